@@ -1,0 +1,28 @@
+"""Errors that a user can mend. Each message names the cause and the mend."""
+
+
+class KbqaError(Exception):
+    """The fronts show these without a traceback."""
+
+
+class InputError(KbqaError):
+    """A file, option or argument cannot be used as given."""
+
+
+class QuestionError(InputError):
+    """A question, or an option sent with it, cannot be used as given."""
+
+
+class StoreError(KbqaError):
+    """The knowledge base is missing, foreign, too new, damaged, busy or cannot be written."""
+
+
+class ModelError(KbqaError):
+    """The model is missing, damaged or too new."""
+
+
+class MissingExtraError(KbqaError):
+    """An optional part of kbqa is not installed."""
+
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(f'{purpose} needs the {extra} extra. In a kbqa checkout, run: pip install ".[{extra}]"')

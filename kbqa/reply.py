@@ -1,0 +1,44 @@
+"""The reply that the library, the command line and the server all give."""
+
+from pydantic import BaseModel, Field
+
+
+class Item(BaseModel):
+    """An entity, a relation or a value."""
+
+    id: str | None = Field(description="Null for a value.")
+    label: str
+
+
+class Triple(BaseModel):
+    """A stored triple, in its stored direction."""
+
+    subject: Item
+    relation: Item
+    object: Item
+
+
+class Answer(Item):
+    triples: list[Triple]
+
+
+class Interpretation(BaseModel):
+    """One way to read the question."""
+
+    id: str = Field(description="Send this as `reading`, with the same question, to get its answers.")
+    mention: str = Field(description="The words of the question that name the subject.")
+    subject: Item
+    about: str | None = Field(description="The subject's description, type or a fact, to tell namesakes apart.")
+    asks: str = Field(description="The relation that is followed, in words.")
+    confidence: float
+
+
+class Reply(BaseModel):
+    question: str
+    answers: list[Answer] = Field(description="The most prominent first. Empty when kbqa declines.")
+    total: int = Field(description="The number of answers before `limit` and `offset` cut the list.")
+    confidence: float = Field(description="The estimated chance that the reading is right.")
+    reason: str | None = Field(description="Why kbqa declined, or null.")
+    sparql: str | None = Field(description="A query that gives these answers from the exported graph.")
+    reading: Interpretation | None = Field(description="The reading that was answered, or null.")
+    alternatives: list[Interpretation] = Field(description="The next best readings.")

@@ -1,0 +1,205 @@
+"""What every store offers. Reads take batches, since a call to a cluster costs a round trip.
+
+Nodes and relations are addressed by integer keys, which hold within one snapshot version only.
+
+Triples whose relation gives a name, an alias or a description (or is other bookkeeping, such as Wikidata's
+`directClaim` or Freebase's keys) are stored and exported, but are not *facts*: `steps`, `follow` and
+`edges_between` leave them out. Triples that give a type are facts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from enum import IntEnum
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from pydantic import BaseModel
+
+if TYPE_CHECKING:
+    import pyarrow
+
+
+class NodeKind(IntEnum):
+    ENTITY = 0
+    VALUE = 1
+    MEDIATOR = 2
+    """Has no name, an opaque id and facts of its own. It is crossed, and is never an answer."""
+    ROW = 3
+    """A named row of a table. Rows that share a name are asked together."""
+
+
+class Term(NamedTuple):
+    """A node as stored: an id, or the text of a value."""
+
+    text: str
+    datatype: str | None = None
+    """None for an id. A value always has one: xsd:string for plain text, rdf:langString with a language."""
+    language: str | None = None
+
+
+class Node(NamedTuple):
+    key: int
+    term: Term
+    kind: NodeKind
+    label: str
+    """The preferred name, else an alias, else the name read from the id, else the id. A value's own text."""
+    prominence: int
+    """The number of facts that the node takes part in, at either end."""
+
+
+class Details(NamedTuple):
+    types: tuple[str, ...]
+    """Labels of the node's types."""
+    description: Term | None
+    description_relation: int | None
+
+
+class Step(NamedTuple):
+    relation: int
+    forward: bool
+    """True from subject to object."""
+
+
+class Relation(NamedTuple):
+    key: int
+    id: str
+    label: str
+    """Its own label, else its Wikidata property's, else words read from the id's last part."""
+    aliases: tuple[str, ...]
+    description: str | None
+    facts: int
+    examples: tuple[tuple[int, int], ...]
+    """Up to 16 (subject, object) pairs spread over its facts; the same for the same graph."""
+    mediator_subjects: bool
+    mediator_objects: bool
+    """Whether any of its facts has a mediator at that end."""
+
+
+class NameMatch(NamedTuple):
+    name: str
+    """The name, alias or value as stored."""
+    is_alias: bool
+    node: int
+    kind: NodeKind
+    prominence: int
+
+
+class Edge(NamedTuple):
+    subject: int
+    relation: int
+    object: int
+
+
+class Reached(NamedTuple):
+    """One page of the nodes at the end of a path: by falling prominence, then by term."""
+
+    nodes: list[Node]
+    total: int
+    """Distinct end nodes, on all pages."""
+    routes: dict[int, list[tuple[int, ...]]]
+    """For each node of the page, up to 20 ways to it: the keys from a start node to that node, in order."""
+
+
+class GraphInfo(BaseModel):
+    triples: int
+    entities: int
+    relations: int
+    names: int
+    format_version: int
+    bytes_on_disk: int
+
+
+class Snapshot(Protocol):
+    """One unchanging state of the graph."""
+
+    @property
+    def version(self) -> str:
+        """Differs between any two states, of this or another knowledge base, so it can key a cache."""
+
+    def info(self) -> GraphInfo: ...
+
+    def named(self, keys: Collection[str]) -> dict[str, list[NameMatch]]:
+        """All entities, rows and values that take part in a fact or have a description, by `names.name_keys`.
+
+        Keys that name nothing are left out. Namesakes are never capped.
+        """
+
+    def named_with(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
+        """For each set, up to `limit` names that hold all its `names.words`, the most prominent first."""
+
+    def word_counts(self, words: Collection[str]) -> dict[str, int]:
+        """How many names hold each word. Unknown words are left out. Built for hundreds of words a call."""
+
+    def steps(self, nodes: Collection[int]) -> dict[int, dict[Step, int]]:
+        """The steps that lead from each node, with their fact counts. As quick on a hub as on a leaf."""
+
+    def steps_beyond(self, starts: Collection[tuple[int, Step]]) -> dict[tuple[int, Step], dict[Step, int]]:
+        """For each start, the steps that lead on from the mediators that it reaches, with fact counts.
+
+        The facts that lead straight back are not counted. At most 200 mediators a start are looked at.
+        """
+
+    def follow(self, starts: Collection[int], path: Sequence[Step], limit: int, offset: int = 0) -> Reached:
+        """Walk `path` from any of `starts`. Inner nodes must be mediators, and end nodes must not be.
+
+        A walk never returns along the fact that it just used.
+        """
+
+    def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:
+        """The facts that join one of `some` to one of `others`, in either direction."""
+
+    def nodes(self, keys: Collection[int]) -> dict[int, Node]: ...
+
+    def details(self, keys: Collection[int]) -> dict[int, Details]:
+        """Types and descriptions. Nodes with neither are left out."""
+
+    def node_keys(self, ids: Collection[str]) -> dict[str, int]:
+        """The keys of those canonical ids that the graph holds."""
+
+    def relations(self, keys: Collection[int] | None = None) -> dict[int, Relation]:
+        """The given relations, facts or not; by default, all that have facts."""
+
+    def triples(self) -> Iterator[tuple[Term, str, Term]]:
+        """Every stored triple, streamed."""
+
+    def attachment(self, name: str) -> bytes | None: ...
+
+
+class WriteReport(BaseModel):
+    triples: int
+    """Distinct triples in the batches."""
+    changed: int
+    """How many of them were new or, in a removal, were there."""
+    total: int
+    """Triples in the graph afterwards."""
+
+
+WriteMode = Literal["add", "replace", "remove"]
+
+
+class Store(Protocol):
+    def snapshot(self) -> AbstractContextManager[Snapshot]:
+        """Safe to call from many threads. Raises StoreError, and creates nothing, if there is no graph."""
+
+    def write(
+        self,
+        batches: Iterable[pyarrow.RecordBatch],
+        mode: WriteMode = "add",
+        name_predicates: Collection[str] = (),
+    ) -> WriteReport:
+        """Apply all of `batches` in one step or, if anything is raised, none. Creates the store if need be.
+
+        A batch has the string columns subject, relation, object, datatype and language, with canonical ids;
+        the last three are the fields of the object's `Term`. `name_predicates` are remembered.
+        """
+
+    def add_alias(self, id: str, alias: str) -> None:
+        """Give an entity or a relation another name. It is no triple, and survives a replace."""
+
+    def remove_alias(self, id: str, alias: str) -> None: ...
+
+    def attach(self, name: str, content: bytes | None) -> None:
+        """Keep a small file, such as a trained adaptation, with the graph. It survives a replace."""
+
+    def close(self) -> None: ...
