@@ -1,0 +1,128 @@
+"""One spelling for each id, and the words that an id spells.
+
+A canonical id is a valid absolute IRI, a blank node (`_:label`) or a bare id such as `Salt Roads`.
+"""
+
+import re
+from urllib.parse import quote, unquote
+
+FREEBASE = "http://rdf.freebase.com/ns/"
+ROW_PREFIX = "urn:kbqa:row:"
+COLUMN_PREFIX = "urn:kbqa:column:"
+BARE_PREFIX = "urn:kbqa:id:"
+"""Makes an IRI of a bare id, for N-Triples and SPARQL. `canonical_id` takes it off again."""
+
+# A path is taken for Freebase's only under one of its domains, so that `/usr/bin` stays as written.
+_FREEBASE_DOMAINS = """american_football amusement_parks architecture astronomy atom automotive aviation award
+    base baseball basketball bicycles biology boats book boxing broadcast business celebrities chemistry chess
+    comedy comic_books comic_strips common community computer conferences cricket cvg dataworld digicams
+    distilled_spirits education en engineering event exhibitions fashion fictional_universe film finance food
+    freebase g games geography geology government ice_hockey imdb influence interests internet kp_lw language
+    law library location m martial_arts measurement_unit media_common medicine meteorology metropolitan_transit
+    military music nytimes olympics opera organization people periodicals physics pipeline projects
+    protected_sites quotationsbook radio rail religion royalty skiing soccer spaceflight sports symbols tennis
+    theater time topic_server transportation travel tv type user venture_capital visual_art wine zoos"""
+_DOMAIN = "(?:" + "|".join(_FREEBASE_DOMAINS.split()) + ")"
+_PATH = r"(?:\.?/[a-z0-9_]+)+"
+FREEBASE_SPELLING = (
+    rf"(?:https?://)?www\.freebase\.com{_PATH}|/{_DOMAIN}{_PATH}|fb:[a-z0-9_.]+|m\.[a-z0-9_]+|g\.1[a-z0-9_]+"
+)
+"""Matches the other spellings of a Freebase IRI. Like `FREEBASE_SITE`, it also suits Arrow's regex engine."""
+FREEBASE_SITE = r"^(?:(?:https?://)?www\.freebase\.com/|/|fb:)"
+"""What a `FREEBASE_SPELLING` loses before its slashes become dots."""
+
+_FREEBASE_SPELLING = re.compile(FREEBASE_SPELLING)
+_FREEBASE_SITE = re.compile(FREEBASE_SITE)
+_DOTTED_RELATION = re.compile(rf"{_DOMAIN}(?:\.[a-z0-9_]+){{2,}}")
+
+# The characters of RFC 3987, less the delimiters that only some parts of an IRI may hold.
+_UNICODE = "\u00a0-\ud7ff\uf900-\ufdcf\ufdf0-\uffef\U00010000-\U0001fffd\U00020000-\U0002fffd"
+_PLAIN = rf"A-Za-z0-9._~!$&'()*+,;=\-{_UNICODE}"
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.\-]*:"
+_ESCAPE = "%[0-9A-Fa-f]{2}"
+_TAIL = rf"(?:[{_PLAIN}:@/?]|{_ESCAPE})*"
+_HOST = rf"(?:[{_PLAIN}]|{_ESCAPE})*|\[[0-9A-Fa-f:]*:[0-9A-Fa-f:]*\]"
+_AUTHORITY = rf"//(?:(?:[{_PLAIN}:]|{_ESCAPE})*@)?(?:{_HOST})(?::[0-9]*)?(?![^/?#])"
+_IRI = re.compile(rf"{_SCHEME}(?:{_AUTHORITY}|(?!//)){_TAIL}(?:#{_TAIL})?")
+_URL = re.compile(rf"({_SCHEME}//[^/?#]*)([^#]*)(#?)(.*)", re.DOTALL)
+_UNFIT = re.compile(rf"(?!{_ESCAPE})[^{_PLAIN}:@/?]")
+_BLANK = re.compile(r"_:\w(?:[\w.\-]*[\w\-])?", re.ASCII)
+
+_HEX = "[0-9A-Fa-f]"
+_OPAQUE = re.compile(
+    rf"""[QPL]\d+ (?:-[FS]\d+)?                             # Wikidata
+    | .* {_HEX}{{8}} (?:-{_HEX}{{4}}){{3}} -{_HEX}{{12}}    # a UUID, also in a Wikidata statement
+    | (?:\w+[-_.])? (?=\D*\d) {_HEX}{{16,}}                 # a hash
+    """,
+    re.VERBOSE,
+)
+_FREEBASE_OPAQUE = (f"{FREEBASE}m.", f"{FREEBASE}g.")
+_CAMEL_GAP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CLAN_PREFIX = re.compile(r"\b(Ma?c) (?=[A-Z])")
+
+
+def is_iri(id: str) -> bool:
+    return _IRI.fullmatch(id) is not None
+
+
+def is_blank(id: str) -> bool:
+    return _BLANK.fullmatch(id) is not None
+
+
+def canonical_id(text: str) -> str:
+    """The one spelling of an id: Freebase ids become IRIs, and a URL's unfit characters are escaped."""
+    while text.startswith(BARE_PREFIX) and text != BARE_PREFIX:
+        text = unquote(text.removeprefix(BARE_PREFIX))
+    if _FREEBASE_SPELLING.fullmatch(text):
+        return FREEBASE + _FREEBASE_SITE.sub("", text).replace("/", ".")
+    if (url := _URL.fullmatch(text)) and not is_iri(text):
+        site, path, hash_sign, fragment = url.groups()
+        escaped = site + _escape(path) + hash_sign + _escape(fragment)
+        return escaped if is_iri(escaped) else text
+    return text
+
+
+def canonical_relation(text: str) -> str:
+    """Like `canonical_id`, but also knows `people.person.nationality`, which as a node could be a host name."""
+    return FREEBASE + text if _DOTTED_RELATION.fullmatch(text) else canonical_id(text)
+
+
+def readable_name(id: str) -> str | None:
+    """The name that a canonical id spells, or None if it is opaque."""
+    if id.startswith(("_:", ROW_PREFIX, *_FREEBASE_OPAQUE)):
+        return None
+    part = _last_part(id)
+    # Among IRIs a number is a database key; as a bare id it is a name, such as the film 1984.
+    if _OPAQUE.fullmatch(part) or (part != id and part.isdigit()):
+        return None
+    return _spaced(part) or None
+
+
+def relation_words(id: str) -> str:
+    """The lower-case words of an id's last part. Two Freebase relations in one (`a./b`) give those of both."""
+    halves = (
+        [FREEBASE + half for half in id[len(FREEBASE) :].split("..")] if id.startswith(FREEBASE) else [id]
+    )
+    phrases = (_CAMEL_GAP.sub(" ", _last_part(half)).replace("_", " ").replace("-", " ") for half in halves)
+    return " ".join(" ".join(dict.fromkeys(phrases)).lower().split()) or id
+
+
+def _escape(part: str) -> str:
+    return _UNFIT.sub(lambda unfit: quote(unfit[0], safe="", errors="replace"), part)
+
+
+def _last_part(id: str) -> str:
+    """What follows the namespace. A bare id such as `AC/DC` or `Alien:Resurrection` has none."""
+    if id.startswith(FREEBASE):
+        return unquote(id[len(FREEBASE) :].rpartition(".")[2])
+    if id.startswith(("/", "#")) or (id[:1].islower() and is_iri(id)):
+        separator = "[/#]" if "/" in id else "[:#]"
+        return unquote(re.split(separator, id.rstrip("/#"))[-1])
+    return id
+
+
+def _spaced(part: str) -> str:
+    """Underscores become spaces. Camel case is split only where nothing else parts the words."""
+    if "_" in part or " " in part:
+        return " ".join(part.replace("_", " ").split())
+    return _CLAN_PREFIX.sub(r"\1", _CAMEL_GAP.sub(" ", part))
