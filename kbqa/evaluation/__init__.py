@@ -1,0 +1,1 @@
+"""Measure replies against questions whose answers are known."""
