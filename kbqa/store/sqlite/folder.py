@@ -1,0 +1,178 @@
+"""The folder of a knowledge base: its manifest, its generations and the writer's lock."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from kbqa.errors import StoreError
+from kbqa.store.sqlite.schema import FORMAT_VERSION
+
+MANIFEST = "kbqa.json"
+_GENERATION = re.compile(r"graph-[0-9a-f]{16}\.sqlite")
+_OWN_FILE = re.compile(rf"({_GENERATION.pattern})(-wal|-shm|-journal)?|scratch-[0-9a-f]{{16}}")
+_LOCK_POLL_SECONDS = 0.05
+
+Stamp = tuple[int, int]
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self._shown = path
+        self._manifest = str(self.path / MANIFEST)
+
+    def stamp(self) -> Stamp | None:
+        """Changes whenever a generation is published. Cheap enough to ask for every question."""
+        try:
+            status = os.stat(self._manifest)  # noqa: PTH116  # pathlib doubles the cost
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns
+
+    def current(self) -> Path | None:
+        """The published database, or None where one may be created."""
+        try:
+            entries = [entry.name for entry in self.path.iterdir()]
+            if MANIFEST in entries:
+                return self._read_manifest()
+        except FileNotFoundError:
+            return None
+        except NotADirectoryError:
+            raise self._foreign("is a file") from None
+        except OSError as error:
+            raise self.unreadable(error) from error
+        if not all(_OWN_FILE.fullmatch(entry) for entry in entries):
+            raise self._foreign("holds other files")
+        return None
+
+    def required(self) -> Path:
+        if database := self.current():
+            return database
+        raise StoreError(
+            f"There is no knowledge base at {self._shown}. "
+            f"Check the path, or create one with: kbqa load FILE --kb {self._shown}"
+        )
+
+    def new_generation(self) -> Path:
+        return self.path / f"graph-{secrets.token_hex(8)}.sqlite"
+
+    def new_scratch(self) -> Path:
+        scratch = self.path / f"scratch-{secrets.token_hex(8)}"
+        scratch.mkdir()
+        return scratch
+
+    def publish(self, database: Path) -> None:
+        """Make `database` the current generation, in one step that survives a power cut."""
+        draft = self.new_scratch() / MANIFEST
+        draft.write_text(json.dumps({"format_version": FORMAT_VERSION, "database": database.name}) + "\n")
+        for path in (draft, self.path):
+            _sync(path)
+        draft.replace(self._manifest)
+        _sync(self.path)
+
+    def bytes_on_disk(self, database: Path) -> int:
+        size = 0
+        for suffix in ("", "-wal"):
+            with suppress(FileNotFoundError):
+                size += Path(f"{database}{suffix}").stat().st_size
+        return size
+
+    @contextmanager
+    def writing(self, patience: float) -> Iterator[None]:
+        """Be the only writer. Whatever is not published by the end is removed, as is a killed writer's litter."""
+        self.current()
+        created = [path for path in (self.path, *self.path.parents) if not path.exists()]
+        lock = self._lock(time.monotonic() + patience)
+        try:
+            self._sweep()
+            yield
+        finally:
+            with suppress(OSError, StoreError):
+                self._sweep()
+                for path in created:
+                    path.rmdir()  # fails, as it should, once something is published
+            os.close(lock)
+
+    def damaged(self, cause: object) -> StoreError:
+        return StoreError(
+            f"The knowledge base at {self._shown} is damaged ({cause}). "
+            "Restore it from a copy, or delete the folder and load the graph again."
+        )
+
+    def unreadable(self, cause: object) -> StoreError:
+        return StoreError(
+            f"Cannot read the knowledge base at {self._shown} ({cause}). Check its permissions."
+        )
+
+    def unwritable(self, cause: object) -> StoreError:
+        return StoreError(
+            f"Cannot write the knowledge base at {self._shown} ({cause}). "
+            "Check the free disk space and the folder's permissions, then try again."
+        )
+
+    def _foreign(self, cause: str) -> StoreError:
+        return StoreError(
+            f"{self._shown} is not a kbqa knowledge base: it {cause}. "
+            "Give a knowledge base's folder or, to create one, a new or empty folder."
+        )
+
+    def _read_manifest(self) -> Path:
+        try:
+            manifest = json.loads((self.path / MANIFEST).read_bytes())
+            version = manifest["format_version"]
+            if version > FORMAT_VERSION:
+                raise StoreError(
+                    f"The knowledge base at {self._shown} has the newer format {version}, and this kbqa reads "
+                    f"format {FORMAT_VERSION}. Upgrade kbqa, or load the graph into a new folder."
+                )
+            if version == FORMAT_VERSION and _GENERATION.fullmatch(manifest["database"]):
+                return self.path / str(manifest["database"])
+        except (ValueError, KeyError, TypeError):
+            pass
+        raise self.damaged(f"{MANIFEST} is not valid")
+
+    def _lock(self, deadline: float) -> int:
+        """Lock the folder itself, so that no lock file is left and the system frees it when a writer dies."""
+        import fcntl  # reading works on systems that lack it
+
+        while True:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                descriptor = os.open(self.path, os.O_RDONLY)
+                with suppress(BlockingIOError, FileNotFoundError):
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    # A first load that failed has removed the folder that was opened.
+                    if os.path.samestat(os.fstat(descriptor), self.path.stat()):
+                        return descriptor
+                os.close(descriptor)
+            if time.monotonic() >= deadline:
+                raise StoreError(
+                    f"The knowledge base at {self._shown} is busy: another write is running. "
+                    "Try again when it has finished."
+                )
+            time.sleep(_LOCK_POLL_SECONDS)
+
+    def _sweep(self) -> None:
+        current = self.current()
+        for entry in self.path.iterdir():
+            match = _OWN_FILE.fullmatch(entry.name)
+            if not match or (current and match[1] == current.name):
+                continue
+            if entry.is_dir():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink(missing_ok=True)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,111 @@
+"""Hands out snapshots of the current generation, over a small pool of read-only connections."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from kbqa.errors import StoreError
+from kbqa.store.sqlite.catalog import Catalog
+from kbqa.store.sqlite.folder import Folder, Stamp
+from kbqa.store.sqlite.snapshot import SqliteSnapshot
+
+_MAX_IDLE = 8
+_CACHE_KIB = 3000
+"""Each connection has its own cache. The system's file cache, which is shared, does the rest."""
+
+
+class _Reader(NamedTuple):
+    db: sqlite3.Connection
+    database: Path
+    stamp: Stamp | None
+
+
+def connect_read_only(database: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(
+        f"{database.as_uri()}?mode=ro", uri=True, isolation_level=None, check_same_thread=False
+    )
+    try:
+        db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        db.execute("SELECT version FROM state").fetchall()  # opens the write-ahead log too
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+class Readers:
+    """Needs no lock: appending to a list and popping from it are atomic."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._idle: list[_Reader] = []
+        self._catalog: Catalog | None = None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[SqliteSnapshot]:
+        reader = self._take()
+        db, snapshot = reader.db, None
+        try:
+            db.execute("BEGIN")
+            size = partial(self._folder.bytes_on_disk, reader.database)
+            snapshot = SqliteSnapshot(db, self._catalog_of(db), size)
+            yield snapshot
+        except sqlite3.ProgrammingError:
+            raise
+        except sqlite3.DatabaseError as error:
+            snapshot = None
+            raise self._explain(error, reader.database) from error
+        finally:
+            if snapshot and not snapshot.has_streamed and len(self._idle) < _MAX_IDLE:
+                db.execute("ROLLBACK")
+                self._idle.append(reader)
+            else:
+                db.close()
+
+    def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().db.close()
+
+    def _catalog_of(self, db: sqlite3.Connection) -> Catalog:
+        ((version,),) = db.execute("SELECT version FROM state")
+        catalog = self._catalog
+        if catalog is None or catalog.version != version:
+            catalog = self._catalog = Catalog(db, version)
+        return catalog
+
+    def _take(self) -> _Reader:
+        try:
+            reader = self._idle.pop()
+        except IndexError:
+            return self._open()
+        if reader.stamp == self._folder.stamp():
+            return reader
+        reader.db.close()
+        self.close()  # the others would keep a deleted generation on the disk
+        return self._open()
+
+    def _open(self) -> _Reader:
+        """A replace may delete the generation while it is being opened. Then open the new one."""
+        while True:
+            stamp = self._folder.stamp()
+            database = self._folder.required()
+            try:
+                db = connect_read_only(database)
+            except sqlite3.DatabaseError as error:
+                if stamp == self._folder.stamp():
+                    raise self._explain(error, database) from error
+                continue
+            if stamp == self._folder.stamp():
+                return _Reader(db, database, stamp)
+            db.close()
+
+    def _explain(self, error: sqlite3.DatabaseError, database: Path) -> StoreError:
+        if not database.exists():
+            return self._folder.damaged(f"{database.name} is missing")
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+            return self._folder.unreadable(error)
+        return self._folder.damaged(error)

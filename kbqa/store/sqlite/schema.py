@@ -1,0 +1,88 @@
+"""The tables, and how values are packed into their columns."""
+
+import json
+import struct
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+
+from kbqa.store.naming import Name
+from kbqa.store.protocol import Step
+
+FORMAT_VERSION = 1
+
+TABLES = """
+CREATE TABLE state (version TEXT, entities INTEGER, names INTEGER);
+INSERT INTO state VALUES ('', 0, 0);
+CREATE TABLE form (key INTEGER PRIMARY KEY, datatype TEXT, language TEXT);
+INSERT INTO form VALUES (0, NULL, NULL);
+CREATE TABLE relation (
+    key INTEGER PRIMARY KEY, id TEXT, triples INTEGER,
+    mediator_subjects INTEGER, mediator_objects INTEGER, examples BLOB);
+CREATE TABLE node (
+    key INTEGER PRIMARY KEY, kind INTEGER, prominence INTEGER, form INTEGER,
+    steps BLOB, label TEXT, text TEXT, names TEXT);
+CREATE TABLE node_hash (hash INTEGER, node INTEGER, PRIMARY KEY (hash, node)) WITHOUT ROWID;
+CREATE TABLE edge (node INTEGER, step INTEGER, target INTEGER, PRIMARY KEY (node, step, target)) WITHOUT ROWID;
+CREATE TABLE note (
+    node INTEGER, relation INTEGER, form INTEGER, text TEXT,
+    PRIMARY KEY (node, relation, form, text)) WITHOUT ROWID;
+CREATE TABLE name (
+    key TEXT, node INTEGER, place INTEGER, text TEXT, is_alias INTEGER, kind INTEGER, prominence INTEGER,
+    PRIMARY KEY (key, node, place)) WITHOUT ROWID;
+CREATE VIRTUAL TABLE name_words USING fts5(
+    words, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '+#'");
+CREATE TABLE word (word TEXT PRIMARY KEY, names INTEGER) WITHOUT ROWID;
+CREATE TABLE name_predicate (id TEXT PRIMARY KEY);
+CREATE TABLE alias (id TEXT, alias TEXT, PRIMARY KEY (id, alias));
+CREATE TABLE attachment (name TEXT PRIMARY KEY, content BLOB);
+"""
+USER_TABLES = ("name_predicate", "alias", "attachment")
+"""What survives a replace."""
+
+# A row of name_words is numbered by falling prominence, then node, then the name's place among the node's names.
+# The index therefore yields the most prominent matches first, and a search can stop early.
+PLACE_BITS = 10
+NODE_BITS = 32
+TOP_PROMINENCE = (1 << 21) - 1
+
+
+def term_hash(text: str) -> int:
+    """Finds a node by its text without a second copy of that text. Matches must be checked."""
+    return zlib.crc32(text.encode(errors="surrogatepass")) >> 1
+
+
+def step_code(step: Step) -> int:
+    """The opposite step's code differs in the last bit."""
+    return step.relation << 1 | (not step.forward)
+
+
+def pack_steps(counts: Mapping[int, int]) -> bytes:
+    """Pairs of step code and fact count, as little-endian 32-bit numbers."""
+    return b"".join(struct.pack("<II", *pair) for pair in sorted(counts.items()) if pair[1])
+
+
+def unpack_steps(packed: bytes) -> dict[int, int]:
+    return dict(struct.iter_unpack("<II", packed))
+
+
+def pack_examples(examples: Iterable[tuple[int, int, int]]) -> bytes:
+    """Triples of draw, subject and object."""
+    return b"".join(struct.pack("<qII", *example) for example in examples)
+
+
+def unpack_examples(packed: bytes) -> list[tuple[int, int, int]]:
+    return list(struct.iter_unpack("<qII", packed))
+
+
+def pack_names(names: Sequence[Name], label: str) -> str:
+    """Most nodes are found by their label alone, which is not stored again."""
+    return "" if names == [(label, False)] else json.dumps(names, ensure_ascii=False)
+
+
+def unpack_names(packed: str, label: str) -> list[Name]:
+    return [(text, is_alias) for text, is_alias in json.loads(packed)] if packed else [(label, False)]
+
+
+def json_list(keys: Iterable[int]) -> str:
+    """A batch of keys as one parameter for json_each, so that one prepared statement serves every size."""
+    return f"[{','.join(map(str, keys))}]"

@@ -1,0 +1,210 @@
+"""Reads from one version of the graph, inside one read transaction."""
+
+import json
+import sqlite3
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from kbqa.store.naming import usable
+from kbqa.store.protocol import (
+    Details,
+    Edge,
+    GraphInfo,
+    NameMatch,
+    Node,
+    NodeKind,
+    Reached,
+    Relation,
+    Step,
+    Term,
+)
+from kbqa.store.sqlite import walk
+from kbqa.store.sqlite.catalog import KINDS, NODE_COLUMNS, Catalog, find_ids
+from kbqa.store.sqlite.schema import (
+    FORMAT_VERSION,
+    NODE_BITS,
+    PLACE_BITS,
+    json_list,
+    step_code,
+    unpack_names,
+    unpack_steps,
+)
+
+MAX_MEDIATORS = 200
+_MAX_NEIGHBOURS = 1000
+"""How far to look for mediators among a hub's neighbours."""
+_WANTED_NODES = "FROM json_each(?) AS wanted CROSS JOIN node ON node.key = wanted.value"
+_step_pairs = struct.Struct("<II").iter_unpack
+
+
+class SqliteSnapshot:
+    """CROSS JOIN fixes the order of every join, so no query depends on the planner's statistics."""
+
+    def __init__(self, db: sqlite3.Connection, catalog: Catalog, bytes_on_disk: Callable[[], int]) -> None:
+        self._db = db
+        self._catalog = catalog
+        self._bytes_on_disk = bytes_on_disk
+        self.has_streamed = False
+        """An unfinished stream keeps its transaction open, so its connection must not be used again."""
+
+    @property
+    def version(self) -> str:
+        return self._catalog.version
+
+    def info(self) -> GraphInfo:
+        entities, names, triples = self._db.execute(
+            "SELECT entities, names, (SELECT coalesce(sum(triples), 0) FROM relation) FROM state"
+        ).fetchone()
+        return GraphInfo(
+            triples=triples,
+            entities=entities,
+            relations=len(self._catalog.fact_relations),
+            names=names,
+            format_version=FORMAT_VERSION,
+            bytes_on_disk=self._bytes_on_disk(),
+        )
+
+    def named(self, keys: Collection[str]) -> dict[str, list[NameMatch]]:
+        wanted = list(set(keys))
+        rows = self._db.execute(
+            """SELECT wanted.key, text, is_alias, node, kind, prominence
+            FROM json_each(?) AS wanted CROSS JOIN name ON name.key = wanted.value""",
+            [json.dumps(wanted)],
+        )
+        found = defaultdict(list)
+        make = tuple.__new__  # twice as quick as the constructor, and there may be hundreds of namesakes
+        for place, text, is_alias, node, kind, prominence in rows:
+            found[wanted[place]].append(make(NameMatch, (text, is_alias == 1, node, KINDS[kind], prominence)))
+        return dict(found)
+
+    def named_with(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
+        return [self._named_with(words, limit) if words and limit > 0 else [] for words in word_sets]
+
+    def _named_with(self, words: Sequence[str], limit: int) -> list[NameMatch]:
+        if not all(word.rstrip("+#").isalnum() for word in words):
+            return []
+        rows = self._db.execute(
+            f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, coalesce(label, text), key, kind, prominence
+            FROM (SELECT rowid AS hit FROM name_words WHERE name_words MATCH ? ORDER BY rowid LIMIT ?)
+            CROSS JOIN node ON key = hit >> {PLACE_BITS} & {(1 << NODE_BITS) - 1}""",
+            [" ".join(f'"{word}"' for word in words), limit],
+        )
+        matches = [
+            NameMatch(*unpack_names(names, label)[place], key, KINDS[kind], prominence)
+            for place, names, label, key, kind, prominence in rows
+        ]
+        return sorted(matches, key=lambda match: (-match.prominence, match.name))
+
+    def word_counts(self, words: Collection[str]) -> dict[str, int]:
+        return dict(
+            self._db.execute(
+                "SELECT word, names FROM json_each(?) AS wanted CROSS JOIN word ON word = wanted.value",
+                [json.dumps(list(words))],
+            )
+        )
+
+    def steps(self, nodes: Collection[int]) -> dict[int, dict[Step, int]]:
+        steps = self._catalog.steps
+        rows = self._db.execute(f"SELECT node.key, steps {_WANTED_NODES}", [json_list(nodes)])
+        return {key: {steps[code]: count for code, count in _step_pairs(packed)} for key, packed in rows}
+
+    def steps_beyond(self, starts: Collection[tuple[int, Step]]) -> dict[tuple[int, Step], dict[Step, int]]:
+        return {(node, step): self._steps_beyond(node, step_code(step)) for node, step in starts}
+
+    def _steps_beyond(self, node: int, code: int) -> dict[Step, int]:
+        if code not in self._catalog.steps_to_mediators:
+            return {}
+        counts: Counter[int] = Counter()
+        for (packed,) in self._db.execute(
+            f"""SELECT steps FROM (SELECT target FROM edge WHERE node = ? AND step = ? LIMIT {_MAX_NEIGHBOURS})
+            CROSS JOIN node ON key = target AND kind = {NodeKind.MEDIATOR:d} LIMIT {MAX_MEDIATORS}""",
+            (node, code),
+        ):
+            for onward, count in _step_pairs(packed):
+                counts[onward] += count
+            counts[code ^ 1] -= 1
+        return {self._catalog.steps[onward]: count for onward, count in counts.items() if count}
+
+    def follow(self, starts: Collection[int], path: Sequence[Step], limit: int, offset: int = 0) -> Reached:
+        return walk.follow(self._db, self._catalog, starts, path, limit, offset)
+
+    def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:
+        some, others = sorted((set(some), set(others)), key=len)
+        rows = self._db.execute(f"SELECT node.key, steps {_WANTED_NODES}", [json_list(some | others)])
+        counts = {key: unpack_steps(packed) for key, packed in rows}
+        arriving = {code ^ 1 for other in others for code in counts.get(other, ())}
+        other_list = json_list(others)
+        edges = set()
+        for node in some & counts.keys():
+            for code in arriving & counts[node].keys():
+                sql, parameters = "SELECT target FROM edge WHERE node = ? AND step = ?", (node, code)
+                if counts[node][code] > len(others):  # probing is then cheaper than reading every neighbour
+                    sql += " AND target IN (SELECT value FROM json_each(?))"
+                    targets = self._db.execute(sql, (*parameters, other_list))
+                else:
+                    targets = self._db.execute(sql, parameters)
+                edges |= {_edge(node, code, target) for (target,) in targets if target in others}
+        return sorted(edges)
+
+    def nodes(self, keys: Collection[int]) -> dict[int, Node]:
+        rows = self._db.execute(f"SELECT {NODE_COLUMNS} {_WANTED_NODES}", [json_list(keys)])
+        return {row[0]: self._catalog.node(row) for row in rows}
+
+    def details(self, keys: Collection[int]) -> dict[int, Details]:
+        wanted = json_list(set(keys))
+        types = self._types(wanted) if self._catalog.type_steps else {}
+        found = {key: Details(labels, None, None) for key, labels in types.items()}
+        if self._catalog.description_relations:
+            for key, (term, relation) in self._descriptions(wanted).items():
+                found[key] = Details(types.get(key, ()), term, relation)
+        return found
+
+    def _types(self, wanted: str) -> dict[int, tuple[str, ...]]:
+        types = defaultdict(list)
+        for key, rank, label in self._db.execute(
+            f"""SELECT edge.node, -prominence, coalesce(label, text) FROM json_each(?) AS wanted
+            CROSS JOIN edge ON edge.node = wanted.value AND step IN ({self._catalog.type_steps})
+            CROSS JOIN node ON node.key = target AND kind != {NodeKind.MEDIATOR:d}""",
+            [wanted],
+        ):
+            types[key].append((rank, label))
+        return {key: tuple({label: 0 for _, label in sorted(ranked)}) for key, ranked in types.items()}
+
+    def _descriptions(self, wanted: str) -> dict[int, tuple[Term, int]]:
+        catalog = self._catalog
+        offers = []
+        for key, relation, form, text in self._db.execute(
+            f"""SELECT note.* FROM json_each(?) AS wanted CROSS JOIN note
+            ON note.node = wanted.value AND relation IN ({catalog.description_relations})""",
+            [wanted],
+        ):
+            if caption := usable([(catalog.standing(relation, form), text)]):
+                offers.append((caption, str(catalog.forms[form]), key, catalog.term(text, form), relation))
+        return {key: (term, relation) for *_, key, term, relation in sorted(offers, reverse=True)}
+
+    def node_keys(self, ids: Collection[str]) -> dict[str, int]:
+        return find_ids(self._db, ids)
+
+    def relations(self, keys: Collection[int] | None = None) -> dict[int, Relation]:
+        return self._catalog.relations(self._db, self._catalog.fact_relations if keys is None else keys)
+
+    def triples(self) -> Iterator[tuple[Term, str, Term]]:
+        self.has_streamed = True
+        relation_ids, forms = self._catalog.relation_ids, self._catalog.forms
+        for subject, relation, text, form in self._db.execute(
+            """SELECT subject.text, step >> 1, object.text, object.form FROM node AS subject
+            CROSS JOIN edge ON edge.node = subject.key AND step & 1 = 0
+            CROSS JOIN node AS object ON object.key = target
+            UNION ALL
+            SELECT node.text, relation, note.text, note.form FROM note CROSS JOIN node ON key = note.node"""
+        ):
+            yield Term(subject), relation_ids[relation], Term(text, *forms[form])
+
+    def attachment(self, name: str) -> bytes | None:
+        row = self._db.execute("SELECT content FROM attachment WHERE name = ?", [name]).fetchone()
+        return row[0] if row else None
+
+
+def _edge(node: int, code: int, target: int) -> Edge:
+    return Edge(target, code >> 1, node) if code & 1 else Edge(node, code >> 1, target)

@@ -1,0 +1,133 @@
+"""Adds staged triples to a database, or removes them. A first load is an addition to an empty one."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from kbqa.store.protocol import WriteReport
+from kbqa.store.sqlite.catalog import find_terms
+from kbqa.store.sqlite.schema import term_hash
+from kbqa.store.sqlite.update_names import NameIndexUpdate
+from kbqa.store.sqlite.update_nodes import NodeUpdate
+from kbqa.store.sqlite.update_relations import RelationUpdate
+from kbqa.store.sqlite.writer import Writer, columns_of, pages
+from kbqa.store.staging import Stage
+
+_EDGE_KEY = ("node", "step", "target")
+_NOTE_KEY = ("node", "relation", "form", "text")
+
+
+class Update:
+    """`sign` is 1 to add and -1 to remove. The work is proportional to the change, also where it meets a hub."""
+
+    def __init__(
+        self,
+        before: sqlite3.Connection,
+        writer: Writer,
+        stage: Stage,
+        sign: int,
+        name_predicates: Collection[str],
+        aliases: Mapping[str, Sequence[str]],
+    ) -> None:
+        self._before, self._writer, self._stage, self._sign = before, writer, stage, sign
+        self._aliases = aliases
+        self._relations = RelationUpdate(before, writer, stage, sign, name_predicates)
+        (self._last_key,) = before.execute("SELECT coalesce(max(key), 0) FROM node").fetchone()
+
+    def apply(self, batches: Iterable[pa.RecordBatch]) -> WriteReport:
+        stage, relations = self._stage, self._relations
+        stage.receive(batches, relations.code_relation, relations.code_form)
+        stage.mention(relations.mentioned)  # a node is hidden while its id is that of a relation
+        self._assign_keys()
+        self._code_triples()
+        triples = stage.count("fact") + stage.count("note")
+        self._keep_changes("fact", "edge", "node = ? AND step = ? << 1 AND target = ?")
+        self._keep_changes("note", "note", "node = ? AND relation = ? AND form = ? AND text = ?")
+        changed = stage.count("fact") + stage.count("note")
+        relations.count_triples()
+        self._write_graph()
+        return WriteReport(triples=triples, changed=changed, total=relations.write())
+
+    def _assign_keys(self) -> None:
+        """Fill term(key, text, form, hash, first). New terms are numbered in order of appearance."""
+        stage = self._stage
+        stage.run("""
+            CREATE TEMP TABLE distinct_term AS
+                SELECT min(place) AS first, text, form FROM chunk_term GROUP BY text, form ORDER BY first;
+            CREATE TEMP TABLE term (key UINTEGER, text VARCHAR, form INTEGER, hash INTEGER);
+        """)
+        next_key = self._last_key + 1
+        for page in pages(stage, "distinct_term"):
+            texts = page["text"].to_pylist()
+            hashes = [term_hash(text) for text in texts]
+            keys = np.zeros(len(texts), dtype=np.int64)
+            if self._last_key:
+                known = find_terms(self._before, sorted(hashes))
+                keys[:] = [known.get(term, 0) for term in zip(texts, page["form"].to_pylist(), strict=True)]
+            new = np.flatnonzero(keys == 0)
+            keys[new] = np.arange(next_key, next_key + len(new))
+            next_key += len(new)
+            stage.append("term", [keys, page["text"], page["form"], hashes])
+        if self._last_key:
+            stage.run("CREATE OR REPLACE TEMP TABLE term AS FROM term ORDER BY key")
+
+    def _code_triples(self) -> None:
+        self._stage.run("""
+            DROP TABLE distinct_term;
+            CREATE TEMP TABLE place AS SELECT place, key FROM chunk_term JOIN term USING (text, form);
+            DROP TABLE chunk_term;
+            CREATE TEMP TABLE fact AS SELECT DISTINCT s.key AS subject, relation, o.key AS object
+                FROM chunk_fact JOIN place AS s ON s.place = subject JOIN place AS o ON o.place = object;
+            CREATE TEMP TABLE note AS SELECT DISTINCT key AS node, relation, form, text
+                FROM chunk_note JOIN place ON place = node ORDER BY ALL;
+            DROP TABLE chunk_fact; DROP TABLE chunk_note; DROP TABLE place;
+        """)
+
+    def _keep_changes(self, staged: str, stored: str, condition: str) -> None:
+        """Drop the staged triples that are there already or, in a removal, are not."""
+        if not self._last_key and self._sign > 0:
+            return
+        self._stage.run(f"""
+            CREATE TEMP TABLE offered AS FROM {staged} ORDER BY ALL;
+            CREATE OR REPLACE TEMP TABLE {staged} AS FROM offered LIMIT 0;
+        """)
+        probe, wanted = f"SELECT 1 FROM {stored} WHERE {condition}", self._sign < 0
+        for page in pages(self._stage, "offered"):
+            rows = zip(*columns_of(page), strict=True)
+            changes = [bool(self._before.execute(probe, row).fetchall()) == wanted for row in rows]
+            self._stage.append(staged, page.filter(changes).columns)
+        self._stage.run("DROP TABLE offered")
+
+    def _write_graph(self) -> None:
+        """Go through the nodes in order of key, so that a first load only ever appends to each table."""
+        stage = self._stage
+        stage.run("""
+            CREATE TEMP TABLE edge AS
+                SELECT subject AS node, relation * 2 AS step, object AS target FROM fact
+                UNION ALL SELECT object, relation * 2 + 1, subject FROM fact ORDER BY ALL
+        """)
+        names = NameIndexUpdate(self._writer, stage)
+        nodes = NodeUpdate(
+            self._before, self._writer, stage, self._sign, self._relations, names, self._aliases
+        )
+        for terms in pages(stage, "term"):
+            span = f"node BETWEEN {terms['key'][0]} AND {terms['key'][-1]}"
+            notes = columns_of(stage.table(f"FROM note WHERE {span}"))
+            self._change("note", _NOTE_KEY, notes)
+            nodes.update(terms, self._write_edges(span), notes)
+        stage.run("DROP TABLE edge; DROP TABLE note")
+        nodes.finish()
+        names.finish()
+
+    def _write_edges(self, span: str) -> Iterator[pa.Table]:
+        for page in pages(self._stage, "edge", span):
+            self._change("edge", _EDGE_KEY, columns_of(page))
+            yield page
+
+    def _change(self, table: str, key: Sequence[str], columns: list[list[object]]) -> None:
+        if self._sign > 0:
+            self._writer.insert(table, columns)
+        else:
+            self._writer.delete(table, key, columns)

@@ -1,0 +1,141 @@
+"""Write transactions. Statements run on a thread of their own, while the caller prepares the next rows."""
+
+import secrets
+import sqlite3
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from kbqa.store.sqlite.readers import connect_read_only
+from kbqa.store.sqlite.schema import TABLES
+from kbqa.store.staging import Stage
+
+_PAGE_ROWS = 65_536
+
+_MAX_PENDING = 8
+_MAX_PARAMETERS = 32_766
+_CACHE_KIB = 32_000
+_CHECKPOINT_PATIENCE_MS = 1000
+
+Columns = Sequence[Sequence[Any]]
+
+
+class Writer:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._thread = ThreadPoolExecutor(max_workers=1)
+        self._pending: deque[Future[Any]] = deque()
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
+        self._submit(self._db.execute, sql, parameters)
+
+    def insert(self, into: str, columns: Columns, on_conflict: str = "") -> None:
+        """Insert many rows a statement, which is several times quicker than executemany."""
+        width, rows = len(columns), len(columns[0])
+        flat: list[Any] = [None] * (width * rows)
+        for place, column in enumerate(columns):
+            flat[place::width] = column
+        self._submit(self._insert, into, width, flat, on_conflict)
+
+    def delete(self, table: str, key: Sequence[str], columns: Columns) -> None:
+        condition = " AND ".join(f"{column} = ?" for column in key)
+        self._submit(
+            self._db.executemany, f"DELETE FROM {table} WHERE {condition}", zip(*columns, strict=True)
+        )
+
+    def finish(self) -> None:
+        while self._pending:
+            self._pending.popleft().result()
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def _submit(self, work: Callable[..., object], *arguments: object) -> None:
+        if len(self._pending) >= _MAX_PENDING:
+            self._pending.popleft().result()
+        self._pending.append(self._thread.submit(self._in_transaction, work, *arguments))
+
+    def _in_transaction(self, work: Callable[..., object], *arguments: object) -> None:
+        # A full disk rolls the transaction back, after which each queued statement would commit by itself.
+        if not self._db.in_transaction:
+            raise sqlite3.OperationalError("the transaction was rolled back")
+        work(*arguments)
+
+    def _insert(self, into: str, width: int, flat: list[Any], on_conflict: str) -> None:
+        row = f"({','.join('?' * width)})"
+        start = 0
+        while left := (len(flat) - start) // width:
+            # Powers of two keep the number of distinct statements to prepare small.
+            rows = 1 << min(left, _MAX_PARAMETERS // width).bit_length() - 1
+            end = start + rows * width
+            self._db.execute(
+                f"INSERT OR FAIL INTO {into} VALUES {','.join([row] * rows)} {on_conflict}", flat[start:end]
+            )
+            start = end
+
+
+def create_database(database: Path, rows: Mapping[str, Sequence[Sequence[Any]]]) -> None:
+    with closing(sqlite3.connect(database, isolation_level=None)) as db:
+        db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; {TABLES}")
+        for table, content in rows.items():
+            for row in content:
+                db.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
+        db.execute("COMMIT")
+
+
+@contextmanager
+def transaction(database: Path, is_new: bool = False) -> Iterator[tuple[sqlite3.Connection, Writer]]:
+    """Gives a connection that reads the state before the transaction, and the transaction's writer.
+
+    A new database is written without a journal, since nobody reads it and a failure discards it.
+    """
+    with closing(sqlite3.connect(database, isolation_level=None, check_same_thread=False)) as db:
+        db.executescript(f"""
+            PRAGMA journal_mode = {"OFF" if is_new else "WAL"}; PRAGMA synchronous = FULL;
+            PRAGMA cache_size = -{_CACHE_KIB}; PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 0;
+        """)
+        before = _copy_in_memory(db) if is_new else connect_read_only(database)
+        with closing(before), closing(Writer(db)) as writer:
+            db.execute("BEGIN IMMEDIATE")
+            yield before, writer
+            writer.execute("UPDATE state SET version = ?", [secrets.token_hex(12)])
+            writer.finish()
+        db.execute("COMMIT")
+        if is_new:
+            db.execute("PRAGMA journal_mode = WAL")
+        _settle(db, database)
+
+
+def _copy_in_memory(db: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:")
+    db.backup(copy)
+    return copy
+
+
+def _settle(db: sqlite3.Connection, database: Path) -> None:
+    """Empty the log. The change is committed, so a long reader or a full disk only puts this off."""
+    with suppress(sqlite3.OperationalError):
+        db.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_PATIENCE_MS}")
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        # A writer that closes last deletes the log's files, and a reader would need the right to create them.
+        with closing(connect_read_only(database)):
+            db.close()
+
+
+def columns_of(table: pa.Table) -> list[list[Any]]:
+    return [column.to_numpy().tolist() for column in table.columns]
+
+
+def pages(stage: Stage, table: str, condition: str = "true") -> Iterator[pa.Table]:
+    """A staged table in stored order, a page at a time. The rows that meet `condition` must be adjacent."""
+    ((first, last),) = stage.rows(f"SELECT min(rowid), max(rowid) FROM {table} WHERE {condition}")
+    if first is not None:
+        for start in range(first, last + 1, _PAGE_ROWS):
+            yield stage.table(
+                f"FROM {table} WHERE rowid BETWEEN {start} AND {min(last, start + _PAGE_ROWS - 1)}"
+            )

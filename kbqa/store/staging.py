@@ -1,0 +1,143 @@
+"""Turns batches of triples into distinct, integer-coded ones in a scratch DuckDB, beyond memory if need be."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kbqa.errors import InputError
+
+COLUMNS = ("subject", "relation", "object", "datatype", "language")
+BATCH_SCHEMA = pa.schema([(name, pa.string()) for name in COLUMNS])
+ID_FORM = 0
+"""A form is a numbered (datatype, language) pair. Ids have neither."""
+
+_CHUNK_ROWS = 500_000
+_CHUNK_BYTES = 64 << 20
+_MEMORY_LIMIT = "600MB"
+_MAX_THREADS = 4  # each thread needs its own share of the memory limit
+
+Integers = NDArray[np.int64]
+RelationCoder = Callable[[str], tuple[int, bool]]
+"""Gives a relation's key, and whether its triples are facts."""
+FormCoder = Callable[[str | None, str | None], int]
+
+
+class Stage:
+    """A scratch database. `receive` fills these tables, whose nodes are numbered anew in each chunk:
+
+    chunk_term(place, text, form), chunk_fact(subject, relation, object), chunk_note(node, relation, form, text).
+    A note is a triple that is no fact; its object gets no node.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._db = duckdb.connect(
+            str(folder / "stage.duckdb"),
+            config={"memory_limit": _MEMORY_LIMIT, "threads": min(_MAX_THREADS, pa.cpu_count())},
+        )
+        self._places = 0
+        self.run("""
+            SET enable_progress_bar = false;
+            CREATE TEMP TABLE chunk_term (place BIGINT, text VARCHAR, form INTEGER);
+            CREATE TEMP TABLE chunk_fact (subject BIGINT, relation INTEGER, object BIGINT);
+            CREATE TEMP TABLE chunk_note (node BIGINT, relation INTEGER, form INTEGER, text VARCHAR);
+        """)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def run(self, sql: str) -> None:
+        self._db.execute(sql)
+
+    def table(self, sql: str) -> pa.Table:
+        return self._db.sql(sql).to_arrow_table()
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._db.execute(sql).fetchall()
+
+    def count(self, table: str) -> int:
+        return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
+
+    def append(self, table: str, columns: Sequence[Any]) -> None:
+        self._db.register("incoming", pa.table(list(columns), names=[f"c{i}" for i in range(len(columns))]))
+        self._db.execute(f"INSERT INTO {table} FROM incoming")
+        self._db.unregister("incoming")
+
+    def receive(
+        self, batches: Iterable[pa.RecordBatch], code_relation: RelationCoder, code_form: FormCoder
+    ) -> None:
+        for chunk in _chunks(batches):
+            relation_ids, relation_codes = _encode(chunk["relation"])
+            coded = np.array([code_relation(id) for id in relation_ids.to_pylist()], dtype=np.int64)
+            relations, is_fact = coded[relation_codes, 0], coded[:, 1].astype(bool)[relation_codes]
+            forms = _forms(chunk, code_form)
+            subjects, objects = self._place_terms(
+                chunk["subject"], chunk["object"].filter(is_fact), forms[is_fact]
+            )
+            self.append("chunk_fact", [subjects[is_fact], relations[is_fact], objects])
+            is_note = ~is_fact
+            texts = chunk["object"].filter(is_note)
+            self.append("chunk_note", [subjects[is_note], relations[is_note], forms[is_note], texts])
+
+    def mention(self, ids: Sequence[str]) -> None:
+        """Stage these ids as terms, whether or not a triple holds them."""
+        self._add_terms(pa.array(ids, pa.string()), np.full(len(ids), ID_FORM))
+
+    def _place_terms(
+        self, subjects: pa.ChunkedArray, objects: pa.ChunkedArray, object_forms: Integers
+    ) -> tuple[Integers, Integers]:
+        texts, text_codes = _encode(pa.chunked_array(subjects.chunks + objects.chunks, pa.string()))
+        text_codes[len(subjects) :] |= object_forms << 32
+        terms, places = _encode(pa.chunked_array([text_codes]))
+        places += self._places
+        pairs = terms.to_numpy()
+        self._add_terms(texts.take(pairs & 0xFFFFFFFF), pairs >> 32)
+        return places[: len(subjects)], places[len(subjects) :]
+
+    def _add_terms(self, texts: pa.Array, forms: Integers) -> None:
+        self.append("chunk_term", [np.arange(self._places, self._places + len(texts)), texts, forms])
+        self._places += len(texts)
+
+
+def _chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Gather batches into tables of a size that is worth a round trip and fits in memory."""
+    gathered: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        gathered.append(_checked(batch))
+        rows, size = rows + batch.num_rows, size + batch.nbytes
+        if rows >= _CHUNK_ROWS or size >= _CHUNK_BYTES:
+            yield pa.Table.from_batches(gathered)
+            gathered, rows, size = [], 0, 0
+    if rows:
+        yield pa.Table.from_batches(gathered)
+
+
+def _checked(batch: pa.RecordBatch) -> pa.RecordBatch:
+    if missing := [name for name in COLUMNS if name not in batch.schema.names]:
+        raise InputError(f"A batch of triples lacks the columns {missing}. Give all of {list(COLUMNS)}.")
+    if any(batch[name].null_count for name in COLUMNS[:3]):
+        raise InputError("A batch of triples holds a null. Give each a subject, a relation and an object.")
+    return batch.select(COLUMNS).cast(BATCH_SCHEMA)
+
+
+def _encode(column: pa.ChunkedArray) -> tuple[pa.Array, Integers]:
+    """The distinct values, and each row's place among them."""
+    chunks = pc.dictionary_encode(column, null_encoding="encode").chunks
+    return chunks[-1].dictionary, np.concatenate([c.indices.to_numpy() for c in chunks], dtype=np.int64)
+
+
+def _forms(chunk: pa.Table, code_form: FormCoder) -> Integers:
+    datatypes, datatype_codes = _encode(chunk["datatype"])
+    languages, language_codes = _encode(chunk["language"])
+    pairs, codes = _encode(pa.chunked_array([datatype_codes << 32 | language_codes]))
+    forms = [
+        code_form(datatypes[pair >> 32].as_py(), languages[pair & 0xFFFFFFFF].as_py())
+        for pair in pairs.to_pylist()
+    ]
+    return np.array(forms, dtype=np.int64)[codes]
