@@ -8,8 +8,8 @@ from kbqa.names import MAX_NAME_LENGTH
 from kbqa.store.protocol import NodeKind
 from kbqa.vocabulary import FOREIGN, Role, is_wikidata_property, language_rank, precedence, role_of
 
-Name = tuple[str, bool]
-"""A name's text, and whether it is an alias."""
+Names = dict[str, bool]
+"""The names under which a question finds a node, best first, and whether each is an alias."""
 
 
 class Standing(NamedTuple):
@@ -29,6 +29,10 @@ Caption = tuple[Standing, str]
 # A user's alias finds a node, but is the last choice as its label.
 USER_ALIAS = Standing(is_foreign=True, role=Role.ALIAS, precedence=1000, language=0, is_id=False)
 
+# A load runs `describe_id` for millions of nodes, and looking up an enum's member is slow.
+_NAME, _DESCRIPTION = Role.NAME, Role.DESCRIPTION
+_ENTITY, _VALUE, _MEDIATOR, _ROW = NodeKind.ENTITY, NodeKind.VALUE, NodeKind.MEDIATOR, NodeKind.ROW
+
 
 def standing_of(
     predicate: str, datatype: str | None, language: str | None, name_predicates: Collection[str]
@@ -38,44 +42,42 @@ def standing_of(
     return Standing(rank == FOREIGN, role, precedence(predicate, name_predicates), rank, datatype is None)
 
 
-def usable(captions: Iterable[Caption]) -> list[Caption]:
-    """Best first, without blank ones and those that only point to another node."""
-    return sorted(
-        (standing, text)
-        for standing, text in captions
-        if text.strip() and not (standing.is_id and (text.startswith("_:") or "://" in text))
-    )
+def is_caption(standing: Standing, text: str) -> bool:
+    """False for bookkeeping, for blank text and for a pointer to another node."""
+    if standing.role > _DESCRIPTION or not text or text.isspace():
+        return False
+    return not (standing.is_id and (text.startswith("_:") or "://" in text))
 
 
-def describe_value(text: str) -> tuple[NodeKind, str, list[Name]]:
-    return NodeKind.VALUE, text, [(text, False)] if len(text) <= MAX_NAME_LENGTH else []
+def describe_value(text: str) -> tuple[NodeKind, str, Names]:
+    return _VALUE, text, {text: False} if len(text) <= MAX_NAME_LENGTH else {}
 
 
 def describe_id(
     id: str, captions: Iterable[Caption], has_facts: bool, is_subject: bool, relation_ids: Container[str]
-) -> tuple[NodeKind, str, list[Name]]:
-    """A node's kind, its label, and the names under which a question finds it."""
-    names: dict[str, bool] = {}
-    label = None
-    is_described = has_own_name = False
-    for standing, text in usable(captions):
-        if standing.role is Role.DESCRIPTION:
-            is_described = True
+) -> tuple[NodeKind, str, Names]:
+    """A node's kind, label and names."""
+    names: Names = {}
+    label = ""
+    is_findable, has_own_name = has_facts, False
+    for standing, text in sorted(captions):
+        if standing.role is _DESCRIPTION:
+            is_findable = True
             continue
-        is_own_name = standing.role is Role.NAME and not standing.is_foreign
+        is_own_name = standing.role is _NAME and not standing.is_foreign
         has_own_name |= is_own_name
-        names.setdefault(text, not is_own_name)
-        if label is None and standing is not USER_ALIAS:
+        if len(text) <= MAX_NAME_LENGTH and text not in names:
+            names[text] = not is_own_name
+        if not label and standing is not USER_ALIAS:
             label = text
     # A bare word can be a relation and an entity at once: "director" is also an occupation.
-    is_relation = (id in relation_ids and (label is not None or ":" in id)) or is_wikidata_property(id)
+    if (id in relation_ids and (label or ":" in id)) or is_wikidata_property(id):
+        is_findable = False
     if not has_own_name and (from_id := readable_name(id)):
-        names[from_id] = False
         label = label or from_id
-    if not names:
-        return NodeKind.MEDIATOR if is_subject else NodeKind.ENTITY, id, []
-    kind = NodeKind.ROW if id.startswith(ROW_PREFIX) else NodeKind.ENTITY
-    label = label or next(iter(names))
-    if is_relation or not (has_facts or is_described):
-        return kind, label, []
-    return kind, label, [name for name in names.items() if len(name[0]) <= MAX_NAME_LENGTH]
+        if len(from_id) <= MAX_NAME_LENGTH:
+            names[from_id] = False
+    if not label and not names:
+        return _MEDIATOR if is_subject else _ENTITY, id, names
+    kind = _ROW if id.startswith(ROW_PREFIX) else _ENTITY
+    return kind, label or next(iter(names)), names if is_findable else {}

@@ -19,6 +19,7 @@ ID_FORM = 0
 
 _CHUNK_ROWS = 500_000
 _CHUNK_BYTES = 64 << 20
+_PAGE_ROWS = 65_536
 _MEMORY_LIMIT = "600MB"
 _MAX_THREADS = 4  # each thread needs its own share of the memory limit
 
@@ -37,8 +38,11 @@ class Stage:
 
     def __init__(self, folder: Path) -> None:
         self._db = duckdb.connect(
-            str(folder / "stage.duckdb"),
-            config={"memory_limit": _MEMORY_LIMIT, "threads": min(_MAX_THREADS, pa.cpu_count())},
+            config={
+                "temp_directory": str(folder),
+                "memory_limit": _MEMORY_LIMIT,
+                "threads": min(_MAX_THREADS, pa.cpu_count()),
+            }
         )
         self._places = 0
         self.run("""
@@ -62,6 +66,19 @@ class Stage:
 
     def count(self, table: str) -> int:
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
+
+    def pages(self, table: str, condition: str = "true", rows: int = _PAGE_ROWS) -> Iterator[pa.Table]:
+        """A table in stored order, a page at a time. The rows that meet `condition` must be adjacent."""
+        ((first, last),) = self.rows(f"SELECT min(rowid), max(rowid) FROM {table} WHERE {condition}")
+        if first is not None:
+            for start in range(first, last + 1, rows):
+                yield self.table(
+                    f"FROM {table} WHERE rowid BETWEEN {start} AND {min(last, start + rows - 1)}"
+                )
+
+    def sorted_pages(self, query: str, order: str) -> Iterator[pa.Table]:
+        self.run(f"CREATE OR REPLACE TEMP TABLE sorted AS {query} ORDER BY {order}")
+        return self.pages("sorted")
 
     def append(self, table: str, columns: Sequence[Any]) -> None:
         self._db.register("incoming", pa.table(list(columns), names=[f"c{i}" for i in range(len(columns))]))
@@ -102,6 +119,10 @@ class Stage:
     def _add_terms(self, texts: pa.Array, forms: Integers) -> None:
         self.append("chunk_term", [np.arange(self._places, self._places + len(texts)), texts, forms])
         self._places += len(texts)
+
+
+def columns_of(table: pa.Table) -> list[list[Any]]:
+    return [column.to_numpy().tolist() for column in table.columns]
 
 
 def _chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

@@ -6,13 +6,15 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from kbqa.ids import relation_words
-from kbqa.store.naming import Caption, Standing, standing_of, usable
+from kbqa.store.naming import Caption, Standing, is_caption, standing_of
 from kbqa.store.protocol import Node, NodeKind, Relation, Step, Term
 from kbqa.store.sqlite.schema import json_list, term_hash, unpack_examples
 from kbqa.vocabulary import Role, property_of, role_of
 
 KINDS = tuple(NodeKind)
-NODE_COLUMNS = "node.key, node.text, node.form, node.kind, coalesce(node.label, node.text), node.prominence"
+LABEL = "iif(node.label = '', node.text, node.label)"
+NODE_COLUMNS = f"node.key, node.text, node.form, node.kind, {LABEL}, node.prominence"
+WANTED_NODES = "json_each(?) AS wanted CROSS JOIN node ON node.key = wanted.value"
 
 
 class Catalog:
@@ -67,7 +69,7 @@ class Catalog:
             sources = (id, property_of(id) or id)
             label, aliases, description = _wording(
                 id,
-                [caption for source in sources for caption in usable(captions[source])],
+                [caption for source in sources for caption in sorted(captions[source])],
                 [alias for source in sources for alias in user_aliases[source]],
             )
             facts = triples if self.roles[key].is_fact else 0
@@ -89,7 +91,8 @@ class Catalog:
         id_of = {key: id for id, key in find_ids(db, ids).items()}
         captions = defaultdict(list)
         for node, relation, form, text in read_notes(db, id_of):
-            captions[id_of[node]].append((self.standing(relation, form), text))
+            if is_caption(standing := self.standing(relation, form), text):
+                captions[id_of[node]].append((standing, text))
         return captions
 
 

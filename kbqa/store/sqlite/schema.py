@@ -3,14 +3,17 @@
 import json
 import struct
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from kbqa.store.naming import Name
+from kbqa.store.naming import Names
 from kbqa.store.protocol import Step
 
 FORMAT_VERSION = 1
 
-TABLES = """
+PROMINENT = 16
+"""Nodes with at least this many facts are also indexed by that number."""
+
+TABLES = f"""
 CREATE TABLE state (version TEXT, entities INTEGER, names INTEGER);
 INSERT INTO state VALUES ('', 0, 0);
 CREATE TABLE form (key INTEGER PRIMARY KEY, datatype TEXT, language TEXT);
@@ -21,8 +24,10 @@ CREATE TABLE relation (
 CREATE TABLE node (
     key INTEGER PRIMARY KEY, kind INTEGER, prominence INTEGER, form INTEGER,
     steps BLOB, label TEXT, text TEXT, names TEXT);
+CREATE INDEX prominent_node ON node (prominence) WHERE prominence >= {PROMINENT};
 CREATE TABLE node_hash (hash INTEGER, node INTEGER, PRIMARY KEY (hash, node)) WITHOUT ROWID;
-CREATE TABLE edge (node INTEGER, step INTEGER, target INTEGER, PRIMARY KEY (node, step, target)) WITHOUT ROWID;
+CREATE TABLE edge (
+    node INTEGER, step INTEGER, target INTEGER, PRIMARY KEY (node, step, target)) WITHOUT ROWID;
 CREATE TABLE note (
     node INTEGER, relation INTEGER, form INTEGER, text TEXT,
     PRIMARY KEY (node, relation, form, text)) WITHOUT ROWID;
@@ -45,6 +50,9 @@ PLACE_BITS = 10
 NODE_BITS = 32
 TOP_PROMINENCE = (1 << 21) - 1
 
+_LAST_BIT = bytes(byte & 1 for byte in range(256))
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 
 def term_hash(text: str) -> int:
     """Finds a node by its text without a second copy of that text. Matches must be checked."""
@@ -56,13 +64,17 @@ def step_code(step: Step) -> int:
     return step.relation << 1 | (not step.forward)
 
 
-def pack_steps(counts: Mapping[int, int]) -> bytes:
-    """Pairs of step code and fact count, as little-endian 32-bit numbers."""
-    return b"".join(struct.pack("<II", *pair) for pair in sorted(counts.items()) if pair[1])
+def pack_steps(counts: Mapping[int, int]) -> bytearray:
+    """Pairs of step code and fact count, as little-endian 32-bit numbers. sqlite3 binds bytes more slowly."""
+    return bytearray().join(struct.pack("<II", *pair) for pair in sorted(counts.items()) if pair[1])
 
 
-def unpack_steps(packed: bytes) -> dict[int, int]:
+def unpack_steps(packed: bytes | bytearray) -> dict[int, int]:
     return dict(struct.iter_unpack("<II", packed))
+
+
+def has_forward_step(packed: bytearray) -> bool:
+    return 0 in packed[::8].translate(_LAST_BIT)
 
 
 def pack_examples(examples: Iterable[tuple[int, int, int]]) -> bytes:
@@ -74,13 +86,15 @@ def unpack_examples(packed: bytes) -> list[tuple[int, int, int]]:
     return list(struct.iter_unpack("<qII", packed))
 
 
-def pack_names(names: Sequence[Name], label: str) -> str:
+def pack_names(names: Names, label: str) -> str:
     """Most nodes are found by their label alone, which is not stored again."""
-    return "" if names == [(label, False)] else json.dumps(names, ensure_ascii=False)
+    if not names:
+        return "{}"
+    return "" if len(names) == 1 and names.get(label) is False else _to_json(names)
 
 
-def unpack_names(packed: str, label: str) -> list[Name]:
-    return [(text, is_alias) for text, is_alias in json.loads(packed)] if packed else [(label, False)]
+def unpack_names(packed: str, label: str) -> Names:
+    return json.loads(packed) if packed else {label: False}
 
 
 def json_list(keys: Iterable[int]) -> str:

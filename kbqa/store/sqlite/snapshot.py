@@ -6,7 +6,7 @@ import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from kbqa.store.naming import usable
+from kbqa.store.naming import is_caption
 from kbqa.store.protocol import (
     Details,
     Edge,
@@ -20,7 +20,7 @@ from kbqa.store.protocol import (
     Term,
 )
 from kbqa.store.sqlite import walk
-from kbqa.store.sqlite.catalog import KINDS, NODE_COLUMNS, Catalog, find_ids
+from kbqa.store.sqlite.catalog import KINDS, LABEL, NODE_COLUMNS, WANTED_NODES, Catalog, find_ids
 from kbqa.store.sqlite.schema import (
     FORMAT_VERSION,
     NODE_BITS,
@@ -34,7 +34,6 @@ from kbqa.store.sqlite.schema import (
 MAX_MEDIATORS = 200
 _MAX_NEIGHBOURS = 1000
 """How far to look for mediators among a hub's neighbours."""
-_WANTED_NODES = "FROM json_each(?) AS wanted CROSS JOIN node ON node.key = wanted.value"
 _step_pairs = struct.Struct("<II").iter_unpack
 
 
@@ -85,15 +84,15 @@ class SqliteSnapshot:
         if not all(word.rstrip("+#").isalnum() for word in words):
             return []
         rows = self._db.execute(
-            f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, coalesce(label, text), key, kind, prominence
+            f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, {LABEL}, key, kind, prominence
             FROM (SELECT rowid AS hit FROM name_words WHERE name_words MATCH ? ORDER BY rowid LIMIT ?)
             CROSS JOIN node ON key = hit >> {PLACE_BITS} & {(1 << NODE_BITS) - 1}""",
             [" ".join(f'"{word}"' for word in words), limit],
         )
-        matches = [
-            NameMatch(*unpack_names(names, label)[place], key, KINDS[kind], prominence)
-            for place, names, label, key, kind, prominence in rows
-        ]
+        matches = []
+        for place, names, label, key, kind, prominence in rows:
+            name, is_alias = list(unpack_names(names, label).items())[place]
+            matches.append(NameMatch(name, is_alias, key, KINDS[kind], prominence))
         return sorted(matches, key=lambda match: (-match.prominence, match.name))
 
     def word_counts(self, words: Collection[str]) -> dict[str, int]:
@@ -106,7 +105,7 @@ class SqliteSnapshot:
 
     def steps(self, nodes: Collection[int]) -> dict[int, dict[Step, int]]:
         steps = self._catalog.steps
-        rows = self._db.execute(f"SELECT node.key, steps {_WANTED_NODES}", [json_list(nodes)])
+        rows = self._db.execute(f"SELECT node.key, steps FROM {WANTED_NODES}", [json_list(nodes)])
         return {key: {steps[code]: count for code, count in _step_pairs(packed)} for key, packed in rows}
 
     def steps_beyond(self, starts: Collection[tuple[int, Step]]) -> dict[tuple[int, Step], dict[Step, int]]:
@@ -131,7 +130,7 @@ class SqliteSnapshot:
 
     def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:
         some, others = sorted((set(some), set(others)), key=len)
-        rows = self._db.execute(f"SELECT node.key, steps {_WANTED_NODES}", [json_list(some | others)])
+        rows = self._db.execute(f"SELECT node.key, steps FROM {WANTED_NODES}", [json_list(some | others)])
         counts = {key: unpack_steps(packed) for key, packed in rows}
         arriving = {code ^ 1 for other in others for code in counts.get(other, ())}
         other_list = json_list(others)
@@ -148,7 +147,7 @@ class SqliteSnapshot:
         return sorted(edges)
 
     def nodes(self, keys: Collection[int]) -> dict[int, Node]:
-        rows = self._db.execute(f"SELECT {NODE_COLUMNS} {_WANTED_NODES}", [json_list(keys)])
+        rows = self._db.execute(f"SELECT {NODE_COLUMNS} FROM {WANTED_NODES}", [json_list(keys)])
         return {row[0]: self._catalog.node(row) for row in rows}
 
     def details(self, keys: Collection[int]) -> dict[int, Details]:
@@ -163,7 +162,7 @@ class SqliteSnapshot:
     def _types(self, wanted: str) -> dict[int, tuple[str, ...]]:
         types = defaultdict(list)
         for key, rank, label in self._db.execute(
-            f"""SELECT edge.node, -prominence, coalesce(label, text) FROM json_each(?) AS wanted
+            f"""SELECT edge.node, -prominence, {LABEL} FROM json_each(?) AS wanted
             CROSS JOIN edge ON edge.node = wanted.value AND step IN ({self._catalog.type_steps})
             CROSS JOIN node ON node.key = target AND kind != {NodeKind.MEDIATOR:d}""",
             [wanted],
@@ -179,8 +178,10 @@ class SqliteSnapshot:
             ON note.node = wanted.value AND relation IN ({catalog.description_relations})""",
             [wanted],
         ):
-            if caption := usable([(catalog.standing(relation, form), text)]):
-                offers.append((caption, str(catalog.forms[form]), key, catalog.term(text, form), relation))
+            if is_caption(standing := catalog.standing(relation, form), text):
+                offers.append(
+                    (standing, text, str(catalog.forms[form]), key, catalog.term(text, form), relation)
+                )
         return {key: (term, relation) for *_, key, term, relation in sorted(offers, reverse=True)}
 
     def node_keys(self, ids: Collection[str]) -> dict[str, int]:

@@ -9,12 +9,12 @@ import pyarrow as pa
 from kbqa.store.protocol import WriteReport
 from kbqa.store.sqlite.catalog import find_terms
 from kbqa.store.sqlite.schema import term_hash
-from kbqa.store.sqlite.update_names import NameIndexUpdate
 from kbqa.store.sqlite.update_nodes import NodeUpdate
 from kbqa.store.sqlite.update_relations import RelationUpdate
-from kbqa.store.sqlite.writer import Writer, columns_of, pages
-from kbqa.store.staging import Stage
+from kbqa.store.sqlite.writer import Writer
+from kbqa.store.staging import Stage, columns_of
 
+_PAGE_NODES = 32_768
 _EDGE_KEY = ("node", "step", "target")
 _NOTE_KEY = ("node", "relation", "form", "text")
 
@@ -59,7 +59,7 @@ class Update:
             CREATE TEMP TABLE term (key UINTEGER, text VARCHAR, form INTEGER, hash INTEGER);
         """)
         next_key = self._last_key + 1
-        for page in pages(stage, "distinct_term"):
+        for page in stage.pages("distinct_term"):
             texts = page["text"].to_pylist()
             hashes = [term_hash(text) for text in texts]
             keys = np.zeros(len(texts), dtype=np.int64)
@@ -94,7 +94,7 @@ class Update:
             CREATE OR REPLACE TEMP TABLE {staged} AS FROM offered LIMIT 0;
         """)
         probe, wanted = f"SELECT 1 FROM {stored} WHERE {condition}", self._sign < 0
-        for page in pages(self._stage, "offered"):
+        for page in self._stage.pages("offered"):
             rows = zip(*columns_of(page), strict=True)
             changes = [bool(self._before.execute(probe, row).fetchall()) == wanted for row in rows]
             self._stage.append(staged, page.filter(changes).columns)
@@ -108,21 +108,17 @@ class Update:
                 SELECT subject AS node, relation * 2 AS step, object AS target FROM fact
                 UNION ALL SELECT object, relation * 2 + 1, subject FROM fact ORDER BY ALL
         """)
-        names = NameIndexUpdate(self._writer, stage)
-        nodes = NodeUpdate(
-            self._before, self._writer, stage, self._sign, self._relations, names, self._aliases
-        )
-        for terms in pages(stage, "term"):
+        nodes = NodeUpdate(self._before, self._writer, stage, self._sign, self._relations, self._aliases)
+        for terms in stage.pages("term", rows=_PAGE_NODES):
             span = f"node BETWEEN {terms['key'][0]} AND {terms['key'][-1]}"
             notes = columns_of(stage.table(f"FROM note WHERE {span}"))
             self._change("note", _NOTE_KEY, notes)
-            nodes.update(terms, self._write_edges(span), notes)
+            nodes.update(terms, self._write_edges(span), zip(*notes, strict=True))
         stage.run("DROP TABLE edge; DROP TABLE note")
         nodes.finish()
-        names.finish()
 
     def _write_edges(self, span: str) -> Iterator[pa.Table]:
-        for page in pages(self._stage, "edge", span):
+        for page in self._stage.pages("edge", span):
             self._change("edge", _EDGE_KEY, columns_of(page))
             yield page
 

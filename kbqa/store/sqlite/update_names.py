@@ -1,16 +1,17 @@
 """Keeps the three name indexes in step with a change: by key, by word, and the count of each word."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
-from kbqa.names import name_keys, words
-from kbqa.store.naming import Name
-from kbqa.store.sqlite.schema import NODE_BITS, PLACE_BITS, TOP_PROMINENCE
-from kbqa.store.sqlite.writer import Writer, columns_of, pages
-from kbqa.store.staging import Stage
+import numpy as np
+from numpy.typing import ArrayLike
 
-NamedNode = tuple[int, int, int, list[Name]]
-"""A node's key, kind, prominence and names."""
+from kbqa.names import keys_from_words, words
+from kbqa.store.naming import Names
+from kbqa.store.sqlite.schema import NODE_BITS, PLACE_BITS, TOP_PROMINENCE
+from kbqa.store.sqlite.writer import Writer
+from kbqa.store.staging import Stage, columns_of
 
 _WORDS_ROW = f"""({TOP_PROMINENCE} - least(prominence, {TOP_PROMINENCE}))::BIGINT << {NODE_BITS + PLACE_BITS}
     | (node::BIGINT << {PLACE_BITS}) | place"""
@@ -21,47 +22,45 @@ class NameIndexUpdate:
 
     def __init__(self, writer: Writer, stage: Stage) -> None:
         self._writer, self._stage = writer, stage
-        self.added: list[NamedNode] = []
-        self.retired: list[NamedNode] = []
+        self._change = 0
         stage.run("""
-            CREATE TEMP TABLE name (node UINTEGER, place INTEGER, text VARCHAR, is_alias TINYINT, kind TINYINT,
-                prominence BIGINT, keys VARCHAR, words VARCHAR, sign TINYINT)
+            CREATE TEMP TABLE name (node UINTEGER, kind TINYINT, prominence UINTEGER, place INTEGER,
+                text VARCHAR, is_alias TINYINT, keys VARCHAR, words VARCHAR, sign TINYINT)
         """)
 
-    def flush(self) -> None:
-        for nodes, sign in ((self.retired, -1), (self.added, 1)):
-            rows = [
-                (
-                    key,
-                    place,
-                    text,
-                    is_alias,
-                    int(kind),
-                    prominence,
-                    "|".join(name_keys(text)),
-                    " ".join(words(text)),
-                    sign,
-                )
-                for key, kind, prominence, names in nodes
-                for place, (text, is_alias) in enumerate(names)
-            ]
-            if rows:
-                self._stage.append("name", list(map(list, zip(*rows, strict=True))))
-            nodes.clear()
+    def stage(
+        self, nodes: ArrayLike, kinds: ArrayLike, prominences: ArrayLike, names: Sequence[Names], sign: int
+    ) -> None:
+        """Note that the names of these nodes enter the indexes or, with sign -1, leave them."""
+        if not (texts := list(chain.from_iterable(names))):
+            return
+        counts = np.array(list(map(len, names)))
+        places = np.arange(len(texts)) - np.repeat(counts.cumsum() - counts, counts)
+        is_alias = list(chain.from_iterable(map(dict.values, names)))
+        keys, spaced = [], []
+        for text in texts:
+            text_words = words(text)
+            keys.append("|".join(keys_from_words(text, text_words)))
+            spaced.append(" ".join(text_words))
+        of_node = [np.repeat(column, counts) for column in (nodes, kinds, prominences)]
+        self._stage.append(
+            "name", [*of_node, places, texts, is_alias, keys, spaced, np.full(len(texts), sign)]
+        )
+        self._change += sign * len(texts)
 
     def finish(self) -> None:
+        self._write_keys()
+        self._write_words()
+        self._write_word_counts()
+        self._writer.execute("UPDATE state SET names = names + ?", [self._change])
+
+    def _write_keys(self) -> None:
         keyed = "(SELECT unnest(string_split(keys, '|')) AS key, * FROM name WHERE keys != '')"
         for page in self._sorted(f"SELECT key, node, place FROM {keyed} WHERE sign < 0"):
             self._writer.delete("name", ["key", "node", "place"], page)
-        for page in self._sorted(
-            f"SELECT key, node, place, text, is_alias, kind, prominence FROM {keyed} WHERE sign > 0",
-            "1, 2, 3",
-        ):
+        columns = "key, node, place, text, is_alias, kind, prominence"
+        for page in self._sorted(f"SELECT {columns} FROM {keyed} WHERE sign > 0", "key, node, place"):
             self._writer.insert("name", page)
-        self._write_words()
-        self._write_word_counts()
-        ((change,),) = self._stage.rows("SELECT coalesce(sum(sign), 0) FROM name")
-        self._writer.execute("UPDATE state SET names = names + ?", [change])
 
     def _write_words(self) -> None:
         indexed = f"FROM name WHERE words != '' AND place < {1 << PLACE_BITS}"
@@ -71,17 +70,16 @@ class NameIndexUpdate:
             self._writer.insert("name_words (rowid, words)", page)
 
     def _write_word_counts(self) -> None:
-        for words_, changes in self._sorted("""
+        for counted, changes in self._sorted("""
             SELECT word, sum(sign)::BIGINT AS change
-            FROM (SELECT unnest(list_distinct(string_split(words, ' '))) AS word, sign FROM name WHERE words != '')
-            GROUP BY word HAVING change != 0
+            FROM (SELECT unnest(list_distinct(string_split(words, ' '))) AS word, sign FROM name)
+            WHERE word != '' GROUP BY word HAVING change != 0
         """):
             self._writer.insert(
-                "word", [words_, changes], "ON CONFLICT DO UPDATE SET names = names + excluded.names"
+                "word", [counted, changes], "ON CONFLICT DO UPDATE SET names = names + excluded.names"
             )
-            fewer = [word for word, change in zip(words_, changes, strict=True) if change < 0]
-            self._writer.delete("word", ["word", "names"], [fewer, [0] * len(fewer)])
+            rarer = [word for word, change in zip(counted, changes, strict=True) if change < 0]
+            self._writer.delete("word", ["word", "names"], [rarer, [0] * len(rarer)])
 
     def _sorted(self, query: str, order: str = "1") -> Iterator[list[list[Any]]]:
-        self._stage.run(f"CREATE OR REPLACE TEMP TABLE sorted AS {query} ORDER BY {order}")
-        return map(columns_of, pages(self._stage, "sorted"))
+        return map(columns_of, self._stage.sorted_pages(query, order))

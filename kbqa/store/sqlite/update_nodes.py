@@ -1,35 +1,45 @@
 """Rewrites the rows of the nodes that a change touches: step counts, prominence, kind, label and names."""
 
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from kbqa.store.naming import USER_ALIAS, Caption, describe_id, describe_value
+from kbqa.store.naming import USER_ALIAS, Caption, Names, describe_id, describe_value, is_caption
 from kbqa.store.protocol import NodeKind
-from kbqa.store.sqlite.catalog import read_notes
-from kbqa.store.sqlite.schema import json_list, pack_names, pack_steps, unpack_names, unpack_steps
+from kbqa.store.sqlite.catalog import LABEL, WANTED_NODES, read_notes
+from kbqa.store.sqlite.schema import (
+    has_forward_step,
+    json_list,
+    pack_names,
+    pack_steps,
+    unpack_names,
+    unpack_steps,
+)
 from kbqa.store.sqlite.update_names import NameIndexUpdate
 from kbqa.store.sqlite.update_relations import RelationUpdate
-from kbqa.store.sqlite.writer import Writer, columns_of, pages
-from kbqa.store.staging import ID_FORM, Integers, Stage
+from kbqa.store.sqlite.writer import Writer
+from kbqa.store.staging import ID_FORM, Integers, Stage, columns_of
 
-_COUNTED_KINDS = (NodeKind.ENTITY, NodeKind.ROW)
+Note = tuple[int, int, int, str]
 
 
 class _Stored(NamedTuple):
+    key: int
     kind: int
     prominence: int
-    steps: bytes
+    steps: bytearray
     label: str
     names: str
 
 
 class NodeUpdate:
+    """Works on columns, not rows, since a first load brings millions of nodes through here."""
+
     def __init__(
         self,
         before: sqlite3.Connection,
@@ -37,125 +47,135 @@ class NodeUpdate:
         stage: Stage,
         sign: int,
         relations: RelationUpdate,
-        names: NameIndexUpdate,
         aliases: Mapping[str, Sequence[str]],
     ) -> None:
         self._before, self._writer, self._stage, self._sign = before, writer, stage, sign
-        self._relations, self._names, self._aliases = relations, names, aliases
+        self._relations, self._aliases = relations, aliases
+        self._names = NameIndexUpdate(writer, stage)
         self._standing = cache(relations.standing)
         self._entities = 0
         stage.run("CREATE TEMP TABLE new_hash (hash INTEGER, node UINTEGER)")
 
-    def update(self, terms: pa.Table, edges: Iterable[pa.Table], notes: list[list[Any]]) -> None:
+    def update(self, terms: pa.Table, edges: Iterable[pa.Table], notes: Iterable[Note]) -> None:
         """Take one page of terms, with the changed edges and notes that start at them."""
-        keys, texts, forms, hashes = columns_of(terms)
-        stored = self._retire(keys)
-        captions = self._captions(stored, zip(*notes, strict=True))
-        rows = []
-        for key, text, form, steps, prominence in zip(
-            keys, texts, forms, *_count_steps(terms["key"].to_numpy(), edges), strict=True
-        ):
-            if key in stored:
-                steps, prominence = self._merge(stored[key], steps, prominence)
-            if steps or key in captions:
-                rows.append(self._row(key, text, form, steps, prominence, captions.get(key, [])))
-        if rows:
-            self._writer.insert("node", list(zip(*rows, strict=True)))
-        self._update_hashes(dict(zip(keys, hashes, strict=True)), stored.keys(), {row[0] for row in rows})
-        self._names.flush()
+        keys = terms["key"].to_numpy()
+        steps, prominences = _count_steps(keys, edges)
+        stored = self._retire(keys.tolist())
+        places = keys.searchsorted([old.key for old in stored])
+        for place, old in zip(places, stored, strict=True):
+            steps[place] = self._merge_steps(old.steps, steps[place])
+            prominences[place] = old.prominence + self._sign * prominences[place]
+        captions = self._captions([old.key for old in stored], notes)
+        existed = np.isin(np.arange(len(keys)), places)
+        exists = (prominences > 0) | np.isin(keys, list(captions))
+        self._insert(terms.filter(exists), list(compress(steps, exists)), prominences[exists], captions)
+        hashes = terms.select(["hash", "key"])
+        self._writer.delete("node_hash", ["hash", "node"], columns_of(hashes.filter(existed & ~exists)))
+        self._stage.append("new_hash", hashes.filter(exists & ~existed).columns)
 
     def finish(self) -> None:
-        self._stage.run("CREATE OR REPLACE TEMP TABLE new_hash AS FROM new_hash ORDER BY ALL")
-        for page in pages(self._stage, "new_hash"):
-            self._writer.insert("node_hash", columns_of(page))
         self._writer.execute("UPDATE state SET entities = entities + ?", [self._entities])
+        for page in self._stage.sorted_pages("FROM new_hash", "hash, node"):
+            self._writer.insert("node_hash", columns_of(page))
+        self._names.finish()
 
-    def _retire(self, keys: list[int]) -> dict[int, _Stored]:
+    def _retire(self, keys: list[int]) -> list[_Stored]:
         """Take the stored rows of these nodes out of the table, the name index and the counts."""
         rows = self._before.execute(
-            """SELECT node.key, kind, prominence, steps, coalesce(label, text), names
-            FROM json_each(?) AS wanted CROSS JOIN node ON node.key = wanted.value""",
+            f"SELECT node.key, kind, prominence, steps, {LABEL}, names FROM {WANTED_NODES}",
             [json_list(keys)],
         )
-        stored = {row[0]: _Stored(*row[1:]) for row in rows}
-        self._writer.delete("node", ["key"], [list(stored)])
-        for key, old in stored.items():
-            self._names.retired.append((key, old.kind, old.prominence, unpack_names(old.names, old.label)))
-            self._tally(old.kind, old.steps, -1)
+        if stored := [_Stored(*row) for row in rows]:
+            old_keys, kinds, prominences, steps, labels, names = zip(*stored, strict=True)
+            self._writer.delete("node", ["key"], [old_keys])
+            self._names.stage(old_keys, kinds, prominences, list(map(unpack_names, names, labels)), -1)
+            self._tally(kinds, steps, -1)
         return stored
 
-    def _captions(
-        self, stored: Iterable[int], changed: Iterable[tuple[Any, ...]]
-    ) -> dict[int, list[Caption]]:
+    def _merge_steps(self, old: bytearray, change: bytearray) -> bytearray:
+        counts = unpack_steps(old)
+        for code, count in unpack_steps(change).items():
+            counts[code] = counts.get(code, 0) + self._sign * count
+        return pack_steps(counts)
+
+    def _captions(self, stored: Collection[int], notes: Iterable[Note]) -> dict[int, list[Caption]]:
         """An entry for each node that has a note after the change."""
-        old = set(read_notes(self._before, stored))
-        notes = old.union(changed) if self._sign > 0 else old.difference(changed)
-        captions: dict[int, list[Caption]] = defaultdict(list)
+        if stored:
+            old = set(read_notes(self._before, stored))
+            notes = old.union(notes) if self._sign > 0 else old.difference(notes)
+        captions: dict[int, list[Caption]] = {}
         for node, relation, form, text in notes:
-            found = captions[node]
-            if relation in self._relations.caption_relations:
-                found.append((self._standing(relation, form), text))
+            found = captions.setdefault(node, [])
+            if is_caption(standing := self._standing(relation, form), text):
+                found.append((standing, text))
         return captions
 
-    def _merge(self, old: _Stored, steps: bytes, prominence: int) -> tuple[bytes, int]:
-        counts = unpack_steps(old.steps)
-        for code, count in unpack_steps(steps).items():
-            counts[code] = counts.get(code, 0) + self._sign * count
-        return pack_steps(counts), old.prominence + self._sign * prominence
+    def _insert(
+        self,
+        terms: pa.Table,
+        steps: list[bytearray],
+        prominences: Integers,
+        captions: dict[int, list[Caption]],
+    ) -> None:
+        if not steps:
+            return
+        keys, texts, forms = columns_of(terms.select(["key", "text", "form"]))
+        described = map(self._describe, texts, forms, steps, map(captions.get, keys))
+        kinds, labels, names = zip(*described, strict=True)
+        own_labels = ["" if label == text else label for label, text in zip(labels, texts, strict=True)]
+        packed_names = list(map(pack_names, names, labels))
+        self._writer.insert(
+            "node",
+            [
+                keys,
+                list(map(int, kinds)),
+                prominences.tolist(),
+                forms,
+                steps,
+                own_labels,
+                texts,
+                packed_names,
+            ],
+        )
+        self._names.stage(keys, kinds, prominences, names, 1)
+        self._tally(kinds, steps, 1)
 
-    def _row(
-        self, key: int, text: str, form: int, steps: bytes, prominence: int, captions: list[Caption]
-    ) -> tuple[Any, ...]:
-        if form == ID_FORM:
-            captions += [(USER_ALIAS, alias) for alias in self._aliases.get(text, ())]
-            is_subject = any(low_byte & 1 == 0 for low_byte in steps[::8])
-            kind, label, names = describe_id(
-                text, captions, bool(steps), is_subject, self._relations.ids_in_use
-            )
-        else:
-            kind, label, names = describe_value(text)
-        self._names.added.append((key, kind, prominence, names))
-        self._tally(kind, steps, 1)
-        return (
-            key,
-            int(kind),
-            prominence,
-            form,
-            steps,
-            None if label == text else label,
-            text,
-            pack_names(names, label),
+    def _describe(
+        self, text: str, form: int, steps: bytearray, captions: list[Caption] | None
+    ) -> tuple[NodeKind, str, Names]:
+        if form != ID_FORM:
+            return describe_value(text)
+        if text in self._aliases:
+            captions = (captions or []) + [(USER_ALIAS, alias) for alias in self._aliases[text]]
+        return describe_id(
+            text, captions or (), bool(steps), has_forward_step(steps), self._relations.ids_in_use
         )
 
-    def _tally(self, kind: int, steps: bytes, sign: int) -> None:
-        if kind in _COUNTED_KINDS:
-            self._entities += sign
-        elif kind == NodeKind.MEDIATOR:
-            for code, count in unpack_steps(steps).items():
-                self._relations.mediator_facts[code] += sign * count
-
-    def _update_hashes(self, hashes: dict[int, int], before: Iterable[int], after: set[int]) -> None:
-        gone, new = list(set(before) - after), list(after.difference(before))
-        self._writer.delete("node_hash", ["hash", "node"], [[hashes[key] for key in gone], gone])
-        if new:
-            self._stage.append("new_hash", [[hashes[key] for key in new], new])
+    def _tally(self, kinds: Sequence[int], steps: Sequence[bytearray], sign: int) -> None:
+        self._entities += sign * (kinds.count(NodeKind.ENTITY) + kinds.count(NodeKind.ROW))
+        packed = b"".join(compress(steps, map(NodeKind.MEDIATOR.__eq__, kinds)))
+        codes, counts = np.frombuffer(packed, "<u4").reshape(-1, 2).T
+        totals = np.bincount(codes, counts)
+        for code in np.flatnonzero(totals).tolist():
+            self._relations.mediator_facts[code] += sign * int(totals[code])
 
 
-def _count_steps(keys: Integers, edges: Iterable[pa.Table]) -> tuple[list[bytes], list[int]]:
+def _count_steps(keys: Integers, edges: Iterable[pa.Table]) -> tuple[list[bytearray], Integers]:
     """For each key, the packed step counts of these sorted edges and the number of facts behind them."""
     runs, counts = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
-    facts = np.zeros(len(keys), dtype=np.int64)
+    loops = []
     for page in edges:
         node, step, target = (column.to_numpy().astype(np.uint64) for column in page.columns)
-        found = _sum_runs(node << 32 | step, np.ones(len(node), np.int64))
-        runs.append(found[0])
-        counts.append(found[1])
-        counted = (node != target) | (step & 1 == 0)  # a loop is one fact, though it has two edges here
-        facts += np.bincount(keys.searchsorted(node[counted].astype(keys.dtype)), minlength=len(keys))
+        run, count = _sum_runs(node << 32 | step, np.ones(len(node), np.int64))
+        runs.append(run)
+        counts.append(count)
+        loops += node[(node == target) & (step & 1 == 1)].tolist()
     run, count = _sum_runs(np.concatenate(runs), np.concatenate(counts))
-    packed = np.column_stack([run.astype("<u4"), count.astype("<u4")]).tobytes()
-    ends = ((run >> 32).searchsorted(keys.astype(np.uint64), side="right") * 8).tolist()
-    return [packed[start:end] for start, end in zip([0, *ends], ends, strict=False)], facts.tolist()
+    bounds = np.concatenate([[0], (run >> 32).searchsorted(keys.astype(np.uint64), side="right")])
+    facts = np.diff(np.concatenate([[0], count.cumsum()])[bounds])
+    np.subtract.at(facts, keys.searchsorted(loops), 1)  # a loop is one fact, though it has two edges here
+    packed = bytearray(np.column_stack([run.astype("<u4"), count.astype("<u4")]).tobytes())
+    return [packed[start:end] for start, end in pairwise((bounds * 8).tolist())], facts
 
 
 def _sum_runs(values: Any, weights: Integers) -> tuple[Any, Integers]:

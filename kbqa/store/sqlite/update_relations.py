@@ -3,13 +3,13 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from kbqa.store.naming import Standing, standing_of
 from kbqa.store.sqlite.schema import json_list, pack_examples, term_hash, unpack_examples
 from kbqa.store.sqlite.writer import Writer
 from kbqa.store.staging import ID_FORM, Stage
-from kbqa.vocabulary import Role, role_of
+from kbqa.vocabulary import role_of
 
 MAX_EXAMPLES = 16
 _REDRAW_ROWS = 65_536
@@ -29,7 +29,7 @@ class _Row:
     triples: int = 0
     mediator_subjects: int = 0
     mediator_objects: int = 0
-    examples: bytes = field(default=b"")
+    examples: bytes = b""
 
 
 class RelationUpdate:
@@ -54,7 +54,6 @@ class RelationUpdate:
         self.mediator_facts: Counter[int] = Counter()
         """By step code, the change in the number of facts that start at a mediator."""
         self.ids_in_use: set[str] = set()
-        self.caption_relations: set[int] = set()
 
     @property
     def mentioned(self) -> list[str]:
@@ -86,11 +85,6 @@ class RelationUpdate:
             for key, count in self._stage.rows(f"SELECT relation, count(*) FROM {table} GROUP BY relation"):
                 self._rows[key].triples += self._sign * count
         self.ids_in_use = {row.id for row in self._rows.values() if row.triples}
-        self.caption_relations = {
-            key
-            for key, row in self._rows.items()
-            if role_of(row.id, self._name_predicates) in (Role.NAME, Role.ALIAS, Role.DESCRIPTION)
-        }
 
     def write(self) -> int:
         """Returns the number of triples in the graph."""

@@ -5,14 +5,16 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from kbqa.store.protocol import Node, NodeKind, Reached, Step
-from kbqa.store.sqlite.catalog import NODE_COLUMNS, Catalog
-from kbqa.store.sqlite.schema import json_list, step_code
+from kbqa.store.sqlite.catalog import NODE_COLUMNS, WANTED_NODES, Catalog
+from kbqa.store.sqlite.schema import PROMINENT, json_list, step_code, unpack_steps
 
 MAX_ROUTES = 20
-_FEW_WALKS = 300
+_FEW_WALKS = 200
 """Up to this many walks are read in one query and sorted in Python."""
-_NODE_ORDER = """node.prominence DESC, node.text,
-    CASE WHEN node.form THEN (SELECT datatype || ' ' || coalesce(language, '') FROM form WHERE key = node.form) END"""
+_NODE_ORDER = """node.prominence DESC, node.text, CASE WHEN node.form
+    THEN (SELECT datatype || ' ' || coalesce(language, '') FROM form WHERE key = node.form) END"""
+_IS_NEIGHBOUR = """EXISTS (SELECT 1 FROM json_each(?1) AS start
+    CROSS JOIN edge ON edge.node = start.value AND step = ?2 AND target = node.key)"""
 
 
 def follow(
@@ -24,10 +26,10 @@ def follow(
     offset: int,
 ) -> Reached:
     codes = [step_code(step) for step in path]
-    parameters = [json_list(set(starts)), *codes]
-    rows = db.execute(_few_walks_sql(len(codes)), parameters).fetchall()
+    start_list = json_list(set(starts))
+    rows = db.execute(_few_walks_sql(len(codes)), [start_list, *codes]).fetchall()
     if len(rows) > _FEW_WALKS:
-        return _follow_many(db, catalog, starts, codes, limit, offset)
+        return _ManyWalks(db, catalog, start_list, codes).page(limit, offset)
     routes: dict[int, list[tuple[int, ...]]] = {}
     ends = []
     for row in rows:
@@ -43,44 +45,83 @@ def _rank(node: Node) -> tuple[int, str, str, str]:
     return -node.prominence, node.term.text, node.term.datatype or "", node.term.language or ""
 
 
-def _follow_many(
-    db: sqlite3.Connection,
-    catalog: Catalog,
-    starts: Collection[int],
-    codes: list[int],
-    limit: int,
-    offset: int,
-) -> Reached:
-    start_list = json_list(set(starts))
-    keys, walks = _walks(len(codes))
-    ends = f"""FROM (SELECT DISTINCT {keys[-1]} AS key {walks}) AS reached
-        CROSS JOIN node ON node.key = reached.key AND node.kind != {NodeKind.MEDIATOR:d}"""
-    parameters = [start_list, *codes]
-    (total,) = db.execute(f"SELECT count(*) {ends}", parameters).fetchone()
-    rows = db.execute(
-        f"SELECT {NODE_COLUMNS} {ends} ORDER BY {_NODE_ORDER} LIMIT ? OFFSET ?", [*parameters, limit, offset]
-    )
-    page = [catalog.node(row) for row in rows]
-    routes: dict[int, list[tuple[int, ...]]] = {node.key: [] for node in page}
-    for route in db.execute(
-        f"""SELECT {", ".join(keys)} {walks} WHERE {keys[-1]} IN (SELECT value FROM json_each(?))
-        ORDER BY {", ".join(keys)}""",
-        [*parameters, json_list(routes)],
-    ):
-        if len(routes[route[-1]]) < MAX_ROUTES:
-            routes[route[-1]].append(route)
-    return Reached(page, total, routes)
+class _ManyWalks:
+    """Counts and sorts inside SQLite, so that memory does not grow with the number of walks."""
+
+    def __init__(self, db: sqlite3.Connection, catalog: Catalog, start_list: str, codes: list[int]) -> None:
+        self._db, self._catalog = db, catalog
+        self._parameters = [start_list, *codes]
+        self._keys, self._walks = _walks(len(codes))
+        self._reached = f"(SELECT DISTINCT {self._keys[-1]} AS key {self._walks}) AS reached"
+        self._ends = f"""{self._reached}
+            CROSS JOIN node ON node.key = reached.key AND node.kind != {NodeKind.MEDIATOR:d}"""
+        self._meets_mediators = codes[-1] in catalog.steps_to_mediators
+        self._plain_step = codes[0] if len(codes) == 1 and not self._meets_mediators else None
+
+    def page(self, limit: int, offset: int) -> Reached:
+        total = self._total()
+        limit = min(limit, total - offset)
+        if limit <= 0:
+            return Reached([], total, {})
+        source = self._prominent_ends(offset + limit, total) or self._ends
+        rows = self._query(
+            f"SELECT {NODE_COLUMNS} FROM {source} ORDER BY {_NODE_ORDER} LIMIT ?, ?", offset, limit
+        )
+        nodes = [self._catalog.node(row) for row in rows]
+        return Reached(nodes, total, self._routes(nodes))
+
+    def _total(self) -> int:
+        if self._plain_step is not None:
+            rows = self._db.execute(f"SELECT steps FROM {WANTED_NODES}", self._parameters[:1])
+            counts = [count for (steps,) in rows if (count := unpack_steps(steps).get(self._plain_step))]
+            if len(counts) == 1:
+                return counts[0]
+        ((total,),) = self._query(
+            f"SELECT count(*) FROM {self._ends if self._meets_mediators else self._reached}"
+        )
+        return int(total)
+
+    def _prominent_ends(self, needed: int, total: int) -> str | None:
+        """A hub's first page shows up early among the most prominent nodes, which spares reading the rest.
+
+        The search gives up after as many nodes as the hub has neighbours.
+        """
+        if self._plain_step is None:
+            return None
+        prominent = f"node INDEXED BY prominent_node WHERE prominence >= {PROMINENT}"
+        floor = self._query(
+            f"""SELECT prominence FROM (SELECT key, prominence FROM {prominent} ORDER BY prominence DESC LIMIT ?3)
+            AS node WHERE {_IS_NEIGHBOUR} LIMIT ?4, 1""",
+            total,
+            needed - 1,
+        ).fetchall()
+        return f"{prominent} AND prominence >= {floor[0][0]} AND {_IS_NEIGHBOUR}" if floor else None
+
+    def _routes(self, nodes: list[Node]) -> dict[int, list[tuple[int, ...]]]:
+        routes: dict[int, list[tuple[int, ...]]] = {node.key: [] for node in nodes}
+        keys = ", ".join(self._keys)
+        wanted = f"{self._keys[-1]} IN (SELECT value FROM json_each(?))"
+        for route in self._query(
+            f"SELECT {keys} {self._walks} WHERE {wanted} ORDER BY {keys}", json_list(routes)
+        ):
+            if len(routes[route[-1]]) < MAX_ROUTES:
+                routes[route[-1]].append(route)
+        return routes
+
+    def _query(self, sql: str, *more: object) -> sqlite3.Cursor:
+        return self._db.execute(sql, [*self._parameters, *more])
 
 
 @lru_cache
 def _few_walks_sql(length: int) -> str:
     keys, walks = _walks(length)
     return f"""SELECT {NODE_COLUMNS}, {", ".join(keys)} {walks}
-        CROSS JOIN node ON node.key = {keys[-1]} AND node.kind != {NodeKind.MEDIATOR:d} LIMIT {_FEW_WALKS + 1}"""
+        CROSS JOIN node ON node.key = {keys[-1]} AND node.kind != {NodeKind.MEDIATOR:d}
+        LIMIT {_FEW_WALKS + 1}"""
 
 
 def _walks(length: int) -> tuple[list[str], str]:
-    """The expressions for a walk's nodes, and its FROM clause. Parameters: the starts, then each step's code."""
+    """The expressions for a walk's nodes, and its FROM clause. Parameters: the starts, then the steps."""
     keys = ["start.value", *(f"e{i}.target" for i in range(length))]
     sql = "FROM json_each(?1) AS start"
     for i in range(length):

@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,18 +10,15 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from kbqa.store.sqlite.readers import connect_read_only
 from kbqa.store.sqlite.schema import TABLES
-from kbqa.store.staging import Stage
 
-_PAGE_ROWS = 65_536
-
-_MAX_PENDING = 8
+_MAX_PENDING = 12
 _MAX_PARAMETERS = 32_766
 _CACHE_KIB = 32_000
 _CHECKPOINT_PATIENCE_MS = 1000
+_SWITCH_SECONDS = 0.0001
+"""The thread needs the GIL back several times a statement. At Python's default of 5 ms it mostly waits."""
 
 Columns = Sequence[Sequence[Any]]
 
@@ -30,6 +28,8 @@ class Writer:
         self._db = db
         self._thread = ThreadPoolExecutor(max_workers=1)
         self._pending: deque[Future[Any]] = deque()
+        self._usual_switch = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
         self._submit(self._db.execute, sql, parameters)
@@ -54,6 +54,7 @@ class Writer:
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
+        sys.setswitchinterval(max(self._usual_switch, sys.getswitchinterval()))  # writers may overlap
 
     def _submit(self, work: Callable[..., object], *arguments: object) -> None:
         if len(self._pending) >= _MAX_PENDING:
@@ -125,17 +126,3 @@ def _settle(db: sqlite3.Connection, database: Path) -> None:
         # A writer that closes last deletes the log's files, and a reader would need the right to create them.
         with closing(connect_read_only(database)):
             db.close()
-
-
-def columns_of(table: pa.Table) -> list[list[Any]]:
-    return [column.to_numpy().tolist() for column in table.columns]
-
-
-def pages(stage: Stage, table: str, condition: str = "true") -> Iterator[pa.Table]:
-    """A staged table in stored order, a page at a time. The rows that meet `condition` must be adjacent."""
-    ((first, last),) = stage.rows(f"SELECT min(rowid), max(rowid) FROM {table} WHERE {condition}")
-    if first is not None:
-        for start in range(first, last + 1, _PAGE_ROWS):
-            yield stage.table(
-                f"FROM {table} WHERE rowid BETWEEN {start} AND {min(last, start + _PAGE_ROWS - 1)}"
-            )

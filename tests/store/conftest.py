@@ -1,0 +1,36 @@
+"""The behavioural suite reaches a store only through `new_location`. Add a parameter to test another kind."""
+
+from contextlib import ExitStack, closing
+from itertools import count
+
+import pytest
+
+from kbqa.store import open_store
+
+from .graphs import batches
+
+
+@pytest.fixture(scope="module", params=["sqlite"])
+def new_location(request, tmp_path_factory):
+    """Gives a location where there is no knowledge base yet, on each call."""
+    folder, numbers = tmp_path_factory.mktemp(request.param), count()
+    return lambda: str(folder / f"{next(numbers)}.kb")
+
+
+@pytest.fixture
+def store(new_location):
+    with closing(open_store(new_location())) as store:
+        yield store
+
+
+@pytest.fixture(scope="module")
+def graph_of(new_location):
+    """Loads triples into a new store, and gives a snapshot of it."""
+    with ExitStack() as stack:
+
+        def load(triples, **options):
+            store = stack.enter_context(closing(open_store(new_location())))
+            store.write(batches(triples), **options)
+            return stack.enter_context(store.snapshot())
+
+        yield load
