@@ -99,7 +99,7 @@ def _gold(record: object, where: str) -> GoldQuestion:
 
 def _from_qald(record: dict[str, Any], where: str) -> dict[str, Any]:
     try:
-        english = [text["string"] for text in record["question"] if text["language"].split("-")[0] == "en"]
+        english = [text["string"] for text in record["question"] if _is_english(text["language"])]
         answers = [answer for result in record["answers"] for answer in _sparql_answers(result)]
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(
@@ -109,6 +109,10 @@ def _from_qald(record: dict[str, Any], where: str) -> dict[str, Any]:
     if not english:
         raise InputError(f"{where} has no English text.")
     return {"question": english[0], "answers": answers, "kind": record.get("answertype")}
+
+
+def _is_english(language: str) -> bool:
+    return language.lower().partition("-")[0] == "en"
 
 
 def _sparql_answers(result: dict[str, Any]) -> list[object]:

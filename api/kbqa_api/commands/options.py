@@ -17,9 +17,16 @@ ModelOption = Annotated[
 ]
 MinConfidenceOption = Annotated[
     float,
-    typer.Option("--min-confidence", min=0, max=1, help="Decline below this confidence. 0 always guesses."),
+    typer.Option(
+        "--min-confidence", metavar="X", min=0, max=1, help="Decline below this confidence. 0 always guesses."
+    ),
 ]
-HostOption = Annotated[str, typer.Option("--host", envvar="KBQA_HOST", help="The address to listen on.")]
+HostOption = Annotated[
+    str, typer.Option("--host", metavar="H", envvar="KBQA_HOST", help="The address to listen on.")
+]
 PortOption = Annotated[
-    int, typer.Option("--port", envvar="KBQA_PORT", min=0, max=65535, help="The port. 0 picks a free one.")
+    int,
+    typer.Option(
+        "--port", metavar="N", envvar="KBQA_PORT", min=0, max=65535, help="The port. 0 picks a free one."
+    ),
 ]

@@ -1,0 +1,4 @@
+from kbqa_api.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""`kbqa ask`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import kbqa
+from kbqa.errors import InputError, QuestionError
+from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE, MAX_LIMIT, MAX_OFFSET
+from kbqa_api.commands.options import JsonOption, KbOption, MinConfidenceOption, ModelOption
+from kbqa_api.reply_text import say_reply
+from kbqa_api.terminal import notify, say, say_json
+
+if TYPE_CHECKING:
+    from kbqa.reply import Reply
+
+
+def ask(
+    kb: KbOption,
+    question: Annotated[
+        str | None, typer.Argument(metavar="[QUESTION]", help="The question, in quotes.")
+    ] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option(metavar="QUESTIONS", help="Ask each line, plain or JSON. - is standard input."),
+    ] = None,
+    min_confidence: MinConfidenceOption = DEFAULT_MIN_CONFIDENCE,
+    limit: Annotated[
+        int, typer.Option(metavar="N", min=1, max=MAX_LIMIT, help="The most answers to give.")
+    ] = DEFAULT_LIMIT,
+    offset: Annotated[
+        int, typer.Option(metavar="N", min=0, max=MAX_OFFSET, help="Skip this many answers.")
+    ] = 0,
+    reading: Annotated[str | None, typer.Option(metavar="ID", help="Answer this other reading.")] = None,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Answer a question, with the triples behind the answer."""
+    if (question is None) == (file is None):
+        raise InputError("Give either a question, in quotes, or --file.")
+    if file and reading:
+        raise InputError("--reading belongs to one question, so it cannot go with --file.")
+    with kbqa.KnowledgeBase(kb, model) as base:
+        answer = partial(base.ask, min_confidence=min_confidence, limit=limit, offset=offset, reading=reading)
+        if question is not None:
+            (say_json if as_json else say_reply)(answer(question))
+        elif file is not None:
+            _ask_file(answer, file, say_json if as_json else _say_with_question)
+
+
+def _ask_file(answer: Callable[[str], Reply], file: Path, show: Callable[[Reply], None]) -> None:
+    """Show one reply for each line, so that a bad line neither stops nor shifts the others."""
+    from kbqa_api.question_lines import numbered_lines, question_in, refusal
+
+    refused = 0
+    for number, line in numbered_lines(file):
+        try:
+            reply = answer(question_in(line))
+        except QuestionError as error:
+            notify(f"Line {number}: {error}")
+            reply = refusal(line, error)
+            refused += 1
+        show(reply)
+    if refused:
+        raise InputError(f"{refused:,} of the lines could not be asked. The others have their replies.")
+
+
+def _say_with_question(reply: Reply) -> None:
+    say(f"> {reply.question}")
+    say_reply(reply)
+    say()

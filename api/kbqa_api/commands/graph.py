@@ -1,0 +1,23 @@
+"""`kbqa info` and `kbqa export`."""
+
+import sys
+
+import kbqa
+from kbqa_api.commands.options import JsonOption, KbOption
+from kbqa_api.terminal import say_json, say_table
+
+
+def info(kb: KbOption, as_json: JsonOption = False) -> None:
+    """Show the size of a knowledge base."""
+    with kbqa.KnowledgeBase(kb) as base:
+        counts = base.info()
+    if as_json:
+        say_json(counts)
+    else:
+        say_table([(name.replace("_", " ").capitalize(), f"{count:,}") for name, count in counts])
+
+
+def export(kb: KbOption) -> None:
+    """Print every triple as N-Triples."""
+    with kbqa.KnowledgeBase(kb) as base:
+        sys.stdout.writelines(base.export())

@@ -1,0 +1,57 @@
+"""The input of `kbqa ask --file`: one question a line, as plain text or as JSON."""
+
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from kbqa.errors import InputError, QuestionError
+from kbqa.evaluation.questions import read_text
+from kbqa.evaluation.scoring import unasked
+from kbqa.reply import Reply
+
+_BAD_BYTE = "\ufffd"
+
+
+class _JsonLine(BaseModel):
+    question: str
+
+
+class Refusal(Reply):
+    """Stands in for the reply to a line that could not be asked."""
+
+    error: str
+
+
+def numbered_lines(file: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank. Standard input is read as it comes, so a program can converse."""
+    empty = True
+    for number, line in enumerate(_open(file), 1):
+        if line.strip():
+            empty = False
+            yield number, line.strip()
+    if empty:
+        raise InputError(f"{'Standard input' if file == Path('-') else file} holds no questions.")
+
+
+def question_in(line: str) -> str:
+    if _BAD_BYTE in line:
+        raise QuestionError("The line is not UTF-8 text. Save the file as UTF-8.")
+    if not line.startswith("{"):
+        return line
+    try:
+        return _JsonLine.model_validate_json(line).question
+    except ValidationError as error:
+        raise QuestionError(f'Expected {{"question": "..."}}. {error.errors()[0]["msg"]}.') from error
+
+
+def refusal(line: str, error: QuestionError) -> Refusal:
+    return Refusal(**dict(unasked(line, error)), error=str(error))
+
+
+def _open(file: Path) -> io.TextIOBase:
+    if file == Path("-"):
+        return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
+    return io.StringIO(read_text(file, errors="replace"), newline=None)
