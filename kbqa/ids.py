@@ -13,15 +13,18 @@ BARE_PREFIX = "urn:kbqa:id:"
 """Makes an IRI of a bare id, for N-Triples and SPARQL. `canonical_id` takes it off again."""
 
 # A path is taken for Freebase's only under one of its domains, so that `/usr/bin` stays as written.
-_FREEBASE_DOMAINS = """american_football amusement_parks architecture astronomy atom automotive aviation award
-    base baseball basketball bicycles biology boats book boxing broadcast business celebrities chemistry chess
-    comedy comic_books comic_strips common community computer conferences cricket cvg dataworld digicams
-    distilled_spirits education en engineering event exhibitions fashion fictional_universe film finance food
-    freebase g games geography geology government ice_hockey imdb influence interests internet kp_lw language
-    law library location m martial_arts measurement_unit media_common medicine meteorology metropolitan_transit
-    military music nytimes olympics opera organization people periodicals physics pipeline projects
-    protected_sites quotationsbook radio rail religion royalty skiing soccer spaceflight sports symbols tennis
-    theater time topic_server transportation travel tv type user venture_capital visual_art wine zoos"""
+_FREEBASE_DOMAINS = """
+    american_football amusement_parks architecture astronomy atom automotive aviation award base baseball
+    basketball bicycles biology boats book boxing broadcast business celebrities chemistry chess comedy
+    comic_books comic_strips common community computer conferences cricket cvg dataworld digicams
+    distilled_spirits education en engineering event exhibitions fashion fictional_universe film finance
+    food freebase g games geography geology government ice_hockey imdb influence interests internet kp_lw
+    language law library location m martial_arts measurement_unit media_common medicine meteorology
+    metropolitan_transit military music nytimes olympics opera organization people periodicals physics
+    pipeline projects protected_sites quotationsbook radio rail religion royalty skiing soccer spaceflight
+    sports symbols tennis theater time topic_server transportation travel tv type user venture_capital
+    visual_art wine zoos
+"""
 _DOMAIN = "(?:" + "|".join(_FREEBASE_DOMAINS.split()) + ")"
 _PATH = r"(?:\.?/[a-z0-9_]+)+"
 FREEBASE_SPELLING = (
@@ -83,8 +86,13 @@ def canonical_id(text: str) -> str:
 
 
 def canonical_relation(text: str) -> str:
-    """Like `canonical_id`, but also knows `people.person.nationality`, which as a node could be a host name."""
+    """Like `canonical_id`, but also knows `people.person.nationality`, which as a node could be a host."""
     return FREEBASE + text if _DOTTED_RELATION.fullmatch(text) else canonical_id(text)
+
+
+def column_id(header: str) -> str:
+    """The relation that a table's column stands for. Its words are the header as written."""
+    return COLUMN_PREFIX + quote(header, safe="")
 
 
 def readable_name(id: str) -> str | None:
@@ -99,7 +107,9 @@ def readable_name(id: str) -> str | None:
 
 
 def relation_words(id: str) -> str:
-    """The lower-case words of an id's last part. Two Freebase relations in one (`a./b`) give those of both."""
+    """The lower-case words of an id's last part. Two Freebase relations in one (`a./b`) give both."""
+    if id.startswith(COLUMN_PREFIX):
+        return _last_part(id)
     halves = (
         [FREEBASE + half for half in id[len(FREEBASE) :].split("..")] if id.startswith(FREEBASE) else [id]
     )

@@ -1,0 +1,77 @@
+"""Tells a file's syntax from its first bytes and its suffix."""
+
+import re
+
+from kbqa_ingest.options import SYNTAX_OF
+from kbqa_ingest.reading import Reading
+from kbqa_ingest.sources import data_suffix
+
+_HEAD_BYTES = 2**16
+_MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
+_UNSUPPORTED = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as xlsx or CSV",
+    rb"%PDF-": "a PDF document. Load the data that it was made from",
+    rb"(?s:.{257})ustar[\x00 ]": "a tar archive. Unpack it and load the folder",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
+}
+_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html)[\s>]", re.I | re.S)
+_XML = re.compile(r"\s*(?:<\?xml|<!--|<!DOCTYPE|<[\w:]+\s+[\w:]+\s*=)")
+_JSON_LD_KEY = re.compile(r'"@(?:context|graph|id)"\s*:')
+_DIRECTIVE = re.compile(r"^\s*(?:@prefix|@base|(?i:prefix\s+\S*:|base)\s*<)", re.M)
+_GRAPH_BLOCK = re.compile(r"^[^\"'#\n]*\{", re.M)
+_NODE = r"(?:<[^<>]*>|_:\S+)"
+_TERM = rf'(?:{_NODE}|".*"\S*|[^\s<"]\S*)'
+_TRIPLE = re.compile(rf"\s*{_NODE}\s*<[^<>]*>\s*{_TERM}\s*\.\s*(?:#.*)?")
+_QUAD = re.compile(rf"\s*{_NODE}\s*<[^<>]*>\s*{_TERM}\s+{_NODE}\s*\.\s*(?:#.*)?")
+_TURTLE_LIST = re.compile(rf"^\s*{_NODE} .*[;,\[]\s*$", re.M)
+
+
+def detect_syntax(reading: Reading) -> str:
+    """One of `options.SYNTAX_SUFFIXES`. Raises InputError for a file that is plainly no data."""
+    chosen = SYNTAX_OF.get(reading.options.format or "")
+    content = reading.source.binary().read(_HEAD_BYTES)
+    if not content:
+        raise reading.error("the file is empty. Check the download or export that made it.")
+    for pattern, what in _UNSUPPORTED.items():
+        if re.match(pattern, content):
+            raise reading.error(f"this is {what}.")
+    if content[:4] in _MAGIC:
+        return chosen or _MAGIC[content[:4]]
+    head = reading.source.utf8().read(_HEAD_BYTES).decode(errors="replace")
+    if _HTML.match(head):
+        raise reading.error("this is an HTML page, perhaps from a failed download. Download the data again.")
+    if 4 * head[:400].count("\0") > len(head[:400]) and chosen not in ("parquet", "xlsx"):
+        raise reading.error("this is not UTF-8 text. If it is UTF-16, pass --encoding utf-16.")
+    return chosen or _guess(data_suffix(reading.source.name), head)
+
+
+def _guess(suffix: str, head: str) -> str:
+    by_suffix = SYNTAX_OF.get(suffix)
+    if by_suffix == "json":
+        return _json_syntax(head)
+    # These suffixes are in use for several syntaxes.
+    if by_suffix and suffix not in ("tsv", "rdf", "owl"):
+        return by_suffix
+    if re.match(r'\s*(?:\{\s*["}]|\[\s*[\[{"])', head):
+        return _json_syntax(head)
+    if _XML.match(head):
+        return "rdfxml"
+    return _rdf_text_syntax(head) or by_suffix or "csv"
+
+
+def _json_syntax(head: str) -> str:
+    first, _, rest = head.strip().partition("\n")
+    if first.rstrip().endswith(("}", "]")) and rest.lstrip().startswith(("{", "[")):
+        return "jsonl"
+    return "jsonld" if _JSON_LD_KEY.search(head) else "json"
+
+
+def _rdf_text_syntax(head: str) -> str | None:
+    if _DIRECTIVE.search(head):
+        return "trig" if _GRAPH_BLOCK.search(head) else "turtle"
+    lines = [line for line in head.split("\n")[:200] if line.strip() and not line.lstrip().startswith("#")]
+    quads = sum(_QUAD.fullmatch(line) is not None for line in lines)
+    triples = sum(_TRIPLE.fullmatch(line) is not None for line in lines)
+    if lines and 2 * (quads + triples) >= len(lines) and not _TURTLE_LIST.search(head):
+        return "nquads" if quads else "ntriples"
+    return "turtle" if _TURTLE_LIST.search(head) else None

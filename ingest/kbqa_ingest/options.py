@@ -1,0 +1,85 @@
+"""How sources are read. Every option has a default that suits most files."""
+
+import io
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from kbqa.errors import InputError
+from kbqa.ids import is_iri
+
+MAX_LINE_BYTES = 8 * 2**20
+MAX_NESTING = 100
+
+SYNTAX_SUFFIXES = {
+    "ntriples": ("nt",),
+    "nquads": ("nq",),
+    "turtle": ("ttl", "n3"),
+    "trig": ("trig",),
+    "rdfxml": ("rdf", "owl", "xml"),
+    "jsonld": ("jsonld",),
+    "csv": ("csv", "psv"),
+    "tsv": ("tsv", "tab"),
+    "jsonl": ("jsonl", "ndjson"),
+    "json": ("json",),
+    "parquet": ("parquet",),
+    "xlsx": ("xlsx", "xlsm"),
+}
+SYNTAX_OF = {word: syntax for syntax, suffixes in SYNTAX_SUFFIXES.items() for word in (syntax, *suffixes)}
+"""The syntax that a file's suffix, or the word after --format, stands for."""
+SHAPES = ("triples", "table")
+"""What rows may hold. Given as the format, these leave the syntax to be guessed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The keyword arguments of `load`, `remove` and `preview`. docs/loading.md describes each."""
+
+    strict: bool = False
+    format: str | None = None
+    encoding: str | None = None
+    rejects: str | Path | None = None
+    base: str | None = None
+    languages: Collection[str] = ()
+    predicates: Collection[str] = ()
+    skip_predicates: Collection[str] = ()
+    name_predicates: Collection[str] = ()
+    value_predicates: Collection[str] = ()
+    name: Collection[str] = ()
+    key: Collection[str] = ()
+    sheets: Collection[str] = ()
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+
+    def __post_init__(self) -> None:
+        self._wrap_single_strings()
+        _check_choice("--format", self.format, (*SYNTAX_SUFFIXES, *SHAPES), also=SYNTAX_OF)
+        _check_choice("--decimal", self.decimal, ("point", "comma"))
+        _check_choice("--date-order", self.date_order, ("dmy", "mdy"))
+        _check_encoding(self.encoding)
+        if self.separator is not None and not re.fullmatch(r'[^"\r\n]', self.separator):
+            raise InputError(f"--separator takes one character, such as ';', not {self.separator!r}.")
+        if self.base is not None and not is_iri(self.base):
+            raise InputError(f"--base takes an absolute IRI, such as http://example.org/, not {self.base!r}.")
+
+    def _wrap_single_strings(self) -> None:
+        """`languages="en"` means one language, not the letters e and n."""
+        for field in self.__dataclass_fields__.values():
+            if field.default == () and isinstance(value := getattr(self, field.name), str):
+                object.__setattr__(self, field.name, (value,))
+
+
+def _check_choice(
+    option: str, value: str | None, choices: Collection[str], also: Collection[str] = ()
+) -> None:
+    if value is not None and value not in choices and value not in also:
+        raise InputError(f"{option} does not take {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is unknown. Try utf-8, utf-16, cp1252 or latin-1.") from None

@@ -1,0 +1,99 @@
+"""Turtle, TriG, RDF/XML and JSON-LD. Their parsers cannot resume, so any error refuses the file."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyoxigraph as ox
+
+from kbqa_ingest.batches import batch_from, change_where, chunks, map_distinct, with_columns
+from kbqa_ingest.canonical import canonical_batch
+from kbqa_ingest.json_text import read_json
+from kbqa_ingest.rdf.quads import cause_of, statement_of
+from kbqa_ingest.rdf.xml_check import checked_xml
+from kbqa_ingest.reading import NOT_UTF8, Reading
+
+# The parser needs a base. This one is taken off again, so a relative IRI is the same id in every format.
+_STAND_IN_SITE = "http://kbqa.invalid"
+_STAND_IN_BASE = f"{_STAND_IN_SITE}/base/"
+_SCHEMA_ORG = re.compile(r"https?://schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?")
+
+
+def read_turtle(reading: Reading) -> Iterator[pa.RecordBatch]:
+    mend = "Mend it or, if each line is one statement, pass --format ntriples to skip bad lines."
+    return _read(reading, reading.source.utf8(), ox.RdfFormat.TURTLE, mend)
+
+
+def read_trig(reading: Reading) -> Iterator[pa.RecordBatch]:
+    return _read(reading, reading.source.utf8(), ox.RdfFormat.TRIG)
+
+
+def read_rdfxml(reading: Reading) -> Iterator[pa.RecordBatch]:
+    return _read(reading, checked_xml(reading), ox.RdfFormat.RDF_XML)
+
+
+def read_jsonld(reading: Reading) -> Iterator[pa.RecordBatch]:
+    document = read_json(reading, object_hook=partial(_with_local_context, reading))
+    return _read(reading, json.dumps(document).encode(), ox.RdfFormat.JSON_LD)
+
+
+def _with_local_context(reading: Reading, node: dict[str, Any]) -> dict[str, Any]:
+    """schema.org's context is taken as its vocabulary. Any other context would have to be fetched."""
+
+    def local(context: Any) -> Any:
+        if not isinstance(context, str):
+            return context
+        if _SCHEMA_ORG.fullmatch(context):
+            return {"@vocab": "http://schema.org/", "id": "@id", "type": "@type"}
+        raise reading.error(f"kbqa does not fetch the context {context}. Paste its content into @context.")
+
+    if "@context" in node:
+        given = node["@context"]
+        node["@context"] = [local(each) for each in given] if isinstance(given, list) else local(given)
+    return node
+
+
+def _read(
+    reading: Reading,
+    content: IO[bytes] | bytes,
+    syntax: ox.RdfFormat,
+    mend: str = "Mend it, or pass --format.",
+) -> Iterator[pa.RecordBatch]:
+    # The parser labels anonymous nodes at random. Numbering them in order makes a second load change nothing.
+    blank_numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    try:
+        quads = ox.parse(content, syntax, base_iri=reading.options.base or _STAND_IN_BASE, lenient=True)
+        for statements in chunks(map(statement_of, quads)):
+            batch = _with_stable_ids(batch_from(statements), blank_numbers)
+            yield canonical_batch(batch, lambda: reading.source.digest)
+    except SyntaxError as error:
+        cause = cause_of(error)
+        problem = f"{NOT_UTF8}." if "utf-8" in cause.lower() else f"not valid {syntax.name}: {cause}. {mend}"
+        raise reading.error(problem, error.lineno) from error
+    except MemoryError as error:
+        raise reading.error(f"one term is too long, or a quote is never closed ({error}).") from error
+
+
+def _with_stable_ids(batch: pa.RecordBatch, blank_numbers: defaultdict[str, int]) -> pa.RecordBatch:
+    def stable_id(id: str) -> str:
+        if id.startswith("_:"):
+            return f"_:{blank_numbers[id]}"
+        return id.removeprefix(_STAND_IN_BASE).removeprefix(_STAND_IN_SITE) or "."
+
+    def stable(ids: pa.Array) -> pa.Array:
+        unstable = pc.or_(pc.starts_with(ids, "_:"), pc.starts_with(ids, _STAND_IN_SITE)).fill_null(False)
+        return change_where(ids, unstable, lambda some: map_distinct(some, stable_id))
+
+    return with_columns(
+        batch,
+        subject=stable(batch["subject"]),
+        relation=stable(batch["relation"]),
+        object=change_where(batch["object"], batch["datatype"].is_null(), stable),
+        datatype=stable(batch["datatype"]),
+    )

@@ -1,0 +1,132 @@
+"""N-Triples and N-Quads.
+
+Most lines of a dump hold only plain IRIs and values without escapes. Arrow cuts those into columns. Every
+other line goes to pyoxigraph, and a bad one is tried alone, since after an error the parser can give a cut
+value or lose the next line.
+"""
+
+import re
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyoxigraph as ox
+
+from kbqa_ingest.batches import (
+    LANG_STRING,
+    XSD_STRING,
+    Statement,
+    batch_from,
+    batch_of,
+    chunks,
+    map_distinct,
+    matches,
+)
+from kbqa_ingest.canonical import PLAIN_IRI, canonical_batch
+from kbqa_ingest.lines import Lines, read_lines
+from kbqa_ingest.rdf.quads import cause_of, statement_of
+from kbqa_ingest.reading import Reading
+
+_IRI = rf"<{PLAIN_IRI}>"
+_VALUE = rf'"[^"\\\n]*"(?:@[a-zA-Z]+(?:-[a-zA-Z0-9]+)*|\^\^{_IRI})?'
+_PLAIN_TRIPLE = rf"{_IRI}[ \t]+{_IRI}[ \t]+(?:{_IRI}|{_VALUE})[ \t]+"
+_PLAIN_LINES = {
+    ox.RdfFormat.N_TRIPLES: rf"{_PLAIN_TRIPLE}\.[ \t]*\n",
+    ox.RdfFormat.N_QUADS: rf"{_PLAIN_TRIPLE}(?:{_IRI}[ \t]+)?\.[ \t]*\n",
+}
+_NO_STATEMENT = r"[ \t\x{feff}]*(?:#.*)?\n"
+# The Freebase dump writes numbers and booleans as Turtle does.
+_BARE_VALUE = re.compile(r"(.*>[ \t]+)([-+]?[\d.]*\d(?:[eE][-+]?\d+)?|true|false)[ \t]*\.\s*")
+_ESCAPE = re.compile(r"\\.")
+_LINES_PARSED_TOGETHER = 256
+
+
+def read_ntriples(reading: Reading) -> Iterator[pa.RecordBatch]:
+    return _read(reading, ox.RdfFormat.N_TRIPLES)
+
+
+def read_nquads(reading: Reading) -> Iterator[pa.RecordBatch]:
+    return _read(reading, ox.RdfFormat.N_QUADS)
+
+
+def _read(reading: Reading, syntax: ox.RdfFormat) -> Iterator[pa.RecordBatch]:
+    for lines in read_lines(reading):
+        is_plain = matches(lines.text, _PLAIN_LINES[syntax])
+        reading.lines += is_plain.true_count
+        if is_plain.true_count:
+            yield from _cut(lines.where(is_plain).text)
+        if is_plain.false_count:
+            others = lines.where(pc.invert(is_plain))
+            others = others.where(pc.invert(matches(others.text, _NO_STATEMENT)))
+            reading.lines += len(others.text)
+            yield canonical_batch(batch_from(_parse(others, syntax, reading)), lambda: reading.source.digest)
+
+
+def _cut(plain_lines: pa.Array) -> Iterator[pa.RecordBatch]:
+    parts = pc.ascii_split_whitespace(plain_lines, max_splits=2)
+    subjects, relations, rests = (pc.list_element(parts, index) for index in range(3))
+    uncut = batch_of(pc.ascii_trim(subjects, "<>"), pc.ascii_trim(relations, "<>"), rests)
+    is_value = pc.starts_with(rests, '"')
+
+    links = uncut.filter(pc.invert(is_value)) if is_value.true_count else uncut
+    yield batch_of(links["subject"], links["relation"], pc.ascii_trim(_first_word(links["object"]), "<>"))
+
+    values = uncut.filter(is_value)
+    quoted = pc.split_pattern(values["object"], '"', max_splits=2)
+    tags = _first_word(pc.list_element(quoted, 2))
+    yield batch_of(
+        values["subject"],
+        values["relation"],
+        pc.list_element(quoted, 1),
+        map_distinct(tags, lambda tag: LANG_STRING if tag.startswith("@") else tag[3:-1] or XSD_STRING),
+        map_distinct(tags, lambda tag: tag[1:].lower() if tag.startswith("@") else None),
+    )
+
+
+def _first_word(texts: pa.Array) -> pa.Array:
+    return pc.list_element(pc.ascii_split_whitespace(texts, max_splits=1), 0)
+
+
+def _parse(lines: Lines, syntax: ox.RdfFormat, reading: Reading) -> list[Statement]:
+    statements: list[Statement] = []
+    for chunk in chunks(lines.numbered(), _LINES_PARSED_TOGETHER):
+        try:
+            statements += _statements("".join([line for _, line in chunk]), len(chunk), syntax)
+        except SyntaxError:
+            statements += _parse_singly(chunk, syntax, reading)
+    return statements
+
+
+def _parse_singly(
+    lines: list[tuple[int, str]], syntax: ox.RdfFormat, reading: Reading
+) -> Iterator[Statement]:
+    for number, line in lines:
+        try:
+            # Files that were joined end to end can have a byte order mark in the middle.
+            yield from _statements(_with_quoted_value(line.removeprefix("\ufeff")), 1, syntax)
+        except SyntaxError as error:
+            reading.reject(number, _cause(line, error), line)
+
+
+def _cause(line: str, error: SyntaxError) -> str:
+    """The parser names the token that it did not expect, which for stray quotes is far from the cause."""
+    quotes = _ESCAPE.sub("", line).count('"')
+    if quotes == 1:
+        return "a quote is never closed"
+    if quotes > 2 and line.count(">") < 4:
+        return 'a quote inside a value must be written \\"'
+    return cause_of(error).replace("end of file", "end of line")
+
+
+def _with_quoted_value(line: str) -> str:
+    if bare := _BARE_VALUE.fullmatch(line):
+        [quad] = ox.parse(f"[] a {bare[2]} .", ox.RdfFormat.TURTLE)
+        return f"{bare[1]}{quad.object} ."
+    return line
+
+
+def _statements(text: str, expected: int, syntax: ox.RdfFormat) -> list[Statement]:
+    statements = [statement_of(quad) for quad in ox.parse(text, syntax, lenient=True)]
+    if len(statements) != expected:
+        raise SyntaxError("a line must hold one statement")
+    return statements

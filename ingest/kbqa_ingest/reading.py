@@ -1,0 +1,64 @@
+"""The state that a reader shares with the load while it reads one file."""
+
+from kbqa.errors import InputError
+from kbqa_ingest.options import ReadOptions
+from kbqa_ingest.rejects import Rejects
+from kbqa_ingest.report import FileReport, ReadReport
+from kbqa_ingest.sources import Source
+
+NOT_UTF8 = "not UTF-8; name the encoding, such as --encoding cp1252"
+_HOPELESS_REJECTS = 100_000
+
+
+class Reading:
+    def __init__(
+        self, source: Source, options: ReadOptions, whole: ReadReport, rejects: Rejects, removing: bool
+    ) -> None:
+        self.source = source
+        self.options = options
+        self.removing = removing
+        self.report = FileReport(file=source.name)
+        self.lines = 0
+        """Lines or records met so far, rejected ones included."""
+        self.unterminated_line: int | None = None
+        """The number of the last line, if no line break follows it."""
+        self._whole = whole
+        self._rejects = rejects
+        self._first_reject = ""
+        self._last_rejected_line = 0
+        whole.files.append(self.report)
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        place = f", line {line}" if line else ""
+        return InputError(f"{self.source.name}{place}: {message}")
+
+    def notice(self, message: str) -> None:
+        if (notice := f"{self.source.name}: {message}") not in self._whole.notices:
+            self._whole.notices.append(notice)
+
+    def reject(self, line: int, cause: str, text: str | bytes) -> None:
+        """Leave one line out."""
+        if self.options.strict:
+            raise self.error(f"{cause}. Mend it, or leave out --strict to load the other lines.", line)
+        content = text.encode(errors="replace") if isinstance(text, str) else text
+        self._rejects.add(self.source.name, line, cause, content.rstrip(b"\n"))
+        self.report.rejected += 1
+        self._first_reject = self._first_reject or f"line {line}: {cause}"
+        self._last_rejected_line = max(self._last_rejected_line, line)
+        if self.report.rejected % _HOPELESS_REJECTS == 0:
+            self.refuse_if_mostly_bad()
+
+    def refuse_if_mostly_bad(self) -> None:
+        if 2 * self.report.rejected > self.lines:
+            raise self.error(
+                f"{self.report.rejected:,} of {self.lines:,} lines are bad when read as {self.report.format} "
+                f"({self._first_reject}). If it is in another format, pass --format."
+            )
+
+    def refuse_if_cut_off(self) -> None:
+        if self._last_rejected_line == self.unterminated_line:
+            raise self.error(
+                "the file ends in mid-statement, so it may not replace the graph. "
+                "Download it again, or load it without --replace.",
+                self.unterminated_line,
+            )

@@ -1,0 +1,181 @@
+"""Finds the files to read, and opens each as a stream of uncompressed UTF-8."""
+
+import hashlib
+import io
+import lzma
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from kbqa.errors import InputError
+from kbqa_ingest.options import SYNTAX_OF
+
+STANDARD_INPUT = "-"
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
+_COMPRESSIONS |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 9)}
+_COMPRESSION_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".zstd"}
+_BYTE_ORDER_MARK = "\ufeff".encode()
+_HASH_BLOCK = 2**20
+
+
+def data_suffix(name: str) -> str:
+    """The suffix that tells the syntax: "nt" for dump.nt.gz."""
+    path = Path(name.lower())
+    if path.suffix in _COMPRESSION_SUFFIXES:
+        path = path.with_suffix("")
+    return path.suffix.removeprefix(".")
+
+
+def files_in(path: Path, notice: Callable[[str], None]) -> list[Path]:
+    """The file itself, or the data files anywhere under a folder."""
+    if not path.is_dir():
+        if str(path) != STANDARD_INPUT and not path.exists():
+            raise InputError(_missing(path))
+        return [path]
+    found = [file for file in sorted(path.rglob("*")) if not file.is_dir() and not _is_hidden(file, path)]
+    data = [file for file in found if _is_data(file)]
+    if not data:
+        raise InputError(f"The folder {path} holds no file with a known suffix. Name its files one by one.")
+    if skipped := [str(file.relative_to(path)) for file in found if not _is_data(file)]:
+        more = f" and {len(skipped) - 5} more" if len(skipped) > 5 else ""
+        notice(f"Skipped in {path}: {', '.join(skipped[:5])}{more}. Name such a file to load it.")
+    return data
+
+
+def _missing(path: Path) -> str:
+    if str(path).startswith(("http:", "https:", "ftp:")):
+        return "kbqa fetches nothing. Download the file, then load it."
+    return f"There is no file or folder {path}. Check the path."
+
+
+def _is_hidden(file: Path, folder: Path) -> bool:
+    return any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+
+
+def _is_data(file: Path) -> bool:
+    is_prose = file.name.lower().startswith(("readme", "license", "licence", "changelog"))
+    return data_suffix(file.name) in (*SYNTAX_OF, "txt") and not is_prose
+
+
+@contextmanager
+def open_source(path: Path, encoding: str | None) -> Iterator["Source"]:
+    name = "standard input" if str(path) == STANDARD_INPUT else str(path)
+    try:
+        file = _seekable_file(path)
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from error
+    with file:
+        yield Source(name, file, encoding)
+
+
+def _seekable_file(path: Path) -> IO[bytes]:
+    """A pipe is copied to a nameless file, since its content is hashed and Parquet is read from the end."""
+    if str(path) == STANDARD_INPUT:
+        return _copy_of(sys.stdin.buffer)
+    if path.is_file():
+        return path.open("rb")
+    with path.open("rb") as pipe:
+        return _copy_of(pipe)
+
+
+def _copy_of(pipe: IO[bytes]) -> IO[bytes]:
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 - open_source closes it
+    shutil.copyfileobj(pipe, copy)
+    return copy
+
+
+class Source:
+    """One open file. Each of its streams starts at the beginning, and only the newest may be read."""
+
+    def __init__(self, name: str, file: IO[bytes], encoding: str | None) -> None:
+        self.name = name
+        self.size = file.seek(0, io.SEEK_END)
+        self._file = file
+        self._encoding = encoding
+
+    @property
+    def position(self) -> int:
+        """How far the file on disk has been read."""
+        return self._file.tell()
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the file as it lies on disk. It may be asked for while a stream is being read."""
+        position = self._file.tell()
+        self._file.seek(0)
+        content = hashlib.sha256()
+        while block := self._file.read(_HASH_BLOCK):
+            content.update(block)
+        self._file.seek(position)
+        return content.hexdigest()
+
+    def binary(self) -> io.BufferedReader:
+        """The uncompressed bytes."""
+        return io.BufferedReader(_Checked(self._uncompressed(), self.name))
+
+    def seekable(self) -> IO[bytes]:
+        """The uncompressed bytes, for formats that are not read in order."""
+        if self._compression:
+            copy = _copy_of(self.binary())
+            self._file.close()
+            self._file, self._compression = copy, None
+        self._file.seek(0)
+        return self._file
+
+    def utf8(self) -> io.BufferedReader:
+        """The text, without a byte order mark. Only text in another encoding is checked on the way."""
+        stream = self.binary()
+        if self._encoding:
+            stream = io.BufferedReader(
+                _Checked(pa.transcoding_input_stream(stream, self._encoding, "utf-8"), self.name)
+            )
+        if stream.peek(3).startswith(_BYTE_ORDER_MARK):
+            stream.read(3)
+        return stream
+
+    @cached_property
+    def _compression(self) -> str | None:
+        self._file.seek(0)
+        head = self._file.read(8)
+        return next((codec for magic, codec in _COMPRESSIONS.items() if head.startswith(magic)), None)
+
+    def _uncompressed(self) -> Any:
+        compression = self._compression
+        self._file.seek(0)
+        if compression is None:
+            return self._file
+        if compression == "xz":
+            return lzma.LZMAFile(self._file)
+        return pa.CompressedInputStream(_Checked(self._file, self.name), compression)
+
+
+class _Checked(io.RawIOBase):
+    """Reads a stream, names the file in any failure, and leaves the stream open when it is closed itself."""
+
+    def __init__(self, stream: Any, name: str) -> None:
+        self._stream = stream
+        self._name = name
+        self._bytes_read = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count: int = self._stream.readinto(buffer)
+        except UnicodeError as error:
+            raise InputError(f"{self._name} is not in the given --encoding: {error}.") from error
+        except (OSError, EOFError, lzma.LZMAError) as error:
+            raise InputError(
+                f"{self._name} is cut off or damaged after {self._bytes_read:,} bytes of content ({error}). "
+                "Download or copy it again."
+            ) from error
+        self._bytes_read += count
+        return count

@@ -1,0 +1,1 @@
+"""Readers of rows and columns, which hold either triples or a table."""

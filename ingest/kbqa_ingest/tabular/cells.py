@@ -1,0 +1,65 @@
+"""What every container of rows is read into."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from kbqa_ingest.batches import NULL
+
+_LISTS = pa.list_(pa.string())
+
+
+class Rows(NamedTuple):
+    """Rows as they lie in a file: of any length, and perhaps a title or a header."""
+
+    cells: pa.ListArray
+    lines: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, numbered_rows: Sequence[tuple[int, list[str]]]) -> "Rows":
+        lines = np.array([line for line, _ in numbered_rows], np.int64)
+        return cls(pa.array([row for _, row in numbered_rows], _LISTS), lines)
+
+    def where(self, mask: NDArray[np.bool_]) -> "Rows":
+        return self if mask.all() else Rows(self.cells.filter(mask), self.lines[mask])
+
+    def numbered(self) -> Iterator[tuple[int, list[str]]]:
+        return zip(self.lines.tolist(), self.cells.to_pylist(), strict=True)
+
+
+class Cells(NamedTuple):
+    """Rows sorted into named columns of trimmed text, or of lists of it. An empty cell is null."""
+
+    columns: pa.RecordBatch
+    lines: NDArray[np.int64]
+
+
+class Sheet(NamedTuple):
+    """One table, or one list of triples in columns that are named subject, relation and object."""
+
+    blocks: Iterable[Cells]
+    holds_triples: bool
+    title: str | None = None
+    separator: str | None = None
+
+
+def trimmed(texts: pa.Array) -> pa.Array:
+    texts = pc.utf8_trim_whitespace(texts)
+    is_empty = pc.equal(texts, "")
+    return pc.if_else(is_empty, NULL, texts) if is_empty.true_count else texts
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """One text a row, also where a cell holds a list."""
+    return pc.binary_join(column, ", ") if pa.types.is_list(column.type) else column
+
+
+def filled(column: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Every value of a column, and the row that each is in."""
+    if pa.types.is_list(column.type):
+        return column.flatten(), pc.list_parent_indices(column)
+    return column.drop_null(), pc.indices_nonzero(column.is_valid())

@@ -1,0 +1,112 @@
+"""Text with a separator between cells: CSV, TSV and their kin."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+
+from kbqa_ingest.lines import Lines, read_lines
+from kbqa_ingest.options import MAX_LINE_BYTES
+from kbqa_ingest.reading import Reading
+from kbqa_ingest.tabular.cells import Rows, Sheet
+from kbqa_ingest.tabular.layout import SAMPLE_ROWS, find_layout, sheet_of
+
+_SEPARATORS = "\t;|,"
+_SAMPLE_BYTES = 2**18
+_OFTEN_UNQUOTED = "\t|"
+"""With these separators a cell may start with a quote that is part of it, as in `"Weird Al" Yankovic`."""
+_BAD_QUOTE = "a quote is never closed, or text follows it; double the quotes inside a quoted cell"
+
+_Numbered = list[tuple[int, str]]
+
+
+def read_delimited(reading: Reading) -> Iterator[Sheet]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    head = _first_lines(reading)
+    separator = reading.options.separator or _find_separator(head)
+    reading.report.format = "tsv" if separator == "\t" else "csv"
+    sample = _Splitter(separator, None, multiline=separator not in _OFTEN_UNQUOTED).parse(head, is_last=True)
+    layout = find_layout(sample, reading)
+    # In such a list of triples, a stray quote must not join lines.
+    multiline = not (layout.holds_triples and separator in _OFTEN_UNQUOTED)
+    blocks = read_lines(reading, refuse_bad_bytes=not layout.holds_triples)
+    rows = _Splitter(separator, reading, multiline).split(blocks)
+    yield sheet_of(rows, layout, reading)._replace(separator=separator)
+
+
+def _first_lines(reading: Reading) -> _Numbered:
+    head = reading.source.utf8().read(_SAMPLE_BYTES)
+    lines = head.splitlines()
+    if len(head) == _SAMPLE_BYTES and len(lines) > 1:
+        lines.pop()
+    return [
+        (number, line.decode(errors="replace") + "\n") for number, line in enumerate(lines[:SAMPLE_ROWS], 1)
+    ]
+
+
+def _find_separator(head: _Numbered) -> str:
+    """The one that cuts the most lines into the same number of cells."""
+
+    def evenness(separator: str) -> int:
+        rows = _Splitter(separator, None, multiline=True).parse(head, is_last=True)
+        widths = Counter(len(row) for _, row in rows if len(row) > 1)
+        weight = 2 if separator == "\t" else 1  # tabs seldom occur by chance
+        return weight * max(widths.values(), default=0)
+
+    best = max(_SEPARATORS, key=evenness)
+    return best if evenness(best) else ","
+
+
+class _Splitter:
+    """Arrow splits blocks in which no cell is quoted, and the csv module the others."""
+
+    def __init__(self, separator: str, reading: Reading | None, multiline: bool) -> None:
+        self._separator = separator
+        self._reading = reading
+        self._multiline = multiline
+        self._unfinished: _Numbered = []
+
+    def split(self, blocks: Iterator[Lines]) -> Iterator[Rows]:
+        quoted_cell = rf'(?:^|\x{{{ord(self._separator):x}}}) *"'
+        for lines in blocks:
+            is_quoted = pc.match_substring_regex(lines.text, quoted_cell)
+            if self._multiline and (self._unfinished or is_quoted.true_count):
+                yield Rows.of(self.parse(self._unfinished + list(lines.numbered()), is_last=False))
+                continue
+            plain = lines.where(pc.invert(is_quoted))
+            yield Rows(pc.split_pattern(plain.text, self._separator), plain.numbers)
+            if is_quoted.true_count:
+                yield Rows.of(self.parse(list(lines.where(is_quoted).numbered()), is_last=False))
+        yield Rows.of(self.parse(self._unfinished, is_last=True))
+
+    def parse(self, lines: _Numbered, is_last: bool) -> list[tuple[int, list[str]]]:
+        """A row that is still open at the end waits for the next block. A bad row costs its first line."""
+        self._unfinished = []
+        texts = [text for _, text in lines]
+        rows: list[tuple[int, list[str]]] = []
+        done = 0
+        while done < len(lines):
+            start = done
+            stop = len(lines) if self._multiline else start + 1
+            remaining = map(texts.__getitem__, range(start, stop))
+            reader = csv.reader(remaining, delimiter=self._separator, strict=True, skipinitialspace=True)
+            try:
+                for row in reader:
+                    rows.append((lines[done][0], row))
+                    done = start + reader.line_num
+            except csv.Error as error:
+                if self._multiline and not is_last and "end of data" in str(error):
+                    self._unfinished = lines[done:]
+                    break
+                rows += self._badly_quoted(*lines[done])
+                done += 1
+        return rows
+
+    def _badly_quoted(self, number: int, text: str) -> list[tuple[int, list[str]]]:
+        if self._separator in _OFTEN_UNQUOTED:
+            return [(number, text.split(self._separator))]
+        if self._reading:
+            self._reading.lines += 1
+            self._reading.reject(number, _BAD_QUOTE, text)
+        return []

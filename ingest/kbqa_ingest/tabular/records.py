@@ -1,0 +1,120 @@
+"""JSON Lines and JSON arrays: a record, or a list of cells, for each row."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kbqa_ingest.batches import chunks
+from kbqa_ingest.json_text import parse_json, read_json
+from kbqa_ingest.lines import read_lines
+from kbqa_ingest.reading import Reading
+from kbqa_ingest.tabular.cells import Cells, Sheet
+from kbqa_ingest.tabular.layout import sheet_of_lists, sheet_of_records
+
+_NUMBERS_AS_WRITTEN: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": lambda _: None}
+
+_Numbered = tuple[int, Any]
+
+
+def read_json_lines(reading: Reading) -> Iterator[Sheet]:
+    return _sheets(_parsed_lines(reading), reading)
+
+
+def read_json_array(reading: Reading) -> Iterator[Sheet]:
+    document = read_json(reading, **_NUMBERS_AS_WRITTEN)
+    if isinstance(document, dict):
+        document = _records_within(document, reading)
+    if not isinstance(document, list):
+        raise reading.error("it holds no list of records. Check the file, or pass --format.")
+    return _sheets(enumerate(document, 1), reading)
+
+
+def _records_within(document: dict[str, Any], reading: Reading) -> list[Any]:
+    """The list in a wrapper such as {"count": 2, "results": [...]}, or else the document as one record."""
+    lists = [key for key, value in document.items() if isinstance(value, list) and value]
+    keys = [key for key in lists if isinstance(document[key][0], dict | list)]
+    if len(keys) > 1:
+        raise reading.error(f"it holds several lists of records: {', '.join(keys)}. Save each as a file.")
+    if keys and len(document) > 1:
+        reading.notice(f'only the list "{keys[0]}" is read.')
+    return list(document[keys[0]]) if keys else [document]
+
+
+def _parsed_lines(reading: Reading) -> Iterator[_Numbered]:
+    decoder = json.JSONDecoder(**_NUMBERS_AS_WRITTEN)
+    for lines in read_lines(reading):
+        for number, line in lines.numbered():
+            try:
+                if not line.isspace():
+                    yield number, parse_json(line, decoder)
+            except json.JSONDecodeError as error:
+                _reject(reading, number, f"not valid JSON: {error.msg}", line)
+
+
+def _reject(reading: Reading, number: int, cause: str, text: str) -> None:
+    reading.lines += 1
+    reading.reject(number, cause, text)
+
+
+def _sheets(items: Iterator[_Numbered], reading: Reading) -> Iterator[Sheet]:
+    first = next(items, None)
+    if first is None:
+        return
+    items = chain([first], items)
+    if isinstance(first[1], list):
+        rows = (
+            (number, [", ".join(_texts(cell)) for cell in row]) for number, row in _only(list, items, reading)
+        )
+        yield sheet_of_lists(rows, reading)
+    else:
+        blocks = (_cells_of(chunk, reading) for chunk in chunks(_only(dict, items, reading)))
+        yield from sheet_of_records(blocks, reading)
+
+
+def _only(kind: type, items: Iterable[_Numbered], reading: Reading) -> Iterator[_Numbered]:
+    for number, item in items:
+        if isinstance(item, kind):
+            yield number, item
+        else:
+            _reject(reading, number, f"not a JSON {'array' if kind is list else 'object'}", json.dumps(item))
+
+
+def _cells_of(records: Sequence[_Numbered], reading: Reading) -> Cells:
+    reading.lines += len(records)
+    columns = columns_of([record for _, record in records])
+    return Cells(pa.record_batch(columns), np.array([number for number, _ in records]))
+
+
+def columns_of(records: Sequence[dict[str, Any]]) -> dict[str, pa.Array]:
+    """A nested record gives columns such as "address city", and a list gives a cell several values."""
+    columns: defaultdict[str, list[Any]] = defaultdict(lambda: [None] * len(records))
+    for row, record in enumerate(records):
+        for header, text in _leaves(record, ""):
+            column = columns[header]
+            if column[row] is None:
+                column[row] = [text]
+            else:
+                column[row].append(text)
+    return {header: pa.array(column, pa.list_(pa.string())) for header, column in columns.items()}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    return (text for _, text in _leaves(value, ""))
+
+
+def _leaves(value: Any, header: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{header} {key}".strip() or "value")
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _leaves(inner, header)
+    elif value is not None and (
+        text := str(value).lower() if isinstance(value, bool) else str(value).strip()
+    ):
+        yield header, text

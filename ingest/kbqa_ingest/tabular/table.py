@@ -1,0 +1,102 @@
+"""A table as triples: a row is a node, a column is a relation, and a cell is a value."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kbqa.ids import column_id
+from kbqa_ingest.batches import RDFS_LABEL, XSD_STRING, batch_of
+from kbqa_ingest.reading import Reading
+from kbqa_ingest.report import Column, Table
+from kbqa_ingest.spool import Spool
+from kbqa_ingest.tabular.cells import Sheet, filled
+from kbqa_ingest.tabular.identity import identities, key_columns, name_columns, names_of, row_ids
+from kbqa_ingest.tabular.values import ColumnSurvey, plain_datatypes, typed
+
+
+def table_batches(sheet: Sheet, reading: Reading) -> Iterator[pa.RecordBatch]:
+    """The table waits on disk while its columns are surveyed, since the last row can change their types."""
+    with closing(Spool()) as blocks:
+        surveys, rows = _survey(sheet, blocks, reading)
+        reading.refuse_if_mostly_bad()
+        if not rows:
+            if sheet.title is None:
+                raise reading.error("it has a header but no rows. Check the file, or pass --format.")
+            return
+        name = name_columns(surveys, sheet.title, reading)
+        key = _unique_key(blocks, key_columns(list(surveys), reading), name, reading)
+        spellings = _spellings(surveys, sheet, name, reading)
+        columns = [_described(header, surveys[header], spellings) for header in surveys]
+        reading.report.tables.append(Table(sheet=sheet.title, rows=rows, name=name, key=key, columns=columns))
+        for block in blocks:
+            ids = row_ids(identities(block, key, name))
+            yield _facts(ids, RDFS_LABEL, names_of(block, name), None)
+            for header in block.schema.names:
+                if header in spellings:
+                    yield _facts(ids, column_id(header), block[header], spellings[header])
+                    if reading.removing:
+                        yield from _other_readings(ids, column_id(header), block[header])
+
+
+def _survey(sheet: Sheet, blocks: Spool, reading: Reading) -> tuple[dict[str, ColumnSurvey], int]:
+    surveys: defaultdict[str, ColumnSurvey] = defaultdict(partial(ColumnSurvey, reading.options))
+    rows = 0
+    for block, _ in sheet.blocks:
+        if len(block):
+            blocks.add(block)
+            rows += len(block)
+            for header in block.schema.names:
+                surveys[header].add(filled(block[header])[0])
+    return dict(surveys), rows
+
+
+def _unique_key(blocks: Spool, key: list[str], name: list[str], reading: Reading) -> list[str]:
+    """Rows are never merged, so an id column with repeats is of no use."""
+    if not key:
+        return key
+    keyed = pa.chunked_array([identities(block, key, name) for block in blocks])
+    if pc.count_distinct(keyed).as_py() == len(keyed):
+        return key
+    problem = f"several rows have the same name and {' and '.join(key)}"
+    if reading.options.key:
+        raise reading.error(f"{problem}. Add a second --key column, or leave --key out.")
+    reading.notice(f"{problem}, so rows are identified by their whole content.")
+    return []
+
+
+def _spellings(
+    surveys: dict[str, ColumnSurvey], sheet: Sheet, name: list[str], reading: Reading
+) -> dict[str, str | None]:
+    """How to read each column that gives facts, which a lone name column does not."""
+    proven = {survey.evidence for survey in surveys.values() if survey.evidence}
+
+    def notice(header: str, message: str) -> None:
+        reading.notice(f'the column "{header}" {message}')
+
+    return {
+        header: survey.spelling(proven, sheet.separator, partial(notice, header))
+        for header, survey in surveys.items()
+        if [header] != name
+    }
+
+
+def _described(header: str, survey: ColumnSurvey, spellings: dict[str, str | None]) -> Column:
+    if header not in spellings:
+        return Column(header=header, kind="name")
+    return Column(header=header, kind=survey.kind if spellings[header] or not survey.cells else "text")
+
+
+def _facts(ids: pa.Array, relation: str, column: pa.Array, spelling: str | None) -> pa.RecordBatch:
+    texts, rows = filled(column)
+    return batch_of(ids.take(rows), relation, *typed(texts, spelling))
+
+
+def _other_readings(ids: pa.Array, relation: str, column: pa.Array) -> Iterator[pa.RecordBatch]:
+    """The whole table may have given these cells another datatype than the few rows to remove suggest."""
+    texts, rows = filled(column)
+    for datatypes in (XSD_STRING, plain_datatypes(texts)):
+        yield batch_of(ids.take(rows), relation, texts, datatypes)

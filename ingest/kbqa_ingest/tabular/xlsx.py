@@ -1,0 +1,75 @@
+"""Excel workbooks. Each visible sheet is read by itself."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime, time
+from itertools import chain
+from typing import Any
+
+import openpyxl
+
+from kbqa.errors import KbqaError
+from kbqa_ingest.reading import Reading
+from kbqa_ingest.tabular.cells import Sheet
+from kbqa_ingest.tabular.layout import sheet_of_lists
+
+_ZERO_PADDED = re.compile("0{2,}")
+
+
+def read_xlsx(reading: Reading) -> Iterator[Sheet]:
+    with _checked(reading), warnings.catch_warnings(action="ignore"):  # they are about styles and macros
+        workbook = openpyxl.load_workbook(reading.source.seekable(), read_only=True, data_only=True)
+    with closing(workbook):
+        for sheet in _chosen_sheets(workbook, reading):
+            rows = _filled_rows(sheet, reading)
+            if first := next(rows, None):
+                yield sheet_of_lists(chain([first], rows), reading, pad=True)._replace(title=sheet.title)
+
+
+@contextmanager
+def _checked(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except KbqaError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
+        raise reading.error(
+            f"not a whole xlsx workbook ({error}). Save it again or, if it is an archive, unpack it."
+        ) from error
+
+
+def _chosen_sheets(workbook: Any, reading: Reading) -> list[Any]:
+    sheets = {sheet.title: sheet for sheet in workbook.worksheets}
+    if missing := [title for title in reading.options.sheets if title not in sheets]:
+        raise reading.error(f'there is no sheet "{missing[0]}". Its sheets are: {", ".join(sheets)}.')
+    if reading.options.sheets:
+        return [sheets[title] for title in reading.options.sheets]
+    if hidden := [title for title, sheet in sheets.items() if sheet.sheet_state != "visible"]:
+        reading.notice(f"hidden sheets are skipped: {', '.join(hidden)}. Pass --sheet to read one.")
+    return [sheet for title, sheet in sheets.items() if title not in hidden]
+
+
+def _filled_rows(sheet: Any, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+    sheet.reset_dimensions()  # some programs state too small a range, which would hide cells
+    with _checked(reading):
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            texts = [_text(cell) for cell in row]
+            if any(texts):
+                yield number, texts
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return (value or "").strip()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime):
+        return (value.date() if value.time() == time() else value).isoformat()
+    if isinstance(value, float):
+        return f"{value:.15g}"  # Excel's own precision, so that 0.1 + 0.2 is 0.3
+    if isinstance(value, int) and _ZERO_PADDED.fullmatch(cell.number_format):
+        return str(value).zfill(len(cell.number_format))
+    return str(value)
