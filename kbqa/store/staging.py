@@ -11,16 +11,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kbqa.errors import InputError
+from kbqa.store.background import Background
 
 COLUMNS = ("subject", "relation", "object", "datatype", "language")
 BATCH_SCHEMA = pa.schema([(name, pa.string()) for name in COLUMNS])
 ID_FORM = 0
 """A form is a numbered (datatype, language) pair. Ids have neither."""
 
-_CHUNK_ROWS = 500_000
-_CHUNK_BYTES = 64 << 20
+_CHUNK_ROWS = 250_000
+_CHUNK_BYTES = 32 << 20
 _PAGE_ROWS = 65_536
-_MEMORY_LIMIT = "600MB"
+_MEMORY_LIMIT = "500MB"
 _MAX_THREADS = 4  # each thread needs its own share of the memory limit
 
 Integers = NDArray[np.int64]
@@ -88,27 +89,33 @@ class Stage:
     def receive(
         self, batches: Iterable[pa.RecordBatch], code_relation: RelationCoder, code_form: FormCoder
     ) -> None:
-        for chunk in _chunks(batches):
-            relation_ids, relation_codes = _encode(chunk["relation"])
-            coded = np.array([code_relation(id) for id in relation_ids.to_pylist()], dtype=np.int64)
-            relations, is_fact = coded[relation_codes, 0], coded[:, 1].astype(bool)[relation_codes]
-            forms = _forms(chunk, code_form)
-            subjects, objects = self._place_terms(
-                chunk["subject"], chunk["object"].filter(is_fact), forms[is_fact]
-            )
-            self.append("chunk_fact", [subjects[is_fact], relations[is_fact], objects])
-            is_note = ~is_fact
-            texts = chunk["object"].filter(is_note)
-            self.append("chunk_note", [subjects[is_note], relations[is_note], forms[is_note], texts])
+        with Background(max_pending=1) as background:
+            for chunk in _chunks(batches):
+                relation_ids, codes = _encode(chunk["relation"])
+                coded = np.array([code_relation(id) for id in relation_ids.to_pylist()], dtype=np.int64)
+                relations, is_fact = coded[codes, 0], coded[:, 1].astype(bool)[codes]
+                background.submit(self._add_chunk, chunk, relations, is_fact, _forms(chunk, code_form))
 
     def mention(self, ids: Sequence[str]) -> None:
         """Stage these ids as terms, whether or not a triple holds them."""
         self._add_terms(pa.array(ids, pa.string()), np.full(len(ids), ID_FORM))
 
+    def _add_chunk(
+        self, chunk: pa.Table, relations: Integers, is_fact: NDArray[np.bool_], forms: Integers
+    ) -> None:
+        # Dumps list a subject's triples together, and comparing neighbours is cheaper than hashing.
+        runs = pc.run_end_encode(chunk["subject"].combine_chunks())
+        subjects, objects = self._place_terms(runs.values, chunk["object"].filter(is_fact), forms[is_fact])
+        subjects = np.repeat(subjects, np.diff(runs.run_ends, prepend=0))
+        self.append("chunk_fact", [subjects[is_fact], relations[is_fact], objects])
+        is_note = ~is_fact
+        texts = chunk["object"].filter(is_note)
+        self.append("chunk_note", [subjects[is_note], relations[is_note], forms[is_note], texts])
+
     def _place_terms(
-        self, subjects: pa.ChunkedArray, objects: pa.ChunkedArray, object_forms: Integers
+        self, subjects: pa.Array, objects: pa.ChunkedArray, object_forms: Integers
     ) -> tuple[Integers, Integers]:
-        texts, text_codes = _encode(pa.chunked_array(subjects.chunks + objects.chunks, pa.string()))
+        texts, text_codes = _encode(pa.chunked_array([subjects, *objects.chunks]))
         text_codes[len(subjects) :] |= object_forms << 32
         terms, places = _encode(pa.chunked_array([text_codes]))
         places += self._places

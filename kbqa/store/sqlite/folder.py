@@ -160,6 +160,8 @@ class Folder:
 
     def _sweep(self) -> None:
         current = self.current()
+        if current and not current.exists():
+            raise self.damaged(f"{current.name} is missing")  # so another generation may be the only copy
         for entry in self.path.iterdir():
             match = _OWN_FILE.fullmatch(entry.name)
             if not match or (current and match[1] == current.name):

@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from kbqa.errors import InputError
+from kbqa.store.background import tuned_for_bulk_work
 from kbqa.store.protocol import WriteMode, WriteReport
 from kbqa.store.sqlite.catalog import Catalog, find_ids, read_aliases
 from kbqa.store.sqlite.folder import Folder
@@ -119,7 +120,7 @@ class WriteSession:
 @contextmanager
 def write_session(folder: Folder, readers: Readers, patience: float) -> Iterator[WriteSession]:
     try:
-        with folder.writing(patience):
+        with folder.writing(patience), tuned_for_bulk_work():
             if folder.current():
                 with readers.snapshot():
                     pass  # explains a missing or damaged database before any work is done

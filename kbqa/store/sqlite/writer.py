@@ -2,14 +2,12 @@
 
 import secrets
 import sqlite3
-import sys
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from kbqa.store.background import Background
 from kbqa.store.sqlite.readers import connect_read_only
 from kbqa.store.sqlite.schema import TABLES
 
@@ -17,19 +15,14 @@ _MAX_PENDING = 12
 _MAX_PARAMETERS = 32_766
 _CACHE_KIB = 32_000
 _CHECKPOINT_PATIENCE_MS = 1000
-_SWITCH_SECONDS = 0.0001
-"""The thread needs the GIL back several times a statement. At Python's default of 5 ms it mostly waits."""
 
 Columns = Sequence[Sequence[Any]]
 
 
 class Writer:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, background: Background) -> None:
         self._db = db
-        self._thread = ThreadPoolExecutor(max_workers=1)
-        self._pending: deque[Future[Any]] = deque()
-        self._usual_switch = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_SECONDS)
+        self._background = background
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
         self._submit(self._db.execute, sql, parameters)
@@ -48,18 +41,8 @@ class Writer:
             self._db.executemany, f"DELETE FROM {table} WHERE {condition}", zip(*columns, strict=True)
         )
 
-    def finish(self) -> None:
-        while self._pending:
-            self._pending.popleft().result()
-
-    def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
-        sys.setswitchinterval(max(self._usual_switch, sys.getswitchinterval()))  # writers may overlap
-
     def _submit(self, work: Callable[..., object], *arguments: object) -> None:
-        if len(self._pending) >= _MAX_PENDING:
-            self._pending.popleft().result()
-        self._pending.append(self._thread.submit(self._in_transaction, work, *arguments))
+        self._background.submit(self._in_transaction, work, *arguments)
 
     def _in_transaction(self, work: Callable[..., object], *arguments: object) -> None:
         # A full disk rolls the transaction back, after which each queued statement would commit by itself.
@@ -101,11 +84,11 @@ def transaction(database: Path, is_new: bool = False) -> Iterator[tuple[sqlite3.
             PRAGMA cache_size = -{_CACHE_KIB}; PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 0;
         """)
         before = _copy_in_memory(db) if is_new else connect_read_only(database)
-        with closing(before), closing(Writer(db)) as writer:
+        with closing(before), Background(_MAX_PENDING) as background:
             db.execute("BEGIN IMMEDIATE")
+            writer = Writer(db, background)
             yield before, writer
             writer.execute("UPDATE state SET version = ?", [secrets.token_hex(12)])
-            writer.finish()
         db.execute("COMMIT")
         if is_new:
             db.execute("PRAGMA journal_mode = WAL")

@@ -1,0 +1,56 @@
+"""Lets a load use a second core: SQLite, DuckDB and Arrow work without the GIL."""
+
+import gc
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Self
+
+_SWITCH_SECONDS = 0.0001
+_ALLOCATIONS_PER_COLLECTION = 400_000
+
+
+class Background:
+    """Runs calls in order on one thread. Their errors reach the caller, at the latest when the block ends."""
+
+    def __init__(self, max_pending: int) -> None:
+        self._max_pending = max_pending
+        self._thread = ThreadPoolExecutor(max_workers=1)
+        self._pending: deque[Future[object]] = deque()
+
+    def submit(self, work: Callable[..., object], *arguments: object) -> None:
+        if len(self._pending) >= self._max_pending:
+            self._pending.popleft().result()
+        self._pending.append(self._thread.submit(work, *arguments))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        try:
+            while self._pending and error_type is None:
+                self._pending.popleft().result()
+        finally:
+            self._thread.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def tuned_for_bulk_work() -> Iterator[None]:
+    """Switch threads often and collect garbage seldom, until the block ends.
+
+    The background thread needs the GIL back several times a call, and at the usual 5 ms it mostly waits.
+    A page of nodes makes many short-lived tuples, which the collector would otherwise scan over and over.
+    """
+    switch, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    if thresholds[0] == _ALLOCATIONS_PER_COLLECTION:  # another write has done it, and will undo it
+        yield
+        return
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(switch)
+        gc.set_threshold(*thresholds)

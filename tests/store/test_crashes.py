@@ -1,0 +1,102 @@
+"""Real writing processes are killed, interrupted and starved of disk, while this one keeps reading."""
+
+import signal
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from kbqa.errors import StoreError
+from kbqa.store import open_store
+
+from .graphs import batches, found, portrait
+
+WRITER = Path(__file__).with_name("interrupted_writer.py")
+FILM = [("Alien", "director", "Ridley_Scott")]
+BOOKS = 3000
+
+
+def write_in_a_process(folder, mode, mishap, when):
+    command = [sys.executable, WRITER, folder, mode, str(BOOKS), mishap, str(when)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+
+def assert_no_litter(folder):
+    assert sorted(entry.suffix for entry in folder.iterdir()) == [
+        ".json",
+        ".sqlite",
+        ".sqlite-shm",
+        ".sqlite-wal",
+    ]
+
+
+def picture(store):
+    with store.snapshot() as graph:
+        return portrait(graph, ["Book 1"])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "films.kb"
+
+
+@pytest.fixture
+def reader(folder):
+    with closing(open_store(folder)) as store:
+        store.write(batches(FILM))
+        yield store
+
+
+@pytest.mark.parametrize(
+    ("mode", "mishap", "when"),
+    [
+        ("add", "SIGKILL", "Update._assign_keys"),
+        ("add", "SIGKILL", "RelationUpdate.write"),
+        ("replace", "SIGKILL", "NameIndexUpdate.finish"),
+        ("replace", "SIGKILL", "Folder.publish"),
+        ("add", "SIGINT", "RelationUpdate.write"),
+        ("replace", "SIGINT", "NameIndexUpdate.finish"),
+    ],
+)
+def test_a_stopped_writer_leaves_the_old_graph(reader, folder, mode, mishap, when):
+    before = picture(reader)
+    assert write_in_a_process(folder, mode, mishap, when).returncode == -signal.Signals[mishap]
+    assert picture(reader) == before
+    if mishap == "SIGINT":
+        assert_no_litter(folder)
+    assert reader.write(batches(FILM)).total == 1
+    assert_no_litter(folder)
+
+
+@pytest.mark.parametrize(
+    ("mode", "when", "total"), [("add", "_settle", BOOKS + 1), ("replace", "Folder._sweep", BOOKS)]
+)
+def test_a_writer_killed_after_publishing_leaves_the_new_graph(reader, folder, mode, when, total):
+    picture(reader)
+    assert write_in_a_process(folder, mode, "SIGKILL", when).returncode == -signal.SIGKILL
+    with reader.snapshot() as graph:
+        assert (graph.info().triples, found(graph, "book7")) == (total, ["Book_7"])
+    reader.attach("model", b"1")
+    assert_no_litter(folder)
+
+
+def test_a_killed_first_load_is_no_knowledge_base_and_can_be_repeated(folder):
+    assert write_in_a_process(folder, "add", "SIGKILL", "Folder.publish").returncode == -signal.SIGKILL
+    with closing(open_store(folder)) as store:
+        with pytest.raises(StoreError, match="no knowledge base"):
+            picture(store)
+        assert store.write(batches(FILM)).total == 1
+    assert_no_litter(folder)
+
+
+@pytest.mark.parametrize("mode", ["add", "replace"])
+def test_a_full_disk_leaves_the_old_graph(reader, folder, mode):
+    before = picture(reader)
+    writer = write_in_a_process(folder, mode, "limit", 200_000)
+    assert writer.returncode == 1
+    assert writer.stderr.startswith("Cannot write")
+    assert "free disk space" in writer.stderr
+    assert picture(reader) == before
+    assert_no_litter(folder)
