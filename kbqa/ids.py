@@ -60,7 +60,9 @@ _OPAQUE = re.compile(
     re.VERBOSE,
 )
 _FREEBASE_OPAQUE = (f"{FREEBASE}m.", f"{FREEBASE}g.")
-_CAMEL_GAP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# These ids end in a title, which may be a number or hold a slash.
+_ENCYCLOPEDIA = re.compile(r"https?://(?:[\w-]+\.)?(?:dbpedia\.org/resource|wikipedia\.org/wiki)/")
+_CAMEL_GAP = re.compile(r"(?<=[A-Za-z][a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLAN_PREFIX = re.compile(r"\b(Ma?c) (?=[A-Z])")
 
 
@@ -99,6 +101,8 @@ def readable_name(id: str) -> str | None:
     """The name that a canonical id spells, or None if it is opaque."""
     if id.startswith(("_:", ROW_PREFIX, *_FREEBASE_OPAQUE)):
         return None
+    if article := _ENCYCLOPEDIA.match(id):
+        return _spaced(unquote(id[article.end() :])) or None
     part = _last_part(id)
     # Among IRIs a number is a database key; as a bare id it is a name, such as the film 1984.
     if _OPAQUE.fullmatch(part) or (part != id and part.isdigit()):

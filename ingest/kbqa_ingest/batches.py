@@ -7,10 +7,12 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbqa.vocabulary import RDF, RDFS
+
 XSD = "http://www.w3.org/2001/XMLSchema#"
 XSD_STRING = XSD + "string"
-LANG_STRING = "http://www.w3.org/1999/02/22-rdf-syntax-ns#langString"
-RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
+LANG_STRING = RDF + "langString"
+RDFS_LABEL = RDFS + "label"
 
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("subject", "relation", "object", "datatype", "language")]

@@ -133,9 +133,8 @@ class Source:
         """The text, without a byte order mark. Only text in another encoding is checked on the way."""
         stream = self.binary()
         if self._encoding:
-            stream = io.BufferedReader(
-                _Checked(pa.transcoding_input_stream(stream, self._encoding, "utf-8"), self.name)
-            )
+            transcoded = pa.transcoding_input_stream(pa.PythonFile(stream, "r"), self._encoding, "utf-8")
+            stream = io.BufferedReader(_Checked(transcoded, self.name))
         if stream.peek(3).startswith(_BYTE_ORDER_MARK):
             stream.read(3)
         return stream

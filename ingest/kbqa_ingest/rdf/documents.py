@@ -53,6 +53,8 @@ def _with_local_context(reading: Reading, node: dict[str, Any]) -> dict[str, Any
             return {"@vocab": "http://schema.org/", "id": "@id", "type": "@type"}
         raise reading.error(f"kbqa does not fetch the context {context}. Paste its content into @context.")
 
+    if "@import" in node:
+        return {**local(str(node.pop("@import"))), **node}
     if "@context" in node:
         given = node["@context"]
         node["@context"] = [local(each) for each in given] if isinstance(given, list) else local(given)

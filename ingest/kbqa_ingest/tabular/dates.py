@@ -28,6 +28,8 @@ _SPELLINGS = {
     order: [re.compile(pattern + _TIME, re.ASCII) for pattern in (*_IN_ANY_ORDER, own)]
     for order, own in (("dmy", rf"{_DAY}[-/]{_MONTH}[-/]{_YEAR}"), ("mdy", rf"{_MONTH}[-/]{_DAY}[-/]{_YEAR}"))
 }
+_ANY_MONTH = "(?i:" + "|".join(_MONTHS) + r")\.?"
+WITH_MONTH_NAME = rf"(?:\d\d?\w{{0,2}}[ -]{_ANY_MONTH}[ -]|{_ANY_MONTH} \d\d?\w{{0,2}},? )\d{{4}}"
 _YEAR_ALONE = re.compile("[0-9]{4}")
 _UNKNOWN_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-00")
 

@@ -104,7 +104,7 @@ class _Splitter:
         return rows
 
     def _badly_quoted(self, number: int, text: str) -> list[tuple[int, list[str]]]:
-        if self._separator in _OFTEN_UNQUOTED:
+        if self._separator in _OFTEN_UNQUOTED and text.replace('\\"', "").count('"') % 2 == 0:
             return [(number, text.split(self._separator))]
         if self._reading:
             self._reading.lines += 1

@@ -12,7 +12,7 @@ from kbqa_ingest.batches import joined
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import as_text, trimmed
-from kbqa_ingest.tabular.values import ColumnSurvey
+from kbqa_ingest.tabular.survey import ColumnSurvey
 
 # A table that opens with such a column, without repeats, is a list of these things.
 _THINGS = """person employee student member customer player author artist product item company organization

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +38,9 @@ def find_layout(sample: _Sample, reading: Reading) -> Layout:
     rows = [(line, cells) for line, row in sample if any(cells := [cell.strip() for cell in row])]
     if not rows:
         raise reading.error("there are no rows in it. Check the file, or pass --format.")
-    line, first = rows[_header_place(rows)]
+    width = _most_common(len(row) for _, row in rows[len(rows) // 3 :])
+    line, first = _header_row(rows, width)
     wanted = reading.options.format
-    width = _most_common(len(row) for _, row in rows)
     header = first + [""] * (width - len(first))
     if wanted != "table" and not reading.options.name:
         if headers.triple_columns(header):
@@ -64,15 +63,20 @@ def _used_width(row: list[str]) -> int:
     return max(place for place, cell in enumerate(row, 1) if cell)
 
 
-def _header_place(rows: _Sample) -> int:
-    """Titles and notes fill fewer cells than the rows do. A header may lack one, above an index."""
-    counts = [sum(map(bool, row)) for _, row in rows]
-    usual = median_low(counts[len(counts) // 2 :])
-    return next(
-        place
-        for place, (count, (_, row)) in enumerate(zip(counts, rows, strict=True))
-        if count >= usual or (count > 1 and (count > usual * 2 / 3 or (not row[0] and count == usual - 1)))
-    )
+def _header_row(rows: _Sample, width: int) -> tuple[int, list[str]]:
+    """The first row that is nearly as full as the fullest. Titles and notes fill a cell or two."""
+    fullest = max(sum(map(bool, row)) for _, row in rows if len(row) == width)
+
+    def is_full(row: list[str]) -> bool:
+        count = sum(map(bool, row))
+        lacks_only_index = count > 1 and count == fullest - 1 and not row[0]
+        return (
+            count > fullest * 2 / 3
+            or lacks_only_index
+            or (count > 2 and headers.find(row, headers.NAMES) is not None)
+        )
+
+    return next((line, row) for line, row in rows if is_full(row))
 
 
 def _are_triples(rows: list[list[str]], reading: Reading) -> bool:

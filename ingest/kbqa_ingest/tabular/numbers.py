@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from kbqa_ingest.batches import NULL, matches, with_columns
 from kbqa_ingest.spool import Spool
-from kbqa_ingest.tabular.values import PLAIN_VALUE
+from kbqa_ingest.tabular.values import NUMBER_OR_DATE
 
 
 class NumbersOrThings:
@@ -27,7 +27,7 @@ class NumbersOrThings:
         """Those whose numbers were all taken for things."""
 
     def note_subjects(self, subjects: pa.Array) -> None:
-        self._subjects.append(subjects.filter(matches(subjects, PLAIN_VALUE)).unique())
+        self._subjects.append(subjects.filter(matches(subjects, NUMBER_OR_DATE)).unique())
 
     def note_links(self, relations: pa.Array) -> None:
         self._links += _counts(relations)

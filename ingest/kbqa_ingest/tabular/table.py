@@ -9,13 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbqa.ids import column_id
-from kbqa_ingest.batches import RDFS_LABEL, XSD_STRING, batch_of
+from kbqa_ingest.batches import RDFS_LABEL, XSD_STRING, batch_of, matches
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.report import Column, Table
 from kbqa_ingest.spool import Spool
-from kbqa_ingest.tabular.cells import Sheet, filled
+from kbqa_ingest.tabular.cells import Sheet, as_text, filled
 from kbqa_ingest.tabular.identity import identities, key_columns, name_columns, names_of, row_ids
-from kbqa_ingest.tabular.values import ColumnSurvey, plain_datatypes, typed
+from kbqa_ingest.tabular.survey import ColumnSurvey
+from kbqa_ingest.tabular.values import plain_datatypes, typed
+
+_TOTAL = "(?i:(?:grand |sub)?totals?:?)"
 
 
 def table_batches(sheet: Sheet, reading: Reading) -> Iterator[pa.RecordBatch]:
@@ -46,8 +49,10 @@ def _survey(sheet: Sheet, blocks: Spool, reading: Reading) -> tuple[dict[str, Co
     surveys: defaultdict[str, ColumnSurvey] = defaultdict(partial(ColumnSurvey, reading.options))
     rows = 0
     for block, _ in sheet.blocks:
-        if len(block):
+        if len(block) and block.num_columns:
             blocks.add(block)
+            if matches(as_text(block.column(0)), _TOTAL).true_count:
+                reading.notice("a row starts with Total. If it sums the others, delete it and load again.")
             rows += len(block)
             for header in block.schema.names:
                 surveys[header].add(filled(block[header])[0])

@@ -22,7 +22,7 @@ from kbqa_ingest.rdf.quads import statement_of
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Cells, Sheet, as_text, filled
 from kbqa_ingest.tabular.numbers import NumbersOrThings
-from kbqa_ingest.tabular.values import PLAIN_VALUE, plain_datatypes
+from kbqa_ingest.tabular.values import NUMBER_OR_DATE, plain_datatypes
 
 _RDF_VALUE = r'".*"(?:@[a-zA-Z][-a-zA-Z0-9]*|\^\^<.+>)'
 _GROUPED = rf"(?:{FREEBASE_SPELLING})(?: (?:{FREEBASE_SPELLING}))+"
@@ -39,7 +39,7 @@ def triple_batches(sheet: Sheet, reading: Reading, numbers: NumbersOrThings) -> 
         numbers.note_subjects(rest["subject"])
         tagged, rest = split(rest, matches(rest["object"], _RDF_VALUE))
         texts, rest = split(rest, _takes_text(rest["relation"], reading))
-        numeric, rest = split(rest, matches(rest["object"], PLAIN_VALUE))
+        numeric, rest = split(rest, matches(rest["object"], NUMBER_OR_DATE))
         grouped, single = split(rest, matches(rest["object"], _GROUPED))
         yield canonical(_with_rdf_values(tagged))
         yield canonical(with_columns(texts, datatype=_text_datatypes(texts, reading)))

@@ -1,0 +1,43 @@
+import gzip
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from kbqa_api.cli import app
+
+TRIPLES = '<a> <p> "x"@en .\n<a> <p> "y"@de .\nbad \x1b[2J\n'
+
+
+@pytest.fixture
+def run(bench):
+    def run(*arguments, **options):
+        return CliRunner().invoke(app, [*map(str, arguments), "--kb", str(bench.folder / "kb")], **options)
+
+    return run
+
+
+def test_load_reports_on_standard_output_and_rejects_on_standard_error(bench, run):
+    result = run("load", bench.file("g.nt", TRIPLES), "--language", "en")
+    assert "Loaded 1 triple (1 new)" in result.stdout
+    assert "line 3" in result.stderr
+    assert "\x1b" not in result.stderr
+
+
+def test_standard_input_and_json(run):
+    loaded = json.loads(run("load", "-", "--json", input=gzip.compress(TRIPLES.encode())).stdout)
+    assert (loaded["triples"], loaded["rejected"]) == (2, 1)
+    removed = json.loads(run("remove", "-", "--json", input=TRIPLES.splitlines()[0]).stdout)
+    assert (removed["removed"], removed["total"]) == (1, 1)
+
+
+def test_a_dry_run_stores_nothing(bench, run):
+    result = run("load", bench.file("t.csv", "a,b\nIda,1971-03-14\n"), "--dry-run", "--name", "a")
+    assert "b: date" in result.stdout
+    assert not (bench.folder / "kb").exists()
+
+
+def test_a_refusal_is_a_message(bench, run):
+    result = run("load", bench.file("g.nt", TRIPLES), "--strict")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "line 3" in result.stderr

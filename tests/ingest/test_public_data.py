@@ -1,0 +1,80 @@
+"""The W3C syntax suites and pieces of real dumps. Skipped where they are not at hand."""
+
+import tarfile
+from pathlib import Path
+from urllib.request import url2pathname
+
+import pyoxigraph as ox
+import pytest
+
+from kbqa import ntriples
+from kbqa.errors import InputError
+from kbqa.store.protocol import Term
+from kbqa_ingest import load
+from kbqa_ingest.options import ReadOptions
+from kbqa_ingest.pipeline import Pipeline
+
+BASE = "https://w3c.github.io/rdf-tests/rdf/rdf11/"
+MANIFEST = """
+    PREFIX mf: <http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#>
+    SELECT ?kind ?action ?result { ?test a ?kind ; mf:action ?action OPTIONAL { ?test mf:result ?result } }
+"""
+TOLERATED = set()
+"""Negative tests that load. docs/loading.md lists the kinds."""
+
+
+@pytest.fixture(scope="module")
+def cases(shared_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("w3c")
+    with tarfile.open(shared_data / "dumps" / "w3c-rdf-tests.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    manifests = ox.Store()
+    for manifest in folder.rglob("manifest.ttl"):
+        manifests.load(path=manifest, base_iri=manifest.as_uri())
+
+    def path(term):
+        return term and Path(url2pathname(term.value.removeprefix("file://")))
+
+    return [
+        ("Negative" in kind.value, path(action), path(result))
+        for kind, action, result in manifests.query(MANIFEST)
+    ]
+
+
+def exported(path):
+    """What the readers hand to the store, written as an export would be."""
+    options = ReadOptions(strict=True, base=f"{BASE}{path.parent.name}/{path.name}")
+    rows = [row for batch in Pipeline([path], options, "add", None).batches() for row in batch.to_pylist()]
+    return "".join(ntriples.line(*list(row.values())[:2], Term(*list(row.values())[2:])) for row in rows)
+
+
+def canonical(quads):
+    dataset = ox.Dataset(ox.Quad(*quad.triple) for quad in quads)
+    dataset.canonicalize(ox.CanonicalizationAlgorithm.UNSTABLE)
+    return set(dataset)
+
+
+def test_positive_and_evaluation_tests(cases):
+    positive = [(path, result) for negative, path, result in cases if not negative]
+    assert len(positive) > 300
+    for path, result in positive:
+        if not path.stat().st_size:
+            continue  # an empty file is refused, since it is most often a failed download
+        expected = ox.parse(path=result or path, base_iri=f"{BASE}{path.parent.name}/{path.name}")
+        assert canonical(ox.parse(exported(path), ox.RdfFormat.N_TRIPLES)) == canonical(expected), path.name
+
+
+def test_negative_tests(cases):
+    loaded = set()
+    for path in (path for negative, path, _ in cases if negative):
+        try:
+            exported(path)
+            loaded.add(path.name)
+        except InputError:
+            pass
+    assert loaded == TOLERATED
+
+
+def test_real_dumps(bench, shared_data):
+    report = load(bench.kb, shared_data / "dumps")
+    assert (report.triples, report.rejected) == (25_763, 4)

@@ -1,0 +1,95 @@
+import json
+import socket
+
+import pytest
+import rdflib
+from rdflib.compare import isomorphic
+
+from kbqa.errors import InputError
+
+TURTLE = """@prefix e: <http://e.org/> .
+e:a e:p [ e:q "Zoë"@en, 12 ; e:r ( e:b e:c ) ] .
+"""
+XML = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://e.org/">
+<rdf:Description rdf:about="http://e.org/a"><e:p>{}</e:p></rdf:Description>
+</rdf:RDF>"""
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize(
+    ("syntax", "suffix"), [("turtle", "ttl"), ("trig", "trig"), ("xml", "rdf"), ("json-ld", "jsonld")]
+)
+def test_every_syntax_gives_the_graph_once(bench, syntax, suffix, named):
+    graph = rdflib.Graph().parse(data=TURTLE)
+    name, content = f"g.{suffix}" if named else "download", graph.serialize(format=syntax)
+    bench.load(name, content)
+    assert bench.load(name, content).added == 0
+    assert isomorphic(graph, rdflib.Graph().parse(data="".join(bench.kb.export()), format="nt"))
+
+
+def test_relative_iris_are_the_same_ids_as_in_ntriples(bench):
+    bench.load("g.ttl", "@prefix : <#> . <a> :p </b> .")
+    assert bench.triples() == {("a", "#p", "/b")}
+    bench.load("g.ttl", "<a> <#p> </b> .", base="http://e.org/x/y", replace=True)
+    assert bench.triples() == {("http://e.org/x/a", "http://e.org/x/y#p", "http://e.org/b")}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("g.ttl", TURTLE + "e:a e:p .\n", "line 3: not valid Turtle"),
+        ("g.ttl", TURTLE[:-12], "line 2"),
+        ("g.ttl", "<a> <b> <c .\n<d> <e> <f> .\n<g> <h> <i> .", "Turtle"),
+        ("g.ttl", TURTLE.encode("cp1252"), "--encoding"),
+        ("g.rdf", XML.format("x")[:-11], "line 2: not valid XML"),
+        ("g.rdf", XML.format("<e:x><e:p>" * 60 + "</e:p></e:x>" * 60), "nested more than 100"),
+        ("g.jsonld", '{"@id": "a",\n"p": ', "line 2: not valid JSON"),
+        ("g.jsonld", '{"p":' * 150 + "1" + "}" * 150, "nested more than 100"),
+        ("g.jsonld", "[" * 100_000, "nested more than 100"),
+        ("g.jsonld", '{"@id": 5, "p": "x"}', "not valid JSON-LD"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_an_error_refuses_the_document(bench, name, content, message):
+    with pytest.raises(InputError, match=message):
+        bench.load(name, content)
+    assert not (bench.folder / "kb").exists()
+
+
+def test_deep_turtle_loads(bench):
+    assert bench.load("g.ttl", "<a> <p> " + "[ <p> " * 5000 + "1" + "]" * 5000 + ".").triples == 5001
+
+
+def test_xml_in_another_encoding(bench):
+    content = '<?xml version="1.0" encoding="ISO-8859-1"?>\n' + XML.format("Zoë")
+    bench.load("g.rdf", content.encode("latin-1"), encoding="latin-1")
+    assert bench.objects() == {("Zoë", "string")}
+
+
+def test_xml_entities_expand_only_within_the_file_and_a_limit(bench):
+    bench.load("g.rdf", '<!DOCTYPE r [<!ENTITY x "abc">]>' + XML.format("&x;"))
+    assert bench.objects() == {("abc", "string")}
+    other = bench.file("other.txt", "text of another file")
+    with pytest.raises(InputError, match="another file"):
+        bench.load("g.rdf", f'<!DOCTYPE r [<!ENTITY x SYSTEM "{other.as_uri()}">]>' + XML.format("&x;"))
+    growing = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(5))
+    with pytest.raises(InputError, match="expands"):
+        bench.load("g.rdf", f'<!DOCTYPE r [<!ENTITY e0 "ha">{growing}]>' + XML.format("x"))
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_a_remote_context_is_not_fetched(bench, imported):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/context"
+        with pytest.raises(InputError, match="does not fetch"):
+            bench.load(
+                "g.jsonld", json.dumps({"@context": {"@import": url} if imported else [url], "p": "x"})
+            )
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_the_schema_org_context_is_built_in(bench):
+    bench.load("g.json", '{"@context": "https://schema.org", "@id": "a", "name": "Ida"}')
+    assert bench.triples() == {("a", "http://schema.org/name", "Ida")}

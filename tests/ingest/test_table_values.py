@@ -1,0 +1,60 @@
+import pytest
+
+
+def read(bench, cells, separator=";", **options):
+    content = f"name{separator}x\n" + "".join(f'row{separator}"{cell}"\n' for cell in cells)
+    report = bench.load("t.csv", content, **options)
+    return bench.objects() - {("row", "string")}, " ".join(report.notices)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["12", "-3.50", "n/a"], {("12", "integer"), ("-3.50", "decimal"), ("n/a", "string")}),
+        (["1,234,567.5", "1,000"], {("1234567.5", "decimal"), ("1000", "integer")}),
+        (["1.234,5", "2.000", "0,125"], {("1234.5", "decimal"), ("2000", "integer"), ("0.125", "decimal")}),
+        (["1.5E+10"], {("1.5E+10", "double")}),
+        (["02134", "94110"], {("02134", "string"), ("94110", "string")}),
+        (["12", "twelve"], {("12", "string"), ("twelve", "string")}),
+        (["12"] * 9 + ["about 5"], {("12", "integer"), ("about 5", "string")}),
+        (["14/03/1879", "01/02/1900"], {("1879-03-14", "date"), ("1900-02-01", "date")}),
+        (["3/14/1879", "01/02/1900"], {("1879-03-14", "date"), ("1900-01-02", "date")}),
+        (["01.02.1900", "14 March 1879", "Mar 14, 1879"], {("1900-02-01", "date"), ("1879-03-14", "date")}),
+        (
+            ["1879-03-14", "1642", "1898-00-00"],
+            {("1879-03-14", "date"), ("1642", "gYear"), ("1898-00-00", "string")},
+        ),
+        (["3/14/2020 1:05 PM"], {("2020-03-14T13:05:00", "dateTime")}),
+        (["31/02/2020"], {("31/02/2020", "string")}),
+        (["14/03/79"], {("14/03/79", "string")}),
+    ],
+)
+def test_a_column_is_typed_as_a_whole(bench, cells, expected):
+    assert read(bench, cells)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "options", "settled"),
+    [
+        ("1.234", {"decimal": "comma"}, ("1234", "integer")),
+        ("1,234", {"decimal": "comma"}, ("1.234", "decimal")),
+        ("1,234", {"decimal": "point"}, ("1234", "integer")),
+        ("01/02/2024", {"date_order": "mdy"}, ("2024-01-02", "date")),
+    ],
+)
+def test_an_ambiguous_column_stays_text_until_an_option_settles_it(bench, cell, options, settled):
+    values, notices = read(bench, [cell])
+    assert values == {(cell, "string")}
+    assert "--" + next(iter(options)).replace("_", "-") in notices
+    assert read(bench, [cell], replace=True, **options)[0] == {settled}
+
+
+def test_a_point_is_a_decimal_mark_between_commas(bench):
+    assert read(bench, ["1.234"], separator=",") == ({("1.234", "decimal")}, "")
+
+
+def test_one_column_settles_another(bench):
+    bench.load("t.csv", "name;price;sold;from;until\nPad;2,5;1.234;01/02/2024;31/12/2024\n")
+    assert bench.rows() == [
+        ("Pad", {"from": "2024-02-01", "price": "2.5", "sold": "1234", "until": "2024-12-31"})
+    ]
