@@ -13,6 +13,8 @@ SKOS = "http://www.w3.org/2004/02/skos/core#"
 FOAF = "http://xmlns.com/foaf/0.1/"
 FREEBASE = "http://rdf.freebase.com/ns/"
 WIKIDATA = "http://www.wikidata.org/"
+WIKIBASE = "http://wikiba.se/ontology"
+"""Its predicates and classes describe Wikidata's software, not the world."""
 _SCHEMA = ("http://schema.org/", "https://schema.org/")
 _DUBLIN_CORE = ("http://purl.org/dc/terms/", "http://purl.org/dc/elements/1.1/")
 
@@ -71,7 +73,7 @@ _PREDICATES = {
 _ROLES = {predicate: role for role, predicates in _PREDICATES.items() for predicate in predicates}
 _PRECEDENCE = {predicate: place for place, predicate in enumerate(_ROLES, start=1)}
 _BOOKKEEPING_PREFIXES = (
-    "http://wikiba.se/ontology",
+    WIKIBASE,
     "http://rdf.freebase.com/key/",
     WIKIDATA + "prop/reference/",
     # These repeat a plain claim in another form.

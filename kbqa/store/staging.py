@@ -1,4 +1,4 @@
-"""Turns batches of triples into distinct, integer-coded ones in a scratch DuckDB, beyond memory if need be."""
+"""Turns batches of triples into distinct, integer-coded ones in a DuckDB that spills to disk."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,11 +12,14 @@ from numpy.typing import NDArray
 
 from kbqa.errors import InputError
 from kbqa.store.background import Background
+from kbqa.store.shelf import TEXT_BYTES, Shelf
 
 COLUMNS = ("subject", "relation", "object", "datatype", "language")
 BATCH_SCHEMA = pa.schema([(name, pa.string()) for name in COLUMNS])
 ID_FORM = 0
 """A form is a numbered (datatype, language) pair. Ids have neither."""
+TEXT_WEIGHT = f"1 + {TEXT_BYTES} // 128"
+"""A row counts as several where its text is long, which keeps a page to a few megabytes."""
 
 _CHUNK_ROWS = 250_000
 _CHUNK_BYTES = 32 << 20
@@ -31,20 +34,21 @@ FormCoder = Callable[[str | None, str | None], int]
 
 
 class Stage:
-    """A scratch database. `receive` fills these tables, whose nodes are numbered anew in each chunk:
+    """A scratch database. `receive` fills the chunk tables, in which each chunk numbers its terms anew.
 
-    chunk_term(place, text, form), chunk_fact(subject, relation, object), chunk_note(node, relation, form, text).
-    A note is a triple that is no fact; its object gets no node.
+    A note is a triple that is no fact; its object gets no node. In any table, a long `text` is held as a
+    ticket, which `append` and `table` swap on the way in and out.
     """
 
     def __init__(self, folder: Path) -> None:
         self._db = duckdb.connect(
             config={
-                "temp_directory": str(folder),
+                "temp_directory": str(folder / "spill"),
                 "memory_limit": _MEMORY_LIMIT,
                 "threads": min(_MAX_THREADS, pa.cpu_count()),
             }
         )
+        self._shelf = Shelf(folder / "shelf.sqlite")
         self._places = 0
         self.run("""
             SET enable_progress_bar = false;
@@ -55,12 +59,13 @@ class Stage:
 
     def close(self) -> None:
         self._db.close()
+        self._shelf.close()
 
     def run(self, sql: str) -> None:
         self._db.execute(sql)
 
     def table(self, sql: str) -> pa.Table:
-        return self._db.sql(sql).to_arrow_table()
+        return _with_texts(self._db.sql(sql).to_arrow_table(), self._shelf.get)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self._db.execute(sql).fetchall()
@@ -68,21 +73,36 @@ class Stage:
     def count(self, table: str) -> int:
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
-    def pages(self, table: str, condition: str = "true", rows: int = _PAGE_ROWS) -> Iterator[pa.Table]:
+    def pages(self, table: str, condition: str = "true") -> Iterator[pa.Table]:
         """A table in stored order, a page at a time. The rows that meet `condition` must be adjacent."""
         ((first, last),) = self.rows(f"SELECT min(rowid), max(rowid) FROM {table} WHERE {condition}")
         if first is not None:
-            for start in range(first, last + 1, rows):
-                yield self.table(
-                    f"FROM {table} WHERE rowid BETWEEN {start} AND {min(last, start + rows - 1)}"
-                )
+            for start in range(first, last + 1, _PAGE_ROWS):
+                end = min(last, start + _PAGE_ROWS - 1)
+                yield self.table(f"FROM {table} WHERE rowid BETWEEN {start} AND {end}")
+
+    def text_pages(self, table: str) -> Iterator[pa.Table]:
+        """Like `pages`, for a table whose text column may hold whole documents."""
+        for first, last in self.spans(f"SELECT rowid, {TEXT_WEIGHT} FROM {table}"):
+            yield self.table(f"FROM {table} WHERE rowid BETWEEN {first} AND {last}")
+
+    def spans(self, query: str) -> list[tuple[int, int]]:
+        """Cut the positions of a query's (position, weight) rows into spans that each weigh about a page."""
+        return self.rows(f"""
+            SELECT min(first), max(last) FROM (
+                SELECT first, last, sum(weight) OVER (ORDER BY first) // {_PAGE_ROWS} AS page FROM (
+                    SELECT min(position) AS first, max(position) AS last, sum(weight)::BIGINT AS weight
+                    FROM ({query}) AS weighed(position, weight) GROUP BY position >> 4))
+            GROUP BY page ORDER BY page
+        """)
 
     def sorted_pages(self, query: str, order: str) -> Iterator[pa.Table]:
         self.run(f"CREATE OR REPLACE TEMP TABLE sorted AS {query} ORDER BY {order}")
         return self.pages("sorted")
 
     def append(self, table: str, columns: Sequence[Any]) -> None:
-        self._db.register("incoming", pa.table(list(columns), names=[f"c{i}" for i in range(len(columns))]))
+        incoming = pa.table(list(columns), names=self._db.table(table).columns)
+        self._db.register("incoming", _with_texts(incoming, self._shelf.put))
         self._db.execute(f"INSERT INTO {table} FROM incoming")
         self._db.unregister("incoming")
 
@@ -130,6 +150,11 @@ class Stage:
 
 def columns_of(table: pa.Table) -> list[list[Any]]:
     return [column.to_numpy().tolist() for column in table.columns]
+
+
+def _with_texts(table: pa.Table, swap: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> pa.Table:
+    place = table.schema.get_field_index("text")
+    return table if place < 0 else table.set_column(place, "text", swap(table["text"]))
 
 
 def _chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

@@ -43,6 +43,7 @@ def graph(graph_of):
         (WD + "Q1726", COMMENT, text("Hauptstadt", "de")),
         (WD + "Q1726", COMMENT, text("capital of Bavaria", "en")),
         (WD + "Q1726", WIKIDATA + "prop/direct/P31", WD + "Q515"),
+        (WD + "Q1726", TYPE, "http://wikiba.se/ontology#Item"),
         (WD + "Q515", LABEL, text("city", "mul")),
         (WD + "Q515", LABEL, text("Stadt", "de")),
         (WD + "Q42", LABEL, text("Douglas Adams", "en")),

@@ -99,6 +99,14 @@ def test_any_text_comes_back_and_can_be_removed(new_location, triples):
             assert (graph.info().entities, graph.info().names) == (0, 0)
 
 
+def test_long_texts_are_kept_whole_and_count_once(store):
+    essays = [text("é" * 5000 + ending) for ending in "ab"] + [text("\0 looks like a ticket")]
+    triples = [("Dune", predicate, essay) for predicate in (COMMENT, "plot") for essay in essays]
+    assert store.write(batches(triples * 2)).triples == 6
+    assert store.write(batches(triples[::2]), "remove").changed == 3
+    assert contents(store) == as_set(triples[1::2])
+
+
 def test_examples_are_drawn_again_when_some_are_removed(store, new_location):
     triples = [(f"Film_{n}", name, f"Person_{n % 9}") for n in range(120) for name in ("director", "writer")]
     random.Random(0).shuffle(triples)

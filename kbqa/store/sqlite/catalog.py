@@ -63,7 +63,7 @@ class Catalog:
         user_aliases = read_aliases(db)
         relations = {}
         for key, id, triples, mediator_subjects, mediator_objects, examples in db.execute(
-            "SELECT relation.* FROM json_each(?) AS wanted CROSS JOIN relation ON relation.key = wanted.value",
+            "SELECT * FROM relation WHERE key IN (SELECT value FROM json_each(?))",
             [json_list(keys)],
         ):
             sources = (id, property_of(id) or id)
@@ -99,7 +99,7 @@ class Catalog:
 def _wording(
     id: str, captions: list[Caption], user_aliases: list[str]
 ) -> tuple[str, tuple[str, ...], str | None]:
-    """A relation's label, aliases and description. Questions are English, so foreign names are a last resort."""
+    """A relation's label, aliases and description. Foreign names are a last resort."""
     english = [(standing.role, text) for standing, text in captions if not standing.is_foreign]
     names = [text for role, text in english if role is Role.NAME]
     aliases = [text for role, text in english if role is Role.ALIAS]

@@ -85,7 +85,7 @@ class Folder:
 
     @contextmanager
     def writing(self, patience: float) -> Iterator[None]:
-        """Be the only writer. Whatever is not published by the end is removed, as is a killed writer's litter."""
+        """Be the only writer. Whatever is unpublished at the start or at the end is removed."""
         self.current()
         created = [path for path in (self.path, *self.path.parents) if not path.exists()]
         lock = self._lock(time.monotonic() + patience)
@@ -138,7 +138,7 @@ class Folder:
         raise self.damaged(f"{MANIFEST} is not valid")
 
     def _lock(self, deadline: float) -> int:
-        """Lock the folder itself, so that no lock file is left and the system frees it when a writer dies."""
+        """Lock the folder itself: no lock file is left, and the system frees it when a writer dies."""
         import fcntl  # reading works on systems that lack it
 
         while True:

@@ -43,6 +43,7 @@ class Readers:
         self._folder = folder
         self._idle: list[_Reader] = []
         self._catalog: Catalog | None = None
+        self._newest: Stamp | None = None
 
     @contextmanager
     def snapshot(self) -> Iterator[SqliteSnapshot]:
@@ -59,7 +60,8 @@ class Readers:
             snapshot = None
             raise self._explain(error, reader.database) from error
         finally:
-            if snapshot and not snapshot.has_streamed and len(self._idle) < _MAX_IDLE:
+            is_wanted = reader.stamp == self._newest and len(self._idle) < _MAX_IDLE
+            if is_wanted and snapshot and not snapshot.has_streamed:
                 db.execute("ROLLBACK")
                 self._idle.append(reader)
             else:
@@ -91,7 +93,7 @@ class Readers:
     def _open(self) -> _Reader:
         """A replace may delete the generation while it is being opened. Then open the new one."""
         while True:
-            stamp = self._folder.stamp()
+            stamp = self._newest = self._folder.stamp()
             database = self._folder.required()
             try:
                 db = connect_read_only(database)

@@ -44,7 +44,7 @@ CREATE TABLE attachment (name TEXT PRIMARY KEY, content BLOB);
 USER_TABLES = ("name_predicate", "alias", "attachment")
 """What survives a replace."""
 
-# A row of name_words is numbered by falling prominence, then node, then the name's place among the node's names.
+# A row of name_words is numbered by falling prominence, then node, then place among the node's names.
 # The index therefore yields the most prominent matches first, and a search can stop early.
 PLACE_BITS = 10
 NODE_BITS = 32

@@ -30,6 +30,7 @@ from kbqa.store.sqlite.schema import (
     unpack_names,
     unpack_steps,
 )
+from kbqa.vocabulary import WIKIBASE
 
 MAX_MEDIATORS = 200
 _MAX_NEIGHBOURS = 1000
@@ -116,7 +117,8 @@ class SqliteSnapshot:
             return {}
         counts: Counter[int] = Counter()
         for (packed,) in self._db.execute(
-            f"""SELECT steps FROM (SELECT target FROM edge WHERE node = ? AND step = ? LIMIT {_MAX_NEIGHBOURS})
+            f"""SELECT steps
+            FROM (SELECT target FROM edge WHERE node = ? AND step = ? LIMIT {_MAX_NEIGHBOURS})
             CROSS JOIN node ON key = target AND kind = {NodeKind.MEDIATOR:d} LIMIT {MAX_MEDIATORS}""",
             (node, code),
         ):
@@ -164,7 +166,8 @@ class SqliteSnapshot:
         for key, rank, label in self._db.execute(
             f"""SELECT edge.node, -prominence, {LABEL} FROM json_each(?) AS wanted
             CROSS JOIN edge ON edge.node = wanted.value AND step IN ({self._catalog.type_steps})
-            CROSS JOIN node ON node.key = target AND kind != {NodeKind.MEDIATOR:d}""",
+            CROSS JOIN node ON node.key = target AND kind != {NodeKind.MEDIATOR:d}
+            WHERE text NOT GLOB '{WIKIBASE}*'""",
             [wanted],
         ):
             types[key].append((rank, label))

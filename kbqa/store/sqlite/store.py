@@ -42,8 +42,10 @@ class SqliteStore:
             return session.write(batches, mode, {canonical_id(id) for id in name_predicates})
 
     def add_alias(self, id: str, alias: str) -> None:
-        if not words(alias) or len(alias) > MAX_NAME_LENGTH:
-            raise InputError(f"An alias needs a letter or digit, and at most {MAX_NAME_LENGTH} characters.")
+        if not words(alias) or not alias.isprintable() or len(alias) > MAX_NAME_LENGTH:
+            raise InputError(
+                f"An alias needs a letter or digit, and at most {MAX_NAME_LENGTH} printable characters."
+            )
         with self._session() as session:
             session.add_alias(canonical_id(id), alias)
 

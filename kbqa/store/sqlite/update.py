@@ -1,7 +1,7 @@
 """Adds staged triples to a database, or removes them. A first load is an addition to an empty one."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +12,18 @@ from kbqa.store.sqlite.schema import term_hash
 from kbqa.store.sqlite.update_nodes import NodeUpdate
 from kbqa.store.sqlite.update_relations import RelationUpdate
 from kbqa.store.sqlite.writer import Writer
-from kbqa.store.staging import Stage, columns_of
+from kbqa.store.staging import TEXT_WEIGHT, Stage, columns_of
 
-_PAGE_NODES = 32_768
+_STORED_NODE_WEIGHT = 20
+"""A stored node brings all its stored notes into memory, and their number is not known beforehand."""
 _EDGE_KEY = ("node", "step", "target")
 _NOTE_KEY = ("node", "relation", "form", "text")
+_FACT_PROBE = "SELECT 1 FROM edge WHERE node = ? AND step = ? << 1 AND target = ?"
+_NOTE_PROBE = "SELECT 1 FROM note WHERE node = ? AND relation = ? AND form = ? AND text = ?"
 
 
 class Update:
-    """`sign` is 1 to add and -1 to remove. The work is proportional to the change, also where it meets a hub."""
+    """`sign` is 1 to add and -1 to remove. The work grows with the change, not with the graph."""
 
     def __init__(
         self,
@@ -43,8 +46,9 @@ class Update:
         self._assign_keys()
         self._code_triples()
         triples = stage.count("fact") + stage.count("note")
-        self._keep_changes("fact", "edge", "node = ? AND step = ? << 1 AND target = ?")
-        self._keep_changes("note", "note", "node = ? AND relation = ? AND form = ? AND text = ?")
+        if self._last_key or self._sign < 0:
+            self._keep_changes("fact", "greatest(subject, object)", _FACT_PROBE, stage.pages)
+            self._keep_changes("note", "node", _NOTE_PROBE, stage.text_pages)
         changed = stage.count("fact") + stage.count("note")
         relations.count_triples()
         self._write_graph()
@@ -59,7 +63,7 @@ class Update:
             CREATE TEMP TABLE term (key UINTEGER, text VARCHAR, form INTEGER, hash INTEGER);
         """)
         next_key = self._last_key + 1
-        for page in stage.pages("distinct_term"):
+        for page in stage.text_pages("distinct_term"):
             texts = page["text"].to_pylist()
             hashes = [term_hash(text) for text in texts]
             keys = np.zeros(len(texts), dtype=np.int64)
@@ -85,19 +89,23 @@ class Update:
             DROP TABLE chunk_fact; DROP TABLE chunk_note; DROP TABLE place;
         """)
 
-    def _keep_changes(self, staged: str, stored: str, condition: str) -> None:
-        """Drop the staged triples that are there already or, in a removal, are not."""
-        if not self._last_key and self._sign > 0:
-            return
+    def _keep_changes(
+        self, staged: str, newest_node: str, probe: str, pages: Callable[[str], Iterator[pa.Table]]
+    ) -> None:
+        """Drop the staged triples that are there already or, in a removal, are not. The order is kept."""
+        is_removal = self._sign < 0
         self._stage.run(f"""
-            CREATE TEMP TABLE offered AS FROM {staged} ORDER BY ALL;
-            CREATE OR REPLACE TEMP TABLE {staged} AS FROM offered LIMIT 0;
+            CREATE TEMP TABLE offered AS
+                SELECT *, {newest_node} <= {self._last_key} AS may_be_stored FROM {staged} ORDER BY ALL;
+            CREATE OR REPLACE TEMP TABLE {staged} AS FROM {staged} LIMIT 0;
         """)
-        probe, wanted = f"SELECT 1 FROM {stored} WHERE {condition}", self._sign < 0
-        for page in self._stage.pages("offered"):
-            rows = zip(*columns_of(page), strict=True)
-            changes = [bool(self._before.execute(probe, row).fetchall()) == wanted for row in rows]
-            self._stage.append(staged, page.filter(changes).columns)
+        for page in pages("offered"):
+            *columns, may_be_stored = columns_of(page)
+            changes = [
+                bool(may and self._before.execute(probe, row).fetchall()) == is_removal
+                for may, row in zip(may_be_stored, zip(*columns, strict=True), strict=True)
+            ]
+            self._stage.append(staged, page.filter(changes).columns[:-1])
         self._stage.run("DROP TABLE offered")
 
     def _write_graph(self) -> None:
@@ -109,8 +117,12 @@ class Update:
                 UNION ALL SELECT object, relation * 2 + 1, subject FROM fact ORDER BY ALL
         """)
         nodes = NodeUpdate(self._before, self._writer, stage, self._sign, self._relations, self._aliases)
-        for terms in stage.pages("term", rows=_PAGE_NODES):
-            span = f"node BETWEEN {terms['key'][0]} AND {terms['key'][-1]}"
+        for first, last in stage.spans(f"""
+            SELECT key, {TEXT_WEIGHT} + if(key <= {self._last_key}, {_STORED_NODE_WEIGHT}, 0) FROM term
+            UNION ALL SELECT node, {TEXT_WEIGHT} FROM note
+        """):
+            span = f"node BETWEEN {first} AND {last}"
+            terms = stage.table(f"FROM term WHERE key BETWEEN {first} AND {last}")
             notes = columns_of(stage.table(f"FROM note WHERE {span}"))
             self._change("note", _NOTE_KEY, notes)
             nodes.update(terms, self._write_edges(span), zip(*notes, strict=True))

@@ -13,8 +13,8 @@ from kbqa.vocabulary import role_of
 
 MAX_EXAMPLES = 16
 _REDRAW_ROWS = 65_536
-# A relation's examples are its facts with the lowest draw. A draw looks random but depends only on the two terms,
-# so the examples do not depend on the order of loads.
+# A relation's examples are its facts with the lowest draw. A draw looks random but depends only on the
+# two terms, so the examples do not depend on the order of loads.
 _DRAW = "(s::BIGINT * 1103515245 + o::BIGINT * 1566083941) % 2147483647 * 2147483648 + s"
 _HASHED_FACTS = """(SELECT fact.*, s.hash AS s, o.hash AS o
     FROM fact JOIN term AS s ON s.key = subject JOIN term AS o ON o.key = object)"""
@@ -128,9 +128,10 @@ class RelationUpdate:
 
     def _stage_facts_of(self, relations: list[int]) -> None:
         """Reads every edge once. An index by relation would cost each load more than this rare scan does."""
-        self._stage.run(
-            "CREATE TEMP TABLE stored_fact (subject UINTEGER, relation INTEGER, object UINTEGER, s INTEGER, o INTEGER)"
-        )
+        self._stage.run("""
+            CREATE TEMP TABLE stored_fact (
+                subject UINTEGER, relation INTEGER, object UINTEGER, s INTEGER, o INTEGER)
+        """)
         cursor = self._before.execute(
             """SELECT node, step >> 1, target, s.text, o.text FROM edge
             CROSS JOIN node AS s ON s.key = node CROSS JOIN node AS o ON o.key = target

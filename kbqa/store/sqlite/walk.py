@@ -90,8 +90,9 @@ class _ManyWalks:
             return None
         prominent = f"node INDEXED BY prominent_node WHERE prominence >= {PROMINENT}"
         floor = self._query(
-            f"""SELECT prominence FROM (SELECT key, prominence FROM {prominent} ORDER BY prominence DESC LIMIT ?3)
-            AS node WHERE {_IS_NEIGHBOUR} LIMIT ?4, 1""",
+            f"""SELECT prominence
+            FROM (SELECT key, prominence FROM {prominent} ORDER BY prominence DESC LIMIT ?3) AS node
+            WHERE {_IS_NEIGHBOUR} LIMIT ?4, 1""",
             total,
             needed - 1,
         ).fetchall()
