@@ -39,7 +39,8 @@ _FREEBASE_SITE = re.compile(FREEBASE_SITE)
 _DOTTED_RELATION = re.compile(rf"{_DOMAIN}(?:\.[a-z0-9_]+){{2,}}")
 
 # The characters of RFC 3987, less the delimiters that only some parts of an IRI may hold.
-_UNICODE = "\u00a0-\ud7ff\uf900-\ufdcf\ufdf0-\uffef\U00010000-\U0001fffd\U00020000-\U0002fffd"
+_PLANES = "".join(f"{chr(plane << 16)}-{chr(plane << 16 | 0xFFFD)}" for plane in range(1, 14))
+_UNICODE = f"\u00a0-\ud7ff\uf900-\ufdcf\ufdf0-\uffef{_PLANES}\U000e1000-\U000efffd"
 _PLAIN = rf"A-Za-z0-9._~!$&'()*+,;=\-{_UNICODE}"
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.\-]*:"
 _ESCAPE = "%[0-9A-Fa-f]{2}"

@@ -35,6 +35,6 @@ def term_text(term: Term) -> str:
 
 
 def line(subject: Term | str, relation: str, object: Term) -> str:
-    """One statement, with its line break."""
+    """One statement, without a line break."""
     subject_id = subject if isinstance(subject, str) else subject.text
-    return f"{iri_text(subject_id)} {iri_text(relation)} {term_text(object)} .\n"
+    return f"{iri_text(subject_id)} {iri_text(relation)} {term_text(object)} ."

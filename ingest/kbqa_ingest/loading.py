@@ -57,7 +57,7 @@ def preview(
     for batch in pipeline.batches():
         for row in batch[: min(_SAMPLE_FROM_A_BATCH, _SAMPLE_TRIPLES - len(sample))].to_pylist():
             object = Term(row["object"], row["datatype"], row["language"])
-            sample.append(ntriples.line(row["subject"], row["relation"], object).rstrip())
+            sample.append(ntriples.line(row["subject"], row["relation"], object))
     return Preview(**dict(pipeline.report), statements=pipeline.statements, sample=sample)
 
 

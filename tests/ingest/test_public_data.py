@@ -45,7 +45,7 @@ def exported(path):
     """What the readers hand to the store, written as an export would be."""
     options = ReadOptions(strict=True, base=f"{BASE}{path.parent.name}/{path.name}")
     rows = [row for batch in Pipeline([path], options, "add", None).batches() for row in batch.to_pylist()]
-    return "".join(ntriples.line(*list(row.values())[:2], Term(*list(row.values())[2:])) for row in rows)
+    return "\n".join(ntriples.line(*list(row.values())[:2], Term(*list(row.values())[2:])) for row in rows)
 
 
 def canonical(quads):

@@ -10,7 +10,7 @@ from kbqa_ingest.batches import LANG_STRING, XSD
 TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from('"\\\n\r\t <>.#@'), max_size=8)
 SPELLINGS = st.builds(str.__add__, st.sampled_from(["http://e.org/", "urn:x:", "/m/0", "A "]), TEXT)
 IDS = SPELLINGS.map(canonical_id)
-VALUES = st.builds(Term, TEXT, st.sampled_from([XSD + "string", XSD + "integer", "own type"])) | st.builds(
+VALUES = st.builds(Term, TEXT, st.sampled_from([XSD + "string", XSD + "integer", "own type"]), st.none()) | st.builds(
     Term, TEXT, st.just(LANG_STRING), st.sampled_from(["en", "de-ch", "ar--rtl"])
 )
 RELATIONS = SPELLINGS.map(canonical_relation) | st.sampled_from(["name", "description"])
@@ -22,7 +22,7 @@ TRIPLES = st.sets(st.tuples(IDS, RELATIONS, IDS.map(Term) | VALUES), min_size=1,
 )
 @given(TRIPLES)
 def test_export_and_reload_gives_the_same_triples(bench, triples):
-    bench.load("g.nt", "".join(ntriples.line(*triple) for triple in triples), replace=True, strict=True)
+    bench.load("g.nt", "\n".join(ntriples.line(*triple) for triple in triples), replace=True, strict=True)
     assert bench.terms() == triples
     exported = "".join(bench.kb.export())
     assert len(list(ox.parse(exported, ox.RdfFormat.N_TRIPLES))) == len(triples)
