@@ -14,7 +14,7 @@ _UNSUPPORTED = {
     rb"(?s:.{257})ustar[\x00 ]": "a tar archive. Unpack it and load the folder",
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
 }
-_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html)[\s>]", re.I | re.S)
+_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(?:!doctype\s+html|html)[\s>]", re.I | re.S)
 _XML = re.compile(r"\s*(?:<\?xml|<!--|<!DOCTYPE|<[\w:]+\s+[\w:]+\s*=)")
 _JSON_LD_KEY = re.compile(r'"@(?:context|graph|id)"\s*:')
 _DIRECTIVE = re.compile(r"^\s*(?:@prefix|@base|(?i:prefix\s+\S*:|base)\s*<)", re.M)
@@ -47,7 +47,7 @@ def detect_syntax(reading: Reading) -> str:
 
 def _guess(suffix: str, head: str) -> str:
     by_suffix = SYNTAX_OF.get(suffix)
-    if by_suffix == "json":
+    if by_suffix == "json" or (by_suffix == "jsonl" and head.startswith(("[\n", "[\r", "{\n", "{\r"))):
         return _json_syntax(head)
     # These suffixes are in use for several syntaxes.
     if by_suffix and suffix not in ("tsv", "rdf", "owl"):

@@ -20,7 +20,7 @@ def read_json(reading: Reading, **decoder_options: Any) -> Any:
         raise reading.error(
             f"not valid JSON: {error.msg}. Mend it, or pass --format.", error.lineno
         ) from error
-    except ValueError as error:
+    except ValueError as error:  # such as a number of thousands of digits
         raise reading.error(f"not valid JSON: {error}.") from error
 
 
@@ -31,6 +31,11 @@ def parse_json(text: str, decoder: json.JSONDecoder) -> Any:
         raise json.JSONDecodeError(_TOO_DEEP, text, 0) from None
     if text.count("{") + text.count("[") > MAX_NESTING and _is_too_deep(value):
         raise json.JSONDecodeError(_TOO_DEEP, text, 0)
+    if "\\ud" in text or "\\uD" in text:
+        try:
+            json.dumps(value, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise json.JSONDecodeError("a \\u escape is half of a surrogate pair", text, 0) from None
     return value
 
 

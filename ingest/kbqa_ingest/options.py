@@ -11,6 +11,7 @@ from kbqa.ids import is_iri
 
 MAX_LINE_BYTES = 8 * 2**20
 MAX_NESTING = 100
+MAX_JSON_KEYS = 1000
 
 SYNTAX_SUFFIXES = {
     "ntriples": ("nt",),

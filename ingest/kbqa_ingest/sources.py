@@ -66,7 +66,7 @@ def _is_data(file: Path) -> bool:
 
 @contextmanager
 def open_source(path: Path, encoding: str | None) -> Iterator["Source"]:
-    name = "standard input" if str(path) == STANDARD_INPUT else str(path)
+    name = "standard input" if str(path) == STANDARD_INPUT else str(path).encode(errors="replace").decode()
     try:
         file = _seekable_file(path)
     except OSError as error:

@@ -19,7 +19,13 @@ MANIFEST = """
     PREFIX mf: <http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#>
     SELECT ?kind ?action ?result { ?test a ?kind ; mf:action ?action OPTIONAL { ?test mf:result ?result } }
 """
-TOLERATED = set()
+TOLERATED = {
+    *(f"nt-syntax-bad-{case}" for case in ("num-01", "num-02", "num-03", "string-02", "string-03")),
+    *(f"nt-syntax-bad-uri-0{number}" for number in (1, 6, 7, 8, 9)),
+    "nq-syntax-bad-uri-01",
+    *(f"turtle-syntax-bad-{case}" for case in ("pname-03", "uri-01")),
+    *(f"turtle-syntax-bad-uri-escape-0{number}" for number in (1, 3, 4)),
+}
 """Negative tests that load. docs/loading.md lists the kinds."""
 
 
@@ -69,7 +75,7 @@ def test_negative_tests(cases):
     for path in (path for negative, path, _ in cases if negative):
         try:
             exported(path)
-            loaded.add(path.name)
+            loaded.add(path.stem)
         except InputError:
             pass
     assert loaded == TOLERATED

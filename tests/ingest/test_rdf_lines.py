@@ -99,6 +99,7 @@ def test_odd_iris_are_escaped(bench):
         (f'"1642"^^<{XSD}gYear>', Term("1642", XSD + "gYear")),
         ('" a  <b> . "@en-GB', Term(" a  <b> . ", LANG_STRING, "en-gb")),
         ('"\\u00e9\\""@fr', Term('é"', LANG_STRING, "fr")),
+        ('"a"@ar--rtl', Term("a", LANG_STRING.replace("lang", "dirLang"), "ar--rtl")),
         ('""', Term("", XSD + "string")),
         ("1843.50", Term("1843.50", XSD + "decimal")),
         ("-12", Term("-12", XSD + "integer")),

@@ -10,9 +10,9 @@ from kbqa_ingest.batches import LANG_STRING, XSD
 TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from('"\\\n\r\t <>.#@'), max_size=8)
 SPELLINGS = st.builds(str.__add__, st.sampled_from(["http://e.org/", "urn:x:", "/m/0", "A "]), TEXT)
 IDS = SPELLINGS.map(canonical_id)
-VALUES = st.builds(Term, TEXT, st.sampled_from([XSD + "string", XSD + "integer", "own type"]), st.none()) | st.builds(
-    Term, TEXT, st.just(LANG_STRING), st.sampled_from(["en", "de-ch", "ar--rtl"])
-)
+VALUES = st.builds(
+    Term, TEXT, st.sampled_from([XSD + "string", XSD + "integer", "own type"]), st.none()
+) | st.builds(Term, TEXT, st.just(LANG_STRING), st.sampled_from(["en", "de-ch"]))
 RELATIONS = SPELLINGS.map(canonical_relation) | st.sampled_from(["name", "description"])
 TRIPLES = st.sets(st.tuples(IDS, RELATIONS, IDS.map(Term) | VALUES), min_size=1, max_size=30)
 

@@ -27,6 +27,7 @@ ROWS = [
         *(PRIZES.replace(";", separator) for separator in (";", ",", "\t", "|", " ; ")),
         "\ufeff" + PRIZES.replace("\n", "\r\n"),
         "Prizes, by year\nExported 2024;;\n;;\n" + PRIZES,
+        PRIZES + "Total;5,717;\n",
         "sep=;\n" + PRIZES,
         PRIZES.replace("\n", ";;\n"),
         PRIZES + "\n;;\n" + PRIZES,
@@ -142,6 +143,12 @@ def test_json_records_may_be_nested_and_differ(bench):
     ]
 
 
+def test_json_that_makes_no_table(bench):
+    assert bench.load("t.jsonl", '{"name": "Ida"}\n{"name": "\\ud83d"}\n{"name": "Tom"}\n').rejected == 1
+    with pytest.raises(InputError, match="over 1,000 keys"):
+        bench.load("t.json", json.dumps({f"user{number}": {"name": "Ida"} for number in range(2000)}))
+
+
 def test_parquet(bench):
     columns = {
         "name": pa.array(["Ida", "Tom"]).dictionary_encode(),
@@ -173,6 +180,8 @@ def test_workbooks(bench):
         workbook.active.append(row)
     workbook.active["C4"].number_format = "00000"
     workbook.create_sheet("Empty")
+    notes = workbook.create_sheet("Read me")
+    notes["A1"], notes["A2"] = "Exported on Monday", "Do not edit"
     for row in (["Title", "Year"], ["Salt Roads", 1999]):
         (workbook["Films"] if "Films" in workbook else workbook.create_sheet("Films")).append(row)
     path = bench.folder / "t.xlsx"

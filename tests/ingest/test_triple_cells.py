@@ -115,6 +115,11 @@ def test_a_bad_first_line_does_not_hide_the_format(bench, bad):
     assert bench.triples() == set(FILMS)
 
 
+@pytest.mark.parametrize("relation", ["name", "/type/object/name", "rdfs:label"])
+def test_a_first_line_that_gives_a_name_is_no_header(bench, relation):
+    assert bench.load("g.tsv", text([("x1", relation, "Ida"), ("x2", "born_in", "x3")])).triples == 2
+
+
 def test_three_unclear_columns_ask_for_the_format(bench):
     content = "ida,knows,olan\nzoe,likes,tom\n"
     with pytest.raises(InputError, match=r"--format triples.*--format table"):

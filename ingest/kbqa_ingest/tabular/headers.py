@@ -33,6 +33,10 @@ def is_name_like(header: str) -> bool:
     return text in (*NAMES, *FIRST_NAMES, *SURNAMES, "title") or text.endswith((" name", " title"))
 
 
+def is_key(header: str) -> bool:
+    return plain(header).rpartition(" ")[2] in KEYS
+
+
 def triple_columns(headers: Sequence[str]) -> list[int] | None:
     """The places of subject, relation and object, if the header names all three and no row's name."""
     texts = [plain(header) for header in headers]

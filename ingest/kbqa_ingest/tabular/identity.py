@@ -41,7 +41,9 @@ def name_columns(surveys: Mapping[str, ColumnSurvey], sheet: str | None, reading
 
 
 def _likely_name(surveys: Mapping[str, ColumnSurvey], title: str) -> str | None:
-    texts = [header for header, survey in surveys.items() if survey.kind == "text" and not _is_key(header)]
+    texts = [
+        header for header, survey in surveys.items() if survey.kind == "text" and not headers.is_key(header)
+    ]
     if texts and surveys[texts[0]].mostly_distinct and headers.plain(texts[0]) in _THINGS.split():
         return texts[0]
     topic = headers.plain(title)
@@ -58,12 +60,8 @@ def _is_topic(header: str, topic: str) -> bool:
 def key_columns(columns: list[str], reading: Reading) -> list[str]:
     if reading.options.key:
         return _named_by_user("--key", reading.options.key, columns, reading)
-    key = headers.find(columns, headers.KEYS) or (columns[0] if _is_key(columns[0]) else None)
+    key = headers.find(columns, headers.KEYS) or (columns[0] if headers.is_key(columns[0]) else None)
     return [key] if key else []
-
-
-def _is_key(header: str) -> bool:
-    return headers.plain(header).rpartition(" ")[2] in headers.KEYS
 
 
 def _named_by_user(option: str, wanted: Collection[str], columns: list[str], reading: Reading) -> list[str]:

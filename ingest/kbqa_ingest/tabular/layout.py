@@ -19,7 +19,7 @@ from kbqa_ingest.tabular.cells import Cells, Rows, Sheet, trimmed
 SAMPLE_ROWS = 2000
 _TRIPLE = SCHEMA.names[:3]
 _RELATION_LIKE = re.compile(
-    r"<.+>|\S*[/#]\S+|[a-z]\w*[:.]\S+|_?[a-z]\w*_\w+|[a-z]+[A-Z]\w*|P\d+"
+    r"<.+>|\S*[/#]\S+|[a-z]\w*[:.]\S+|_?[a-z]\w*_\w+|[a-z]+[A-Z]\w*|P\d+|name|label"
     r"|(?:is|has|was) .+|.+ (?:of|in|by|at|to|for|on|with|from)"
 )
 _NUMBER_LIKE = re.compile(r"[-+\d.,/ ]+")
@@ -83,13 +83,13 @@ def _are_triples(rows: list[list[str]], reading: Reading) -> bool:
     """Whether rows of three cells have no header and a relation in the middle."""
     first, others = rows[0], [row for row in rows if row != rows[0]]
     middles = [row[1] for row in rows]
-    has_name = any(map(headers.is_name_like, first))
     if not _mostly(_NUMBER_LIKE, middles):
         if any(first[1] == row[1] or first[0] in (row[0], row[2]) for row in others):
             return True
-        if not has_name and _RELATION_LIKE.fullmatch(first[1]) and _mostly(_RELATION_LIKE, middles):
+        opens_table = headers.is_name_like(first[0]) or headers.is_key(first[0])
+        if not opens_table and _RELATION_LIKE.fullmatch(first[1]) and _mostly(_RELATION_LIKE, middles):
             return True
-    if has_name:
+    if any(map(headers.is_name_like, first)):
         return False
     raise reading.error(
         "its three columns could be triples or a table. Pass --format triples if each line is a subject, a "

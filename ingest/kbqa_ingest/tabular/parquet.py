@@ -37,7 +37,7 @@ def _blocks(reading: Reading) -> Iterator[Cells]:
 
 def _text_columns(header: str, column: pa.Array, reading: Reading) -> dict[str, pa.Array]:
     if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-        return columns_of([{header: cell} for cell in column.to_pylist()])
+        return columns_of([{header: cell} for cell in column.to_pylist()], reading)
     if pa.types.is_floating(column.type):
         return {header: pc.if_else(pc.is_nan(column), NULL, column.cast(pa.string()))}
     try:

@@ -12,6 +12,7 @@ import pyarrow as pa
 from kbqa_ingest.batches import chunks
 from kbqa_ingest.json_text import parse_json, read_json
 from kbqa_ingest.lines import read_lines
+from kbqa_ingest.options import MAX_JSON_KEYS
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Cells, Sheet
 from kbqa_ingest.tabular.layout import sheet_of_lists, sheet_of_records
@@ -86,11 +87,11 @@ def _only(kind: type, items: Iterable[_Numbered], reading: Reading) -> Iterator[
 
 def _cells_of(records: Sequence[_Numbered], reading: Reading) -> Cells:
     reading.lines += len(records)
-    columns = columns_of([record for _, record in records])
+    columns = columns_of([record for _, record in records], reading)
     return Cells(pa.record_batch(columns), np.array([number for number, _ in records]))
 
 
-def columns_of(records: Sequence[dict[str, Any]]) -> dict[str, pa.Array]:
+def columns_of(records: Sequence[dict[str, Any]], reading: Reading) -> dict[str, pa.Array]:
     """A nested record gives columns such as "address city", and a list gives a cell several values."""
     columns: defaultdict[str, list[Any]] = defaultdict(lambda: [None] * len(records))
     for row, record in enumerate(records):
@@ -100,6 +101,10 @@ def columns_of(records: Sequence[dict[str, Any]]) -> dict[str, pa.Array]:
                 column[row] = [text]
             else:
                 column[row].append(text)
+            if len(columns) > MAX_JSON_KEYS:
+                raise reading.error(
+                    f"its records have over {MAX_JSON_KEYS:,} keys. Give each the same few keys."
+                )
     return {header: pa.array(column, pa.list_(pa.string())) for header, column in columns.items()}
 
 
