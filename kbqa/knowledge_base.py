@@ -1,20 +1,62 @@
 """The library's front door."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from kbqa import ntriples
+from kbqa.errors import QuestionError
 from kbqa.ids import canonical_id
+from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE, MAX_LIMIT, MAX_OFFSET, MAX_QUESTION_LENGTH
+from kbqa.reply import Reply
 from kbqa.store import open_store
-from kbqa.store.protocol import GraphInfo
+from kbqa.store.protocol import GraphInfo, Snapshot
+
+if TYPE_CHECKING:
+    from kbqa.answering.answerer import Answerer
 
 
 class KnowledgeBase:
     """A graph to ask. Nothing is created on disk until triples are loaded into it."""
 
     def __init__(self, location: str | Path, model: str | Path | None = None) -> None:
+        """`model` is a folder written by `kbqa train-model`. By default the shipped model answers."""
         self.store = open_store(location)
+        self._model_folder = None if model is None else Path(model)
+        self._answerer: Answerer | None = None
+
+    def ask(
+        self,
+        question: str,
+        *,
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+        limit: int = DEFAULT_LIMIT,
+        offset: int = 0,
+        reading: str | None = None,
+    ) -> Reply:
+        """Answer, or decline with a reason. `reading` is the id of an alternative to answer instead."""
+        _check(question, min_confidence, limit, offset)
+        with self.store.snapshot() as graph:
+            return self.answerer(graph).reply(question, graph, min_confidence, limit, offset, reading)
+
+    def warm_up(self) -> None:
+        """Load the model and read the graph's relations, which the first questions would otherwise do."""
+        with self.store.snapshot() as graph:
+            self.answerer(graph).warm_up(graph)
+
+    def answerer(self, graph: Snapshot) -> Answerer:
+        """The pipeline for this snapshot's version."""
+        # Imported here, since loading and exporting need no model runtime.
+        from kbqa.answering.answerer import Answerer
+        from kbqa.models.model import load_model
+
+        answerer = self._answerer
+        if answerer is None or answerer.version != graph.version:
+            model = answerer.model if answerer else load_model(self._model_folder)
+            answerer = self._answerer = Answerer(model, graph)
+        return answerer
 
     def info(self) -> GraphInfo:
         with self.store.snapshot() as graph:
@@ -24,7 +66,7 @@ class KnowledgeBase:
         """Every triple, as a line of N-Triples."""
         with self.store.snapshot() as graph:
             for triple in graph.triples():
-                yield ntriples.line(*triple)
+                yield ntriples.line(*triple) + "\n"
 
     def add_alias(self, id: str, alias: str) -> None:
         """Give an entity or a relation another name. It applies from the next question on."""
@@ -41,3 +83,24 @@ class KnowledgeBase:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _check(question: str, min_confidence: float, limit: int, offset: int) -> None:
+    if len(question) > MAX_QUESTION_LENGTH:
+        raise QuestionError(
+            f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION_LENGTH}. Shorten it."
+        )
+    if not question.strip():
+        raise QuestionError('The question is empty. Ask something like "Who directed Alien?".')
+    try:
+        question.encode()
+    except UnicodeEncodeError:
+        raise QuestionError("The question is not valid Unicode text. Send it as UTF-8.") from None
+    options = (
+        ("min_confidence", min_confidence, 0, 1),
+        ("limit", limit, 1, MAX_LIMIT),
+        ("offset", offset, 0, MAX_OFFSET),
+    )
+    for name, value, least, most in options:
+        if not least <= value <= most:
+            raise QuestionError(f"{name} is {value}. Give a number from {least} to {most:,}.")

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from kbqa.errors import QuestionError
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.ids import canonical_id
-from kbqa.reply import Answer, Interpretation, Reply
+from kbqa.reply import Interpretation, Item, Reply
 
 ANSWERS_KEPT = 10
 """How many of its answers a failure lists."""
@@ -119,12 +119,12 @@ def _reply(ask: Callable[[str], Reply], question: str) -> Reply:
 def _judge(gold: GoldQuestion, reply: Reply) -> _Result:
     answered = bool(reply.answers)
     hit = answered and any(matches(g, reply.answers[0].id, reply.answers[0].label) for g in gold.answers)
-    f1 = _f1(gold.answers, reply.answers)
+    f1 = f1_of(gold.answers, reply.answers)
     cause = _cause(bool(gold.answers), answered, hit, f1)
     return _Result(gold, answered, hit, f1, _failure(gold, reply, cause) if cause else None)
 
 
-def _f1(gold: Sequence[str], answers: Sequence[Answer]) -> float:
+def f1_of(gold: Sequence[str], answers: Sequence[Item]) -> float:
     expected = {_gold_keys(answer) for answer in gold}
     given = [_answer_keys(answer.id, answer.label) for answer in answers]
     precision, recall = _share_found(given, expected), _share_found(expected, given)

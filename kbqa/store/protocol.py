@@ -60,6 +60,9 @@ class Step(NamedTuple):
     forward: bool
     """True from subject to object."""
 
+    def reversed(self) -> Step:
+        return Step(self.relation, not self.forward)
+
 
 class Relation(NamedTuple):
     key: int

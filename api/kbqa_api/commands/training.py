@@ -1,0 +1,62 @@
+"""`kbqa train` and `kbqa train-model`."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import kbqa
+import kbqa_ingest
+from kbqa.errors import MissingExtraError
+from kbqa_api.commands.evaluating import say_scores
+from kbqa_api.commands.options import JsonOption, KbOption, ModelOption
+from kbqa_api.terminal import say, say_json
+
+if TYPE_CHECKING:
+    from kbqa.training.adapting import AdaptationReport
+
+SeedOption = Annotated[int, typer.Option("--seed", metavar="N", min=0, max=2**32, help="The seed of training.")]
+EffortOption = Annotated[
+    float, typer.Option("--effort", metavar="X", min=0, max=100, help="Scales the length of training.")
+]
+
+
+def train(
+    questions: Annotated[
+        Path, typer.Argument(metavar="QUESTIONS", help="Questions with answers: JSON Lines or QALD JSON.")
+    ],
+    kb: KbOption,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Adapt to one graph from example questions. Later questions to it use the result."""
+    from kbqa.evaluation.questions import read_questions
+    from kbqa.training.adapting import adapt
+
+    with kbqa.KnowledgeBase(kb, model) as base:
+        report = adapt(base, read_questions(questions))
+    (say_json if as_json else _say_report)(report)
+
+
+def train_model(
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="The folder of public training data.")],
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="A new folder for the model.")],
+    seed: SeedOption = 0,
+    effort: EffortOption = 1.0,
+) -> None:
+    """Train a whole model. Run it again to go on after an interruption."""
+    if not all(map(find_spec, ("torch", "onnx", "safetensors", "huggingface_hub"))):
+        raise MissingExtraError("Training a model", "train")
+    from kbqa.training import recipe
+
+    recipe.train_model(recipe.Settings(data=data, seed=seed, effort=effort), out, kbqa_ingest.load)
+
+
+def _say_report(report: AdaptationReport) -> None:
+    say(f"Learned from {report.usable:,} of {report.questions:,} questions; one fact answers none of the others.")
+    say(f"On {report.held_back:,} held back from a trial, with default settings:")
+    say_scores("Model", [("before", report.before), ("after", report.after)])
+    say("The new model is in use." if report.kept else "The new model was worse, so the old one stays.")

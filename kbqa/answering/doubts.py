@@ -1,0 +1,112 @@
+"""The signs that the best reading is not what was asked. They give the confidence, and the reason to decline."""
+
+from collections.abc import Sequence
+from math import log
+from typing import NamedTuple
+
+from kbqa.answering.conditions import unused_names
+from kbqa.answering.features import PRIORS, Features
+from kbqa.answering.readings import Reading, Search
+from kbqa.linking import english
+from kbqa.linking.links import Match
+from kbqa.linking.question import Span
+from kbqa.store.protocol import NodeKind, Step
+from kbqa.values import ValueKind
+
+
+class Doubts(NamedTuple):
+    row: list[float]
+    """What the calibrator reads."""
+    ignored: list[Span]
+    """Negations, numbers and names that the reading makes no use of. They rule out a confident answer."""
+    lacking: Step | None
+    """A step that fits the question better, that others of its kind have, and that the subject lacks."""
+    unknown_name: bool
+    """Whether the words likeliest to be the subject's name go beyond what was linked."""
+    ambiguous: bool
+    """Whether the doubt is mostly over which namesake is meant."""
+
+
+def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float, Reading]]) -> Doubts:
+    """`ranked` holds each reading with its probability. `best` is the first, with its conditions."""
+    search, question = features.search, features.search.question
+    span = best.link.span
+    unexplained = features.unexplained(best)
+    rest = [word for at, word in enumerate(question.words) if at not in span.places]
+    loose = [question.words[at] for at in unexplained]
+    unused = [other for other in unused_names(search, best) if set(other.span.places) <= set(unexplained)]
+    lacking, lead = _lacking(search, best)
+    chance = ranked[0][0]
+    relation_chance = sum(
+        p for p, each in ranked if each.query.path == best.query.path and each.link.span == span
+    )
+    tagged = features.tagged
+    row = [
+        *features.row(best)[:-PRIORS],
+        chance,
+        log(chance),
+        relation_chance,
+        chance / relation_chance,
+        5 * lead,
+        5 * max(lead, 0),
+        max(min(best.understanding.beyond / 4, 2), -3),
+        sum(word in english.COMPARISONS or (len(word) > 5 and word.endswith("est")) for word in loose),
+        question.words[0] in english.AUXILIARIES and span.start > 0,
+        "many" in rest and best.profile.target_kind != ValueKind.NUMBER,
+        "and" in rest or "or" in rest,
+        bool(unused),
+        max((question.log_chance(other.span) for other in unused), default=-15) / 5,
+        len(best.query.conditions),
+        span.overlaps(tagged),
+        _names_other_relation(search, best, {features.content[at] for at in unexplained}),
+    ]
+    ignored = [Span(at, at + 1) for at in _decisive(search, best, unexplained)]
+    ignored += [
+        other.span
+        for other in unused
+        if other.span.start in features.capitalised
+        and other.match <= Match.ALIAS
+        and not _is_type(search, other.nodes[0])
+    ][:1]
+    unknown_name = any(at in tagged.places for at in unexplained) and question.log_chance(tagged) > -1
+    return Doubts(row, ignored, lacking if lead > 0 else None, unknown_name, chance < 0.6 * relation_chance)
+
+
+def _decisive(search: Search, best: Reading, unexplained: list[int]) -> list[int]:
+    """The places of unused negations and numbers, and of a numeral that makes the name another's ("Rocky V")."""
+    words, span = search.question.words, best.link.span
+    places = [
+        at
+        for at in unexplained
+        if words[at] in english.NEGATIONS
+        or words[at][0].isdigit()
+        or (at == span.stop and english.is_number(words[at]))
+    ]
+    contractions = [at - 1 for at in range(1, len(words)) if words[at] == "t" and words[at - 1].endswith("n")]
+    return places + [at for at in contractions if at not in span.places]
+
+
+def _is_type(search: Search, node: int) -> bool:
+    return not search.paths.type_steps.isdisjoint(search.steps.get(node, ()))
+
+
+def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:
+    """The best fitting step that the subject lacks, and its lead over the reading's own path."""
+    paths, has = search.paths, search.steps_of(best.link)
+    first = best.query.path[0] if best.query.path else min(has, default=None)
+    missing = [step for step in paths.usual_steps(first, search.graph) if step not in has] if first else []
+    if not missing:
+        return None, -0.4
+    cosines = paths.score(best.understanding, [paths.profile((step,)) for step in missing]).transformer
+    return missing[int(cosines.argmax())], max(float(cosines.max()) - best.transformer, -0.4)
+
+
+def _names_other_relation(search: Search, best: Reading, unexplained: set[str]) -> bool:
+    """Whether left-over words spell a relation of the subject or of the answers, as in a chain of two."""
+    if not unexplained or not best.query.path:
+        return False
+    paths, (first, *_), last = search.paths, best.query.path, best.query.path[-1]
+    steps = list(paths.usual_steps(first, search.graph))
+    if paths.schema.target(last).kind == ValueKind.THING or best.link.kind == NodeKind.VALUE:
+        steps += paths.usual_steps(last.reversed(), search.graph)
+    return any(stems and stems <= unexplained for stems in map(paths.label_stems, steps))

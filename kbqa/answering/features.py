@@ -1,0 +1,167 @@
+"""What the ranker sees of a reading. No feature depends on which graph or relation it is."""
+
+from collections.abc import Sequence
+from math import log1p
+
+import numpy as np
+
+from kbqa.answering.paths import stems_of
+from kbqa.answering.readings import Reading, Search
+from kbqa.embedding.word_vectors import Floats
+from kbqa.linking.english import EMPTY_WORDS, stem
+from kbqa.linking.links import Match
+from kbqa.linking.question import Span
+from kbqa.store.protocol import Details, NodeKind
+from kbqa.values import ValueKind
+
+PRIORS = 2
+"""The last columns: the subject's prominence and its fact count, each against its namesakes'."""
+
+_TIME_WORDS = frozenset({"when", "year", "date"})
+_NOT_AMOUNTS = frozenset({"do", "does", "did", "is", "are", "was", "were", "can", "to", "come"})
+_NO_DETAILS = Details((), None, None)
+_ONE_HOT = [[float(row == column) for column in Match] for row in Match]
+
+
+class Features:
+    """The features of one question's readings."""
+
+    def __init__(self, search: Search, readings: Sequence[Reading]) -> None:
+        self.search = search
+        question = search.question
+        words = question.words
+        self.content = {at: stem(word) for at, word in enumerate(words) if word not in EMPTY_WORDS}
+        self.capitalised = question.capitalised()
+        self.tagged = question.likeliest(1)[0]
+        self._details = search.graph.details({reading.query.anchors[0] for reading in readings})
+        self._subject_stems: dict[int, tuple[frozenset[str], frozenset[str]]] = {}
+        self._wants_time = not _TIME_WORDS.isdisjoint(words)
+        self._wants_amount = any(
+            a == "how" and b not in _NOT_AMOUNTS for a, b in zip(words, words[1:], strict=False)
+        )
+        self._best_gru = max(reading.gru for reading in readings)
+        self._best_transformer = max(reading.transformer for reading in readings)
+        self._best_joined = max(reading.joined for reading in readings)
+        self._best_log_chance = search.log_chance(search.mentions[0])
+        self._prominence: dict[Span, int] = {}
+        self._facts: dict[tuple[Span, str], int] = {}
+        self._closest: dict[Span, Match] = {}
+        for reading in readings:
+            span, group = reading.link.span, (reading.link.span, reading.profile.name)
+            self._prominence[span] = max(self._prominence.get(span, 0), reading.link.prominence)
+            self._closest[span] = min(self._closest.get(span, Match.TYPO), reading.link.match)
+            self._facts[group] = max(self._facts.get(group, 0), reading.facts)
+        self.matrix: Floats = np.array([self.row(reading) for reading in readings], np.float32)
+
+    def row(self, reading: Reading) -> list[float]:
+        span = reading.link.span
+        rest = {each for at, each in self.content.items() if not span.start <= at < span.stop}
+        return [
+            *self._of_mention(reading),
+            *self._of_networks(reading),
+            *self._of_wording(reading, rest),
+            *self._of_answer(reading),
+            *self._of_subject(reading, rest),
+            log1p(reading.link.prominence) - log1p(self._prominence[span]),
+            log1p(reading.facts) - log1p(self._facts[span, reading.profile.name]),
+        ]
+
+    def unexplained(self, reading: Reading) -> list[int]:
+        """The places of the words that are neither the mention, nor the path's, nor said of the subject."""
+        profile, span = reading.profile, reading.link.span
+        said = profile.source_type.union(profile.target_type, *profile.wordings, *self._stems(reading))
+        return [
+            at
+            for at, each in self.content.items()
+            if each not in said and at not in reading.explained and not span.start <= at < span.stop
+        ]
+
+    def _of_mention(self, reading: Reading) -> list[float]:
+        link, log_chance = reading.link, self.search.log_chance(reading.link.span)
+        unexplained = self.unexplained(reading)
+        own = {self.content[at] for at in link.span.places if at in self.content}
+        cut_short = self.search.pruning == "focused" and link.span.overlaps(self.tagged)
+        return [
+            max(log_chance, -15) / 5,
+            (log_chance - self._best_log_chance) / 3,
+            min(link.span.length, 5) / 3,
+            *_ONE_HOT[link.match],
+            link.match >= Match.PART > self._closest[link.span],
+            link.share,
+            link.kind == NodeKind.VALUE,
+            not own,
+            any(own & wording for wording in reading.profile.wordings),
+            not self.capitalised.isdisjoint(link.span.places),
+            min(len(self.capitalised.intersection(unexplained)), 2),
+            cut_short and any(self.tagged.start <= at < self.tagged.stop for at in unexplained),
+            min(len(unexplained), 5) / 2,
+        ]
+
+    def _of_networks(self, reading: Reading) -> list[float]:
+        known = reading.profile.known_index >= 0
+        return [
+            3 * reading.gru,
+            3 * reading.transformer,
+            5 * (reading.transformer - reading.understanding.bar),
+            5 * (reading.gru - self._best_gru),
+            5 * (reading.transformer - self._best_transformer),
+            max(reading.joined - self._best_joined, -20) / 5,
+            known,
+            known and reading.by_id / 4 + 2,
+        ]
+
+    def _of_wording(self, reading: Reading, rest: set[str]) -> list[float]:
+        profile = reading.profile
+        share, hits = max(
+            (len(stems & rest) / (len(stems) or 1), len(stems & rest)) for stems in profile.wordings
+        )
+        return [
+            share,
+            min(hits, 3),
+            share == 1,
+            not rest,
+            not rest.isdisjoint(profile.target_type),
+            not rest.isdisjoint(profile.source_type),
+        ]
+
+    def _of_answer(self, reading: Reading) -> list[float]:
+        path, kind = reading.query.path, reading.profile.target_kind
+        is_time, is_number = kind >= ValueKind.YEAR, kind == ValueKind.NUMBER
+        return [
+            not path,
+            len(path) > 1,
+            bool(path) and not path[-1].forward and reading.link.kind != NodeKind.VALUE,
+            reading.profile.gives_type,
+            bool(reading.query.conditions),
+            reading.misses_type,
+            self._wants_time and is_time,
+            self._wants_time and not is_time,
+            is_time and not self._wants_time,
+            self._wants_amount and is_number,
+            self._wants_amount and not is_number,
+            is_number and not self._wants_amount,
+        ]
+
+    def _of_subject(self, reading: Reading, rest: set[str]) -> list[float]:
+        types, description = self._stems(reading)
+        span = reading.link.span
+        beside = {self.content.get(at) for at in (span.start - 2, span.start - 1, span.stop)}
+        return [
+            not rest.isdisjoint(types),
+            not beside.isdisjoint(types),
+            min(len(rest & description), 2),
+            reading.has_context,
+        ]
+
+    def _stems(self, reading: Reading) -> tuple[frozenset[str], frozenset[str]]:
+        """Of the subject's types, stated or implied by its relations; and of its description and full name."""
+        node = reading.query.anchors[0]
+        if node not in self._subject_stems:
+            details, paths = self._details.get(node, _NO_DETAILS), self.search.paths
+            if details.types:
+                types = stems_of(" ".join(details.types))
+            else:
+                types = frozenset[str]().union(*map(paths.implied_type, self.search.steps.get(node, ())))
+            description = details.description.text[:300] if details.description else ""
+            self._subject_stems[node] = types, stems_of(f"{description} {reading.link.name}")
+        return self._subject_stems[node]

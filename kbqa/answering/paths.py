@@ -1,0 +1,115 @@
+"""What the model makes of a graph's paths. It holds for one snapshot version, and fills as questions come."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from kbqa import names
+from kbqa.embedding.word_vectors import Floats
+from kbqa.linking.english import content_stems
+from kbqa.models.inputs import OVERVIEW
+from kbqa.models.runtime import Networks, Scores, Understanding
+from kbqa.query.query import Path
+from kbqa.query.schema import Schema
+from kbqa.store.protocol import Snapshot, Step
+from kbqa.values import ValueKind
+from kbqa.vocabulary import Role, role_of
+
+_MAX_USUAL_STEPS = 24
+
+
+class PathProfile(NamedTuple):
+    name: str
+    meanings: Floats
+    """A row for each wording."""
+    known_index: int
+    wordings: tuple[frozenset[str], ...]
+    """The stems of each wording."""
+    source_type: frozenset[str]
+    target_type: frozenset[str]
+    target_kind: ValueKind
+    gives_type: bool
+
+
+@lru_cache(maxsize=8192)
+def stems_of(text: str) -> frozenset[str]:
+    return content_stems(names.words(text))
+
+
+class Paths:
+    def __init__(self, graph: Snapshot, networks: Networks, shifts: Mapping[str, Floats]) -> None:
+        """`shifts` are what `kbqa train` learned for this graph: one to add to each path's meanings."""
+        self.schema = Schema()
+        self.networks = networks
+        self._shifts = shifts
+        self._profiles: dict[tuple[Path, str], PathProfile] = {}
+        self._usual: dict[Step, list[Step]] = {}
+        self.type_steps = frozenset(
+            Step(key, False)
+            for key, relation in graph.relations().items()
+            if role_of(relation.id) is Role.TYPE
+        )
+        """The steps that lead from a type to its members."""
+
+    def profile(self, path: Path, answer_type: str = "") -> PathProfile:
+        """The empty path is the overview. The schema must have learned the path's relations."""
+        profile = self._profiles.get((path, answer_type))
+        if profile is None:
+            profile = self._profiles[path, answer_type] = self._profile(path, answer_type)
+        return profile
+
+    def score(self, understanding: Understanding, profiles: Sequence[PathProfile]) -> Scores:
+        """Each path by the best of its wordings."""
+        meanings = np.concatenate([profile.meanings for profile in profiles])
+        scores = self.networks.score(understanding, meanings, [profile.known_index for profile in profiles])
+        if len(meanings) == len(profiles):
+            return scores
+        firsts = np.cumsum([0, *(len(profile.meanings) for profile in profiles[:-1])])
+        gru, transformer = (np.maximum.reduceat(each, firsts) for each in (scores.gru, scores.transformer))
+        return Scores(gru, transformer, scores.by_id)
+
+    def implied_type(self, step: Step) -> frozenset[str]:
+        """The stems of the type that having this step suggests."""
+        return stems_of(self.schema.source(step).type)
+
+    def label_stems(self, step: Step) -> frozenset[str]:
+        return stems_of(self.schema.profiles[step.relation].wordings[0])
+
+    def usual_steps(self, step: Step, graph: Snapshot) -> list[Step]:
+        """What else the nodes that have this step tend to have."""
+        if step not in self._usual:
+            examples = self.schema.profiles[step.relation].relation.examples
+            peers = graph.steps({pair[not step.forward] for pair in examples})
+            counts = Counter(each for steps in peers.values() for each in steps)
+            self.schema.learn(graph, {each.relation for each in counts})
+            common = sorted(counts, key=lambda each: (-counts[each], self.schema.name((each,))))
+            self._usual[step] = common[:_MAX_USUAL_STEPS]
+        return self._usual[step]
+
+    def _profile(self, path: Path, answer_type: str) -> PathProfile:
+        schema = self.schema
+        name = schema.name(path)
+        texts = schema.texts(path) if path else [OVERVIEW]
+        if answer_type:
+            texts = [text._replace(target=answer_type) for text in texts]
+        meanings = np.stack([self.networks.path_meaning(text) for text in texts])
+        if name in self._shifts:
+            meanings = meanings + self._shifts[name]
+        if not path:
+            nothing = frozenset[str]()
+            return PathProfile(name, meanings, -1, (nothing,), nothing, nothing, ValueKind.THING, False)
+        wordings = [" ".join(label for label, _ in text.labels) for text in texts]
+        target = schema.target(path[-1])
+        return PathProfile(
+            name=name,
+            meanings=meanings,
+            known_index=self.networks.known_index(name),
+            wordings=tuple(map(stems_of, wordings)),
+            source_type=stems_of(schema.source(path[0]).type),
+            target_type=stems_of(answer_type or target.type),
+            target_kind=target.kind,
+            gives_type=Step(path[-1].relation, False) in self.type_steps,
+        )

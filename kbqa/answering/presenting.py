@@ -1,0 +1,136 @@
+"""Turns readings and their results into the parts of a reply."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from kbqa.answering.readings import Reading, Search
+from kbqa.query import sparql
+from kbqa.query.execution import Found, execute
+from kbqa.query.query import Path, Query
+from kbqa.reply import Answer, Interpretation, Item, Triple
+from kbqa.store.protocol import Details, Edge, Node, NodeKind
+
+_MAX_ABOUT_LENGTH = 160
+_ABOUT_FACTS = 3
+
+
+class Presenter:
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._graph = search.graph
+        self._schema = search.paths.schema
+        self._nodes: dict[int, Node] = {}
+
+    def answers(self, query: Query, limit: int, offset: int) -> tuple[list[Answer], int, str]:
+        """One page of answers, their total, and the SPARQL."""
+        found, total = execute(query, self._graph, limit, offset)
+        edges = [edge for each in found for edge in each.support]
+        self._nodes.update((each.node.key, each.node) for each in found)
+        self._fetch([*_anchors(query), *(key for edge in edges for key in (edge.subject, edge.object))])
+        notes = {each.details.description_relation for each in found if each.details}
+        self._schema.learn(
+            self._graph, {edge.relation for edge in edges} | {key for key in notes if key is not None}
+        )
+        return list(map(self._answer, found)), total, sparql.render(query, self._nodes, self._schema, found)
+
+    def interpretations(self, rated: Sequence[tuple[float, Reading]]) -> list[Interpretation]:
+        self._fetch(key for _, reading in rated for key in _anchors(reading.query))
+        subjects = {reading.query.anchors[0] for _, reading in rated}
+        details = self._graph.details(subjects)
+        abouts = {key: _about(details.get(key)) for key in subjects}
+        captions = [(self._nodes[key].label.lower(), abouts[key]) for key in subjects]
+        for key, caption in zip(subjects, captions, strict=True):
+            if captions.count(caption) > 1 and self._nodes[key].kind != NodeKind.VALUE:
+                abouts[key] = "; ".join(filter(None, (abouts[key], self._telling_facts(key)))) or None
+        return [
+            Interpretation(
+                id=self.reading_id(reading.query),
+                mention=self._search.question.as_typed(reading.link.span),
+                subject=self._subject(reading),
+                about=abouts[reading.query.anchors[0]],
+                asks=self.asks(reading.query),
+                confidence=round(confidence, 4),
+            )
+            for confidence, reading in rated
+        ]
+
+    def reading_id(self, query: Query) -> str:
+        """Made from ids, so that it holds after a load and in any store."""
+        self._fetch(query.anchors)
+        anchors = sorted(self._nodes[key].term.text for key in query.anchors)
+        return hashlib.blake2s(
+            repr((anchors, self._schema.name(query.path))).encode(), digest_size=5
+        ).hexdigest()
+
+    def asks(self, query: Query) -> str:
+        conditions = [
+            f"{self.path_words((each.step.reversed(),))}: {self._label(each.anchors)}"
+            for each in query.conditions
+        ]
+        return ", with ".join([self.path_words(query.path) or "overview", *conditions])
+
+    def path_words(self, path: Path) -> str:
+        profiles = self._schema.profiles
+        return " / ".join(
+            profiles[s.relation].relation.label + ("" if s.forward else " (reversed)") for s in path
+        )
+
+    def _label(self, keys: tuple[int, ...]) -> str:
+        self._fetch(keys[:1])
+        return self._nodes[keys[0]].label
+
+    def _subject(self, reading: Reading) -> Item:
+        anchors = reading.query.anchors
+        if len(anchors) > 1 and reading.link.kind == NodeKind.VALUE:
+            return Item(id=None, label=self._search.question.as_typed(reading.link.span))
+        return self._item(anchors[0])
+
+    def _telling_facts(self, key: int) -> str:
+        """A few of a node's facts, those that fewest others share, to tell it from a namesake."""
+        steps = self._search.steps.get(key, {})
+        paths = [
+            (step,) for step in sorted(steps, key=lambda step: (not step.forward, steps[step], step))[:6]
+        ]
+        ends = [(node, path) for path in paths for node in self._graph.follow([key], path, 1).nodes]
+        ends.sort(key=lambda end: (end[0].kind == NodeKind.VALUE, end[0].prominence))
+        return "; ".join(f"{self.path_words(path)}: {node.label[:40]}" for node, path in ends[:_ABOUT_FACTS])
+
+    def _answer(self, found: Found) -> Answer:
+        triples = list(map(self._triple, found.support))
+        item, details = self._item(found.node.key), found.details
+        if details and details.description and details.description_relation is not None:
+            subject, item = item, Item(id=None, label=details.description.text)
+            triples.insert(
+                0, Triple(subject=subject, relation=self._relation(details.description_relation), object=item)
+            )
+        return Answer(id=item.id, label=item.label, triples=triples)
+
+    def _triple(self, edge: Edge) -> Triple:
+        return Triple(
+            subject=self._item(edge.subject),
+            relation=self._relation(edge.relation),
+            object=self._item(edge.object),
+        )
+
+    def _item(self, key: int) -> Item:
+        node = self._nodes[key]
+        return Item(id=None if node.kind == NodeKind.VALUE else node.term.text, label=node.label)
+
+    def _relation(self, key: int) -> Item:
+        relation = self._schema.profiles[key].relation
+        return Item(id=relation.id, label=relation.label)
+
+    def _fetch(self, keys: Iterable[int]) -> None:
+        if missing := {key for key in keys if key not in self._nodes}:
+            self._nodes.update(self._graph.nodes(missing))
+
+
+def _anchors(query: Query) -> list[int]:
+    return [*query.anchors, *(key for condition in query.conditions for key in condition.anchors)]
+
+
+def _about(details: Details | None) -> str | None:
+    if details is None:
+        return None
+    about = details.description.text if details.description else ", ".join(details.types[:3])
+    return about if len(about) <= _MAX_ABOUT_LENGTH else about[: _MAX_ABOUT_LENGTH - 1] + "…"

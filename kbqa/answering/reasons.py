@@ -1,0 +1,51 @@
+"""Why kbqa declines, in words that a person can act on."""
+
+from kbqa.answering.presenting import Presenter
+from kbqa.answering.ranking import Ranking
+from kbqa.answering.readings import Search
+from kbqa.linking.question import Span
+
+_MAX_LISTED = 12
+_SURE_NAME = -0.7
+
+
+def nothing_named(search: Search) -> str:
+    question = search.question
+    tagged = question.likeliest(1)
+    if tagged and question.log_chance(tagged[0]) > _SURE_NAME:
+        return (
+            f'The graph has nothing named "{question.as_typed(tagged[0])}". Check the name, or add an alias.'
+        )
+    return "The question names nothing that is in the graph. Ask about an entity or a value by its name."
+
+
+def too_doubtful(search: Search, ranking: Ranking, presenter: Presenter) -> str:
+    question, doubts, best = search.question, ranking.doubts, ranking.readings[0][1]
+    if doubts.unknown_name and not (doubts.ignored and doubts.ignored[0].start > best.link.span.stop):
+        return nothing_named(search)
+    if doubts.ignored:
+        ignored = ", ".join(f'"{_whole_word(search, span)}"' for span in sorted(doubts.ignored))
+        return f"Answering would mean ignoring {ignored}, which no fact or supported reading accounts for."
+    if best.understanding.beyond > 0:
+        return (
+            "This does not read as a question about one fact of the graph. Counts, comparisons, chains and "
+            "yes-or-no questions are not supported: ask for the facts one at a time."
+        )
+    name = question.as_typed(best.link.span)
+    if doubts.ambiguous and not doubts.lacking:
+        return f'Several things are called "{name}". Add a detail, or choose one of the alternatives.'
+    known = sorted({presenter.path_words((step,)) for step in search.steps_of(best.link)})
+    listed = ", ".join(known[:_MAX_LISTED]) + (
+        f" and {len(known) - _MAX_LISTED} more" if known[_MAX_LISTED:] else ""
+    )
+    lacking = (
+        f'no "{presenter.path_words((doubts.lacking,))}"' if doubts.lacking else "no fact that clearly fits"
+    )
+    return f'The graph has {lacking} for "{name}". It knows: {listed or "only its description"}.'
+
+
+def _whole_word(search: Search, span: Span) -> str:
+    """With the "'t" of a contraction."""
+    return search.question.as_typed(
+        Span(span.start, span.stop + (search.question.words[span.stop :][:1] == ["t"]))
+    )

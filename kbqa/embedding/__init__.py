@@ -1,0 +1,1 @@
+"""Shared text parts: the tokeniser, the word vectors and the pretrained text encoder."""

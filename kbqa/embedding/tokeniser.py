@@ -1,0 +1,41 @@
+"""Text to word pieces."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+# Typographic marks become the plain ones that the training data has. Offsets stay as they are.
+_PLAIN_MARKS = str.maketrans("‘’`“”–—_", "'''\"\"-- ")
+
+
+class Pieces(NamedTuple):
+    """The pieces of a text, between a start and an end marker, and the characters that each covers."""
+
+    ids: list[int]
+    offsets: list[tuple[int, int]]
+
+    def covering(self, start: int, end: int) -> range:
+        """The positions of the pieces that overlap these characters."""
+        inside = [index for index, (first, last) in enumerate(self.offsets) if first < end and last > start]
+        return range(inside[0], inside[-1] + 1) if inside else range(0)
+
+
+class Tokeniser:
+    def __init__(self, path: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(path))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self.start, self.end, self.mask = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "[MASK]"))
+
+    def pieces(self, text: str) -> Pieces:
+        # Lower-casing first keeps a typed "[SEP]" from being read as a marker; "İ" would grow by it.
+        encoding = self._tokenizer.encode(text.replace("İ", "I").lower().translate(_PLAIN_MARKS))
+        return Pieces(encoding.ids, encoding.offsets)
+
+    def ids(self, text: str) -> list[int]:
+        """The pieces alone, without markers."""
+        return self.pieces(text).ids[1:-1]
+
+    def save(self, path: Path) -> None:
+        self._tokenizer.save(str(path), pretty=False)

@@ -1,0 +1,40 @@
+"""The one table of word-piece vectors that all networks read. It is kept in 8 bits and never trained."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+
+
+class WordVectors:
+    def __init__(self, codes: NDArray[np.int8], scales: Floats) -> None:
+        self._codes = codes
+        self._scales = scales
+        self.width: int = codes.shape[1]
+
+    @classmethod
+    def quantised(cls, table: Floats) -> Self:
+        scales = np.abs(table).max(axis=1, keepdims=True) / 127
+        return cls(np.rint(table / scales).astype(np.int8), scales)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            return cls(arrays["codes"], arrays["scales"])
+
+    def save(self, path: Path) -> None:
+        np.savez(path, codes=self._codes, scales=self._scales)
+
+    def __getitem__(self, ids: Sequence[int] | Integers) -> Floats:
+        vectors: Floats = self._codes.take(ids, axis=0) * self._scales.take(ids, axis=0)
+        return vectors
+
+    def meaning(self, ids: Sequence[int]) -> Floats:
+        """One unit vector for a word or a short phrase; zero for no pieces."""
+        total: Floats = self[np.array(ids, np.int64)].sum(axis=0)
+        return total / np.float32(max(float(np.linalg.norm(total)), 1e-6))

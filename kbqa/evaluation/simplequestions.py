@@ -1,0 +1,130 @@
+"""The files of a SimpleQuestions folder: the official one, or one with a reduced graph and extra labels."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from kbqa.errors import InputError
+from kbqa.ids import canonical_id
+
+_GRAPHS = {
+    "FB2M": "freebase-subsets/freebase-FB2M.txt*",
+    "FB5M": "freebase-subsets/freebase-FB5M.txt*",
+    "reduced": "freebase-reduced.txt*",
+}
+_PLACEHOLDER = "#head_entity#"
+
+
+class Question(NamedTuple):
+    subject: str
+    relation: str
+    text: str
+
+
+class Tagged(NamedTuple):
+    text: str
+    mention: tuple[int, int]
+    """The characters that name the subject."""
+
+
+class Pool(NamedTuple):
+    """A question with a placeholder for its mention, and the relations to choose from."""
+
+    question: Tagged
+    gold: str
+    candidates: list[str]
+
+
+class SimpleQuestions:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def check(self) -> None:
+        """Fail early, and with a clear message, if the graph or the names are missing."""
+        if not self.folder.is_dir():
+            raise InputError(f"{self.folder} is not a folder. Give the unpacked SimpleQuestions_v2 folder.")
+        self.graph()
+        self.names()
+
+    def questions(self, split: str) -> list[Question]:
+        rows = _rows(self.folder / f"annotated_fb_data_{split}.txt", columns=4)
+        return [
+            Question(canonical_id(subject), canonical_id(relation), text)
+            for subject, relation, _, text in rows
+        ]
+
+    def graph(self, name: str | None = None) -> tuple[str, Path]:
+        """The name and file of the graph asked for, or else of the first that the folder has."""
+        for graph, pattern in _GRAPHS.items():
+            if name in (None, graph) and (path := next(self.folder.glob(pattern), None)):
+                return graph, path
+        expected = ", ".join(pattern.rstrip("*") for pattern in _GRAPHS.values())
+        raise InputError(
+            f"{self.folder} has no {name or 'Freebase'} graph. It should hold one of: {expected}."
+        )
+
+    def names(self) -> Path:
+        found = sorted(path for path in self.folder.rglob("*name*.txt*") if path.is_file())
+        if not found:
+            raise InputError(
+                f"{self.folder} has no name file, and the official graphs hold no names. "
+                "Put CFO's FB5M.name.txt in that folder."
+            )
+        return found[0]
+
+    def training_mentions(self) -> dict[str, str]:
+        """The mention in each training question, where the folder has these labels."""
+        path = self.folder / "mentions/train.tsv"
+        return {text: mention for text, mention in _rows(path, columns=2)} if path.exists() else {}
+
+    def tagged(self, split: str) -> list[Tagged]:
+        """BuboQA's tokens, joined by spaces, with their tagged span; none where the folder lacks them."""
+        path = self.folder / f"mentions/{split}.tsv"
+        return [_tagged(text, tags) for _, text, tags in _rows(path, columns=3)] if path.exists() else []
+
+    def all_relations(self) -> list[str]:
+        path = self.folder / "relation-pools/relation.2M.list"
+        return (
+            [canonical_id(f"www.freebase.com{id}") for (id,) in _rows(path, columns=1)]
+            if path.exists()
+            else []
+        )
+
+    def pools(self, split: str) -> list[Pool]:
+        """Yu et al.'s relation candidates, gold included; none where the folder lacks them."""
+        path = self.folder / f"relation-pools/{split}.replace_ne.withpool"
+        if not path.exists():
+            return []
+        relations = dict(enumerate(self.all_relations(), start=1))
+        pools = []
+        for gold, others, text in _rows(path, columns=3):
+            start = text.index(_PLACEHOLDER)
+            # Sorted, so that a tie cannot fall to the gold relation by its place.
+            numbers = sorted({int(number) for number in (gold, *others.split()) if number.isdigit()})
+            question = Tagged(text, (start, start + len(_PLACEHOLDER)))
+            pools.append(Pool(question, relations[int(gold)], [relations[number] for number in numbers]))
+        return pools
+
+
+def _tagged(text: str, tags: str) -> Tagged:
+    tokens = text.split()
+    inside = [at for at, tag in enumerate(tags.split()) if tag == "I"] or [0]
+    end = len(" ".join(tokens[: inside[-1] + 1]))
+    return Tagged(" ".join(tokens), (end - len(" ".join(tokens[inside[0] : inside[-1] + 1])), end))
+
+
+def _rows(path: Path, columns: int) -> Iterator[list[str]]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"Cannot read {path}: {error}. Give the unpacked SimpleQuestions_v2 folder."
+        ) from error
+    for number, line in enumerate(lines, start=1):
+        if line.strip():
+            row = line.split("\t", columns - 1)
+            if len(row) != columns:
+                raise InputError(
+                    f"{path}, line {number}: expected {columns} tab-separated fields. Unpack it again."
+                )
+            yield row

@@ -1,0 +1,136 @@
+"""The little English that linking and ranking know outright."""
+
+import re
+from functools import lru_cache
+
+from kbqa.names import FUNCTION_WORDS
+
+_EMPTY = """is are was were be been being am do does did has have had can could would will should may might s d ll
+    re ve m t what whats which who whos whom whose where wheres when why how i me my we us our you your he him his
+    she her it its they them their this that these those there here by with from as into about or if so please tell
+    show give list name find get know want like let any some all one kind kinds type types sort example called
+    named exactly many much"""
+EMPTY_WORDS = FUNCTION_WORDS | frozenset(_EMPTY.split())
+"""Words that say nothing of which entity or relation is meant."""
+
+NEGATIONS = frozenset(
+    {"not", "no", "never", "without", "except", "excluding", "t", "nor", "neither", "outside", "cannot"}
+    | {f"{verb}nt" for verb in ("is", "are", "was", "were", "do", "does", "did", "has", "have")}
+)
+COMPARISONS = frozenset(
+    {
+        "most",
+        "least",
+        "fewest",
+        "more",
+        "less",
+        "fewer",
+        "than",
+        "before",
+        "after",
+        "between",
+        "since",
+        "until",
+    }
+    | {"first", "last", "second", "third", "best", "worst", "average", "total", "both", "count", "latest"}
+)
+AUXILIARIES = frozenset({"is", "are", "was", "were", "do", "does", "did", "has", "have"})
+
+_ROMAN = re.compile(r"x{0,3}(ix|iv|v?i{0,3})")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]*(?:ary|ber|ch|il|ust)|[ety])?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DATES = (
+    re.compile(rf"{_DAY} (?:of )?{_MONTH} (?P<year>\d{{4}})"),
+    re.compile(rf"{_MONTH} {_DAY} (?P<year>\d{{4}})"),
+)
+_THOUSANDS = re.compile(r"\d{1,3}( \d{3})+")
+
+_DEMONYM_ENDINGS = {
+    "ian": ("", "y", "a", "ia", "ium", "e"),
+    "ean": ("", "e", "ea"),
+    "an": ("", "a", "o", "y", "as", "e"),
+    "ese": ("", "a", "e"),
+    "ish": ("and", "en", "ey"),
+    "i": ("",),
+}
+_SAME_PLACES = (
+    "united states|united states of america|usa|us|america|american",
+    "united kingdom|uk|britain|great britain|british",
+    "netherlands|holland|dutch",
+    "france|french",
+    "spain|spanish",
+    "switzerland|swiss",
+    "denmark|danish",
+    "finland|finnish",
+    "norway|norwegian",
+    "ireland|irish",
+    "iceland|icelandic",
+    "scotland|scottish",
+    "wales|welsh",
+    "greece|greek",
+    "portugal|portuguese",
+    "czech republic|czechia|czech",
+    "slovakia|slovak",
+    "thailand|thai",
+    "philippines|filipino",
+    "peru|peruvian",
+    "argentina|argentine",
+    "lebanon|lebanese",
+    "afghanistan|afghan",
+    "soviet union|ussr|soviet",
+    "united arab emirates|uae|emirati",
+    "new zealand|nz",
+)
+_OTHER_NAMES = {
+    name: [other.split() for other in group.split("|") if other != name]
+    for group in _SAME_PLACES
+    for name in group.split("|")
+}
+
+
+def singulars(word: str) -> list[str]:
+    """What a plural, or a possessive without its apostrophe, may stand for."""
+    if len(word) < 4 or not word.endswith("s"):
+        return [word[:-2] + "an"] if word.endswith("men") else []
+    if word.endswith("ies"):
+        return [word[:-3] + "y", word[:-1]]
+    return [word[:-1], word[:-2]] if word.endswith("es") else [word[:-1]]
+
+
+def places(words: list[str]) -> list[list[str]]:
+    """The places that a demonym, or another name of a country, may stand for."""
+    if others := _OTHER_NAMES.get(" ".join(words)):
+        return others
+    last = words[-1].removesuffix("s") if words[-1].endswith("ans") else words[-1]
+    for ending, replacements in _DEMONYM_ENDINGS.items():
+        if last.endswith(ending) and len(last) >= len(ending) + 3:
+            return [[*words[:-1], last.removesuffix(ending) + replacement] for replacement in replacements]
+    return []
+
+
+def stored_spelling(words: list[str]) -> list[str] | None:
+    """The words of a date or a number as graphs spell it: "3 May 1901" is 1901-05-03, and "1,200" is 1200."""
+    text = " ".join(words)
+    for pattern in _DATES:
+        if date := pattern.fullmatch(text):
+            return [date["year"], f"{_MONTHS.index(date['month']) + 1:02}", date["day"].zfill(2)]
+    return ["".join(words)] if _THOUSANDS.fullmatch(text) else None
+
+
+def is_number(word: str) -> bool:
+    """Whether one wrong letter would make it another thing's name: a number, a code or a Roman numeral."""
+    return not word.isalpha() or _ROMAN.fullmatch(word) is not None
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """Crude, and only ever compared with another stem."""
+    for ending in ("ies", "ied", "ing", "ers", "ors", "ion", "ed", "er", "or", "es", "s", "e", "y"):
+        if word.endswith(ending) and len(word) - len(ending) >= 3:
+            return word.removesuffix(ending)[:6]
+    return word[:6]
+
+
+def content_stems(words: list[str]) -> frozenset[str]:
+    return frozenset(stem(word) for word in words if word not in EMPTY_WORDS)

@@ -1,0 +1,99 @@
+"""A question's words, and how likely each run of them is to name its subject."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kbqa import names
+from kbqa.embedding.tokeniser import Pieces
+from kbqa.models.runtime import Networks
+
+MAX_MENTION_WORDS = 24
+
+_OFFSETS = np.arange(256)[None, :] - np.arange(256)[:, None]
+_IMPOSSIBLE = np.where((_OFFSETS >= 0) & (_OFFSETS < MAX_MENTION_WORDS), 0, -1e4).astype(np.float32)
+
+
+class Span(NamedTuple):
+    """A run of words."""
+
+    start: int
+    stop: int
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.stop and other.start < self.stop
+
+    @property
+    def length(self) -> int:
+        return self.stop - self.start
+
+    @property
+    def places(self) -> range:
+        return range(self.start, self.stop)
+
+
+class Question:
+    def __init__(self, text: str, networks: Networks) -> None:
+        self.text = text
+        pieces = networks.tokeniser.pieces(text)
+        self.pieces = Pieces(pieces.ids[: networks.max_pieces], pieces.offsets[: networks.max_pieces])
+        self._characters: list[tuple[int, int]] = []
+        self._first_pieces: list[int] = []
+        self._last_pieces: list[int] = []
+        opens, closes = (scores.tolist() for scores in networks.span_scores(self.pieces))
+        self._align(opens, closes)
+        self.words = ["".join(names.words(text[start:end])) for start, end in self._characters]
+        size = len(self.words)
+        starts = np.array([opens[at] for at in self._first_pieces], np.float32)
+        scores = starts[:, None] + np.array([closes[at] for at in self._last_pieces], np.float32)
+        scores += _IMPOSSIBLE[:size, :size]
+        scores -= scores.max(initial=-1e4)
+        self._log_chances = scores - np.log(np.exp(scores).sum()) if size else scores
+
+    def _align(self, opens: list[float], closes: list[float]) -> None:
+        """A mention that starts or ends at a word may take in the punctuation beside it: the tagger chooses."""
+        offsets, at = self.pieces.offsets, 1
+        bounds = []
+        for word in names.WORD.finditer(self.text):
+            start, end = word.span()
+            while at < len(offsets) - 1 and offsets[at][1] <= start:
+                at += 1
+            last = at
+            while last + 1 < len(offsets) - 1 and offsets[last + 1][0] < end:
+                last += 1
+            if at < len(offsets) - 1:
+                self._characters.append((start, end))
+                bounds.append((at, last))
+        for index, (first, last) in enumerate(bounds):
+            earliest = min(bounds[index - 1][1] + 1, first) if index else 1
+            latest = max(bounds[index + 1][0] - 1, last) if index + 1 < len(bounds) else len(offsets) - 2
+            self._first_pieces.append(max(range(earliest, first + 1), key=opens.__getitem__))
+            self._last_pieces.append(max(range(last, latest + 1), key=closes.__getitem__))
+
+    def likeliest(self, count: int) -> list[Span]:
+        flat = self._log_chances.ravel()
+        pairs = (divmod(at, len(self.words)) for at in np.argsort(-flat)[:count].tolist())
+        return [Span(first, last + 1) for first, last in pairs if 0 <= last - first < MAX_MENTION_WORDS]
+
+    def log_chance(self, span: Span) -> float:
+        return float(self._log_chances.item(span.start, span.stop - 1))
+
+    def pieces_of(self, span: Span) -> range:
+        return range(self._first_pieces[span.start], self._last_pieces[span.stop - 1] + 1)
+
+    def tagged_characters(self, span: Span) -> tuple[int, int]:
+        """With the punctuation that the tagger takes to be part of the name."""
+        pieces = self.pieces_of(span)
+        return self.pieces.offsets[pieces[0]][0], self.pieces.offsets[pieces[-1]][1]
+
+    def as_typed(self, span: Span) -> str:
+        return self.text[self._characters[span.start][0] : self._characters[span.stop - 1][1]]
+
+    def words_of(self, span: Span) -> list[str]:
+        return self.words[span.start : span.stop]
+
+    def capitalised(self) -> set[int]:
+        """The places of the words whose capital marks a name: not the first, nor any in a title or a shout."""
+        upper = {at for at, (start, _) in enumerate(self._characters) if self.text[start].isupper()}
+        lower = any(self.text[start].islower() for start, _ in self._characters)
+        return upper - {0} if lower else set()

@@ -1,0 +1,72 @@
+"""The torch definitions. Answering runs their ONNX exports and never imports this module."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from kbqa.embedding.text_encoder import Dense, TextEncoder
+from kbqa.models.inputs import Role
+from kbqa.seq2seq.encoder import BiGruEncoder
+
+WORD_WIDTH = 384
+
+
+class Tagger(nn.Module):
+    """Scores every span of a question as its subject's mention."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder = BiGruEncoder(WORD_WIDTH, hidden=128, layers=2, dropout=0.25)
+        self.marks = Dense(self.encoder.width, 3)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        """[texts, pieces, 2]. The span from piece i to piece j scores [i, 0] + [j, 1]."""
+        opens, closes, inside = self.marks(self.encoder(vectors)).float().unbind(2)
+        inside_so_far = inside.cumsum(1)
+        return torch.stack([opens - inside_so_far + inside, closes + inside_so_far], dim=2)
+
+
+class RelationNetwork(nn.Module):
+    """Reads a question with its mention marked, or a path in words.
+
+    A path is scored from its words by the cosine of the two vectors. The relations that had training
+    questions are also scored from their ids, which captures their priors and their quirks.
+    """
+
+    def __init__(self, encoder: BiGruEncoder | TextEncoder, known_relations: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.roles = nn.Parameter(torch.zeros(len(Role), WORD_WIDTH))
+        self.known = Dense(encoder.width, known_relations)
+        self.doubts = Dense(encoder.width, 2)
+        # A pretrained encoder's mean state is already a sentence vector; a BiGRU's maxima need mapping.
+        self.project = Dense(encoder.width, 256) if isinstance(encoder, BiGruEncoder) else None
+
+    def pool(self, vectors: Tensor, roles: Tensor, owners: Tensor | None = None) -> Tensor:
+        """One vector a text. In training, `owners` numbers each piece's text from 1, and padding is 0."""
+        vectors = vectors + functional.embedding(roles, self.roles)
+        if isinstance(self.encoder, BiGruEncoder):
+            states: Tensor = self.encoder(vectors)
+            return (states if owners is None else states.masked_fill(owners[..., None] == 0, -1)).max(1).values
+        states = self.encoder(vectors, owners)
+        if owners is None:
+            return states.mean(1)
+        sizes = owners.flatten().bincount()
+        totals = states.new_zeros(len(sizes), states.shape[2]).index_add(0, owners.flatten(), states.flatten(0, 1))
+        return totals[1:] / sizes[1:, None]
+
+    def meaning(self, pooled: Tensor) -> Tensor:
+        return functional.normalize((pooled if self.project is None else self.project(pooled)).float(), dim=1)
+
+    def forward(self, vectors: Tensor, roles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The unit vector, log p(known relation), and two logits: "none of these paths" and "not one fact"."""
+        pooled = self.pool(vectors, roles)
+        return self.meaning(pooled), self.known(pooled).log_softmax(1), self.doubts(pooled)
+
+
+def gru_network(known_relations: int) -> RelationNetwork:
+    return RelationNetwork(BiGruEncoder(WORD_WIDTH, hidden=256, layers=1, dropout=0.25), known_relations)
+
+
+def transformer_network(known_relations: int) -> RelationNetwork:
+    return RelationNetwork(TextEncoder(WORD_WIDTH, layers=6), known_relations)

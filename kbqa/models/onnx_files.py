@@ -1,0 +1,50 @@
+"""Torch networks to ONNX files and back. Each weight keeps its torch name, so the files are the only copy."""
+
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import nn
+
+from kbqa.models.networks import WORD_WIDTH, Tagger
+
+
+def export(network: nn.Module, path: Path) -> None:
+    """Dense weights are stored in 8 bits: a quarter of the size, and about four times the speed."""
+    inputs = {"vectors": torch.zeros(2, 5, WORD_WIDTH)}
+    if not isinstance(network, Tagger):
+        inputs["roles"] = torch.zeros(2, 5, dtype=torch.int64)
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        full = Path(folder) / "full.onnx"
+        torch.onnx.export(
+            network.eval(),
+            tuple(inputs.values()),
+            full,
+            input_names=list(inputs),
+            dynamic_axes={name: {0: "texts", 1: "pieces"} for name in inputs},
+            do_constant_folding=False,
+            opset_version=20,
+            dynamo=False,
+        )
+        # Without reduce_range, processors that lack VNNI overflow in their 8-bit products.
+        quantize_dynamic(
+            full,
+            path,
+            op_types_to_quantize=["MatMul"],
+            per_channel=True,
+            reduce_range=True,
+            weight_type=QuantType.QInt8,
+        )
+
+
+def rebuild(network: nn.Module, path: Path) -> None:
+    """Fill a network of the same shape with the weights of an exported one."""
+    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
+    for name in [name.removesuffix("_quantized") for name in stored if name.endswith("_quantized")]:
+        stored[name] = stored[f"{name}_quantized"] * stored[f"{name}_scale"]
+    network.load_state_dict({name: torch.tensor(np.float32(stored[name])) for name in network.state_dict()})

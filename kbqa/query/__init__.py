@@ -1,0 +1,1 @@
+"""The typed query: its enumeration, execution and SPARQL."""

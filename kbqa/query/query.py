@@ -1,0 +1,29 @@
+"""The typed query that every reading of a question becomes."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from kbqa.store.protocol import Step
+
+Path = tuple[Step, ...]
+
+
+class Ending(Enum):
+    LIST = "list"
+    OVERVIEW = "overview"
+    """The anchors' description and main facts. The path is empty."""
+
+
+class Condition(NamedTuple):
+    """An answer must be one `step` from one of `anchors`. A type is a condition on the type relation."""
+
+    anchors: tuple[int, ...]
+    step: Step
+
+
+class Query(NamedTuple):
+    anchors: tuple[int, ...]
+    """The linked entity, or the rows or values that are named alike."""
+    path: Path
+    conditions: tuple[Condition, ...] = ()
+    ending: Ending = Ending.LIST

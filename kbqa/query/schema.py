@@ -1,0 +1,139 @@
+"""What a graph's relations mean, worked out from their names and from a few of their facts."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from kbqa.ids import FREEBASE, readable_name, relation_words
+from kbqa.models.inputs import PathText
+from kbqa.query.query import Path
+from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Step
+from kbqa.values import ValueKind, kind_of
+
+_MAX_WORDINGS = 8
+
+
+class End(NamedTuple):
+    """What stands at one end of a relation."""
+
+    text: str
+    """A type, a kind of value, or two examples."""
+    kind: ValueKind
+    type: str = ""
+    """The type of most of them, if there is one."""
+    can_answer: bool = True
+    """False where only mediators stand."""
+
+
+class Profile(NamedTuple):
+    relation: Relation
+    wordings: tuple[str, ...]
+    """Its label first, then its other names."""
+    subjects: End
+    objects: End
+
+
+class Schema:
+    """Profiles of one snapshot version's relations, each made when it is first needed."""
+
+    def __init__(self) -> None:
+        self.profiles: dict[int, Profile] = {}
+
+    def learn(self, graph: Snapshot, relations: Collection[int]) -> None:
+        missing = [key for key in relations if key not in self.profiles]
+        if not missing:
+            return
+        found = graph.relations(missing)
+        keys = {key for relation in found.values() for pair in relation.examples for key in pair}
+        nodes, details = graph.nodes(keys), graph.details(keys)
+        for key, relation in found.items():
+            subjects, objects = (
+                _describe_end([nodes[pair[side]] for pair in relation.examples], details) for side in (0, 1)
+            )
+            if type := freebase_type(relation.id):
+                subjects = subjects._replace(text=type, type=type)
+            self.profiles[key] = Profile(relation, _wordings(relation), subjects, objects)
+
+    def source(self, step: Step) -> End:
+        profile = self.profiles[step.relation]
+        return profile.subjects if step.forward else profile.objects
+
+    def target(self, step: Step) -> End:
+        profile = self.profiles[step.relation]
+        return profile.objects if step.forward else profile.subjects
+
+    def reaches_mediators(self, step: Step) -> bool:
+        relation = self.profiles[step.relation].relation
+        return relation.mediator_objects if step.forward else relation.mediator_subjects
+
+    def texts(self, path: Path) -> list[PathText]:
+        """The path by its labels, and again for each other name of one of its relations."""
+        labels = [(self.profiles[step.relation].wordings[0], step.forward) for step in path]
+        variants = [labels]
+        for at, step in enumerate(path):
+            others = self.profiles[step.relation].wordings[1:]
+            variants += [[*labels[:at], (wording, step.forward), *labels[at + 1 :]] for wording in others]
+        source, target = self.source(path[0]).text, self.target(path[-1]).text
+        return [PathText(source, tuple(variant), target) for variant in variants]
+
+    def name(self, path: Path) -> str:
+        """The path by its ids, with ^ before a backward step."""
+        steps = (("" if step.forward else "^") + self.profiles[step.relation].relation.id for step in path)
+        return " ".join(steps)
+
+
+def freebase_type(relation_id: str) -> str:
+    """A Freebase relation's id spells the type of its subjects. Other ids give the empty string."""
+    if not relation_id.startswith(FREEBASE):
+        return ""
+    parts = relation_id.removeprefix(FREEBASE).partition("..")[0].split(".")[-3:-1]
+    return " ".join(dict.fromkeys("_".join(parts).split("_")))
+
+
+def text_of_id(relation_id: str) -> PathText:
+    """A relation in words, without any help from a graph."""
+    return PathText(freebase_type(relation_id), ((relation_words(relation_id), True),), "")
+
+
+def examples_text(labels: Iterable[str]) -> str:
+    return ", ".join(" ".join(label.split()[:3]) for label in list(dict.fromkeys(labels))[:2])
+
+
+def spelled_out(label: str) -> str:
+    """Labels are often column headers, such as `unitPrice` or `unit_price`."""
+    return label.lower() if " " in label else relation_words(label)
+
+
+def _wordings(relation: Relation) -> tuple[str, ...]:
+    from_id = [relation_words(relation.id)] if readable_name(relation.id) else []
+    names = [relation.label, *relation.aliases[:_MAX_WORDINGS], *from_id]
+    description = [relation.description] if relation.description else []
+    return tuple(dict.fromkeys([*map(spelled_out, names), *description]))
+
+
+def _describe_end(nodes: Sequence[Node], details: Mapping[int, Details]) -> End:
+    named = [node for node in nodes if node.kind != NodeKind.MEDIATOR and node.label != _opaque_id(node)]
+    if not named:
+        return End("", ValueKind.THING, can_answer=any(node.kind != NodeKind.MEDIATOR for node in nodes))
+    kinds = Counter(kind_of(n.label) if n.kind == NodeKind.VALUE else ValueKind.THING for n in named)
+    kind = kinds.most_common(1)[0][0]
+    if kind == ValueKind.YEAR and kinds[ValueKind.NUMBER]:
+        kind = ValueKind.NUMBER
+    if kind >= ValueKind.NUMBER:
+        return End(kind.name.lower(), kind)
+    types = Counter(type for node in named if node.key in details for type in details[node.key].types)
+    common = [
+        type for type, count in types.most_common() if 2 * count > len(named) and type.lower() not in _ANY
+    ]
+    if common:
+        return End(spelled_out(common[0]), kind, spelled_out(common[0]))
+    return End(examples_text(node.label for node in named), kind)
+
+
+_ANY = frozenset({"thing", "topic", "resource", "item", "named individual", "agent", "entity"})
+"""Types that nearly everything has, and that therefore describe nothing."""
+
+
+def _opaque_id(node: Node) -> str | None:
+    opaque = node.kind == NodeKind.ENTITY and readable_name(node.term.text) is None
+    return node.term.text if opaque else None

@@ -1,0 +1,163 @@
+"""Adapts to one graph from questions with answers. It needs neither torch nor a download.
+
+The networks stay frozen. Each path that has examples gets a vector that shifts its meaning towards the
+questions that it answers, and away from those that it does not.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from kbqa import names
+from kbqa.answering import adaptation
+from kbqa.answering.answerer import Answerer
+from kbqa.answering.paths import Paths
+from kbqa.embedding.word_vectors import Floats
+from kbqa.errors import InputError
+from kbqa.evaluation.questions import GoldQuestion
+from kbqa.evaluation.scoring import Scores, evaluate
+from kbqa.knowledge_base import KnowledgeBase
+from kbqa.limits import DEFAULT_MIN_CONFIDENCE
+from kbqa.models.inputs import COSINE_SCALE
+from kbqa.progress import track
+from kbqa.query.query import Query
+from kbqa.store.protocol import Snapshot
+from kbqa.training.judging import best_of, overlap
+
+MIN_QUESTIONS = 10
+_HELD_BACK_SHARE = 0.2
+_NAMESAKES = 8
+_STEPS = 150
+_RATE = 0.002
+_STIFFNESS = 12.0
+"""The penalty on a shift's squared length."""
+_JUDGED_ANSWERS = 1000
+
+
+
+class AdaptationReport(BaseModel):
+    questions: int
+    usable: int = Field(description="Questions whose answers some path from a linked name gives.")
+    held_back: int = Field(description="Questions kept out of the trial that `before` and `after` compare.")
+    before: Scores
+    after: Scores
+    kept: bool = Field(description="False if the old model was kept, since the new one was worse.")
+
+
+class _Example(NamedTuple):
+    meanings: Floats
+    bar: float
+    paths: list[str]
+    cosines: list[float]
+    right: list[bool]
+
+
+def adapt(
+    kb: KnowledgeBase, questions: Sequence[GoldQuestion]
+) -> AdaptationReport:
+    """Try it on four fifths and judge on the rest. Unless that is worse, learn from all and store the result."""
+    learning, held_back = _split(questions)
+    with kb.store.snapshot() as graph:
+        current = kb.answerer(graph)
+        model = current.model
+        plain = Answerer(model, graph, Paths(graph, model.networks, {}))
+        examples = _examples(track(learning, "Finding paths"), plain, graph)
+        if not examples:
+            raise InputError(
+                "No question's answers are one fact away from a name in it. "
+                "Check that the answers are ids, names or values of this knowledge base."
+            )
+        adapted = Answerer(model, graph, Paths(graph, model.networks, _fit(examples)))
+        before = _scores(track(held_back, "Scoring the old model"), current, graph)
+        after = _scores(track(held_back, "Scoring the new model"), adapted, graph)
+        examples += _examples(held_back, plain, graph)
+    kept = _merit(after) >= _merit(before)
+    if kept:
+        kb.store.attach(adaptation.ATTACHMENT, adaptation.pack(_fit(examples), model.networks))
+    return AdaptationReport(
+        questions=len(questions), usable=len(examples), held_back=len(held_back), before=before, after=after, kept=kept
+    )
+
+
+def _split(questions: Sequence[GoldQuestion]) -> tuple[list[GoldQuestion], list[GoldQuestion]]:
+    """A question that is there twice falls on one side."""
+    texts = sorted({tuple(names.words(gold.question)) for gold in questions if gold.answers})
+    if len(texts) < MIN_QUESTIONS:
+        raise InputError(
+            f"Training needs at least {MIN_QUESTIONS} different questions with answers, and there are {len(texts)}. "
+            "Add more, or teach single words with `kbqa alias`."
+        )
+    chosen = set(Random(0).sample(texts, round(_HELD_BACK_SHARE * len(texts))))
+    learning: list[GoldQuestion] = []
+    held_back: list[GoldQuestion] = []
+    for number, gold in enumerate(questions):
+        is_held = tuple(names.words(gold.question)) in chosen if gold.answers else number % 5 == 0
+        (held_back if is_held else learning).append(gold)
+    return learning, held_back
+
+
+def _examples(questions: Iterable[GoldQuestion], answerer: Answerer, graph: Snapshot) -> list[_Example]:
+    return [example for gold in questions if (example := _example(gold, answerer, graph))]
+
+
+def _example(gold: GoldQuestion, answerer: Answerer, graph: Snapshot) -> _Example | None:
+    """Tries every path from the likeliest mention that has a right one."""
+    search = answerer.search(gold.question, graph)
+    for span in search.mentions:
+        offers = search.paths_from(span)
+        overlaps = [
+            max(overlap(Query(link.nodes, path), gold.answers, graph) for link, _ in links[:_NAMESAKES])
+            if path and gold.answers
+            else 0.0
+            for path, links in offers.items()
+        ]
+        if offers and (any(right := best_of(overlaps)) or not gold.answers):
+            question, paths = search.question, search.paths
+            (understanding,) = paths.networks.understand(question.pieces, [question.pieces_of(span)])
+            profiles = [paths.profile(path) for path in offers]
+            cosines = paths.score(understanding, profiles).transformer.tolist()
+            return _Example(understanding.meanings, understanding.bar, [p.name for p in profiles], cosines, right)
+    return None
+
+
+def _fit(examples: Sequence[_Example]) -> Mapping[str, Floats]:
+    """The loss that the networks were trained with: the right path first, and alone above the bar."""
+    paths = sorted({path for example in examples for path in example.paths})
+    rows = {path: row for row, path in enumerate(paths)}
+    sizes = [len(example.paths) for example in examples]
+    owner, starts = np.repeat(np.arange(len(examples)), sizes), np.cumsum([0, *sizes[:-1]])
+    column = np.array([rows[path] for example in examples for path in example.paths])
+    right = np.concatenate([example.right for example in examples])
+    base = np.concatenate([np.array(example.cosines) - example.bar for example in examples])
+    questions = np.stack([example.meanings for example in examples])
+    answerable = np.array([any(example.right) for example in examples])[owner]
+    shifts = np.zeros((len(paths), questions.shape[1]), np.float32)
+    mean, square = np.zeros_like(shifts), np.zeros_like(shifts)
+    for step in range(1, _STEPS + 1):
+        # A question's meanings are two unit vectors, and the shift moves the cosine with each.
+        odds = np.exp(np.clip(COSINE_SCALE * (base + (questions @ shifts.T)[owner, column] / 2), -30, 30))
+        rightly, wrongly = (np.add.reduceat(odds * side, starts)[owner] + 1e-20 for side in (right, ~right))
+        first = answerable * (odds / (rightly + wrongly) - right * odds / rightly)
+        above = np.where(right, -odds / rightly / (1 + rightly), odds / (1 + wrongly))
+        slopes = np.zeros((len(examples), len(paths)), np.float32)
+        slopes[owner, column] = (first + above / 2) * COSINE_SCALE / 2
+        gradient = slopes.T @ questions + 2 * _STIFFNESS * shifts
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
+        scale = np.sqrt(square.mean(axis=1, keepdims=True) / (1 - 0.99**step)) + 1e-3
+        shifts -= np.float32(_RATE * (1 - step / _STEPS)) * mean / scale
+    return dict(zip(paths, shifts, strict=True))
+
+
+def _scores(questions: Iterable[GoldQuestion], answerer: Answerer, graph: Snapshot) -> Scores:
+    return evaluate(
+        lambda text: answerer.reply(text, graph, DEFAULT_MIN_CONFIDENCE, _JUDGED_ANSWERS, 0, None), questions
+    ).overall
+
+
+def _merit(scores: Scores) -> float:
+    """Right replies less wrong answers, so that neither guessing nor declining passes for progress."""
+    right, answered = scores.hits_at_1 or 0, scores.coverage or 0
+    return scores.answerable * (2 * right - answered) + scores.unanswerable * (scores.unanswerable_declined or 0)

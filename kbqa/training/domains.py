@@ -1,0 +1,112 @@
+"""The model-written domains of `wordings/`, and the names that fill their slots."""
+
+import re
+import tomllib
+from pathlib import Path
+from random import Random
+
+from pydantic import BaseModel
+
+from kbqa.evaluation.simplequestions import Tagged
+
+_FOLDER = Path(__file__).parent / "wordings"
+_SLOT = re.compile(r"\{([^{}]*)\}")
+
+
+class Common(BaseModel):
+    first_names: list[str]
+    surnames: list[str]
+    cities: list[str]
+    countries: list[str]
+    overview: list[str]
+    """Ways to ask who or what something is."""
+    members: list[str]
+    """Ways to ask for all things of a type."""
+    kind: list[str]
+    """Ways to ask for a thing's type."""
+    restrictions: list[str]
+    """Endings that make a one-fact question ask for more than the fact."""
+
+
+COMMON = Common(**tomllib.loads((_FOLDER / "common/common.toml").read_text(encoding="utf-8")))
+
+
+class Type(BaseModel):
+    labels: list[str]
+    names: list[str] = []
+
+
+class WrittenRelation(BaseModel):
+    subject: str
+    object: str
+    many: bool = False
+    symmetric: bool = False
+    values: list[str | int | float] = []
+    labels: list[str]
+    inverse_labels: list[str] = []
+    ask: list[str]
+    ask_inverse: list[str] = []
+
+
+class Domain(BaseModel):
+    off_topic: list[str]
+    beyond: list[str]
+    types: dict[str, Type]
+    relations: list[WrittenRelation]
+
+    def some_name(self, type: str, random: Random) -> str:
+        if names := self.types[type].names:
+            return random.choice(names)
+        if type == "person":
+            return f"{random.choice(COMMON.first_names)} {random.choice(COMMON.surnames)}"
+        return random.choice(COMMON.countries if type == "country" else COMMON.cities)
+
+    def some_object(self, relation: WrittenRelation, random: Random) -> str:
+        if relation.object in self.types:
+            return self.some_name(relation.object, random)
+        year = random.randint(1850, 2025)
+        if relation.object == "year":
+            return str(year)
+        if relation.object == "date":
+            return f"{year}-{random.randint(1, 12):02}-{random.randint(1, 28):02}"
+        return str(random.choice(relation.values))
+
+    def slot_relation(self, slot: str) -> WrittenRelation:
+        """The relation of a slot such as `company.industry`."""
+        type, _, label = slot.partition(".")
+        return next(r for r in self.relations if r.subject == type and r.labels[0] == label)
+
+    def some_filler(self, slot: str, random: Random) -> str:
+        if slot in self.types:
+            return self.some_name(slot, random)
+        return self.some_object(self.slot_relation(slot), random)
+
+
+def slots(wording: str) -> list[str]:
+    return _SLOT.findall(wording)
+
+
+def fill(wording: str, fillers: list[str], random: Random) -> Tagged:
+    """Put the fillers in the slots. One of them is the mention or, without slots, any word is."""
+    parts = _SLOT.split(wording)
+    parts[1::2] = fillers
+    if not fillers:
+        return Tagged(wording, random.choice(list(re.finditer(r"\w+", wording))).span())
+    chosen = 2 * random.randrange(len(fillers)) + 1
+    start = len("".join(parts[:chosen]))
+    return Tagged("".join(parts) + random.choice(("", "?")), (start, start + len(parts[chosen])))
+
+
+def training_domains() -> list[Domain]:
+    return _read(_FOLDER)
+
+
+def held_back_domains() -> list[Domain]:
+    """The networks never see these, so the ranker learns from them how far to trust unseen relations."""
+    return _read(_FOLDER / "held_back")
+
+
+def _read(folder: Path) -> list[Domain]:
+    return [
+        Domain(**tomllib.loads(path.read_text(encoding="utf-8"))) for path in sorted(folder.glob("*.toml"))
+    ]

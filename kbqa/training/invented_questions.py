@@ -1,0 +1,199 @@
+"""Questions on an invented graph, with names as people type them, and questions that must be declined."""
+
+from collections.abc import Callable, Iterator
+from random import Random
+from string import ascii_lowercase
+
+from kbqa import names
+from kbqa.evaluation.questions import GoldQuestion
+from kbqa.training.domains import COMMON, fill, slots
+from kbqa.training.invented_graphs import InventedGraph, Thing
+
+_DEMONYMS = {
+    "France": "French",
+    "Germany": "German",
+    "Italy": "Italian",
+    "Japan": "Japanese",
+    "Spain": "Spanish",
+}
+
+
+class QuestionWriter:
+    def __init__(self, graph: InventedGraph, random: Random) -> None:
+        self._graph, self._random = graph, random
+        self._things = list(dict.fromkeys(thing for facts in graph.facts for pair in facts for thing in pair))
+        self._entities = [thing for thing in self._things if thing.id]
+
+    def questions(self, count: int) -> Iterator[GoldQuestion]:
+        kinds: dict[Callable[[], GoldQuestion | None], int] = {
+            self._one_fact: 62,
+            self._overview: 3,
+            self._two_conditions: 4,
+            self._of_a_type: 2,
+            self._missing_entity: 8,
+            self._missing_fact: 6,
+            self._beyond: 9,
+            self._off_topic: 2,
+            self._restricted: 1,
+        }
+        for write in self._random.choices(list(kinds), list(kinds.values()), k=count):
+            if question := write():
+                yield question
+
+    def _some_side(self) -> tuple[list[str], list[tuple[Thing, Thing]]]:
+        """A relation in one direction: its wordings, and its facts from the thing named to the answer."""
+        while True:
+            number = self._random.randrange(len(self._graph.relations))
+            relation, facts = self._graph.relations[number], self._graph.facts[number]
+            if facts and self._random.random() < 0.68:
+                return relation.ask, facts
+            if facts and relation.ask_inverse:
+                return relation.ask_inverse, [pair[::-1] for pair in facts]
+
+    def _one_fact(self) -> GoldQuestion:
+        wordings, facts = self._some_side()
+        thing = self._random.choice(facts)[0]
+        if thing.type == "date" and self._random.random() < 0.6:
+            answers = [answer for start, answer in facts if start.name[:4] == thing.name[:4]]
+            return self._gold(self._random.choice(wordings), [thing.name[:4]], answers)
+        answers = [answer for start, answer in facts if start == thing]
+        return self._gold(self._random.choice(wordings), [self._mention(thing, answers)], answers)
+
+    def _overview(self) -> GoldQuestion:
+        thing = self._random.choice(self._entities)
+        return self._gold(
+            self._random.choice(COMMON.overview), [self._mention(thing, [])], [thing], "overview"
+        )
+
+    def _two_conditions(self) -> GoldQuestion | None:
+        graph, random = self._graph, self._random
+        first, second = random.sample(range(len(graph.relations)), 2)
+        wordings, objects = graph.relations[first].ask_inverse, dict(graph.facts[second])
+        shared = [(subject, object) for subject, object in graph.facts[first] if subject in objects]
+        if not wordings or not shared:
+            return None
+        subject, object = random.choice(shared)
+        other = objects[subject]
+        if other.type in ("date", "number") or other.name == object.name:
+            return None
+        joiner = "in" if other.type in ("year", "city", "country") else f"with {graph.labels[second]}"
+        answers = [
+            each for each, its in graph.facts[first] if its == object and (each, other) in graph.facts[second]
+        ]
+        return self._gold(f"{random.choice(wordings)} {joiner} {{}}", [object.name, other.name], answers)
+
+    def _of_a_type(self) -> GoldQuestion | None:
+        if self._graph.shape != "typed":
+            return None
+        type = self._random.choice(self._entities).type
+        wording = self._random.choice(
+            COMMON.members
+        )
+        members = [thing for thing in self._entities if thing.type == type]
+        return self._gold(wording, [self._graph.type_labels[type] + "s"], members)
+
+    def _missing_entity(self) -> GoldQuestion | None:
+        """A name made of parts of other names, a numbered sequel, or a stranger."""
+        random = self._random
+        wordings, facts = self._some_side()
+        thing, other = random.choice(facts)[0], random.choice(facts)[0]
+        stranger = random.choice(COMMON.surnames)
+        name = random.choice(
+            (
+                f"{thing.name.split()[0]} {other.name.split()[-1]}",
+                f"{thing.name.split()[0]} {stranger}",
+                f"{random.choice(COMMON.first_names)} {thing.name.split()[-1]}",
+                f"{thing.name} {random.choice(('II', '3', 'North', 'Junior'))}",
+                f"{random.choice(COMMON.first_names)} {stranger}",
+                stranger,
+            )
+        )
+        words = set(names.words(name))
+        if thing.type in ("date", "year", "number") or any(
+            words <= set(names.words(t.name)) for t in self._things
+        ):
+            return None
+        return self._gold(random.choice(wordings), [name], [])
+
+    def _missing_fact(self) -> GoldQuestion | None:
+        wordings, facts = self._some_side()
+        have = {start.name for start, _ in facts}
+        lacking = [
+            thing for thing in self._things if thing.type == facts[0][0].type and thing.name not in have
+        ]
+        if not lacking or lacking[0].type in ("date", "number", "text"):
+            return None
+        return self._gold(self._random.choice(wordings), [self._random.choice(lacking).name], [])
+
+    def _beyond(self) -> GoldQuestion:
+        wording = self._random.choice(self._graph.domain.beyond)
+        return self._gold(wording, [self._filler(slot) for slot in slots(wording)], [], "beyond")
+
+    def _off_topic(self) -> GoldQuestion:
+        return self._gold(self._random.choice(self._graph.domain.off_topic), [], [])
+
+    def _restricted(self) -> GoldQuestion:
+        wordings, facts = self._some_side()
+        wording = f"{self._random.choice(wordings)} {self._random.choice(COMMON.restrictions)}"
+        return self._gold(wording, [self._random.choice(facts)[0].name], [], "beyond")
+
+    def _filler(self, slot: str) -> str:
+        things = [thing for thing in self._things if thing.type == slot]
+        return (
+            self._random.choice(things).name if things else self._graph.domain.some_filler(slot, self._random)
+        )
+
+    def _mention(self, thing: Thing, answers: list[Thing]) -> str:
+        random, name = self._random, thing.name
+        words = name.split()
+        if thing.id and sum(each.name == name for each in self._entities) > 1 and random.random() < 0.6:
+            return self._told_apart(thing, answers)
+        if name in _DEMONYMS and random.random() < 0.3:
+            return _DEMONYMS[name]
+        if thing.type in ("date", "year", "number") or random.random() < 0.7:
+            return name
+        loose = [_mistyped(name, random), " ".join(names.words(name))]
+        if thing.type == "person":
+            loose += [words[-1], words[-1], f"{name[0]}. {words[-1]}"]
+        elif len(words) > 1:
+            rare = [
+                w for w in words if len(w) > 3 and sum(w in each.name.split() for each in self._things) == 1
+            ]
+            loose += [
+                *rare[:1],
+                *rare[:1],
+                *([" ".join(words[:2])] if len(words) > 2 and words[1] in rare else []),
+            ]
+        elif thing.type == "text" and not name.endswith("s"):
+            loose.append(f"{name}s")
+        return random.choice(loose)
+
+    def _told_apart(self, thing: Thing, answers: list[Thing]) -> str:
+        places = [
+            object.name
+            for facts in self._graph.facts
+            for subject, object in facts
+            if subject == thing and object.type in ("city", "country") and object not in answers
+        ]
+        if places and self._random.random() < 0.6:
+            return f"{thing.name}{self._random.choice((',', ' in'))} {self._random.choice(places)}"
+        label = self._graph.type_labels[thing.type]
+        return self._random.choice((f"the {label} {thing.name}", f"the {thing.name} {label}"))
+
+    def _gold(
+        self, wording: str, fillers: list[str], answers: list[Thing], kind: str | None = None
+    ) -> GoldQuestion:
+        text = fill(wording, fillers, self._random).text
+        text = text.lower() if self._random.random() < 0.35 else text[0].upper() + text[1:]
+        return GoldQuestion(question=text, answers=[each.id or each.name for each in answers], kind=kind)
+
+
+def _mistyped(name: str, random: Random) -> str:
+    places = [at for at in range(1, len(name) - 2) if name[at - 1 : at + 3].isalpha()]
+    if not places:
+        return name
+    at = random.choice(places)
+    slip = random.choice(("", name[at] * 2, random.choice(ascii_lowercase)))
+    return random.choice(
+        (name[:at] + slip + name[at + 1 :], name[:at] + name[at + 1] + name[at] + name[at + 2 :])
+    )

@@ -1,0 +1,86 @@
+"""The schedules of the three networks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+import torch
+from torch import Tensor
+
+from kbqa.embedding.text_encoder import TextEncoder
+from kbqa.models.networks import RelationNetwork, Tagger, gru_network, transformer_network
+from kbqa.training.corpora import Corpora
+from kbqa.training.domains import Domain
+from kbqa.training.fitting import Run
+from kbqa.training.lessons import Lesson, written_lesson
+from kbqa.training.losses import Losses
+
+
+@dataclass(frozen=True)
+class NetworkTrainer:
+    run: Run
+    losses: Losses
+    corpora: Corpora
+    domains: Sequence[Domain]
+    effort: float
+    """Scales the number of steps."""
+
+    def tagger(self) -> Tagger:
+        torch.manual_seed(self.run.seed)
+        tagger = Tagger()
+
+        def loss(step: int, random: Random) -> Tensor:
+            examples = self.corpora.simple_questions.batch(step, 128)
+            longest = max(len(example.question.text) for example in examples)
+            others = [
+                example
+                for example in self._other_lesson(step, random).examples
+                if example.paths and len(example.question.text) <= longest
+            ]
+            return self.losses.of_tagger(
+                tagger, [example.question for example in examples + others[:32]], random
+            )
+
+        self.run.fit("tagger", tagger, loss, self._steps(4500), {"": 3e-3})
+        return tagger
+
+    def gru(self) -> RelationNetwork:
+        torch.manual_seed(self.run.seed)
+        network = gru_network(len(self.losses.known))
+
+        def loss(step: int, random: Random) -> Tensor:
+            lessons = [self.corpora.simple_questions.lesson(step, 160, random)]
+            if step % 2:
+                lessons.append(self._other_lesson(step // 2, random))
+            return self.losses.of_relations(network, lessons, 0.05, random)
+
+        self.run.fit("gru", network, loss, self._steps(3000), {"": 2e-3})
+        return network
+
+    def transformer(self, pretrained: dict[str, Tensor]) -> RelationNetwork:
+        torch.manual_seed(self.run.seed)
+        network = transformer_network(len(self.losses.known))
+        assert isinstance(network.encoder, TextEncoder)
+        network.encoder.load_bert(pretrained)
+
+        def loss(step: int, random: Random) -> Tensor:
+            lessons = [
+                self.corpora.simple_questions.lesson(step, 96, random),
+                self._other_lesson(step, random),
+            ]
+            return self.losses.of_relations(network, lessons, 0.02, random)
+
+        rates = {"": 4e-3, "roles": 1e-3, "encoder": 1.2e-4}
+        self.run.fit("transformer", network, loss, self._steps(2000), rates)
+        return network
+
+    def _other_lesson(self, number: int, random: Random) -> Lesson:
+        """Of every eight, one is from Wikidata, one from WebQuestions, and the rest from written domains."""
+        turn, place = divmod(number, 8)
+        corpus = {0: self.corpora.wikidata, 4: self.corpora.web_questions}.get(place)
+        if corpus:
+            return corpus.lesson(turn, 64 if place == 0 else 40, random)
+        return written_lesson(random.choice(self.domains), 48, random)
+
+    def _steps(self, full: int) -> int:
+        return max(round(full * self.effort), 2)

@@ -1,0 +1,100 @@
+"""Trains a whole model from public data: the three networks, then the ranker and the calibrator."""
+
+import hashlib
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+from pydantic import BaseModel
+from rich.console import Console
+
+from kbqa.errors import InputError
+from kbqa.models import onnx_files
+from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks
+from kbqa.training import base_model
+from kbqa.training.corpora import Corpora, Loader
+from kbqa.training.domains import held_back_domains, training_domains
+from kbqa.training.fitting import Run
+from kbqa.training.losses import Losses
+from kbqa.training.networks import NetworkTrainer
+from kbqa.training.ranker import fit_calibrator, fit_ranker
+from kbqa.training.trials import Trials
+
+_LIBRARIES = ("kbqa", "torch", "onnx", "onnxruntime", "tokenizers", "numpy")
+
+
+class Settings(BaseModel):
+    data: Path
+    seed: int = 0
+    effort: float = 1.0
+    """Scales the length of training."""
+
+
+def train_model(settings: Settings, out: Path, load: Loader) -> None:
+    """Writes the model to `out`. An interrupted run goes on from its checkpoints in `out/unfinished`."""
+    work = out / "unfinished"
+    corpora = Corpora(settings.data, work / "graphs", load, settings.seed)
+    corpora.simple.check()
+    _claim(out, work, settings)
+    manifest = _train_networks(settings, corpora, work)
+    (work / "model.json").write_text(manifest.model_dump_json())
+    fit_heads(corpora, work, work / "graphs", settings)
+    # The manifest moves last, so that a folder which has one is whole.
+    for path in sorted(work.glob("*.*"), key=lambda path: path.name == "model.json"):
+        path.replace(out / path.name)
+    shutil.rmtree(work)
+
+
+def fit_heads(corpora: Corpora, folder: Path, graphs: Path, settings: Settings) -> None:
+    """Fit the ranker and the calibrator over the networks in `folder`."""
+    domains = held_back_domains()
+    domains = domains[: max(round(len(domains) * settings.effort), 1)]
+    trials = Trials(Networks(folder), corpora, domains, graphs, settings.seed)
+    console = Console(stderr=True)
+    console.log("Fitting the ranker on held-back questions")
+    ranker = fit_ranker(trials, settings.seed)
+    ranker.save(folder / "ranker.npz")
+    console.log("Calibrating its confidence")
+    fit_calibrator(trials, ranker, settings.seed).save(folder / "calibrator.npz")
+
+
+def _claim(out: Path, work: Path, settings: Settings) -> None:
+    record, wanted = (
+        work / "settings",
+        settings.model_copy(update={"data": settings.data.resolve()}).model_dump_json(),
+    )
+    if not record.exists() and out.exists() and any(out.iterdir()):
+        raise InputError(f"{out} is not empty. Name a new folder for the model.")
+    if record.exists() and record.read_text() != wanted:
+        raise InputError(
+            f"{out} holds an unfinished run with other settings. Repeat those, or name a new folder."
+        )
+    work.mkdir(parents=True, exist_ok=True)
+    record.write_text(wanted)
+
+
+def _train_networks(settings: Settings, corpora: Corpora, work: Path) -> Manifest:
+    base = base_model.download()
+    base.tokeniser.save(work / "tokeniser.json")
+    base.words.save(work / "words.npz")
+    Console(stderr=True).log("Loading the graphs and reading the questions")
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    known = {name: index for index, name in enumerate(corpora.known_relations)}
+    run, losses = (
+        Run(work / "checkpoints", settings.seed, device),
+        Losses(base.tokeniser, base.words, known, device),
+    )
+    trainer = NetworkTrainer(run, losses, corpora, training_domains(), settings.effort)
+    onnx_files.export(trainer.tagger(), work / "tagger.onnx")
+    onnx_files.export(trainer.gru(), work / "gru.onnx")
+    onnx_files.export(trainer.transformer(base.weights), work / "transformer.onnx")
+    weights = (work / "gru.onnx").read_bytes() + (work / "transformer.onnx").read_bytes()
+    return Manifest(
+        format_version=FORMAT_VERSION,
+        fingerprint=hashlib.sha256(weights).hexdigest()[:16],
+        base_model=base_model.NAME,
+        seed=settings.seed,
+        versions={library: version(library) for library in _LIBRARIES},
+        known_relations=corpora.known_relations,
+    )

@@ -1,0 +1,172 @@
+"""Questions that the networks never saw, run through linking and scoring: the ranker's training data."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple, cast
+
+from kbqa.answering.features import PRIORS, Features
+from kbqa.answering.paths import Paths
+from kbqa.answering.readings import Reading, Search
+from kbqa.evaluation.questions import GoldQuestion, read_questions
+from kbqa.evaluation.simplequestions import Question as SimpleQuestion
+from kbqa.knowledge_base import KnowledgeBase
+from kbqa.linking.question import Question
+from kbqa.models.runtime import Networks
+from kbqa.store.protocol import NameMatch, Snapshot, Step
+from kbqa.training.corpora import Corpora, is_held_back
+from kbqa.training.domains import Domain
+from kbqa.training.invented_graphs import InventedGraph, Shape
+from kbqa.training.invented_questions import QuestionWriter
+from kbqa.training.judging import best_of, overlap
+
+_SHAPES: tuple[Shape, ...] = ("typed", "plain", "table")
+_QUESTIONS_A_GRAPH = 150
+_DELETED_SHARE = 0.14
+_MIN_RIGHT_OVERLAP = 0.6
+
+
+class Trial(NamedTuple):
+    source: str
+    readings: list[Reading]
+    features: Features
+    right: list[bool]
+    """For each reading. All are false where the right reply is to decline."""
+    is_right: Callable[[Reading], bool]
+    """Judges a reading with its conditions, while the trial's snapshot is open."""
+    teaches_ranking: bool = True
+
+
+class _Without:
+    """A graph with some entities, or some of their steps, deleted."""
+
+    def __init__(self, graph: Snapshot, nodes: Collection[int], steps: Collection[Step]) -> None:
+        self._graph, self._nodes, self._steps = graph, nodes, steps
+        self._gone = () if steps else nodes
+
+    def named(self, keys: Collection[str]) -> dict[str, list[NameMatch]]:
+        return {key: self._kept(matches) for key, matches in self._graph.named(keys).items()}
+
+    def named_with(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
+        return list(map(self._kept, self._graph.named_with(word_sets, limit)))
+
+    def steps(self, nodes: Collection[int]) -> dict[int, dict[Step, int]]:
+        return {
+            node: {step: n for step, n in steps.items() if node not in self._nodes or step not in self._steps}
+            for node, steps in self._graph.steps(nodes).items()
+        }
+
+    def _kept(self, matches: list[NameMatch]) -> list[NameMatch]:
+        return [match for match in matches if match.node not in self._gone]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._graph, name)
+
+
+class Trials:
+    def __init__(
+        self, networks: Networks, corpora: Corpora, domains: Sequence[Domain], graphs: Path, seed: int
+    ) -> None:
+        self._networks, self._corpora, self._domains, self._graphs, self._seed = (
+            networks,
+            corpora,
+            domains,
+            graphs,
+            seed,
+        )
+
+    def __iter__(self) -> Iterator[Trial]:
+        corpora = self._corpora
+        for number, domain in enumerate(self._domains):
+            for shape in _SHAPES:
+                yield from self._invented(domain, shape, f"{self._seed}-{number}-{shape}")
+        if corpora.has("wikidata"):
+            questions = read_questions(corpora.folder / "wikidata/train.jsonl.gz")
+            yield from self._real("wikidata", [each for each in questions if is_held_back(each.question)])
+        if corpora.has("webquestions"):
+            yield from self._real("webquestions", read_questions(corpora.folder / "webquestions/train.jsonl"))
+        yield from self._simple(
+            [each for each in corpora.simple.questions("train") if is_held_back(each.text)]
+        )
+
+    def _invented(self, domain: Domain, shape: Shape, name: str) -> Iterator[Trial]:
+        random = Random(name)
+        invented = InventedGraph(domain, shape, random)
+        with KnowledgeBase(self._graphs / f"invented-{name}.kb") as kb:
+            kb.store.write([invented.batch()], "replace")
+            yield from self._by_answers(
+                shape, kb, list(QuestionWriter(invented, random).questions(_QUESTIONS_A_GRAPH))
+            )
+
+    def _real(self, name: str, questions: list[GoldQuestion]) -> Iterator[Trial]:
+        with self._corpora.knowledge_base(name) as kb:
+            yield from self._by_answers(
+                name, kb, [q for q in questions if self._corpora.may_learn_from(q.question)]
+            )
+
+    def _by_answers(self, source: str, kb: KnowledgeBase, questions: list[GoldQuestion]) -> Iterator[Trial]:
+        random = Random(self._seed)
+        with kb.store.snapshot() as graph:
+            paths = Paths(graph, self._networks, {})
+            for gold in questions:
+                question = Question(gold.question, self._networks)
+                trial = _judged(source, Search(question, graph, paths), gold)
+                if trial:
+                    yield trial
+                if (
+                    trial
+                    and any(trial.right)
+                    and gold.kind != "overview"
+                    and random.random() < _DELETED_SHARE
+                ):
+                    right = [
+                        each.query
+                        for each, is_right in zip(trial.readings, trial.right, strict=True)
+                        if is_right
+                    ]
+                    # Namesakes lose the fact too: answering for one of them would be no fault.
+                    steps = (
+                        {query.path[0] for query in right if query.path} if random.random() < 0.8 else set()
+                    )
+                    links = trial.features.search.links[trial.readings[trial.right.index(True)].link.span]
+                    thinned = cast(
+                        Snapshot, _Without(graph, {n for each in links for n in each.nodes}, steps)
+                    )
+                    if deleted := _judged(source, Search(question, thinned, paths), gold):
+                        yield deleted._replace(teaches_ranking=False)
+
+    def _simple(self, questions: list[SimpleQuestion]) -> Iterator[Trial]:
+        with self._corpora.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
+            paths = Paths(graph, self._networks, {})
+            subjects = graph.node_keys({each.subject for each in questions})
+            for subject, relation, text in questions:
+                search = Search(Question(text, self._networks), graph, paths)
+                if self._corpora.may_learn_from(text) and (readings := search.readings()):
+                    features = Features(search, readings)
+                    # A reduced graph's counts give its answer key away, so no prior is learned from them.
+                    features.matrix[:, -PRIORS:] = 0
+                    is_right = _is_reading(subjects.get(subject), relation)
+                    yield Trial(
+                        "simplequestions", readings, features, list(map(is_right, readings)), is_right
+                    )
+
+
+def _is_reading(subject: int | None, relation: str) -> Callable[[Reading], bool]:
+    return lambda reading: subject in reading.query.anchors and reading.profile.name == relation
+
+
+def _judged(source: str, search: Search, gold: GoldQuestion) -> Trial | None:
+    readings = search.readings()
+    if not readings:
+        return None
+
+    def score(reading: Reading) -> float:
+        # An overview is about its anchor, which may happen to be the answer to another kind of question.
+        if not gold.answers or (gold.kind == "overview") == bool(reading.query.path):
+            return 0.0
+        return overlap(reading.query, gold.answers, search.graph)
+
+    def is_right(reading: Reading) -> bool:
+        return score(reading) >= _MIN_RIGHT_OVERLAP
+
+    return Trial(source, readings, Features(search, readings), best_of(list(map(score, readings))), is_right)
