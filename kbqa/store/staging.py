@@ -52,9 +52,9 @@ class Stage:
         self._places = 0
         self.run("""
             SET enable_progress_bar = false;
-            CREATE TEMP TABLE chunk_term (place BIGINT, text VARCHAR, form INTEGER);
-            CREATE TEMP TABLE chunk_fact (subject BIGINT, relation INTEGER, object BIGINT);
-            CREATE TEMP TABLE chunk_note (node BIGINT, relation INTEGER, form INTEGER, text VARCHAR);
+            CREATE TEMP TABLE chunk_term (place UINTEGER, text VARCHAR, form INTEGER);
+            CREATE TEMP TABLE chunk_fact (subject UINTEGER, relation INTEGER, object UINTEGER);
+            CREATE TEMP TABLE chunk_note (node UINTEGER, relation INTEGER, form INTEGER, text VARCHAR);
         """)
 
     def close(self) -> None:
@@ -62,13 +62,19 @@ class Stage:
         self._shelf.close()
 
     def run(self, sql: str) -> None:
-        self._db.execute(sql)
+        self.rows(sql)
 
     def table(self, sql: str) -> pa.Table:
         return _with_texts(self._db.sql(sql).to_arrow_table(), self._shelf.get)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._db.execute(sql).fetchall()
+        try:
+            return self._db.execute(sql).fetchall()
+        except RuntimeError as error:
+            if str(error) != "Query interrupted":  # DuckDB's report of Ctrl-C
+                raise
+            self._db.interrupt()
+            raise KeyboardInterrupt from None
 
     def count(self, table: str) -> int:
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
@@ -103,7 +109,7 @@ class Stage:
     def append(self, table: str, columns: Sequence[Any]) -> None:
         incoming = pa.table(list(columns), names=self._db.table(table).columns)
         self._db.register("incoming", _with_texts(incoming, self._shelf.put))
-        self._db.execute(f"INSERT INTO {table} FROM incoming")
+        self.run(f"INSERT INTO {table} FROM incoming")
         self._db.unregister("incoming")
 
     def receive(

@@ -1,15 +1,18 @@
 """Real writing processes are killed, interrupted and starved of disk, while this one keeps reading."""
 
+import os
 import signal
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from threading import Timer
 
 import pytest
 
 from kbqa.errors import StoreError
 from kbqa.store import open_store
+from kbqa.store.staging import Stage
 
 from .graphs import batches, found, portrait
 
@@ -100,3 +103,13 @@ def test_a_full_disk_leaves_the_old_graph(reader, folder, mode):
     assert "free disk space" in writer.stderr
     assert picture(reader) == before
     assert_no_litter(folder)
+
+
+def test_ctrl_c_inside_a_staging_query_is_still_ctrl_c(tmp_path):
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with closing(Stage(tmp_path)) as stage, pytest.raises(KeyboardInterrupt):
+            Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+            stage.run("SELECT sum(hash(range)) FROM range(5e9::BIGINT)")
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -128,8 +128,8 @@ class Folder:
             version = manifest["format_version"]
             if version > FORMAT_VERSION:
                 raise StoreError(
-                    f"The knowledge base at {self._shown} has the newer format {version}, and this kbqa reads "
-                    f"format {FORMAT_VERSION}. Upgrade kbqa, or load the graph into a new folder."
+                    f"The knowledge base at {self._shown} has the newer format {version}, and this kbqa "
+                    f"reads format {FORMAT_VERSION}. Upgrade kbqa, or load the graph into a new folder."
                 )
             if version == FORMAT_VERSION and _GENERATION.fullmatch(manifest["database"]):
                 return self.path / str(manifest["database"])
