@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from kbqa.errors import KbqaError
-from kbqa_api.commands import aliases, asking, evaluating, graph, loading, serving
+from kbqa_api.commands import aliases, asking, bench, evaluating, graph, loading, serving, training
 from kbqa_api.terminal import notify, say
 
 
@@ -70,6 +70,9 @@ app.command()(graph.info)
 app.command()(graph.export)
 app.command()(aliases.alias)
 app.command("eval")(evaluating.evaluate)
+app.command()(training.train)
+app.command()(training.train_model)
+app.add_typer(bench.app, name="bench")
 
 
 def main() -> None:

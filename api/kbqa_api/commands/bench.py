@@ -22,8 +22,12 @@ app = typer.Typer(no_args_is_help=True, help="Measure on a public benchmark.")
 
 @app.command()
 def simplequestions(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="SimpleQuestions_v2, with a name file in it.")],
-    split: Annotated[Literal["test", "valid"], typer.Option("--split", help="The questions to score.")] = "test",
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="SimpleQuestions_v2, with a name file in it.")
+    ],
+    split: Annotated[
+        Literal["test", "valid"], typer.Option("--split", help="The questions to score.")
+    ] = "test",
     graph: Annotated[
         Literal["FB2M", "FB5M", "reduced"] | None,
         typer.Option("--graph", help="Which graph to load. By default, the first of these that DIR has."),
@@ -33,7 +37,8 @@ def simplequestions(
         typer.Option("--pruning", help="Take candidates from the tagger's spans, or from all n-grams."),
     ] = "focused",
     train: Annotated[
-        Path | None, typer.Option("--train", metavar="OUT", help="First train a model on DIR, into this folder.")
+        Path | None,
+        typer.Option("--train", metavar="OUT", help="First train a model on DIR, into this folder."),
     ] = None,
     seed: SeedOption = 0,
     effort: EffortOption = 1.0,
@@ -75,10 +80,15 @@ def _say_report(report: BenchmarkReport) -> None:
     say_table([("Errors by cause", ""), *((cause, f"{count:,}") for cause, count in report.errors.items())])
     say()
     say(f"Candidates a question: {report.mean_candidates:.1f}")
-    say(f"Latency: median {latency.median_ms:.2f} ms, p95 {latency.p95_ms:.2f} ms, p99 {latency.p99_ms:.2f} ms")
+    say(f"Latency in ms: median {latency.median_ms:.2f}, p95 {latency.p95_ms:.2f}, p99 {latency.p99_ms:.2f}")
 
 
 def _row(name: str, share: Share | None) -> tuple[str, ...]:
     if share is None:
         return name, "-", "no labels", "-"
-    return name, f"{100 * share.share:.1f}", f"{100 * share.low:.1f}-{100 * share.high:.1f}", f"{share.questions:,}"
+    return (
+        name,
+        f"{100 * share.share:.1f}",
+        f"{100 * share.low:.1f}-{100 * share.high:.1f}",
+        f"{share.questions:,}",
+    )

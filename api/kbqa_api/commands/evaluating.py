@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from kbqa.evaluation.scoring import Failure, Report, Scores
 
 _COLUMNS = (
-    "Kind",
     "Answerable",
     "Hits@1",
     "Exact",
@@ -57,8 +56,11 @@ def _say_report(report: Report) -> None:
     # The table comes last, where it stays on the screen.
     for failure in report.failures:
         _say_failure(failure)
-    rows = [*report.by_kind.items(), ("all", report.overall)]
-    say_table([_COLUMNS, *(_row(kind, scores) for kind, scores in rows)])
+    say_scores("Kind", [*report.by_kind.items(), ("all", report.overall)])
+
+
+def say_scores(heading: str, rows: list[tuple[str, Scores]]) -> None:
+    say_table([(heading, *_COLUMNS), *(_row(name, scores) for name, scores in rows)])
 
 
 def _say_failure(failure: Failure) -> None:

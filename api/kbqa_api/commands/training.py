@@ -18,7 +18,9 @@ from kbqa_api.terminal import say, say_json
 if TYPE_CHECKING:
     from kbqa.training.adapting import AdaptationReport
 
-SeedOption = Annotated[int, typer.Option("--seed", metavar="N", min=0, max=2**32, help="The seed of training.")]
+SeedOption = Annotated[
+    int, typer.Option("--seed", metavar="N", min=0, max=2**32, help="The seed of training.")
+]
 EffortOption = Annotated[
     float, typer.Option("--effort", metavar="X", min=0, max=100, help="Scales the length of training.")
 ]
@@ -56,7 +58,7 @@ def train_model(
 
 
 def _say_report(report: AdaptationReport) -> None:
-    say(f"Learned from {report.usable:,} of {report.questions:,} questions; one fact answers none of the others.")
+    say(f"Learned from {report.usable:,} of {report.questions:,} questions. No single fact answers the rest.")
     say(f"On {report.held_back:,} held back from a trial, with default settings:")
     say_scores("Model", [("before", report.before), ("after", report.after)])
     say("The new model is in use." if report.kept else "The new model was worse, so the old one stays.")
