@@ -88,7 +88,7 @@ class KnowledgeBase:
 def _check(question: str, min_confidence: float, limit: int, offset: int) -> None:
     if len(question) > MAX_QUESTION_LENGTH:
         raise QuestionError(
-            f"The question has {len(question):,} characters, and the limit is {MAX_QUESTION_LENGTH}. Shorten it."
+            f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION_LENGTH} or fewer."
         )
     if not question.strip():
         raise QuestionError('The question is empty. Ask something like "Who directed Alien?".')

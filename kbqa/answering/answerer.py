@@ -2,6 +2,7 @@
 
 from kbqa.answering import reasons
 from kbqa.answering.adaptation import stored_shifts
+from kbqa.answering.answer_types import with_types
 from kbqa.answering.conditions import with_conditions
 from kbqa.answering.features import Features
 from kbqa.answering.paths import Paths
@@ -42,7 +43,7 @@ class Answerer:
         return Search(Question(question, self.model.networks), graph, self.paths, pruning)
 
     def rank(self, search: Search) -> Ranking | None:
-        readings = search.readings()
+        readings = with_types(search, search.readings())
         return rank(readings, Features(search, readings), self.model.ranker) if readings else None
 
     def reply(

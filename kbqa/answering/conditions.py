@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from kbqa.answering.readings import MAX_FILTERED, Reading, Search
+from kbqa.answering.readings import Reading, Search
 from kbqa.linking.english import stem
 from kbqa.linking.links import Link
 from kbqa.query.execution import execute, leaving
 from kbqa.query.query import Condition
 from kbqa.store.protocol import Step
+
+MAX_FILTERED = 20_000
+"""Conditions are checked answer by answer, so a path with more facts than this takes none."""
 
 _MAX_NAMES = 4
 

@@ -1,4 +1,4 @@
-"""The signs that the best reading is not what was asked. They give the confidence, and the reason to decline."""
+"""The signs that the best reading is not what was asked. They give confidence and reasons."""
 
 from collections.abc import Sequence
 from math import log
@@ -73,7 +73,7 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
 
 
 def _decisive(search: Search, best: Reading, unexplained: list[int]) -> list[int]:
-    """The places of unused negations and numbers, and of a numeral that makes the name another's ("Rocky V")."""
+    """The places of unused negations and numbers, and of a numeral after the name ("Rocky V")."""
     words, span = search.question.words, best.link.span
     places = [
         at

@@ -1,6 +1,7 @@
 """What the ranker sees of a reading. No feature depends on which graph or relation it is."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import log1p
 
 import numpy as np
@@ -19,6 +20,7 @@ PRIORS = 2
 
 _TIME_WORDS = frozenset({"when", "year", "date"})
 _NOT_AMOUNTS = frozenset({"do", "does", "did", "is", "are", "was", "were", "can", "to", "come"})
+_BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
 _NO_DETAILS = Details((), None, None)
 _ONE_HOT = [[float(row == column) for column in Match] for row in Match]
 
@@ -36,13 +38,14 @@ class Features:
         self._details = search.graph.details({reading.query.anchors[0] for reading in readings})
         self._subject_stems: dict[int, tuple[frozenset[str], frozenset[str]]] = {}
         self._wants_time = not _TIME_WORDS.isdisjoint(words)
-        self._wants_amount = any(
-            a == "how" and b not in _NOT_AMOUNTS for a, b in zip(words, words[1:], strict=False)
-        )
+        self._wants_amount = any(a == "how" and b not in _NOT_AMOUNTS for a, b in pairwise(words))
         self._best_gru = max(reading.gru for reading in readings)
         self._best_transformer = max(reading.transformer for reading in readings)
         self._best_joined = max(reading.joined for reading in readings)
         self._best_log_chance = search.log_chance(search.mentions[0])
+        self._focus = {span: self._first_noun(span) for span in search.mentions}
+        self._focus_found = any(map(self._has_focus, readings))
+        self._typed_mentions = {reading.link.span for reading in readings if self._type_is_beside(reading)}
         self._prominence: dict[Span, int] = {}
         self._facts: dict[tuple[Span, str], int] = {}
         self._closest: dict[Span, Match] = {}
@@ -122,6 +125,8 @@ class Features:
             not rest,
             not rest.isdisjoint(profile.target_type),
             not rest.isdisjoint(profile.source_type),
+            self._has_focus(reading),
+            self._focus_found and not self._has_focus(reading),
         ]
 
     def _of_answer(self, reading: Reading) -> list[float]:
@@ -144,17 +149,41 @@ class Features:
 
     def _of_subject(self, reading: Reading, rest: set[str]) -> list[float]:
         types, description = self._stems(reading)
-        span = reading.link.span
-        beside = {self.content.get(at) for at in (span.start - 2, span.start - 1, span.stop)}
+        beside = self._type_is_beside(reading)
         return [
             not rest.isdisjoint(types),
-            not beside.isdisjoint(types),
+            beside,
+            not beside and reading.link.span in self._typed_mentions,
             min(len(rest & description), 2),
             reading.has_context,
         ]
 
+    def _type_is_beside(self, reading: Reading) -> bool:
+        """As in "the Jordan river". A plural, as in "Jordan rivers", speaks of the answers instead."""
+        words, types = self.search.question.words, self._stems(reading)[0]
+        return any(
+            self.content.get(at) in types and not words[at].endswith("s")
+            for at in self.search.question.beside(reading.link.span)
+        )
+
+    def _first_noun(self, mention: Span) -> str:
+        """The stem of the noun after "what" or "which", which says what is asked for; or else ""."""
+        words = self.search.question.words
+        asking = next((at for at, word in enumerate(words) if word in ("what", "which")), len(words))
+        following = (at for at in range(asking + 1, len(words)) if words[at] not in _BEFORE_NOUNS)
+        at = next(following, len(words))
+        if at not in self.content or at in mention.places:
+            return ""
+        # Of two nouns the second is the head, but a word after a bare "which X" is more often the verb.
+        is_compound = at > asking + 1 and at + 1 in self.content and at + 1 not in mention.places
+        return self.content[at + is_compound]
+
+    def _has_focus(self, reading: Reading) -> bool:
+        focus, profile = self._focus[reading.link.span], reading.profile
+        return focus in profile.target_type or any(focus in stems for stems in profile.wordings)
+
     def _stems(self, reading: Reading) -> tuple[frozenset[str], frozenset[str]]:
-        """Of the subject's types, stated or implied by its relations; and of its description and full name."""
+        """Of the subject's types, stated or implied by its relations; and of its description and name."""
         node = reading.query.anchors[0]
         if node not in self._subject_stems:
             details, paths = self._details.get(node, _NO_DETAILS), self.search.paths

@@ -29,12 +29,5 @@ def rank(readings: list[Reading], features: Features, ranker: Perceptron) -> Ran
     scores = ranker(features.matrix)
     chances = np.exp(scores - scores.max())
     ranked = sorted(zip((chances / chances.sum()).tolist(), readings, strict=True), key=lambda pair: -pair[0])
-    # A reading that was narrowed to a type stands for its plain twin too, and the other way round.
-    merged: dict[object, tuple[float, Reading]] = {}
-    for chance, reading in ranked:
-        key = (reading.query.anchors, reading.query.path)
-        so_far, first = merged.get(key, (0.0, reading))
-        merged[key] = (so_far + chance, first)
-    ranked = sorted(merged.values(), key=lambda pair: -pair[0])
     ranked[0] = (ranked[0][0], with_conditions(features.search, ranked[0][1]))
     return Ranking(ranked, doubts_about(ranked[0][1], features, ranked))

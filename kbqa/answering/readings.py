@@ -1,7 +1,7 @@
 """Lists the readings that the graph supports: the linked entities, and only the paths that they have."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,19 +10,14 @@ from kbqa.linking.links import Link, Match, Pruning, link
 from kbqa.linking.question import Question, Span
 from kbqa.models.runtime import Understanding
 from kbqa.query.execution import execute, leaving
-from kbqa.query.query import Condition, Ending, Path, Query
-from kbqa.query.schema import spelled_out
+from kbqa.query.query import Ending, Path, Query
 from kbqa.store.protocol import NodeKind, Snapshot, Step
-
-MAX_FILTERED = 5000
-"""Conditions are checked answer by answer, so a path with more facts than this takes none."""
 
 _MAX_MENTIONS = 3
 _MENTION_MARGIN = 4.0
 """A span this much less likely, in nats, than the best linked one is not worth a run of the networks."""
 _PATHS_KEPT = 4
 _NAMESAKES_KEPT = 8
-_TYPED_PATHS = 4
 
 
 @dataclass(slots=True)
@@ -73,8 +68,13 @@ class Search:
         understood = self.paths.networks.understand(self.question.pieces, pieces)
         readings = []
         for span, understanding in zip(self.mentions, understood, strict=True):
-            readings += self._with_types(span, self._of_mention(span, understanding))
+            readings += self._of_mention(span, understanding)
         return readings
+
+    def is_plural(self, link: Link) -> bool:
+        return link.match == Match.INFLECTED and self.question.words[link.span.stop - 1].endswith(
+            ("s", "men")
+        )
 
     def others(self, span: Span) -> list[Link]:
         """What the rest of the question names outright."""
@@ -201,47 +201,6 @@ class Search:
         context = {}
         for each in self.links[span]:
             if best := max((frozenset(places.get(node, ())) for node in each.nodes), key=len):
-                anchors = tuple(node for node in each.nodes if places.get(node) == best)
+                anchors = tuple(node for node in each.nodes if best == frozenset(places.get(node, ())))
                 context[each] = (anchors, best, not neighbours.isdisjoint(anchors))
         return context
-
-    def _with_types(self, span: Span, readings: list[Reading]) -> list[Reading]:
-        """Narrow the best readings to a type that the question names, as in "lakes in Chile"."""
-        types = list(self._named_types(span)) if self.paths.type_steps else []
-        if not types:
-            return readings
-        self.paths.schema.learn(self.graph, {step.relation for _, step in types})
-        best = sorted(readings, key=lambda reading: -reading.transformer)
-        typed = []
-        for reading in [each for each in best if each.query.path and each.facts <= MAX_FILTERED][
-            : 2 * _TYPED_PATHS
-        ]:
-            for type, step in types:
-                query = reading.query._replace(conditions=(Condition(type.nodes, step),))
-                names_subject = reading.explained.issuperset(type.span.places)
-                if execute(query, self.graph, limit=1).total:
-                    typed.append(self._narrowed(reading, query, type))
-                    reading.misses_type = not names_subject
-                    break
-                reading.misses_type |= not names_subject
-        return readings + typed
-
-    def _named_types(self, span: Span) -> Iterator[tuple[Link, Step]]:
-        for other in sorted(self.others(span), key=lambda each: (each.span.start, -each.span.length)):
-            for step in self.steps_of(other):
-                if step in self.paths.type_steps:
-                    yield other, step
-
-    def _narrowed(self, reading: Reading, query: Query, type: Link) -> Reading:
-        profile = self.paths.profile(query.path, spelled_out(type.name))
-        scores = self.paths.score(reading.understanding, [profile])
-        return replace(
-            reading,
-            query=query,
-            profile=profile,
-            gru=scores.gru.item(),
-            transformer=scores.transformer.item(),
-            joined=scores.joined.item(),
-            explained=reading.explained | frozenset(type.span.places),
-            misses_type=False,
-        )

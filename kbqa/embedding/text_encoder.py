@@ -58,12 +58,15 @@ class TextEncoder(nn.Module):
         self.layers = nn.ModuleList(_Layer(width) for _ in range(layers))
 
     def forward(self, vectors: Tensor, owners: Tensor | None = None) -> Tensor:
-        """[rows, pieces, width] in and out. With `owners`, a row holds several texts, told apart by number."""
+        """[rows, pieces, width] in and out. With `owners`, a row holds several numbered texts."""
         if owners is None:
             barriers, positions = None, self.positions[: vectors.shape[1]]
         else:
             same_text = owners[:, :, None] == owners[:, None, :]
-            barriers, positions = ~same_text[:, None] * -1e4, functional.embedding(same_text.tril(-1).sum(2), self.positions)
+            barriers, positions = (
+                ~same_text[:, None] * -1e4,
+                functional.embedding(same_text.tril(-1).sum(2), self.positions),
+            )
         states: Tensor = self.norm(vectors + positions)
         for layer in self.layers:
             states = layer(states, barriers)

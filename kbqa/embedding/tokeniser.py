@@ -26,7 +26,7 @@ class Tokeniser:
         self._tokenizer = Tokenizer.from_file(str(path))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self.start, self.end, self.mask = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "[MASK]"))
+        self.start, self.mask, self.end = self._tokenizer.encode("[MASK]").ids
 
     def pieces(self, text: str) -> Pieces:
         # Lower-casing first keeps a typed "[SEP]" from being read as a marker; "İ" would grow by it.

@@ -75,7 +75,7 @@ class SimpleQuestions:
     def training_mentions(self) -> dict[str, str]:
         """The mention in each training question, where the folder has these labels."""
         path = self.folder / "mentions/train.tsv"
-        return {text: mention for text, mention in _rows(path, columns=2)} if path.exists() else {}
+        return {row[0]: row[1] for row in _rows(path, columns=2)} if path.exists() else {}
 
     def tagged(self, split: str) -> list[Tagged]:
         """BuboQA's tokens, joined by spaces, with their tagged span; none where the folder lacks them."""

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from kbqa.names import FUNCTION_WORDS
 
-_EMPTY = """is are was were be been being am do does did has have had can could would will should may might s d ll
-    re ve m t what whats which who whos whom whose where wheres when why how i me my we us our you your he him his
-    she her it its they them their this that these those there here by with from as into about or if so please tell
-    show give list name find get know want like let any some all one kind kinds type types sort example called
-    named exactly many much"""
+_EMPTY = """is are was were be been being am do does did has have had can could would will should may might
+    s d ll re ve m t what whats which who whos whom whose where wheres when why how i me my we us our you
+    your he him his she her it its they them their this that these those there here by with from as into
+    about or if so please tell show give list name find get know want like let any some all one kind kinds
+    type types sort example called named exactly many much"""
 EMPTY_WORDS = FUNCTION_WORDS | frozenset(_EMPTY.split())
 """Words that say nothing of which entity or relation is meant."""
 

@@ -108,6 +108,8 @@ def _shortens(word: str, other: str, mention_length: int) -> bool:
 def _mistypes(word: str, other: str) -> bool:
     if english.is_number(word) or english.is_number(other) or max(len(word), len(other)) < _MIN_TYPO_LENGTH:
         return False
+    if word[0] != other[0] and len(other) < _TWO_TYPOS_LENGTH:
+        return False  # a short name with another first letter is another name: Bali, Mali
     allowed = 2 if min(len(word), len(other)) >= _TWO_TYPOS_LENGTH else 1
     return other in english.singulars(word) or OSA.distance(word, other, score_cutoff=allowed) <= allowed
 

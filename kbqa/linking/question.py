@@ -51,7 +51,7 @@ class Question:
         self._log_chances = scores - np.log(np.exp(scores).sum()) if size else scores
 
     def _align(self, opens: list[float], closes: list[float]) -> None:
-        """A mention that starts or ends at a word may take in the punctuation beside it: the tagger chooses."""
+        """A mention may take in the punctuation beside its first and last words: the tagger chooses."""
         offsets, at = self.pieces.offsets, 1
         bounds = []
         for word in names.WORD.finditer(self.text):
@@ -92,8 +92,14 @@ class Question:
     def words_of(self, span: Span) -> list[str]:
         return self.words[span.start : span.stop]
 
+    def beside(self, span: Span) -> tuple[int, int]:
+        """Where a word may give the type of what the span names: "city of Bath", "Jordan river"."""
+        return span.start - (
+            2 if span.start and self.words[span.start - 1] in ("of", "called", "named") else 1
+        ), span.stop
+
     def capitalised(self) -> set[int]:
-        """The places of the words whose capital marks a name: not the first, nor any in a title or a shout."""
+        """The places of the words whose capital marks a name: not the first, nor any if all have one."""
         upper = {at for at, (start, _) in enumerate(self._characters) if self.text[start].isupper()}
         lower = any(self.text[start].islower() for start, _ in self._characters)
         return upper - {0} if lower else set()

@@ -46,20 +46,24 @@ class RelationNetwork(nn.Module):
         """One vector a text. In training, `owners` numbers each piece's text from 1, and padding is 0."""
         vectors = vectors + functional.embedding(roles, self.roles)
         if isinstance(self.encoder, BiGruEncoder):
-            states: Tensor = self.encoder(vectors)
-            return (states if owners is None else states.masked_fill(owners[..., None] == 0, -1)).max(1).values
-        states = self.encoder(vectors, owners)
+            states = self.encoder.forward(vectors)
+            return (
+                (states if owners is None else states.masked_fill(owners[..., None] == 0, -1)).max(1).values
+            )
+        states = self.encoder.forward(vectors, owners)
         if owners is None:
             return states.mean(1)
         sizes = owners.flatten().bincount()
-        totals = states.new_zeros(len(sizes), states.shape[2]).index_add(0, owners.flatten(), states.flatten(0, 1))
+        totals = states.new_zeros(len(sizes), states.shape[2]).index_add(
+            0, owners.flatten(), states.flatten(0, 1)
+        )
         return totals[1:] / sizes[1:, None]
 
     def meaning(self, pooled: Tensor) -> Tensor:
         return functional.normalize((pooled if self.project is None else self.project(pooled)).float(), dim=1)
 
     def forward(self, vectors: Tensor, roles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The unit vector, log p(known relation), and two logits: "none of these paths" and "not one fact"."""
+        """The unit vector, log p(known relation), and the logits of "none of these" and "not one fact"."""
         pooled = self.pool(vectors, roles)
         return self.meaning(pooled), self.known(pooled).log_softmax(1), self.doubts(pooled)
 

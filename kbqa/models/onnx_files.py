@@ -1,5 +1,6 @@
 """Torch networks to ONNX files and back. Each weight keeps its torch name, so the files are the only copy."""
 
+import logging
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +32,7 @@ def export(network: nn.Module, path: Path) -> None:
             opset_version=20,
             dynamo=False,
         )
+        logging.disable(logging.WARNING)  # the quantiser's advice on preprocessing does not apply
         # Without reduce_range, processors that lack VNNI overflow in their 8-bit products.
         quantize_dynamic(
             full,
@@ -40,6 +42,7 @@ def export(network: nn.Module, path: Path) -> None:
             reduce_range=True,
             weight_type=QuantType.QInt8,
         )
+        logging.disable(logging.NOTSET)
 
 
 def rebuild(network: nn.Module, path: Path) -> None:

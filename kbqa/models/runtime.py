@@ -106,7 +106,7 @@ class Networks:
         return self.known.get(path_name, -1)
 
     def _path_meaning(self, text: PathText) -> Floats:
-        # One at a time: 8-bit arithmetic is scaled by batch, and a path's vector must not vary with its company.
+        # One at a time: 8-bit arithmetic is scaled by batch, which would make the vector vary.
         ids, roles = mark_path(text, self.tokeniser)
         inputs = {"vectors": self.words[ids][None], "roles": np.array([roles], np.int64)}
         return np.concatenate([network.run(None, inputs)[0][0] for network in (self._gru, self._transformer)])

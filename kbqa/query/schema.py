@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from kbqa import names
 from kbqa.ids import FREEBASE, readable_name, relation_words
 from kbqa.models.inputs import PathText
 from kbqa.query.query import Path
@@ -11,6 +12,7 @@ from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Ste
 from kbqa.values import ValueKind, kind_of
 
 _MAX_WORDINGS = 8
+_KINDS_OF_NAME = ("first", "last", "given", "family", "birth", "middle", "full", "short", "common")
 
 
 class End(NamedTuple):
@@ -106,9 +108,11 @@ def spelled_out(label: str) -> str:
 
 def _wordings(relation: Relation) -> tuple[str, ...]:
     from_id = [relation_words(relation.id)] if readable_name(relation.id) else []
-    names = [relation.label, *relation.aliases[:_MAX_WORDINGS], *from_id]
+    labels = [spelled_out(each) for each in (relation.label, *relation.aliases[:_MAX_WORDINGS], *from_id)]
+    # A "supplier name" column is asked about as the supplier.
+    shorter = [labels[0].removesuffix(" name")] if not labels[0].startswith(_KINDS_OF_NAME) else []
     description = [relation.description] if relation.description else []
-    return tuple(dict.fromkeys([*map(spelled_out, names), *description]))
+    return tuple(dict.fromkeys([*labels, *shorter, *description]))
 
 
 def _describe_end(nodes: Sequence[Node], details: Mapping[int, Details]) -> End:
@@ -127,7 +131,11 @@ def _describe_end(nodes: Sequence[Node], details: Mapping[int, Details]) -> End:
     ]
     if common:
         return End(spelled_out(common[0]), kind, spelled_out(common[0]))
-    return End(examples_text(node.label for node in named), kind)
+    labels = list(dict.fromkeys(node.label for node in named))
+    # Names often hold their type: Oxford University, Hotel Miramar.
+    counts = Counter(word for label in labels for word in set(names.words(label)) if word.isalpha())
+    shared = sorted(word for word, count in counts.items() if count >= max(3, len(labels) / 4))
+    return End(examples_text(labels), kind, " ".join(shared))
 
 
 _ANY = frozenset({"thing", "topic", "resource", "item", "named individual", "agent", "entity"})

@@ -37,7 +37,6 @@ _STIFFNESS = 12.0
 _JUDGED_ANSWERS = 1000
 
 
-
 class AdaptationReport(BaseModel):
     questions: int
     usable: int = Field(description="Questions whose answers some path from a linked name gives.")
@@ -55,10 +54,8 @@ class _Example(NamedTuple):
     right: list[bool]
 
 
-def adapt(
-    kb: KnowledgeBase, questions: Sequence[GoldQuestion]
-) -> AdaptationReport:
-    """Try it on four fifths and judge on the rest. Unless that is worse, learn from all and store the result."""
+def adapt(kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> AdaptationReport:
+    """Learn from four fifths and judge on the rest. Unless that is worse, learn from all and store it."""
     learning, held_back = _split(questions)
     with kb.store.snapshot() as graph:
         current = kb.answerer(graph)
@@ -78,7 +75,12 @@ def adapt(
     if kept:
         kb.store.attach(adaptation.ATTACHMENT, adaptation.pack(_fit(examples), model.networks))
     return AdaptationReport(
-        questions=len(questions), usable=len(examples), held_back=len(held_back), before=before, after=after, kept=kept
+        questions=len(questions),
+        usable=len(examples),
+        held_back=len(held_back),
+        before=before,
+        after=after,
+        kept=kept,
     )
 
 
@@ -87,7 +89,7 @@ def _split(questions: Sequence[GoldQuestion]) -> tuple[list[GoldQuestion], list[
     texts = sorted({tuple(names.words(gold.question)) for gold in questions if gold.answers})
     if len(texts) < MIN_QUESTIONS:
         raise InputError(
-            f"Training needs at least {MIN_QUESTIONS} different questions with answers, and there are {len(texts)}. "
+            f"Training needs {MIN_QUESTIONS} different questions with answers, and there are {len(texts)}. "
             "Add more, or teach single words with `kbqa alias`."
         )
     chosen = set(Random(0).sample(texts, round(_HELD_BACK_SHARE * len(texts))))
@@ -119,7 +121,9 @@ def _example(gold: GoldQuestion, answerer: Answerer, graph: Snapshot) -> _Exampl
             (understanding,) = paths.networks.understand(question.pieces, [question.pieces_of(span)])
             profiles = [paths.profile(path) for path in offers]
             cosines = paths.score(understanding, profiles).transformer.tolist()
-            return _Example(understanding.meanings, understanding.bar, [p.name for p in profiles], cosines, right)
+            return _Example(
+                understanding.meanings, understanding.bar, [p.name for p in profiles], cosines, right
+            )
     return None
 
 
@@ -137,7 +141,7 @@ def _fit(examples: Sequence[_Example]) -> Mapping[str, Floats]:
     shifts = np.zeros((len(paths), questions.shape[1]), np.float32)
     mean, square = np.zeros_like(shifts), np.zeros_like(shifts)
     for step in range(1, _STEPS + 1):
-        # A question's meanings are two unit vectors, and the shift moves the cosine with each.
+        # A shift moves both networks' cosines, by half of this product each on average.
         odds = np.exp(np.clip(COSINE_SCALE * (base + (questions @ shifts.T)[owner, column] / 2), -30, 30))
         rightly, wrongly = (np.add.reduceat(odds * side, starts)[owner] + 1e-20 for side in (right, ~right))
         first = answerable * (odds / (rightly + wrongly) - right * odds / rightly)
@@ -160,4 +164,6 @@ def _scores(questions: Iterable[GoldQuestion], answerer: Answerer, graph: Snapsh
 def _merit(scores: Scores) -> float:
     """Right replies less wrong answers, so that neither guessing nor declining passes for progress."""
     right, answered = scores.hits_at_1 or 0, scores.coverage or 0
-    return scores.answerable * (2 * right - answered) + scores.unanswerable * (scores.unanswerable_declined or 0)
+    return scores.answerable * (2 * right - answered) + scores.unanswerable * (
+        scores.unanswerable_declined or 0
+    )

@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 from kbqa.progress import track
 
-_CHECKPOINT_EVERY = 250
 _WARM_UP = 0.05
 
 
@@ -21,6 +20,7 @@ class Run:
     checkpoints: Path
     seed: int
     device: torch.device
+    checkpoint_every: int = 250
 
     def fit(
         self,
@@ -30,7 +30,7 @@ class Run:
         steps: int,
         rates: Mapping[str, float],
     ) -> None:
-        """Train for `steps`, from the checkpoint if there is one. `rates` go by the start of a parameter's name."""
+        """Goes on from the checkpoint, if there is one. `rates` go by the start of a parameter's name."""
         network.to(self.device).train()
         optimiser = _optimiser(network, rates)
         path = self.checkpoints / f"{name}.safetensors"
@@ -50,7 +50,7 @@ class Run:
             nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
             optimiser.step()
             losses.append(loss.item())
-            if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == steps:
+            if (step + 1) % self.checkpoint_every == 0 or step + 1 == steps:
                 _save(path, network, optimiser, step + 1)
                 console.log(f"{name}: step {step + 1} of {steps}, loss {sum(losses) / len(losses):.3f}")
                 losses.clear()
@@ -59,7 +59,7 @@ class Run:
     def _has_bfloat16(self) -> bool:
         """Where the hardware has it, it trains about four times as fast; elsewhere it is slower."""
         if self.device.type == "cuda":
-            return torch.cuda.is_bf16_supported()
+            return bool(torch.cuda.is_bf16_supported())
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

@@ -59,10 +59,8 @@ class InventedGraph:
             return [Thing(None, name, type) for name in names]
         if self.shape != "table" and type != "country":
             # Namesakes, of this type and of another.
-            names += [
-                random.choice(names),
-                self.domain.some_name(random.choice(list(self.domain.types)), random),
-            ]
+            types = random.choices(list(self.domain.types), k=2)
+            names += [random.choice(names), *(self.domain.some_name(each, random) for each in types)]
         prefix = ROW_PREFIX if self.shape == "table" else _BASE
         return [Thing(f"{prefix}{random.getrandbits(80):020x}", name, type) for name in names]
 

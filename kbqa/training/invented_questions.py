@@ -86,9 +86,7 @@ class QuestionWriter:
         if self._graph.shape != "typed":
             return None
         type = self._random.choice(self._entities).type
-        wording = self._random.choice(
-            COMMON.members
-        )
+        wording = self._random.choice(COMMON.members)
         members = [thing for thing in self._entities if thing.type == type]
         return self._gold(wording, [self._graph.type_labels[type] + "s"], members)
 
@@ -178,7 +176,9 @@ class QuestionWriter:
         if places and self._random.random() < 0.6:
             return f"{thing.name}{self._random.choice((',', ' in'))} {self._random.choice(places)}"
         label = self._graph.type_labels[thing.type]
-        return self._random.choice((f"the {label} {thing.name}", f"the {thing.name} {label}"))
+        return self._random.choice(
+            (f"the {label} {thing.name}", f"the {thing.name} {label}", f"the {label} of {thing.name}")
+        )
 
     def _gold(
         self, wording: str, fillers: list[str], answers: list[Thing], kind: str | None = None

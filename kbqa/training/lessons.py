@@ -100,9 +100,13 @@ def written_lesson(domain: Domain, size: int, random: Random) -> Lesson:
         examples.append(Example(fill(wording, [filler], random), (name,)))
     type = random.choice(list(domain.types))
     subject = domain.some_name(type, random)
-    examples += [Example(fill(each, [subject], random), ("overview",)) for each in random.sample(COMMON.overview, 2)]
+    examples += [
+        Example(fill(each, [subject], random), ("overview",)) for each in random.sample(COMMON.overview, 2)
+    ]
     if typed:
-        label, other = (random.choice(domain.types[each].labels) for each in (type, random.choice(list(domain.types))))
+        label, other = (
+            random.choice(domain.types[each].labels) for each in (type, random.choice(list(domain.types)))
+        )
         type_label = ((random.choice(("type", "type", "instance of")), True),)
         paths["type"] = PathText(random.choice((label, subject)), type_label, examples_text([label, other]))
         paths["^type"] = paths["type"].reversed()

@@ -54,7 +54,7 @@ class Losses:
             groups.append([mark_path(text, self.tokeniser) for text in lesson.paths.values()])
         pool = self._pool_packed if isinstance(network.encoder, TextEncoder) else self._pool_by_length
         pooled = pool(network, [text for group in groups for text in group])
-        parts = pooled.split([len(group) for group in groups])
+        parts = torch.split(pooled, [len(group) for group in groups])
         total = sum(
             self._of_lesson(network, lesson, questions, paths)
             for lesson, questions, paths in zip(lessons, parts[::2], parts[1::2], strict=True)
@@ -73,7 +73,7 @@ class Losses:
         answerable = right.any(1)
         loss = _surprise(scores[answerable], right[answerable])
         if lesson.clean:
-            # The right path must outscore "none", and "none" all wrong ones. The bar sits at a cosine of a half.
+            # The right path must clear a bar, near a cosine of a half, and the wrong ones must stay under it.
             bar = none + COSINE_SCALE / 2
             best_right = scores.masked_fill(~right, _NEVER).logsumexp(1)
             best_wrong = scores.masked_fill(right, _NEVER).logsumexp(1)

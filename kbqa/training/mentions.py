@@ -13,7 +13,7 @@ _MIN_LIKENESS = 60
 
 
 def find_mention(graph: Snapshot, text: str, subject: str, labelled: str | None = None) -> Span | None:
-    """The `labelled` words, else the longest that are a name of the subject, else those most like its label."""
+    """The `labelled` words, else the longest name of the subject, else the words most like its label."""
     node = graph.node_keys([subject]).get(subject)
     label = "" if node is None else graph.nodes([node])[node].label
     if labelled and (found := re.search(rf"(?<!\w){re.escape(labelled)}(?!\w)", text, re.IGNORECASE)):

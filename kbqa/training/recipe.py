@@ -51,7 +51,7 @@ def fit_heads(corpora: Corpora, folder: Path, graphs: Path, settings: Settings) 
     domains = held_back_domains()
     domains = domains[: max(round(len(domains) * settings.effort), 1)]
     trials = Trials(Networks(folder), corpora, domains, graphs, settings.seed)
-    console = Console(stderr=True)
+    console = Console(stderr=True, log_path=False)
     console.log("Fitting the ranker on held-back questions")
     ranker = fit_ranker(trials, settings.seed)
     ranker.save(folder / "ranker.npz")
@@ -78,7 +78,7 @@ def _train_networks(settings: Settings, corpora: Corpora, work: Path) -> Manifes
     base = base_model.download()
     base.tokeniser.save(work / "tokeniser.json")
     base.words.save(work / "words.npz")
-    Console(stderr=True).log("Loading the graphs and reading the questions")
+    Console(stderr=True, log_path=False).log("Loading the graphs and reading the questions")
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     known = {name: index for index, name in enumerate(corpora.known_relations)}
     run, losses = (

@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, cast
 
+from kbqa.answering.answer_types import with_types
 from kbqa.answering.features import PRIORS, Features
 from kbqa.answering.paths import Paths
 from kbqa.answering.readings import Reading, Search
@@ -141,7 +142,7 @@ class Trials:
             subjects = graph.node_keys({each.subject for each in questions})
             for subject, relation, text in questions:
                 search = Search(Question(text, self._networks), graph, paths)
-                if self._corpora.may_learn_from(text) and (readings := search.readings()):
+                if self._corpora.may_learn_from(text) and (readings := with_types(search, search.readings())):
                     features = Features(search, readings)
                     # A reduced graph's counts give its answer key away, so no prior is learned from them.
                     features.matrix[:, -PRIORS:] = 0
@@ -156,7 +157,7 @@ def _is_reading(subject: int | None, relation: str) -> Callable[[Reading], bool]
 
 
 def _judged(source: str, search: Search, gold: GoldQuestion) -> Trial | None:
-    readings = search.readings()
+    readings = with_types(search, search.readings())
     if not readings:
         return None
 
