@@ -1,0 +1,79 @@
+"""Narrows readings to a type that the question names, as in "lakes in Chile"."""
+
+from dataclasses import replace
+
+from kbqa.answering.conditions import MAX_FILTERED
+from kbqa.answering.paths import stems_of
+from kbqa.answering.readings import Reading, Search
+from kbqa.linking.links import Link
+from kbqa.query.execution import execute, leaving
+from kbqa.query.query import Condition
+from kbqa.query.schema import spelled_out
+from kbqa.store.protocol import Step
+
+_READINGS_TRIED = 5
+
+
+def with_types(search: Search, readings: list[Reading]) -> list[Reading]:
+    if not search.paths.type_steps:
+        return readings
+    types = {span: _named_types(search, search.others(span)) for span in search.mentions}
+    tried = [at for at, each in enumerate(readings) if types[each.link.span] and each.query.path]
+    tried.sort(key=lambda at: -readings[at].transformer)
+    narrowed = {
+        at: _narrowed(search, readings[at], types[readings[at].link.span]) for at in tried[:_READINGS_TRIED]
+    }
+    return [narrowed.get(at, reading) for at, reading in enumerate(readings)]
+
+
+def _named_types(search: Search, links: list[Link]) -> list[tuple[Link, Step]]:
+    links = sorted(links, key=lambda link: (link.span.start, -link.span.length))
+    return [
+        (link, step) for link in links for step in search.steps_of(link) if step in search.paths.type_steps
+    ]
+
+
+def _narrowed(search: Search, reading: Reading, types: list[tuple[Link, Step]]) -> Reading:
+    types = [(type, step) for type, step in types if not _describes_subject(search, reading, type)]
+    if not types or reading.facts > MAX_FILTERED:
+        return reading
+    answers = {each.node.key for each in execute(reading.query, search.graph).found}
+    for type, step in types:
+        edges = search.graph.edges_between(type.nodes, answers)
+        members = {end for edge in edges for each, end in leaving(edge, type.nodes) if each == step}
+        if members:
+            is_needed = _are_surely_other(search, answers - members, type)
+            conditions = (Condition(type.nodes, step),) if is_needed else ()
+            search.paths.schema.learn(search.graph, [step.relation])
+            return _rescored(
+                search, replace(reading, query=reading.query._replace(conditions=conditions)), type
+            )
+    said = frozenset[str]().union(*reading.profile.wordings, reading.profile.target_type)
+    return replace(reading, misses_type=any(said.isdisjoint(stems_of(type.name)) for type, _ in types))
+
+
+def _describes_subject(search: Search, reading: Reading, type: Link) -> bool:
+    is_beside = any(at in type.span.places for at in search.question.beside(reading.link.span))
+    return is_beside and reading.explained.issuperset(type.span.places) and not search.is_plural(type)
+
+
+def _are_surely_other(search: Search, answers: set[int], type: Link) -> bool:
+    """An answer with no type may belong all the same, and so may a "short film" among films."""
+    details, wanted = search.graph.details(answers), stems_of(type.name)
+    types = [details[key].types if key in details else () for key in answers]
+    return bool(types) and all(
+        labels and not any(wanted <= stems_of(each) for each in labels) for labels in types
+    )
+
+
+def _rescored(search: Search, reading: Reading, type: Link) -> Reading:
+    profile = search.paths.profile(reading.query.path, spelled_out(type.name))
+    scores = search.paths.score(reading.understanding, [profile])
+    return replace(
+        reading,
+        profile=profile,
+        gru=scores.gru.item(),
+        transformer=scores.transformer.item(),
+        joined=scores.joined.item(),
+        explained=reading.explained | frozenset(type.span.places),
+    )
