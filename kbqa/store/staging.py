@@ -1,6 +1,7 @@
 """Turns batches of triples into distinct, integer-coded ones in a DuckDB that spills to disk."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ _MAX_THREADS = 4  # each thread needs its own share of the memory limit
 Integers = NDArray[np.int64]
 RelationCoder = Callable[[str], tuple[int, bool]]
 """Gives a relation's key, and whether its triples are facts."""
-FormCoder = Callable[[str | None, str | None], int]
+FormCoder = Callable[[str, str | None], int]
 
 
 class Stage:
@@ -55,6 +56,7 @@ class Stage:
             CREATE TEMP TABLE chunk_term (place UINTEGER, text VARCHAR, form INTEGER);
             CREATE TEMP TABLE chunk_fact (subject UINTEGER, relation INTEGER, object UINTEGER);
             CREATE TEMP TABLE chunk_note (node UINTEGER, relation INTEGER, form INTEGER, text VARCHAR);
+            CREATE TEMP TABLE mentioned (text VARCHAR);
         """)
 
     def close(self) -> None:
@@ -115,6 +117,7 @@ class Stage:
     def receive(
         self, batches: Iterable[pa.RecordBatch], code_relation: RelationCoder, code_form: FormCoder
     ) -> None:
+        code_relation = cache(code_relation)
         with Background(max_pending=1) as background:
             for chunk in _chunks(batches):
                 relation_ids, codes = _encode(chunk["relation"])
@@ -124,7 +127,9 @@ class Stage:
 
     def mention(self, ids: Sequence[str]) -> None:
         """Stage these ids as terms, whether or not a triple holds them."""
-        self._add_terms(pa.array(ids, pa.string()), np.full(len(ids), ID_FORM))
+        texts = pa.array(ids, pa.string())
+        self._add_terms(texts, np.full(len(ids), ID_FORM))
+        self.append("mentioned", [texts])
 
     def _add_chunk(
         self, chunk: pa.Table, relations: Integers, is_fact: NDArray[np.bool_], forms: Integers
@@ -192,11 +197,15 @@ def _encode(column: pa.ChunkedArray) -> tuple[pa.Array, Integers]:
 
 
 def _forms(chunk: pa.Table, code_form: FormCoder) -> Integers:
-    datatypes, datatype_codes = _encode(chunk["datatype"])
-    languages, language_codes = _encode(chunk["language"])
-    pairs, codes = _encode(pa.chunked_array([datatype_codes << 32 | language_codes]))
-    forms = [
-        code_form(datatypes[pair >> 32].as_py(), languages[pair & 0xFFFFFFFF].as_py())
-        for pair in pairs.to_pylist()
-    ]
-    return np.array(forms, dtype=np.int64)[codes]
+    is_value = pc.is_valid(chunk["datatype"])
+    forms = np.full(len(chunk), ID_FORM, dtype=np.int64)
+    if values := chunk.select(["datatype", "language"]).filter(is_value):
+        datatypes, datatype_codes = _encode(values["datatype"])
+        languages, language_codes = _encode(values["language"])
+        pairs, codes = _encode(pa.chunked_array([datatype_codes << 32 | language_codes]))
+        keys = [
+            code_form(datatypes[pair >> 32].as_py(), languages[pair & 0xFFFFFFFF].as_py())
+            for pair in pairs.to_pylist()
+        ]
+        forms[is_value.to_numpy()] = np.array(keys)[codes]
+    return forms

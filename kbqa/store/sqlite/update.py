@@ -49,13 +49,14 @@ class Update:
         if self._last_key or self._sign < 0:
             self._keep_changes("fact", "greatest(subject, object)", _FACT_PROBE, stage.pages)
             self._keep_changes("note", "node", _NOTE_PROBE, stage.text_pages)
+            self._keep_touched_terms()
         changed = stage.count("fact") + stage.count("note")
         relations.count_triples()
         self._write_graph()
         return WriteReport(triples=triples, changed=changed, total=relations.write())
 
     def _assign_keys(self) -> None:
-        """Fill term(key, text, form, hash, first). New terms are numbered in order of appearance."""
+        """Fill term(key, text, form, hash). New terms are numbered in order of appearance."""
         stage = self._stage
         stage.run("""
             CREATE TEMP TABLE distinct_term AS
@@ -74,8 +75,6 @@ class Update:
             keys[new] = np.arange(next_key, next_key + len(new))
             next_key += len(new)
             stage.append("term", [keys, page["text"], page["form"], hashes])
-        if self._last_key:
-            stage.run("CREATE OR REPLACE TEMP TABLE term AS FROM term ORDER BY key")
 
     def _code_triples(self) -> None:
         self._stage.run("""
@@ -107,6 +106,15 @@ class Update:
             ]
             self._stage.append(staged, page.filter(changes).columns[:-1])
         self._stage.run("DROP TABLE offered")
+
+    def _keep_touched_terms(self) -> None:
+        """A newer dump repeats most of the stored graph, whose nodes need no rewriting."""
+        self._stage.run("""
+            CREATE OR REPLACE TEMP TABLE term AS FROM term WHERE key IN (
+                SELECT subject FROM fact UNION ALL SELECT object FROM fact UNION ALL SELECT node FROM note
+                UNION ALL SELECT key FROM term SEMI JOIN mentioned USING (text)
+            ) ORDER BY key
+        """)
 
     def _write_graph(self) -> None:
         """Go through the nodes in order of key, so that a first load only ever appends to each table."""

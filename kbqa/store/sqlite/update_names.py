@@ -76,7 +76,7 @@ class NameIndexUpdate:
             WHERE word != '' GROUP BY word HAVING change != 0
         """):
             self._writer.insert(
-                "word", [counted, changes], "ON CONFLICT DO UPDATE SET names = names + excluded.names"
+                "word", [counted, changes], "ON CONFLICT (word) DO UPDATE SET names = names + excluded.names"
             )
             rarer = [word for word, change in zip(counted, changes, strict=True) if change < 0]
             self._writer.delete("word", ["word", "names"], [rarer, [0] * len(rarer)])

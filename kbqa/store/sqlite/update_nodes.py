@@ -121,21 +121,12 @@ class NodeUpdate:
             return
         keys, texts, forms = columns_of(terms.select(["key", "text", "form"]))
         described = map(self._describe, texts, forms, steps, map(captions.get, keys))
-        kinds, labels, names = zip(*described, strict=True)
+        node_kinds, labels, names = zip(*described, strict=True)
+        kinds = list(map(int, node_kinds))  # sqlite3 and numpy are slow with enums
         own_labels = ["" if label == text else label for label, text in zip(labels, texts, strict=True)]
         packed_names = list(map(pack_names, names, labels))
         self._writer.insert(
-            "node",
-            [
-                keys,
-                list(map(int, kinds)),
-                prominences.tolist(),
-                forms,
-                steps,
-                own_labels,
-                texts,
-                packed_names,
-            ],
+            "node", [keys, kinds, prominences.tolist(), forms, steps, own_labels, texts, packed_names]
         )
         self._names.stage(keys, kinds, prominences, names, 1)
         self._tally(kinds, steps, 1)

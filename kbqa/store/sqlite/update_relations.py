@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from kbqa.store.naming import Standing, standing_of
 from kbqa.store.sqlite.schema import json_list, pack_examples, term_hash, unpack_examples
 from kbqa.store.sqlite.writer import Writer
-from kbqa.store.staging import ID_FORM, Stage
+from kbqa.store.staging import Stage
 from kbqa.vocabulary import role_of
 
 MAX_EXAMPLES = 16
@@ -67,9 +67,7 @@ class RelationUpdate:
         self._changed.add(self._keys[id])
         return self._keys[id], role_of(id, self._name_predicates).is_fact
 
-    def code_form(self, datatype: str | None, language: str | None) -> int:
-        if datatype is None:
-            return ID_FORM
+    def code_form(self, datatype: str, language: str | None) -> int:
         form = (datatype, language)
         if form not in self._form_keys:
             self._form_keys[form] = len(self._forms)
