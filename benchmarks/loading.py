@@ -109,9 +109,17 @@ def read_for_a_question(store: Store, name: str) -> None:
             graph.nodes([node])
 
 
+def warm_the_file_cache(folder: Path) -> None:
+    for path in folder.iterdir():
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+
+
 def read(file: Path, folder: Path) -> dict[str, float]:
     """Microseconds for the reads of one question. Each asks about another entity."""
     names = [line.split('"')[1] for line in sample_lines(file, READS, '"@en')]
+    warm_the_file_cache(folder)
     times = []
     with KnowledgeBase(folder) as kb:
         for name in names:
