@@ -1,4 +1,4 @@
-"""Time the reader of each format, from file to the batches that a store takes.
+"""Measure the CPU time of each format's reader, from file to the batches that a store takes.
 
     python benchmarks/formats.py --facts 700000
 
@@ -115,9 +115,9 @@ def written(path: Path, content: bytes) -> Path:
 
 
 def measure(path: Path) -> None:
-    started = time.perf_counter()
+    started = time.process_time()
     report = preview(path, strict=True)
-    rate = report.statements / (time.perf_counter() - started)
+    rate = report.statements / (time.process_time() - started)
     print(f"{path.name:16}{path.stat().st_size / 1e6:8.1f}{report.statements:12,}{rate:14,.0f}", flush=True)
 
 

@@ -4,6 +4,7 @@ A canonical id is a valid absolute IRI, a blank node (`_:label`) or a bare id su
 """
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 FREEBASE = "http://rdf.freebase.com/ns/"
@@ -88,6 +89,7 @@ def canonical_id(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=2**16)  # a dump repeats its few thousand relations in every block
 def canonical_relation(text: str) -> str:
     """Like `canonical_id`, but also knows `people.person.nationality`, which as a node could be a host."""
     return FREEBASE + text if _DOTTED_RELATION.fullmatch(text) else canonical_id(text)

@@ -59,7 +59,13 @@ def with_columns(batch: pa.RecordBatch, **columns: pa.Array) -> pa.RecordBatch:
 
 def matches(column: pa.Array, pattern: str) -> pa.BooleanArray:
     """Whether the whole of each string matches. A null does not."""
-    return pc.fill_null(pc.match_substring_regex(column, rf"\A(?:{pattern})\z"), False)
+    found = pc.match_substring_regex(column, rf"\A(?:{pattern})\z")
+    return found.fill_null(False) if found.null_count else found
+
+
+def element(lists: pa.ListArray, place: int) -> pa.Array:
+    # To infer the type of a plain index, Arrow looks for optional packages on every call.
+    return pc.list_element(lists, pa.scalar(place, pa.int32()))
 
 
 def map_distinct(
@@ -69,6 +75,11 @@ def map_distinct(
     encoded = column.dictionary_encode()
     results = [function(text) for text in encoded.dictionary.to_pylist()]
     return pa.array(results, to or pa.string()).take(encoded.indices)
+
+
+def counts_of(column: pa.Array) -> dict[str, int]:
+    counted = column.value_counts()
+    return dict(zip(counted.field(0).to_pylist(), counted.field(1).to_pylist(), strict=True))
 
 
 def change_where(column: pa.Array, mask: pa.BooleanArray, change: Callable[[pa.Array], pa.Array]) -> pa.Array:

@@ -20,6 +20,8 @@ _SCOPED_BLANK = rf"_:kbqa[0-9a-f]{{{_SCOPE_LENGTH}}}_\w+"
 
 def canonical_batch(batch: pa.RecordBatch, scope: Callable[[], str]) -> pa.RecordBatch:
     """`scope` gives a hash of the source. It is called only if there are blank nodes."""
+    if not len(batch):
+        return batch
     return with_columns(
         batch,
         subject=_canonical_ids(batch["subject"], scope),

@@ -63,6 +63,8 @@ class Pipeline:
         self._bytes_read = 0
 
     def _expanded(self, source: object) -> Sequence[object]:
+        if source == "":  # as a path this would be the current folder
+            raise InputError("A file name is empty. Name a file or a folder.")
         if isinstance(source, str | os.PathLike):
             return files_in(Path(source), self.report.notices.append)
         return [source]

@@ -28,6 +28,10 @@ class Reading:
         self._last_rejected_line = 0
         whole.files.append(self.report)
 
+    def scope(self) -> str:
+        """What makes this file's blank nodes its own."""
+        return self.source.digest
+
     def error(self, message: str, line: int | None = None) -> InputError:
         place = f", line {line}" if line else ""
         return InputError(f"{self.source.name}{place}: {message}")

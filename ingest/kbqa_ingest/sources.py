@@ -15,6 +15,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from kbqa.errors import InputError
+from kbqa.store.sqlite.folder import MANIFEST
 from kbqa_ingest.options import SYNTAX_OF
 
 STANDARD_INPUT = "-"
@@ -61,7 +62,7 @@ def _is_hidden(file: Path, folder: Path) -> bool:
 
 def _is_data(file: Path) -> bool:
     is_prose = file.name.lower().startswith(("readme", "license", "licence", "changelog"))
-    return data_suffix(file.name) in (*SYNTAX_OF, "txt") and not is_prose
+    return data_suffix(file.name) in (*SYNTAX_OF, "txt") and not is_prose and file.name != MANIFEST
 
 
 @contextmanager

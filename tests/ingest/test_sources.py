@@ -42,7 +42,7 @@ def test_a_cut_off_archive_is_refused(bench, suffix, syntax):
 def test_a_folder_gives_its_data_files(bench):
     bench.file("data/a.nt", LINES[0])
     bench.file("data/more/b.nt.gz", gzip.compress(LINES[1]))
-    for other in ("README.txt", "photo.png", ".hidden.nt"):
+    for other in ("README.txt", "photo.png", ".hidden.nt", "z.kb/kbqa.json"):
         bench.file(f"data/{other}", "no data")
     report = load(bench.kb, bench.folder / "data")
     assert report.triples == 2
@@ -59,6 +59,7 @@ def test_one_bad_file_stops_them_all(bench):
     ("sources", "options", "message"),
     [
         (["missing.nt"], {}, "no file or folder"),
+        ([""], {}, "name is empty"),
         ([], {}, "at least one"),
         ([["a.nt"]], {}, "list cannot be loaded"),
         (["a.nt"], {"format": "yaml"}, "ntriples, nquads"),

@@ -80,6 +80,15 @@ def test_an_unclear_name_is_asked_for(bench):
     assert bench.rows() == [("A1", {"colour": "red", "size": "big", "weight": "2"})]
 
 
+def test_a_name_option_leaves_files_of_triples_alone(bench):
+    files = bench.file("t.csv", "sku,part_of,size\nA1,a_b,big\n"), bench.file("g.tsv", "a\tpart_of\tb\n")
+    assert [len(file.tables) for file in load(bench.kb, *files, name="sku").files] == [1, 0]
+
+
+def test_a_short_header_is_pointed_out(bench):
+    assert "line up" in bench.load("t.csv", "name,a,b\n1,Ida,x,y\n2,Tom,x,y\n").notices[0]
+
+
 def test_ids_hold_across_loads(bench):
     bench.load("t.csv", PRIZES)
     assert bench.load("reordered.csv", "Prize,Name,Note,Year\nDrama,Ida Venn,,1911\n").added == 0

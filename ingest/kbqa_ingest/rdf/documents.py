@@ -73,7 +73,7 @@ def _read(
         quads = ox.parse(content, syntax, base_iri=reading.options.base or _STAND_IN_BASE, lenient=True)
         for statements in chunks(map(statement_of, quads)):
             batch = _with_stable_ids(batch_from(statements), blank_numbers)
-            yield canonical_batch(batch, lambda: reading.source.digest)
+            yield canonical_batch(batch, reading.scope)
     except SyntaxError as error:
         cause = cause_of(error)
         problem = f"{NOT_UTF8}." if "utf-8" in cause.lower() else f"not valid {syntax.name}: {cause}. {mend}"

@@ -19,6 +19,7 @@ from kbqa_ingest.batches import (
     batch_from,
     batch_of,
     chunks,
+    element,
     map_distinct,
     matches,
 )
@@ -59,12 +60,12 @@ def _read(reading: Reading, syntax: ox.RdfFormat) -> Iterator[pa.RecordBatch]:
             others = lines.where(pc.invert(is_plain))
             others = others.where(pc.invert(matches(others.text, _NO_STATEMENT)))
             reading.lines += len(others.text)
-            yield canonical_batch(batch_from(_parse(others, syntax, reading)), lambda: reading.source.digest)
+            yield canonical_batch(batch_from(_parse(others, syntax, reading)), reading.scope)
 
 
 def _cut(plain_lines: pa.Array) -> Iterator[pa.RecordBatch]:
     parts = pc.ascii_split_whitespace(plain_lines, max_splits=2)
-    subjects, relations, rests = (pc.list_element(parts, index) for index in range(3))
+    subjects, relations, rests = (element(parts, index) for index in range(3))
     uncut = batch_of(pc.ascii_trim(subjects, "<>"), pc.ascii_trim(relations, "<>"), rests)
     is_value = pc.starts_with(rests, '"')
 
@@ -73,18 +74,18 @@ def _cut(plain_lines: pa.Array) -> Iterator[pa.RecordBatch]:
 
     values = uncut.filter(is_value)
     quoted = pc.split_pattern(values["object"], '"', max_splits=2)
-    tags = _first_word(pc.list_element(quoted, 2))
+    tags = _first_word(element(quoted, 2))
     yield batch_of(
         values["subject"],
         values["relation"],
-        pc.list_element(quoted, 1),
+        element(quoted, 1),
         map_distinct(tags, lambda tag: LANG_STRING if tag.startswith("@") else tag[3:-1] or XSD_STRING),
         map_distinct(tags, lambda tag: tag[1:].lower() if tag.startswith("@") else None),
     )
 
 
 def _first_word(texts: pa.Array) -> pa.Array:
-    return pc.list_element(pc.ascii_split_whitespace(texts, max_splits=1), 0)
+    return element(pc.ascii_split_whitespace(texts, max_splits=1), 0)
 
 
 def _parse(lines: Lines, syntax: ox.RdfFormat, reading: Reading) -> list[Statement]:

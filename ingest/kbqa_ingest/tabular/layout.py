@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kbqa_ingest.batches import SCHEMA, chunks
+from kbqa_ingest.batches import SCHEMA, chunks, element
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import Cells, Rows, Sheet, trimmed
@@ -42,7 +42,7 @@ def find_layout(sample: _Sample, reading: Reading) -> Layout:
     line, first = _header_row(rows, width)
     wanted = reading.options.format
     header = first + [""] * (width - len(first))
-    if wanted != "table" and not reading.options.name:
+    if _may_be_triples(header, reading):
         if headers.triple_columns(header):
             return Layout(True, header, line)
         of_three = [row[:3] for _, row in rows if _used_width(row) == 3]
@@ -52,7 +52,14 @@ def find_layout(sample: _Sample, reading: Reading) -> Layout:
             return Layout(True, _TRIPLE)
     if line > rows[0][0]:
         reading.notice(f"line {line} is taken as the header, and the lines above it are skipped.")
+    if any(len(row) == width and _used_width(row) > len(first) for _, row in rows):
+        reading.notice("the rows have more cells than the header. Check with --dry-run that they line up.")
     return Layout(False, header, line)
+
+
+def _may_be_triples(header: list[str], reading: Reading) -> bool:
+    names_a_column = headers.find(header, [headers.plain(name) for name in reading.options.name])
+    return reading.options.format != "table" and not names_a_column
 
 
 def _most_common(values: Iterable[int]) -> int:
@@ -125,8 +132,7 @@ def sheet_of_records(blocks: Iterator[Cells], reading: Reading) -> Iterator[Shee
     """For formats that name their columns themselves."""
     if first := next(blocks, None):
         wanted, names = reading.options.format, first.columns.schema.names
-        may_be_triples = wanted != "table" and not reading.options.name
-        if wanted == "triples" or (may_be_triples and headers.triple_columns(names)):
+        if wanted == "triples" or (_may_be_triples(names, reading) and headers.triple_columns(names)):
             yield Sheet(_as_triples(chain([first], blocks), reading), True)
         else:
             yield Sheet(chain([first], blocks), False)
@@ -159,7 +165,7 @@ def _in_columns(rows: Rows, layout: Layout, reading: Reading) -> Cells:
         mended = Rows.of(list(_fitted(rows.where(~fits), layout, reading)))
         rows = rows.where(fits)
         rows = Rows(pa.concat_arrays([rows.cells, mended.cells]), np.concatenate([rows.lines, mended.lines]))
-    columns = [trimmed(pc.list_element(rows.cells, place)) for place in range(width)]
+    columns = [trimmed(element(rows.cells, place)) for place in range(width)]
     keep = _holds_data(columns, layout)
     reading.lines += int(keep.sum())
     return Cells(pa.record_batch(columns, headers.distinct(layout.header)).filter(keep), rows.lines[keep])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbqa_ingest.batches import NULL, matches, with_columns
+from kbqa_ingest.batches import NULL, counts_of, matches, with_columns
 from kbqa_ingest.spool import Spool
 from kbqa_ingest.tabular.values import NUMBER_OR_DATE
 
@@ -30,7 +30,7 @@ class NumbersOrThings:
         self._subjects.append(subjects.filter(matches(subjects, NUMBER_OR_DATE)).unique())
 
     def note_links(self, relations: pa.Array) -> None:
-        self._links += _counts(relations)
+        self._links.update(counts_of(relations))
 
     def hold(self, batch: pa.RecordBatch) -> None:
         if len(batch):
@@ -42,8 +42,8 @@ class NumbersOrThings:
         numbers: Counter[str] = Counter()
         known: Counter[str] = Counter()
         for batch in self._held:
-            numbers += _counts(batch["relation"])
-            known += _counts(batch["relation"].filter(pc.is_in(batch["object"], subjects)))
+            numbers.update(counts_of(batch["relation"]))
+            known.update(counts_of(batch["relation"].filter(pc.is_in(batch["object"], subjects))))
         self.numbered_relations = [each for each in numbers if 2 * known[each] >= numbers[each]]
         linking = [each for each in known if self._links[each] >= numbers[each]]
         for batch in self._held:
@@ -61,10 +61,6 @@ class NumbersOrThings:
 
     def close(self) -> None:
         self._held.close()
-
-
-def _counts(relations: pa.Array) -> Counter[str]:
-    return Counter({entry["values"]: entry["counts"] for entry in relations.value_counts().to_pylist()})
 
 
 def _is_among(column: pa.Array, texts: list[str]) -> pa.BooleanArray:

@@ -14,7 +14,8 @@ from kbqa_ingest.json_text import parse_json, read_json
 from kbqa_ingest.lines import read_lines
 from kbqa_ingest.options import MAX_JSON_KEYS
 from kbqa_ingest.reading import Reading
-from kbqa_ingest.tabular.cells import Cells, Sheet
+from kbqa_ingest.tabular import headers
+from kbqa_ingest.tabular.cells import Cells, Sheet, trimmed
 from kbqa_ingest.tabular.layout import sheet_of_lists, sheet_of_records
 
 _NUMBERS_AS_WRITTEN: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": lambda _: None}
@@ -93,19 +94,26 @@ def _cells_of(records: Sequence[_Numbered], reading: Reading) -> Cells:
 
 def columns_of(records: Sequence[dict[str, Any]], reading: Reading) -> dict[str, pa.Array]:
     """A nested record gives columns such as "address city", and a list gives a cell several values."""
-    columns: defaultdict[str, list[Any]] = defaultdict(lambda: [None] * len(records))
-    for row, record in enumerate(records):
-        for header, text in _leaves(record, ""):
-            column = columns[header]
-            if column[row] is None:
-                column[row] = [text]
-            else:
-                column[row].append(text)
-            if len(columns) > MAX_JSON_KEYS:
-                raise reading.error(
-                    f"its records have over {MAX_JSON_KEYS:,} keys. Give each the same few keys."
-                )
-    return {header: pa.array(column, pa.list_(pa.string())) for header, column in columns.items()}
+    names, columns = [], []
+    for key in dict.fromkeys(chain.from_iterable(records)):
+        for name, column in _flattened(key, [record.get(key) for record in records]):
+            names.append(name)
+            columns.append(column)
+            if len(names) > MAX_JSON_KEYS:
+                raise reading.error(f"its records have over {MAX_JSON_KEYS:,} keys. Give each the same few.")
+    return dict(zip(headers.distinct(names), columns, strict=True))
+
+
+def _flattened(key: str, cells: list[Any]) -> Iterator[tuple[str, pa.Array]]:
+    if set(map(type, cells)) <= {str, type(None)}:
+        yield key, trimmed(pa.array(cells, pa.string()))
+        return
+    found: defaultdict[str, defaultdict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for row, cell in enumerate(cells):
+        for path, text in _leaves(cell, key):
+            found[path][row].append(text)
+    for path, texts in found.items():
+        yield path, pa.array(map(texts.get, range(len(cells))), pa.list_(pa.string()))
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -115,7 +123,7 @@ def _texts(value: Any) -> Iterator[str]:
 def _leaves(value: Any, header: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _leaves(inner, f"{header} {key}".strip() or "value")
+            yield from _leaves(inner, f"{header} {key}")
     elif isinstance(value, list | tuple):
         for inner in value:
             yield from _leaves(inner, header)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbqa_ingest.batches import matches
+from kbqa_ingest.batches import counts_of, matches
 from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.tabular.dates import read_date
 from kbqa_ingest.tabular.values import NUMBER_SPELLINGS, plain_numbers
@@ -49,8 +49,7 @@ class ColumnSurvey:
     def _count_dates(self, texts: pa.Array) -> None:
         if not self._date_fits:
             return
-        counted = texts.value_counts()
-        for text, count in zip(counted.field(0).to_pylist(), counted.field(1).to_pylist(), strict=True):
+        for text, count in counts_of(texts).items():
             dates = {order: date for order in self._date_fits if (date := read_date(text, order))}
             for order in dates:
                 self._date_fits[order] += count

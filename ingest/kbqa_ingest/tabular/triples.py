@@ -1,6 +1,7 @@
 """Triples written as three cells, where nothing but the relation and the text tells an id from a value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +12,7 @@ from kbqa_ingest.batches import (
     XSD_STRING,
     batch_of,
     change_where,
+    element,
     map_distinct,
     matches,
     split,
@@ -18,6 +20,7 @@ from kbqa_ingest.batches import (
 )
 from kbqa_ingest.canonical import canonical_batch
 from kbqa_ingest.filters import gives_names
+from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.rdf.quads import statement_of
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Cells, Sheet, as_text, filled
@@ -30,24 +33,46 @@ _GROUPED = rf"(?:{FREEBASE_SPELLING})(?: (?:{FREEBASE_SPELLING}))+"
 
 
 def triple_batches(sheet: Sheet, reading: Reading, numbers: NumbersOrThings) -> Iterator[pa.RecordBatch]:
-    def canonical(batch: pa.RecordBatch) -> pa.RecordBatch:
-        unbracketed = {name: _without_brackets(batch[name]) for name in ("subject", "relation")}
-        return canonical_batch(with_columns(batch, **unbracketed), lambda: reading.source.digest)
-
+    is_name = cache(lambda relation: gives_names(canonical_relation(relation), reading.options))
     for cells in sheet.blocks:
-        rest = _complete(cells, reading)
-        numbers.note_subjects(rest["subject"])
-        tagged, rest = split(rest, matches(rest["object"], _RDF_VALUE))
-        texts, rest = split(rest, _takes_text(rest["relation"], reading))
-        numeric, rest = split(rest, matches(rest["object"], NUMBER_OR_DATE))
-        grouped, single = split(rest, matches(rest["object"], _GROUPED))
-        yield canonical(_with_rdf_values(tagged))
-        yield canonical(with_columns(texts, datatype=_text_datatypes(texts, reading)))
-        numbers.hold(canonical(with_columns(numeric, datatype=plain_datatypes(numeric["object"]))))
-        for links in (single, _ungrouped(grouped, pc.split_pattern(grouped["object"], " "))):
-            links = canonical(with_columns(links, object=_without_brackets(links["object"])))
-            numbers.note_links(links["relation"])
-            yield links
+        rows = _complete(cells, reading)
+        rows = with_columns(rows, **{name: _without_brackets(rows[name]) for name in ("subject", "relation")})
+        numbers.note_subjects(rows["subject"])
+        values, numeric, links = _by_kind_of_object(rows, is_name, reading.options)
+        numbers.hold(canonical_batch(numeric, reading.scope))
+        for batch in values:
+            yield canonical_batch(batch, reading.scope)
+        for batch in links:
+            batch = canonical_batch(
+                with_columns(batch, object=_without_brackets(batch["object"])), reading.scope
+            )
+            numbers.note_links(batch["relation"])
+            yield batch
+
+
+def _by_kind_of_object(
+    rest: pa.RecordBatch, is_name: Callable[[str], bool], options: ReadOptions
+) -> tuple[list[pa.RecordBatch], pa.RecordBatch, list[pa.RecordBatch]]:
+    """The rows with values, those with numbers that may be things, and those with ids."""
+    chosen = {canonical_relation(predicate) for predicate in options.value_predicates}
+    tagged, rest = split(rest, matches(rest["object"], _RDF_VALUE))
+    names, rest = split(rest, map_distinct(rest["relation"], is_name, pa.bool_()))
+    plain, rest = split(
+        rest, map_distinct(rest["relation"], lambda id: canonical_relation(id) in chosen, pa.bool_())
+    )
+    numeric, rest = split(rest, matches(rest["object"], NUMBER_OR_DATE))
+    grouped, single = split(rest, matches(rest["object"], _GROUPED))
+    values = [
+        _with_rdf_values(tagged),
+        batch_of(names["subject"], names["relation"], names["object"], XSD_STRING),
+        _with_datatypes(plain),
+    ]
+    links = [single, _ungrouped(grouped, pc.ascii_split_whitespace(grouped["object"]))]
+    return values, _with_datatypes(numeric), links
+
+
+def _with_datatypes(rows: pa.RecordBatch) -> pa.RecordBatch:
+    return with_columns(rows, datatype=plain_datatypes(rows["object"]))
 
 
 def _complete(cells: Cells, reading: Reading) -> pa.RecordBatch:
@@ -74,31 +99,9 @@ def _without_brackets(ids: pa.Array) -> pa.Array:
     return change_where(ids, matches(ids, "<[^<>]+>"), lambda some: pc.ascii_trim(some, "<>"))
 
 
-def _relation_id(cell: str) -> str:
-    return canonical_relation(cell.removeprefix("<").removesuffix(">"))
-
-
-def _takes_text(relations: pa.Array, reading: Reading) -> pa.BooleanArray:
-    options = reading.options
-    chosen = {canonical_relation(predicate) for predicate in options.value_predicates}
-    return map_distinct(
-        relations,
-        lambda cell: _relation_id(cell) in chosen or gives_names(_relation_id(cell), options),
-        pa.bool_(),
-    )
-
-
-def _text_datatypes(texts: pa.RecordBatch, reading: Reading) -> pa.Array:
-    """A name is text even if it looks like a number."""
-    is_name = map_distinct(
-        texts["relation"], lambda cell: gives_names(_relation_id(cell), reading.options), pa.bool_()
-    )
-    return pc.if_else(is_name, XSD_STRING, plain_datatypes(texts["object"]))
-
-
 def _with_rdf_values(rows: pa.RecordBatch) -> pa.RecordBatch:
     terms = map_distinct(rows["object"], _rdf_value, pa.list_(pa.string()))
-    return batch_of(rows["subject"], rows["relation"], *(pc.list_element(terms, place) for place in range(3)))
+    return batch_of(rows["subject"], rows["relation"], *(element(terms, place) for place in range(3)))
 
 
 def _rdf_value(cell: str) -> tuple[str | None, ...]:

@@ -5,7 +5,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbqa_ingest.batches import XSD, XSD_STRING, change_where, map_distinct, matches
+from kbqa_ingest.batches import XSD, XSD_STRING, change_where, element, map_distinct, matches
 from kbqa_ingest.tabular.dates import WITH_MONTH_NAME, read_date
 
 _WHOLE = "(?:0|[1-9][0-9]*)"  # 007 is a code, not a number
@@ -44,7 +44,7 @@ def typed(texts: pa.Array, spelling: str | None) -> tuple[pa.Array, pa.Array | s
     pairs = map_distinct(
         texts, lambda text: read_date(text, spelling) or (text, XSD_STRING), pa.list_(pa.string())
     )
-    return pc.list_element(pairs, 0), pc.list_element(pairs, 1)
+    return element(pairs, 0), element(pairs, 1)
 
 
 def plain_numbers(texts: pa.Array, spelling: str) -> pa.Array:
