@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def ask(
     kb: KbOption,
     question: Annotated[
-        str | None, typer.Argument(metavar="[QUESTION]", help="The question, in quotes.")
+        str | None, typer.Argument(metavar="QUESTION", help="The question, in quotes.")
     ] = None,
     file: Annotated[
         Path | None,

@@ -1,0 +1,61 @@
+"""Fails when something that a user can type or read has no docs."""
+
+import re
+from pathlib import Path
+
+import pytest
+import typer
+
+from kbqa import KnowledgeBase
+from kbqa.evaluation.scoring import Scores
+from kbqa.reply import Interpretation, Reply
+from kbqa_api.cli import app
+from kbqa_api.server.app import create_app
+from kbqa_api.server.asking import AskRequest, BatchRequest
+
+PAGES = {page.name: page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md")}
+
+
+def commands(command, name="kbqa"):
+    yield name, command
+    for child_name, child in getattr(command, "commands", {}).items():
+        yield from commands(child, f"{name} {child_name}")
+
+
+COMMANDS = dict(commands(typer.main.get_command(app)))
+
+
+def mentions(text, word):
+    return re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) is not None
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_and_its_options_are_documented(name):
+    command = COMMANDS[name]
+    text = "\n".join(page for page in PAGES.values() if mentions(page, name))
+    assert text, f"no page under docs/ mentions `{name}`"
+    assert command.help
+    options = [param for param in command.params if param.param_type_name == "option"]
+    assert [option.opts for option in options if not (option.help and mentions(text, option.opts[0]))] == []
+    assert [o.envvar for o in options if o.envvar and not mentions("\n".join(PAGES.values()), o.envvar)] == []
+
+
+def test_every_route_is_documented(tmp_path):
+    with KnowledgeBase(tmp_path / "unused.kb") as kb:
+        paths = create_app(kb).openapi()["paths"]
+    routes = [f"{method.upper()} {path}" for path, methods in paths.items() for method in methods]
+    assert [route for route in routes if f"`{route}`" not in PAGES["api.md"]] == []
+
+
+@pytest.mark.parametrize(
+    ("schema", "page"),
+    [
+        (Reply, "asking.md"),
+        (Interpretation, "asking.md"),
+        (AskRequest, "api.md"),
+        (BatchRequest, "api.md"),
+        (Scores, "evaluating.md"),
+    ],
+)
+def test_every_field_is_documented(schema, page):
+    assert [field for field in schema.model_fields if f"`{field}`" not in PAGES[page]] == []
