@@ -46,6 +46,7 @@ def test_relative_iris_are_the_same_ids_as_in_ntriples(bench):
         ("g.jsonld", '{"@id": "a",\n"p": ', "line 2: not valid JSON"),
         ("g.jsonld", '{"p":' * 150 + "1" + "}" * 150, "nested more than 100"),
         ("g.jsonld", "[" * 100_000, "nested more than 100"),
+        ("g.jsonld", '{"p": {"@value": "x", "@language": "en."}}', "no language tag"),
         ("g.jsonld", '{"@id": 5, "p": "x"}', "not valid JSON-LD"),
     ],
     ids=lambda value: value[:20],
@@ -54,6 +55,13 @@ def test_an_error_refuses_the_document(bench, name, content, message):
     with pytest.raises(InputError, match=message):
         bench.load(name, content)
     assert not (bench.folder / "kb").exists()
+
+
+@pytest.mark.parametrize(("tag", "ending"), [("en_US", '"x"@en-us .\n'), ("", '"x" .\n')])
+def test_loose_language_tags_are_mended(bench, tag, ending):
+    bench.load("g.rdf", XML.format("x").replace("<e:p>", f'<e:p xml:lang="{tag}">'))
+    assert next(bench.kb.export()).endswith(ending)
+    assert bench.load("export.nt", "".join(bench.kb.export())).added == 0
 
 
 def test_deep_turtle_loads(bench):

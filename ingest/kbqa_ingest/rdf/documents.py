@@ -12,7 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyoxigraph as ox
 
-from kbqa_ingest.batches import batch_from, change_where, chunks, map_distinct, with_columns
+from kbqa_ingest.batches import (
+    LANG_STRING,
+    XSD_STRING,
+    batch_from,
+    change_where,
+    chunks,
+    map_distinct,
+    with_columns,
+)
 from kbqa_ingest.canonical import canonical_batch
 from kbqa_ingest.json_text import read_json
 from kbqa_ingest.rdf.quads import cause_of, statement_of
@@ -22,6 +30,7 @@ from kbqa_ingest.reading import NOT_UTF8, Reading
 # The parser needs a base. This one is taken off again, so a relative IRI is the same id in every format.
 _STAND_IN_SITE = "http://kbqa.invalid"
 _STAND_IN_BASE = f"{_STAND_IN_SITE}/base/"
+_LANGUAGE_TAG = re.compile("[a-z]+(?:-[a-z0-9]+)*(?:--ltr|--rtl)?")
 _SCHEMA_ORG = re.compile(r"https?://schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?")
 
 
@@ -72,7 +81,7 @@ def _read(
     try:
         quads = ox.parse(content, syntax, base_iri=reading.options.base or _STAND_IN_BASE, lenient=True)
         for statements in chunks(map(statement_of, quads)):
-            batch = _with_stable_ids(batch_from(statements), blank_numbers)
+            batch = _with_valid_languages(_with_stable_ids(batch_from(statements), blank_numbers))
             yield canonical_batch(batch, reading.scope)
     except SyntaxError as error:
         cause = cause_of(error)
@@ -80,6 +89,22 @@ def _read(
         raise reading.error(problem, error.lineno) from error
     except MemoryError as error:
         raise reading.error(f"one term is too long, or a quote is never closed ({error}).") from error
+
+
+def _with_valid_languages(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """The lenient parser takes any text for a tag, and an export with such a tag could not be read."""
+    languages = map_distinct(batch["language"], _valid_language)
+    untagged = pc.and_(languages.is_null(), pc.equal(batch["datatype"], LANG_STRING))
+    return with_columns(
+        batch, language=languages, datatype=pc.if_else(untagged, XSD_STRING, batch["datatype"])
+    )
+
+
+def _valid_language(tag: str) -> str | None:
+    mended = tag.strip().replace("_", "-").lower()
+    if mended and not _LANGUAGE_TAG.fullmatch(mended):
+        raise SyntaxError(f'"{tag}" is no language tag')
+    return mended or None
 
 
 def _with_stable_ids(batch: pa.RecordBatch, blank_numbers: defaultdict[str, int]) -> pa.RecordBatch:
