@@ -34,7 +34,7 @@ def _named_types(search: Search, links: list[Link]) -> list[tuple[Link, Step]]:
 
 
 def _narrowed(search: Search, reading: Reading, types: list[tuple[Link, Step]]) -> Reading:
-    types = [(type, step) for type, step in types if not _describes_subject(search, reading, type)]
+    types = [(type, step) for type, step in types if type.span != reading.context.type_beside]
     if not types or reading.facts > MAX_FILTERED:
         return reading
     answers = {each.node.key for each in execute(reading.query, search.graph).found}
@@ -50,11 +50,6 @@ def _narrowed(search: Search, reading: Reading, types: list[tuple[Link, Step]]) 
             )
     said = frozenset[str]().union(*reading.profile.wordings, reading.profile.target_type)
     return replace(reading, misses_type=any(said.isdisjoint(stems_of(type.name)) for type, _ in types))
-
-
-def _describes_subject(search: Search, reading: Reading, type: Link) -> bool:
-    is_beside = any(at in type.span.places for at in search.question.beside(reading.link.span))
-    return is_beside and reading.explained.issuperset(type.span.places) and not search.is_plural(type)
 
 
 def _are_surely_other(search: Search, answers: set[int], type: Link) -> bool:

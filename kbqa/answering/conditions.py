@@ -56,6 +56,6 @@ def _meant_step(search: Search, other: Link, answers: list[int], joining: set[St
     paths.schema.learn(search.graph, {step.relation for step in options})
     if len(options) == 1:
         return options[0]
-    (understanding,) = paths.networks.understand(question.pieces, [question.pieces_of(other.span)])
-    scores = paths.score(understanding, [paths.profile((step,)) for step in options])
+    profiles = [paths.profile((step,)) for step in options]
+    scores = paths.score(paths.understand(question, other.span, profiles), profiles)
     return options[int(scores.transformer.argmax())]

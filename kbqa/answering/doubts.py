@@ -1,6 +1,7 @@
 """The signs that the best reading is not what was asked. They give confidence and reasons."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
@@ -18,13 +19,19 @@ class Doubts(NamedTuple):
     row: list[float]
     """What the calibrator reads."""
     ignored: list[Span]
-    """Negations, numbers and names that the reading makes no use of. They rule out a confident answer."""
+    """Negations, numbers, superlatives and names that the reading makes no use of."""
+    unsupported: bool
+    """Whether it is plainly a kind of question that no reading answers."""
     lacking: Step | None
     """A step that fits the question better, that others of its kind have, and that the subject lacks."""
     unknown_name: bool
     """Whether the words likeliest to be the subject's name go beyond what was linked."""
     ambiguous: bool
     """Whether the doubt is mostly over which namesake is meant."""
+
+    @property
+    def are_decisive(self) -> bool:
+        return bool(self.ignored) or self.unsupported
 
 
 def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float, Reading]]) -> Doubts:
@@ -49,10 +56,10 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         chance / relation_chance,
         5 * lead,
         5 * max(lead, 0),
-        max(min(best.understanding.beyond / 4, 2), -3),
-        sum(word in english.COMPARISONS or (len(word) > 5 and word.endswith("est")) for word in loose),
+        max(min(best.understanding.strongest.beyond / 4, 2), -3),
+        sum(map(english.compares, loose)),
         question.words[0] in english.AUXILIARIES and span.start > 0,
-        "many" in rest and best.profile.target_kind != ValueKind.NUMBER,
+        "many" in rest,
         "and" in rest or "or" in rest,
         bool(unused),
         max((question.log_chance(other.span) for other in unused), default=-15) / 5,
@@ -69,21 +76,35 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         and not _is_type(search, other.nodes[0])
     ][:1]
     unknown_name = any(at in tagged.places for at in unexplained) and question.log_chance(tagged) > -1
-    return Doubts(row, ignored, lacking if lead > 0 else None, unknown_name, chance < 0.6 * relation_chance)
+    return Doubts(
+        row,
+        ignored,
+        _is_unsupported(best, rest),
+        lacking if lead > 0 else None,
+        unknown_name,
+        chance < 0.6 * relation_chance,
+    )
 
 
 def _decisive(search: Search, best: Reading, unexplained: list[int]) -> list[int]:
-    """The places of unused negations and numbers, and of a numeral after the name ("Rocky V")."""
+    """The places of unused words that change the answer: negations, numbers, and superlatives over a list."""
     words, span = search.question.words, best.link.span
     places = [
         at
         for at in unexplained
         if words[at] in english.NEGATIONS
         or words[at][0].isdigit()
-        or (at == span.stop and english.is_number(words[at]))
+        or (at == span.stop and english.is_number(words[at]))  # Rocky V
+        or (best.facts > 1 and english.compares(words[at]))
     ]
     contractions = [at - 1 for at in range(1, len(words)) if words[at] == "t" and words[at - 1].endswith("n")]
     return places + [at for at in contractions if at not in span.places]
+
+
+def _is_unsupported(best: Reading, rest: list[str]) -> bool:
+    """A count of things, or a yes-or-no question: a list of things answers neither."""
+    counts = ("how", "many") in pairwise(rest) and best.profile.target_kind == ValueKind.THING
+    return counts or (best.link.span.start > 0 and english.asks_yes_or_no(rest))
 
 
 def _is_type(search: Search, node: int) -> bool:

@@ -21,6 +21,10 @@ PRIORS = 2
 _TIME_WORDS = frozenset({"when", "year", "date"})
 _NOT_AMOUNTS = frozenset({"do", "does", "did", "is", "are", "was", "were", "can", "to", "come"})
 _BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
+_PREPOSITIONS = frozenset({"in", "at", "from", "by", "with", "for", "to", "of", "on", "and"})
+_OTHER_QUESTIONS = frozenset(
+    {"where", "wheres", "when", "how", "why", "which", "from", "by", "in", "did", "does"}
+)
 _NO_DETAILS = Details((), None, None)
 _ONE_HOT = [[float(row == column) for column in Match] for row in Match]
 
@@ -34,7 +38,7 @@ class Features:
         words = question.words
         self.content = {at: stem(word) for at, word in enumerate(words) if word not in EMPTY_WORDS}
         self.capitalised = question.capitalised()
-        self.tagged = question.likeliest(1)[0]
+        self.tagged = question.likeliest[0]
         self._details = search.graph.details({reading.query.anchors[0] for reading in readings})
         self._subject_stems: dict[int, tuple[frozenset[str], frozenset[str]]] = {}
         self._wants_time = not _TIME_WORDS.isdisjoint(words)
@@ -43,6 +47,9 @@ class Features:
         self._best_transformer = max(reading.transformer for reading in readings)
         self._best_joined = max(reading.joined for reading in readings)
         self._best_log_chance = search.log_chance(search.mentions[0])
+        self._is_inside_name = {span: search.longer_name(span) is not None for span in search.mentions}
+        self._asks_who_or_what = _OTHER_QUESTIONS.isdisjoint(words)
+        self._is_bare = {span: all(at in span.places for at in self.content) for span in search.mentions}
         self._focus = {span: self._first_noun(span) for span in search.mentions}
         self._focus_found = any(map(self._has_focus, readings))
         self._typed_mentions = {reading.link.span for reading in readings if self._type_is_beside(reading)}
@@ -69,6 +76,9 @@ class Features:
             log1p(reading.facts) - log1p(self._facts[span, reading.profile.name]),
         ]
 
+    def has_description(self, reading: Reading) -> bool:
+        return self._details.get(reading.query.anchors[0], _NO_DETAILS).description is not None
+
     def unexplained(self, reading: Reading) -> list[int]:
         """The places of the words that are neither the mention, nor the path's, nor said of the subject."""
         profile, span = reading.profile, reading.link.span
@@ -80,23 +90,34 @@ class Features:
         ]
 
     def _of_mention(self, reading: Reading) -> list[float]:
-        link, log_chance = reading.link, self.search.log_chance(reading.link.span)
+        link, span, words = reading.link, reading.link.span, self.search.question.words
         unexplained = self.unexplained(reading)
-        own = {self.content[at] for at in link.span.places if at in self.content}
-        cut_short = self.search.pruning == "focused" and link.span.overlaps(self.tagged)
+        own = {self.content[at] for at in span.places if at in self.content}
+        focused = self.search.pruning == "focused"
+        cut_short = (
+            focused and span.overlaps(self.tagged) and any(at in self.tagged.places for at in unexplained)
+        )
+        log_chance = self.search.log_chance(span)
+        context = reading.context
+        if self.tagged.holds(span) and not cut_short and (context.type_beside or context.neighbour_follows):
+            # The tagger took "Lake Orra" or "Orra, Norland" for one name, and the graph explains it all.
+            log_chance = self.search.log_chance(self.tagged)
+        strangers = self.capitalised.intersection(unexplained)
         return [
             max(log_chance, -15) / 5,
-            (log_chance - self._best_log_chance) / 3,
-            min(link.span.length, 5) / 3,
+            min(log_chance - self._best_log_chance, 0) / 3,
+            min(span.length, 5) / 3,
+            self._is_inside_name[span],
             *_ONE_HOT[link.match],
-            link.match >= Match.PART > self._closest[link.span],
+            link.match >= Match.PART > self._closest[span],
             link.share,
             link.kind == NodeKind.VALUE,
             not own,
             any(own & wording for wording in reading.profile.wordings),
-            not self.capitalised.isdisjoint(link.span.places),
-            min(len(self.capitalised.intersection(unexplained)), 2),
-            cut_short and any(self.tagged.start <= at < self.tagged.stop for at in unexplained),
+            not self.capitalised.isdisjoint(span.places),
+            span.start - 1 in strangers or span.stop in strangers,
+            any(words[at - 1] in _PREPOSITIONS for at in strangers),
+            cut_short,
             min(len(unexplained), 5) / 2,
         ]
 
@@ -105,10 +126,11 @@ class Features:
         return [
             3 * reading.gru,
             3 * reading.transformer,
-            5 * (reading.transformer - reading.understanding.bar),
+            5 * (reading.transformer - reading.understanding.strongest.bar),
             5 * (reading.gru - self._best_gru),
             5 * (reading.transformer - self._best_transformer),
             max(reading.joined - self._best_joined, -20) / 5,
+            reading.understanding.transformer is None,
             known,
             known and reading.by_id / 4 + 2,
         ]
@@ -134,6 +156,8 @@ class Features:
         is_time, is_number = kind >= ValueKind.YEAR, kind == ValueKind.NUMBER
         return [
             not path,
+            not path and self._asks_who_or_what and self._is_bare[reading.link.span],
+            bool(path) and self._asks_who_or_what and self._is_bare[reading.link.span],
             len(path) > 1,
             bool(path) and not path[-1].forward and reading.link.kind != NodeKind.VALUE,
             reading.profile.gives_type,
@@ -155,7 +179,8 @@ class Features:
             beside,
             not beside and reading.link.span in self._typed_mentions,
             min(len(rest & description), 2),
-            reading.has_context,
+            reading.context.has_neighbour,
+            reading.context.neighbour_follows,
         ]
 
     def _type_is_beside(self, reading: Reading) -> bool:

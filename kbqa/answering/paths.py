@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ import numpy as np
 from kbqa import names
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.english import content_stems
+from kbqa.linking.question import Question, Span
 from kbqa.models.inputs import OVERVIEW
 from kbqa.models.runtime import Networks, Scores, Understanding
 from kbqa.query.query import Path
-from kbqa.query.schema import Schema
+from kbqa.query.schema import Schema, text_of_id
 from kbqa.store.protocol import Snapshot, Step
 from kbqa.values import ValueKind
 from kbqa.vocabulary import Role, role_of
@@ -47,10 +49,14 @@ class Paths:
         self._shifts = shifts
         self._profiles: dict[tuple[Path, str], PathProfile] = {}
         self._usual: dict[Step, list[Step]] = {}
+        relations = graph.relations()
+        present = {relation.id for relation in relations.values()}
+        self._stand_ins = {
+            f"^{id}": other for id, other in networks.manifest.inverses.items() if other not in present
+        }
+        """Where a graph stores one of two mirror relations, its reverse is read as the other."""
         self.type_steps = frozenset(
-            Step(key, False)
-            for key, relation in graph.relations().items()
-            if role_of(relation.id) is Role.TYPE
+            Step(key, False) for key, relation in relations.items() if role_of(relation.id) is Role.TYPE
         )
         """The steps that lead from a type to its members."""
 
@@ -61,15 +67,18 @@ class Paths:
             profile = self._profiles[path, answer_type] = self._profile(path, answer_type)
         return profile
 
+    def understand(self, question: Question, mention: Span, profiles: Sequence[PathProfile]) -> Understanding:
+        known = [profile.known_index for profile in profiles]
+        return self.networks.understand(question.pieces, question.pieces_of(mention), known)
+
     def score(self, understanding: Understanding, profiles: Sequence[PathProfile]) -> Scores:
         """Each path by the best of its wordings."""
         meanings = np.concatenate([profile.meanings for profile in profiles])
-        scores = self.networks.score(understanding, meanings, [profile.known_index for profile in profiles])
-        if len(meanings) == len(profiles):
-            return scores
-        firsts = np.cumsum([0, *(len(profile.meanings) for profile in profiles[:-1])])
-        gru, transformer = (np.maximum.reduceat(each, firsts) for each in (scores.gru, scores.transformer))
-        return Scores(gru, transformer, scores.by_id)
+        gru, transformer = self.networks.cosines(understanding, meanings)
+        if len(meanings) > len(profiles):
+            firsts = list(accumulate((len(profile.meanings) for profile in profiles[:-1]), initial=0))
+            gru, transformer = np.maximum.reduceat(gru, firsts), np.maximum.reduceat(transformer, firsts)
+        return self.networks.score(understanding, (gru, transformer), [each.known_index for each in profiles])
 
     def implied_type(self, step: Step) -> frozenset[str]:
         """The stems of the type that having this step suggests."""
@@ -93,6 +102,8 @@ class Paths:
         schema = self.schema
         name = schema.name(path)
         texts = schema.texts(path) if path else [OVERVIEW]
+        if stand_in := self._stand_ins.get(name):
+            texts.append(text_of_id(stand_in)._replace(target=texts[0].target))
         if answer_type:
             texts = [text._replace(target=answer_type) for text in texts]
         meanings = np.stack([self.networks.path_meaning(text) for text in texts])
@@ -106,7 +117,7 @@ class Paths:
         return PathProfile(
             name=name,
             meanings=meanings,
-            known_index=self.networks.known_index(name),
+            known_index=self.networks.known_index(stand_in or name),
             wordings=tuple(map(stems_of, wordings)),
             source_type=stems_of(schema.source(path[0]).type),
             target_type=stems_of(answer_type or target.type),

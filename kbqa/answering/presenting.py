@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from kbqa.answering.readings import Reading, Search
 from kbqa.query import sparql
 from kbqa.query.execution import Found, execute
-from kbqa.query.query import Path, Query
+from kbqa.query.query import Ending, Path, Query
 from kbqa.reply import Answer, Interpretation, Item, Triple
 from kbqa.store.protocol import Details, Edge, Node, NodeKind
 
@@ -67,7 +67,9 @@ class Presenter:
             f"{self.path_words((each.step.reversed(),))}: {self._label(each.anchors)}"
             for each in query.conditions
         ]
-        return ", with ".join([self.path_words(query.path) or "overview", *conditions])
+        return ", with ".join(
+            ["overview" if query.ending is Ending.OVERVIEW else self.path_words(query.path), *conditions]
+        )
 
     def path_words(self, path: Path) -> str:
         profiles = self._schema.profiles

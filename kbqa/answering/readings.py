@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import numpy as np
-
+from kbqa.answering.context import Context, contexts
 from kbqa.answering.paths import PathProfile, Paths
+from kbqa.linking.english import stem
 from kbqa.linking.links import Link, Match, Pruning, link
 from kbqa.linking.question import Question, Span
 from kbqa.models.runtime import Understanding
-from kbqa.query.execution import execute, leaving
+from kbqa.query.execution import execute
 from kbqa.query.query import Ending, Path, Query
 from kbqa.store.protocol import NodeKind, Snapshot, Step
 
@@ -18,11 +18,18 @@ _MENTION_MARGIN = 4.0
 """A span this much less likely, in nats, than the best linked one is not worth a run of the networks."""
 _PATHS_KEPT = 4
 _NAMESAKES_KEPT = 8
+_JOINED_MARGIN = 7.0
+_COSINE_MARGIN = 0.22
+"""A path that is this far behind the best by both scores is dropped."""
+_NAME_STEMS = frozenset(
+    map(stem, ("name", "named", "called", "surname", "firstname", "lastname", "forename"))
+)
 
 
 @dataclass(slots=True)
 class Reading:
     link: Link
+    context: Context
     query: Query
     profile: PathProfile
     understanding: Understanding
@@ -31,10 +38,8 @@ class Reading:
     transformer: float
     by_id: float
     joined: float
-    explained: frozenset[int] = frozenset()
+    explained: frozenset[int]
     """The places of the other words that picked out the subject, or that became conditions."""
-    has_context: bool = False
-    """Whether another name in the question is a neighbour of the subject."""
     misses_type: bool = False
     """Whether the question names a type that none of the answers has."""
 
@@ -62,19 +67,16 @@ class Search:
         return self.question.log_chance(span) if self.pruning == "focused" else 0.0
 
     def readings(self) -> list[Reading]:
-        if not self.mentions:
-            return []
-        pieces = [self.question.pieces_of(span) for span in self.mentions]
-        understood = self.paths.networks.understand(self.question.pieces, pieces)
-        readings = []
-        for span, understanding in zip(self.mentions, understood, strict=True):
-            readings += self._of_mention(span, understanding)
-        return readings
+        return [reading for span in self.mentions for reading in self._of_mention(span)]
 
-    def is_plural(self, link: Link) -> bool:
-        return link.match == Match.INFLECTED and self.question.words[link.span.stop - 1].endswith(
-            ("s", "men")
-        )
+    def longer_name(self, span: Span) -> Span | None:
+        """The longest whole name in the question that holds this span and more."""
+        around = [
+            other
+            for other, links in self.links.items()
+            if other != span and other.holds(span) and links[0].match <= Match.ALIAS
+        ]
+        return max(around, key=lambda other: other.length, default=None)
 
     def others(self, span: Span) -> list[Link]:
         """What the rest of the question names outright."""
@@ -95,14 +97,17 @@ class Search:
                 counts[step] = counts.get(step, 0) + count
         return counts
 
-    def paths_from(self, span: Span) -> dict[Path, list[tuple[Link, int]]]:
-        """Every path from the span's links, with the links that have it and their fact counts."""
+    def paths_from(self, links: list[Link]) -> dict[Path, list[tuple[Link, int]]]:
+        """Every path from one span's links, with the links that have it and their fact counts."""
         schema = self.paths.schema
         offers: dict[Path, list[tuple[Link, int]]] = {}
-        for each in self.links[span]:
+        for each in links:
             for step, count in self.steps_of(each).items():
                 offers.setdefault((step,), []).append((each, count))
         schema.learn(self.graph, {path[0].relation for path in offers})
+        for path in [path for path in offers if schema.profiles[path[0].relation].echoes_name]:
+            if not self._speaks_of(path[0], links[0].span):
+                del offers[path]
         crossings = [
             (each, path[0])
             for path in offers
@@ -120,53 +125,57 @@ class Search:
                 for second, count in onward.items():
                     offers.setdefault((step, second), []).append((each, count))
             schema.learn(self.graph, {path[-1].relation for path in offers})
-            offers = {path: links for path, links in offers.items() if schema.target(path[-1]).can_answer}
-        if things := [(each, 1) for each in self.links[span] if each.kind != NodeKind.VALUE]:
+            offers = {path: offer for path, offer in offers.items() if schema.target(path[-1]).can_answer}
+        if things := [(each, 1) for each in links if each.kind != NodeKind.VALUE]:
             offers[()] = things
         return offers
+
+    def _speaks_of(self, step: Step, mention: Span) -> bool:
+        """Whether the question has a word of the step's label, or speaks of names."""
+        rest = {stem(word) for at, word in enumerate(self.question.words) if at not in mention.places}
+        return not rest.isdisjoint(_NAME_STEMS | self.paths.label_stems(step))
 
     def _choose_mentions(self) -> list[Span]:
         if self.pruning == "ngram":
             # As in the memory network's pruning: every named n-gram that is not inside a longer one.
-            return [
-                span
-                for span in self.links
-                if not any(o != span and o.start <= span.start and span.stop <= o.stop for o in self.links)
-            ]
+            return [span for span in self.links if not any(o != span and o.holds(span) for o in self.links)]
         spans = sorted(self.links, key=self.log_chance, reverse=True)[:_MAX_MENTIONS]
-        return [span for span in spans if self.log_chance(span) > self.log_chance(spans[0]) - _MENTION_MARGIN]
+        spans = [
+            span for span in spans if self.log_chance(span) > self.log_chance(spans[0]) - _MENTION_MARGIN
+        ]
+        # A whole name that holds the likeliest span deserves a look, however unlikely the tagger finds it.
+        longer = self.longer_name(spans[0]) if spans else None
+        return [*spans, longer] if longer and longer not in spans else spans
 
-    def _of_mention(self, span: Span, understanding: Understanding) -> list[Reading]:
+    def _of_mention(self, span: Span) -> list[Reading]:
         """All paths are scored, and only then are the weak ones and the obscurest namesakes dropped."""
-        offers = self.paths_from(span)
+        context = contexts(
+            self.links[span], self.others(span), self.question, self.graph, self.paths.type_steps
+        )
+        # "The Jordan river" rules out the country.
+        typed = [each for each, said in context.items() if said.is_typed_outright]
+        offers = self.paths_from(typed or self.links[span])
         if not offers:
             return []
         paths = list(offers)
         profiles = [self.paths.profile(path) for path in paths]
-        scores = self.paths.score(understanding, profiles)
-        joined = scores.joined
-        kept = {
-            *np.argsort(-joined)[:_PATHS_KEPT].tolist(),
-            *np.argsort(-scores.transformer)[:_PATHS_KEPT].tolist(),
-        }
-        context = self._context(span)
+        understanding = self.paths.understand(self.question, span, profiles)
+        scores = [each.tolist() for each in self.paths.score(understanding, profiles)]
         readings = []
-        for at in sorted(kept):
-            path, figures = paths[at], (each.item(at) for each in (*scores, joined))
-            gru, transformer, by_id, together = figures
+        for at in sorted({*_leading(scores[1], _COSINE_MARGIN), *_leading(scores[3], _JOINED_MARGIN)}):
+            path, (gru, transformer, by_id, joined) = paths[at], (each[at] for each in scores)
             namesakes = sorted(
                 offers[path],
                 key=lambda offer: (offer[0] not in context, offer[0].match, -offer[0].prominence),
             )
             for each, facts in namesakes[:_NAMESAKES_KEPT]:
-                anchors, explained, neighbour = context.get(each, (each.nodes, frozenset(), False))
-                query = Query(anchors, path, ending=Ending.LIST if path else Ending.OVERVIEW)
+                said = context.get(each) or Context(each.nodes)
+                query = Query(said.anchors, path, ending=Ending.LIST if path else Ending.OVERVIEW)
                 if self._has_answers(query):
-                    reading = Reading(
-                        each, query, profiles[at], understanding, facts, gru, transformer, by_id, together
+                    figures = facts, gru, transformer, by_id, joined
+                    readings.append(
+                        Reading(each, said, query, profiles[at], understanding, *figures, said.explained)
                     )
-                    reading.explained, reading.has_context = explained, neighbour
-                    readings.append(reading)
         return readings
 
     def _has_answers(self, query: Query) -> bool:
@@ -176,31 +185,7 @@ class Search:
             return execute(query, self.graph, limit=1).total > 0
         return any(query.path[0] in self.steps[node] for node in query.anchors)
 
-    def _context(self, span: Span) -> dict[Link, tuple[tuple[int, ...], frozenset[int], bool]]:
-        """The links that another name in the question is next to in the graph, as in "Springfield, Illinois".
 
-        Each comes with the nodes that are so joined, the places of those names, and whether one is no type.
-        """
-        spans_of: dict[int, set[Span]] = {}
-        for other in self.others(span):
-            for node in other.nodes:
-                spans_of.setdefault(node, set()).add(other.span)
-        subjects = {node for each in self.links[span] if each.kind != NodeKind.VALUE for node in each.nodes}
-        if not spans_of or not subjects:
-            return {}
-        places: dict[int, set[int]] = {}
-        neighbours = set()
-        for edge in self.graph.edges_between(subjects, spans_of):
-            for step, subject in leaving(edge, spans_of):
-                other_node = edge.subject if step.forward else edge.object
-                places.setdefault(subject, set()).update(
-                    at for each in spans_of[other_node] for at in each.places
-                )
-                if step not in self.paths.type_steps:
-                    neighbours.add(subject)
-        context = {}
-        for each in self.links[span]:
-            if best := max((frozenset(places.get(node, ())) for node in each.nodes), key=len):
-                anchors = tuple(node for node in each.nodes if best == frozenset(places.get(node, ())))
-                context[each] = (anchors, best, not neighbours.isdisjoint(anchors))
-        return context
+def _leading(scores: list[float], margin: float) -> list[int]:
+    best = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)[:_PATHS_KEPT]
+    return [at for at in best if scores[at] > scores[best[0]] - margin]

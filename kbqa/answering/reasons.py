@@ -11,7 +11,7 @@ _SURE_NAME = -0.7
 
 def nothing_named(search: Search) -> str:
     question = search.question
-    tagged = question.likeliest(1)
+    tagged = question.likeliest
     if tagged and question.log_chance(tagged[0]) > _SURE_NAME:
         return (
             f'The graph has nothing named "{question.as_typed(tagged[0])}". Check the name, or add an alias.'
@@ -26,7 +26,7 @@ def too_doubtful(search: Search, ranking: Ranking, presenter: Presenter) -> str:
     if doubts.ignored:
         ignored = ", ".join(f'"{_whole_word(search, span)}"' for span in sorted(doubts.ignored))
         return f"Answering would mean ignoring {ignored}, which no fact or supported reading accounts for."
-    if best.understanding.beyond > 0:
+    if doubts.unsupported or best.understanding.strongest.beyond > 0:
         return (
             "This does not read as a question about one fact of the graph. Counts, comparisons, chains and "
             "yes-or-no questions are not supported: ask for the facts one at a time."

@@ -109,7 +109,7 @@ def _judge(gold: Question, answerer: Answerer, graph: Snapshot, pruning: Pruning
     offers = [
         (span, subject in link.nodes and search.paths.profile(path).name == gold.relation)
         for span in search.mentions
-        for path, links in search.paths_from(span).items()
+        for path, links in search.paths_from(search.links[span]).items()
         for link, _ in links
     ]
     right_spans = [span for span, is_right in offers if is_right]

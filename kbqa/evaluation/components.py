@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from kbqa.embedding.tokeniser import Pieces
 from kbqa.embedding.word_vectors import Floats
 from kbqa.evaluation.simplequestions import Pool, Tagged
 from kbqa.evaluation.simplequestions import Question as SimpleQuestion
 from kbqa.linking.question import Question
-from kbqa.models.runtime import Networks, Understanding
+from kbqa.models.runtime import Networks
 from kbqa.query.schema import text_of_id
 
 _MASK = "?"
@@ -19,9 +20,7 @@ def mention_hits(networks: Networks, questions: Iterable[Tagged]) -> list[bool]:
     hits = []
     for text, mention in questions:
         question = Question(text, networks)
-        start, end = (
-            question.tagged_characters(question.likeliest(1)[0]) if question.words else (0, len(text))
-        )
+        start, end = question.tagged_characters(question.likeliest[0]) if question.words else (0, len(text))
         hits.append((text.rfind(" ", 0, start) + 1, f"{text} ".index(" ", end)) == mention)
     return hits
 
@@ -41,9 +40,8 @@ class RelationChooser:
         hits = []
         for _, relation, text in questions:
             question = Question(text, self._networks)
-            mention = question.pieces_of(question.likeliest(1)[0]) if question.words else range(0)
-            (understanding,) = self._networks.understand(question.pieces, [mention])
-            hits.append(self._relations[self._best(understanding, slice(None))] == relation)
+            mention = question.pieces_of(question.likeliest[0]) if question.words else range(0)
+            hits.append(self._relations[self._best(question.pieces, mention, slice(None))] == relation)
         return hits
 
     def hits_in_pools(self, pools: Iterable[Pool]) -> list[bool]:
@@ -52,11 +50,15 @@ class RelationChooser:
             pieces = tokeniser.pieces(text[:start] + _MASK + text[end:])
             mention = pieces.covering(start, start + 1)
             pieces.ids[mention.start] = tokeniser.mask
-            (understanding,) = self._networks.understand(pieces, [mention])
-            hits.append(candidates[self._best(understanding, [self._rows[id] for id in candidates])] == gold)
+            hits.append(
+                candidates[self._best(pieces, mention, [self._rows[id] for id in candidates])] == gold
+            )
         return hits
 
-    def _best(self, understanding: Understanding, rows: slice | list[int]) -> int:
-        return int(
-            self._networks.score(understanding, self._meanings[rows], self._known[rows]).joined.argmax()
+    def _best(self, pieces: Pieces, mention: range, rows: slice | list[int]) -> int:
+        understanding = self._networks.understand(pieces, mention, self._known[rows])
+        cosines = self._networks.cosines(understanding, self._meanings[rows])
+        scores = self._networks.score(
+            understanding, cosines, self._known[rows], offered=isinstance(rows, list)
         )
+        return int(scores.joined.argmax())

@@ -17,7 +17,7 @@ NEGATIONS = frozenset(
     {"not", "no", "never", "without", "except", "excluding", "t", "nor", "neither", "outside", "cannot"}
     | {f"{verb}nt" for verb in ("is", "are", "was", "were", "do", "does", "did", "has", "have")}
 )
-COMPARISONS = frozenset(
+_COMPARISONS = frozenset(
     {
         "most",
         "least",
@@ -32,9 +32,28 @@ COMPARISONS = frozenset(
         "since",
         "until",
     }
-    | {"first", "last", "second", "third", "best", "worst", "average", "total", "both", "count", "latest"}
+    | {"first", "last", "second", "third", "best", "worst", "average", "total", "both", "count", "sum"}
 )
 AUXILIARIES = frozenset({"is", "are", "was", "were", "do", "does", "did", "has", "have"})
+
+_NO_SUPERLATIVES = frozenset(
+    {
+        "interest",
+        "forest",
+        "contest",
+        "request",
+        "suggest",
+        "protest",
+        "harvest",
+        "invest",
+        "arrest",
+        "digest",
+    }
+    | {"manifest", "priest", "conquest", "northwest", "southwest", "midwest"}
+)
+_ASKING = frozenset(
+    {"what", "which", "who", "whom", "whose", "where", "when", "why", "how", "or", "you", "any"}
+)
 
 _ROMAN = re.compile(r"x{0,3}(ix|iv|v?i{0,3})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -54,7 +73,7 @@ _DEMONYM_ENDINGS = {
     "ish": ("and", "en", "ey"),
     "i": ("",),
 }
-_SAME_PLACES = (
+_SAME_THINGS = (
     "united states|united states of america|usa|us|america|american",
     "united kingdom|uk|britain|great britain|british",
     "netherlands|holland|dutch",
@@ -81,10 +100,12 @@ _SAME_PLACES = (
     "soviet union|ussr|soviet",
     "united arab emirates|uae|emirati",
     "new zealand|nz",
+    "female|woman|women",
+    "male|man|men",
 )
 _OTHER_NAMES = {
     name: [other.split() for other in group.split("|") if other != name]
-    for group in _SAME_PLACES
+    for group in _SAME_THINGS
     for name in group.split("|")
 }
 
@@ -98,11 +119,13 @@ def singulars(word: str) -> list[str]:
     return [word[:-1], word[:-2]] if word.endswith("es") else [word[:-1]]
 
 
-def places(words: list[str]) -> list[list[str]]:
-    """The places that a demonym, or another name of a country, may stand for."""
+def other_names(words: list[str]) -> list[list[str]]:
+    """What a demonym, or another word for a country or a sex, may stand for."""
     if others := _OTHER_NAMES.get(" ".join(words)):
         return others
     last = words[-1].removesuffix("s") if words[-1].endswith("ans") else words[-1]
+    if not last.endswith(tuple(_DEMONYM_ENDINGS)):
+        return []
     for ending, replacements in _DEMONYM_ENDINGS.items():
         if last.endswith(ending) and len(last) >= len(ending) + 3:
             return [[*words[:-1], last.removesuffix(ending) + replacement] for replacement in replacements]
@@ -116,6 +139,15 @@ def stored_spelling(words: list[str]) -> list[str] | None:
         if date := pattern.fullmatch(text):
             return [date["year"], f"{_MONTHS.index(date['month']) + 1:02}", date["day"].zfill(2)]
     return ["".join(words)] if _THOUSANDS.fullmatch(text) else None
+
+
+def compares(word: str) -> bool:
+    """Whether the word ranks, compares or sums up."""
+    return word in _COMPARISONS or (len(word) > 5 and word.endswith("est") and word not in _NO_SUPERLATIVES)
+
+
+def asks_yes_or_no(words: list[str]) -> bool:
+    return bool(words) and words[0] in AUXILIARIES and _ASKING.isdisjoint(words)
 
 
 def is_number(word: str) -> bool:

@@ -14,7 +14,6 @@ from kbqa.store.protocol import NameMatch, NodeKind, Snapshot
 Pruning = Literal["focused", "ngram"]
 """Focused pruning tries the spans that the tagger finds likely. N-gram pruning ignores the tagger."""
 
-_TAGGED_SPANS = 10
 _NEAR_SPANS = 3
 _NEAR_MIN_LOG_CHANCE = -4.0
 _MAX_CONTEXT_WORDS = 5
@@ -46,7 +45,7 @@ class Link(NamedTuple):
 
 def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> dict[Span, list[Link]]:
     """Links for the spans that may be the subject, and for other names in the question."""
-    tagged = question.likeliest(_TAGGED_SPANS)
+    tagged = question.likeliest
     if pruning == "ngram":
         return _named(question, graph, _content_spans(question, MAX_MENTION_WORDS))
     spans = dict.fromkeys([*tagged, *_content_spans(question, _MAX_CONTEXT_WORDS)])
@@ -104,8 +103,8 @@ def _spellings(words: list[str]) -> Iterator[tuple[list[str], Match]]:
     if not words[-1].isalpha() and (stored := english.stored_spelling(words)):
         yield stored, Match.NAME
     if len(words) <= 3:
-        for place in english.places(words):
-            yield place, Match.DEMONYM
+        for other in english.other_names(words):
+            yield other, Match.DEMONYM
     for singular in english.singulars(words[-1]):
         yield [*words[:-1], singular], Match.INFLECTED
 

@@ -34,7 +34,9 @@ def near_names(words: list[str], graph: Snapshot, correct: bool) -> list[Near]:
         return []
     found = _verified(words, graph.named_with([sought], _NAMES_A_SEARCH))
     if found or not correct:
-        return found
+        # Where some names hold the very phrase, those that only scatter its words are not meant.
+        phrase = f" {' '.join(words)} "
+        return [each for each in found if phrase in f" {' '.join(names.words(each.found.name))} "] or found
     # Leaving a word out finds the names where it is a short form, or too far from any spelling to correct.
     fewer = [sought[:at] + sought[at + 1 :] for at in range(len(sought))] if 1 < len(sought) <= 3 else []
     return _verified(words, graph.named_with([*_corrections(sought, graph), *fewer], _NAMES_A_SEARCH))

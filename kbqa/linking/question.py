@@ -9,6 +9,7 @@ from kbqa.embedding.tokeniser import Pieces
 from kbqa.models.runtime import Networks
 
 MAX_MENTION_WORDS = 24
+_LIKELIEST = 8
 
 _OFFSETS = np.arange(256)[None, :] - np.arange(256)[:, None]
 _IMPOSSIBLE = np.where((_OFFSETS >= 0) & (_OFFSETS < MAX_MENTION_WORDS), 0, -1e4).astype(np.float32)
@@ -22,6 +23,9 @@ class Span(NamedTuple):
 
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.stop and other.start < self.stop
+
+    def holds(self, other: "Span") -> bool:
+        return self.start <= other.start and other.stop <= self.stop
 
     @property
     def length(self) -> int:
@@ -42,13 +46,17 @@ class Question:
         self._last_pieces: list[int] = []
         opens, closes = (scores.tolist() for scores in networks.span_scores(self.pieces))
         self._align(opens, closes)
-        self.words = ["".join(names.words(text[start:end])) for start, end in self._characters]
+        self.words = [_folded(text[start:end]) for start, end in self._characters]
         size = len(self.words)
         starts = np.array([opens[at] for at in self._first_pieces], np.float32)
         scores = starts[:, None] + np.array([closes[at] for at in self._last_pieces], np.float32)
         scores += _IMPOSSIBLE[:size, :size]
         scores -= scores.max(initial=-1e4)
         self._log_chances = scores - np.log(np.exp(scores).sum()) if size else scores
+        pairs = (divmod(at, size) for at in np.argsort(-scores.ravel())[:_LIKELIEST].tolist())
+        self.likeliest = [
+            Span(first, last + 1) for first, last in pairs if 0 <= last - first < MAX_MENTION_WORDS
+        ]
 
     def _align(self, opens: list[float], closes: list[float]) -> None:
         """A mention may take in the punctuation beside its first and last words: the tagger chooses."""
@@ -69,11 +77,6 @@ class Question:
             latest = max(bounds[index + 1][0] - 1, last) if index + 1 < len(bounds) else len(offsets) - 2
             self._first_pieces.append(max(range(earliest, first + 1), key=opens.__getitem__))
             self._last_pieces.append(max(range(last, latest + 1), key=closes.__getitem__))
-
-    def likeliest(self, count: int) -> list[Span]:
-        flat = self._log_chances.ravel()
-        pairs = (divmod(at, len(self.words)) for at in np.argsort(-flat)[:count].tolist())
-        return [Span(first, last + 1) for first, last in pairs if 0 <= last - first < MAX_MENTION_WORDS]
 
     def log_chance(self, span: Span) -> float:
         return float(self._log_chances.item(span.start, span.stop - 1))
@@ -103,3 +106,8 @@ class Question:
         upper = {at for at, (start, _) in enumerate(self._characters) if self.text[start].isupper()}
         lower = any(self.text[start].islower() for start, _ in self._characters)
         return upper - {0} if lower else set()
+
+
+def _folded(word: str) -> str:
+    """Folding can spell one character as several words, as it does "½"."""
+    return word.lower() if word.isascii() else "".join(names.words(word)) or word

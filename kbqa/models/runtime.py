@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import log
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,36 +13,52 @@ from pydantic import BaseModel
 from kbqa.embedding.tokeniser import Pieces, Tokeniser
 from kbqa.embedding.word_vectors import Floats, Integers, WordVectors
 from kbqa.errors import ModelError
-from kbqa.models.inputs import COSINE_SCALE, PathText, mark_mention, mark_path
+from kbqa.ids import FREEBASE
+from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, PathText, mark_mention, mark_path
 
 FORMAT_VERSION = 1
 
 _UNKNOWN_RELATION = -12.0
 """The log probability, by its id, of a relation that had no training questions."""
-_WORDS_WEIGHT = 0.5
+_GRU_WEIGHT = 5.0
+_TRANSFORMER_WEIGHT = 10.0
+"""Of the two cosines, beside the log probability by id. Chosen on the validation split."""
+_OFFER_SMOOTHING = 5
+_SURE = log(0.8)
 
 
 class Manifest(BaseModel):
     format_version: int
-    fingerprint: str = ""
+    fingerprint: str
     """A hash of the relation networks. An adaptation fits only the networks that it was trained on."""
     base_model: str
     seed: int
     versions: dict[str, str]
     known_relations: list[str]
+    offer_counts: list[int]
+    """For each known relation, the training questions whose subject had it."""
+    inverses: dict[str, str]
+    """Known relations that mirror each other."""
+
+
+class Output(NamedTuple):
+    """What one relation network makes of a question with its mention marked."""
+
+    meaning: Floats
+    known: Floats
+    """Log probabilities of the known relations; last, that of any other."""
+    bar: float
+    """The cosine above which a path is likelier right than wrong."""
+    beyond: float
+    """The logit that no single fact answers the question."""
 
 
 class Understanding(NamedTuple):
-    """What the two relation networks make of a question with one mention marked."""
+    """At least one network has read the question. It stands in for the other, if that has not."""
 
-    meanings: Floats
-    """The BiGRU's unit vector, then the transformer's."""
-    known: Floats
-    """Log probabilities of the known relations, averaged over both; last, that of any other."""
-    bar: float
-    """The transformer's cosine above which a path is likelier right than wrong."""
-    beyond: float
-    """The logit that no single fact answers the question."""
+    gru: Output | None
+    transformer: Output | None
+    strongest: Output
 
 
 class Scores(NamedTuple):
@@ -51,11 +68,8 @@ class Scores(NamedTuple):
     transformer: Floats
     """Cosines of the question and the path's words."""
     by_id: Floats
-
-    @property
-    def joined(self) -> Floats:
-        """log p(relation | question), up to a constant."""
-        return self.by_id + np.float32(_WORDS_WEIGHT * COSINE_SCALE / 2) * (self.gru + self.transformer)
+    joined: Floats
+    """log p(relation | question), up to a constant."""
 
 
 class Networks:
@@ -72,6 +86,7 @@ class Networks:
         except Exception as error:  # the libraries that read these files raise plain Exceptions
             raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
         self.known = {name: index for index, name in enumerate(self.manifest.known_relations)}
+        self._log_offers = np.log(np.array([*self.manifest.offer_counts, 0], np.float32) + _OFFER_SMOOTHING)
         self.path_meaning = lru_cache(maxsize=20_000)(self._path_meaning)
 
     def span_scores(self, pieces: Pieces) -> tuple[Floats, Floats]:
@@ -79,37 +94,69 @@ class Networks:
         (scores,) = self._tagger.run(None, {"vectors": self.words[pieces.ids][None]})
         return scores[0, :, 0], scores[0, :, 1]
 
-    def understand(self, pieces: Pieces, mentions: Sequence[range]) -> list[Understanding]:
-        vectors = self.words[pieces.ids][None].repeat(len(mentions), axis=0)
-        roles = np.array([mark_mention(pieces, mention).roles for mention in mentions], np.int64)
-        inputs = {"vectors": vectors, "roles": roles}
-        gru_meanings, gru_known, _ = self._gru.run(None, inputs)
-        meanings, known, doubts = self._transformer.run(None, inputs)
-        both = np.full((len(mentions), len(self.known) + 1), _UNKNOWN_RELATION, np.float32)
-        np.maximum((gru_known + known) / 2, _UNKNOWN_RELATION, out=both[:, :-1])
-        meanings = np.concatenate((gru_meanings, meanings), axis=1)
-        return [
-            Understanding(meanings[at], both[at], 0.5 + none / COSINE_SCALE, beyond)
-            for at, (none, beyond) in enumerate(doubts.tolist())
-        ]
+    def understand(self, pieces: Pieces, mention: range, known: Sequence[int] | Integers) -> Understanding:
+        """`known` holds the `known_index` of each path on offer.
 
-    def score(self, question: Understanding, paths: Floats, known: Sequence[int] | Integers) -> Scores:
-        """`paths` holds a `path_meaning` a row, and `known` each one's `known_index`."""
-        cut = paths.shape[1] - self.words.width
-        return Scores(
-            paths[:, :cut] @ question.meanings[:cut],
-            paths[:, cut:] @ question.meanings[cut:],
-            question.known.take(known),
+        Reading a network's weights is most of a question's time, so each runs only where it helps: the
+        BiGRU on relations that it knows, and the transformer unless the BiGRU is sure of one of them.
+        """
+        roles = np.array([mark_mention(pieces, mention).roles], np.int64)
+        inputs: dict[str, Floats | Integers] = {"vectors": self.words[pieces.ids][None], "roles": roles}
+        gru = _read(self._gru, inputs) if np.max(known) >= 0 else None
+        if gru and gru.known.take(known).max() > _SURE:
+            return Understanding(gru, None, gru)
+        transformer = _read(self._transformer, inputs)
+        return Understanding(gru, transformer, transformer)
+
+    def cosines(self, question: Understanding, paths: Floats) -> tuple[Floats, Floats]:
+        """The BiGRU's and the transformer's. `paths` holds a `path_meaning` a row."""
+        if question.transformer is None:
+            gru = paths[:, : -self.words.width] @ question.strongest.meaning
+            return gru, gru
+        transformer = paths[:, -self.words.width :] @ question.transformer.meaning
+        return paths[
+            :, : -self.words.width
+        ] @ question.gru.meaning if question.gru else transformer, transformer
+
+    def spread(self, question: Understanding) -> Floats:
+        """A vector whose product with a `path_meaning` is the stronger network's cosine."""
+        meaning, spare = (
+            question.strongest.meaning,
+            len(self.path_meaning(OVERVIEW)) - len(question.strongest.meaning),
         )
+        return np.pad(meaning, (spare, 0) if question.transformer else (0, spare))
+
+    def score(
+        self,
+        question: Understanding,
+        cosines: tuple[Floats, Floats],
+        known: Sequence[int] | Integers,
+        offered: bool = True,
+    ) -> Scores:
+        """`offered` says that the subject has these paths. Having a rare one is evidence that it is meant."""
+        by_id = (
+            (question.gru or question.strongest).known.take(known) + question.strongest.known.take(known)
+        ) / 2
+        joined = by_id + _GRU_WEIGHT * cosines[0] + _TRANSFORMER_WEIGHT * cosines[1]
+        return Scores(*cosines, by_id, joined - self._log_offers.take(known) if offered else joined)
 
     def known_index(self, path_name: str) -> int:
-        return self.known.get(path_name, -1)
+        """Two Freebase steps through a mediator are known by the one id that FB15k-237 gives them."""
+        return self.known.get(path_name.replace(f" {FREEBASE}", ".."), -1)
 
     def _path_meaning(self, text: PathText) -> Floats:
         # One at a time: 8-bit arithmetic is scaled by batch, which would make the vector vary.
         ids, roles = mark_path(text, self.tokeniser)
         inputs = {"vectors": self.words[ids][None], "roles": np.array([roles], np.int64)}
         return np.concatenate([network.run(None, inputs)[0][0] for network in (self._gru, self._transformer)])
+
+
+def _read(network: onnxruntime.InferenceSession, inputs: dict[str, Floats | Integers]) -> Output:
+    meaning, known, doubts = network.run(None, inputs)
+    floored = np.full(known.size + 1, _UNKNOWN_RELATION, np.float32)
+    np.maximum(known[0], _UNKNOWN_RELATION, out=floored[:-1])
+    none, beyond = doubts[0].tolist()
+    return Output(meaning[0], floored, 0.5 + none / COSINE_SCALE, beyond)
 
 
 class _Versioned(BaseModel):

@@ -24,6 +24,12 @@ class Result(NamedTuple):
 
 
 def execute(query: Query, graph: Snapshot, limit: int = _ALL, offset: int = 0) -> Result:
+    if query.ending is Ending.OVERVIEW and query.path:
+        found, total = _walk(query.anchors, query.path, graph, limit, offset)
+        if found and not offset:
+            facts = [edge for node in query.anchors for edge in _main_facts(node, graph)]
+            found[0] = Found(found[0].node, list(dict.fromkeys(found[0].support + facts)))
+        return Result(found, total)
     if query.ending is Ending.OVERVIEW:
         anchors = sorted(
             graph.nodes(query.anchors).values(), key=lambda node: (-node.prominence, node.term.text)
@@ -71,17 +77,21 @@ def _meeting(condition: Condition, found: list[Found], graph: Snapshot) -> list[
 
 
 def _overview(node: Node, graph: Snapshot) -> Found:
+    details = graph.details([node.key]).get(node.key)
+    return Found(node, _main_facts(node.key, graph), details if details and details.description else None)
+
+
+def _main_facts(node: int, graph: Snapshot) -> list[Edge]:
     """Its own facts come first, then those that point at it; among these, the relations with the fewest."""
-    counts = graph.steps([node.key]).get(node.key, {})
+    counts = graph.steps([node]).get(node, {})
     relations = graph.relations({step.relation for step in counts})
     steps = sorted(counts, key=lambda step: (not step.forward, counts[step], relations[step.relation].id))
     steps = steps[:_OVERVIEW_STEPS]
-    beyond = graph.steps_beyond([(node.key, step) for step in steps])
+    beyond = graph.steps_beyond([(node, step) for step in steps])
     support = []
     for step in steps:
-        onward = sorted(beyond.get((node.key, step), ()))[:_OVERVIEW_OBJECTS]
+        onward = sorted(beyond.get((node, step), ()))[:_OVERVIEW_OBJECTS]
         for path in [(step,), *((step, second) for second in onward)]:
-            reached = _walk((node.key,), path, graph, _OVERVIEW_OBJECTS, 0).found
+            reached = _walk((node,), path, graph, _OVERVIEW_OBJECTS, 0).found
             support += [edge for each in reached for edge in each.support]
-    details = graph.details([node.key]).get(node.key)
-    return Found(node, list(dict.fromkeys(support)), details if details and details.description else None)
+    return list(dict.fromkeys(support))

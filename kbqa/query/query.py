@@ -11,7 +11,7 @@ Path = tuple[Step, ...]
 class Ending(Enum):
     LIST = "list"
     OVERVIEW = "overview"
-    """The anchors' description and main facts. The path is empty."""
+    """The anchors' main facts, under their description or else under what the path says that they are."""
 
 
 class Condition(NamedTuple):

@@ -33,6 +33,8 @@ class Profile(NamedTuple):
     """Its label first, then its other names."""
     subjects: End
     objects: End
+    echoes_name: bool
+    """Whether its objects only repeat the subject's name, or a part of it, as a surname column does."""
 
 
 class Schema:
@@ -54,7 +56,8 @@ class Schema:
             )
             if type := freebase_type(relation.id):
                 subjects = subjects._replace(text=type, type=type)
-            self.profiles[key] = Profile(relation, _wordings(relation), subjects, objects)
+            echoes = all(_echoes(nodes[subject], nodes[object]) for subject, object in relation.examples)
+            self.profiles[key] = Profile(relation, _wordings(relation), subjects, objects, echoes)
 
     def source(self, step: Step) -> End:
         profile = self.profiles[step.relation]
@@ -119,7 +122,7 @@ def _describe_end(nodes: Sequence[Node], details: Mapping[int, Details]) -> End:
     named = [node for node in nodes if node.kind != NodeKind.MEDIATOR and node.label != _opaque_id(node)]
     if not named:
         return End("", ValueKind.THING, can_answer=any(node.kind != NodeKind.MEDIATOR for node in nodes))
-    kinds = Counter(kind_of(n.label) if n.kind == NodeKind.VALUE else ValueKind.THING for n in named)
+    kinds = Counter(map(_kind, named))
     kind = kinds.most_common(1)[0][0]
     if kind == ValueKind.YEAR and kinds[ValueKind.NUMBER]:
         kind = ValueKind.NUMBER
@@ -145,3 +148,14 @@ _ANY = frozenset({"thing", "topic", "resource", "item", "named individual", "age
 def _opaque_id(node: Node) -> str | None:
     opaque = node.kind == NodeKind.ENTITY and readable_name(node.term.text) is None
     return node.term.text if opaque else None
+
+
+def _kind(node: Node) -> ValueKind:
+    """Some graphs make entities of their years."""
+    kind = kind_of(node.label)
+    return kind if node.kind == NodeKind.VALUE or kind >= ValueKind.YEAR else ValueKind.THING
+
+
+def _echoes(subject: Node, object: Node) -> bool:
+    is_text = object.kind == NodeKind.VALUE and kind_of(object.label) == ValueKind.TEXT
+    return subject.key == object.key or (is_text and f" {object.label} " in f" {subject.label} ")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from kbqa.ids import is_blank
 from kbqa.ntriples import XSD_STRING, iri_text, term_text
 from kbqa.query.execution import Found
-from kbqa.query.query import Ending, Query
+from kbqa.query.query import Query
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import Node, Step, Term
 
@@ -31,7 +31,7 @@ def render(query: Query, nodes: Mapping[int, Node], schema: Schema, found: list[
         subject, object = (start, end) if step.forward else (end, start)
         clauses.append(f"{subject} {iri_text(schema.profiles[step.relation].relation.id)} {object} .")
 
-    if query.ending is Ending.OVERVIEW:
+    if not query.path:
         details = found[0].details if len(found) == 1 else None
         if details and details.description and details.description_relation is not None:
             walk(anchor(query.anchors, "?subject"), Step(details.description_relation, True), "?answer")

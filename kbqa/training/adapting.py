@@ -109,7 +109,7 @@ def _example(gold: GoldQuestion, answerer: Answerer, graph: Snapshot) -> _Exampl
     """Tries every path from the likeliest mention that has a right one."""
     search = answerer.search(gold.question, graph)
     for span in search.mentions:
-        offers = search.paths_from(span)
+        offers = search.paths_from(search.links[span])
         overlaps = [
             max(overlap(Query(link.nodes, path), gold.answers, graph) for link, _ in links[:_NAMESAKES])
             if path and gold.answers
@@ -118,12 +118,12 @@ def _example(gold: GoldQuestion, answerer: Answerer, graph: Snapshot) -> _Exampl
         ]
         if offers and (any(right := best_of(overlaps)) or not gold.answers):
             question, paths = search.question, search.paths
-            (understanding,) = paths.networks.understand(question.pieces, [question.pieces_of(span)])
             profiles = [paths.profile(path) for path in offers]
+            understanding = paths.understand(question, span, profiles)
             cosines = paths.score(understanding, profiles).transformer.tolist()
-            return _Example(
-                understanding.meanings, understanding.bar, [p.name for p in profiles], cosines, right
-            )
+            names_of_paths = [profile.name for profile in profiles]
+            meaning = paths.networks.spread(understanding)
+            return _Example(meaning, understanding.strongest.bar, names_of_paths, cosines, right)
     return None
 
 
@@ -141,13 +141,12 @@ def _fit(examples: Sequence[_Example]) -> Mapping[str, Floats]:
     shifts = np.zeros((len(paths), questions.shape[1]), np.float32)
     mean, square = np.zeros_like(shifts), np.zeros_like(shifts)
     for step in range(1, _STEPS + 1):
-        # A shift moves both networks' cosines, by half of this product each on average.
-        odds = np.exp(np.clip(COSINE_SCALE * (base + (questions @ shifts.T)[owner, column] / 2), -30, 30))
+        odds = np.exp(np.clip(COSINE_SCALE * (base + (questions @ shifts.T)[owner, column]), -30, 30))
         rightly, wrongly = (np.add.reduceat(odds * side, starts)[owner] + 1e-20 for side in (right, ~right))
         first = answerable * (odds / (rightly + wrongly) - right * odds / rightly)
         above = np.where(right, -odds / rightly / (1 + rightly), odds / (1 + wrongly))
         slopes = np.zeros((len(examples), len(paths)), np.float32)
-        slopes[owner, column] = (first + above / 2) * COSINE_SCALE / 2
+        slopes[owner, column] = (first + above / 2) * COSINE_SCALE
         gradient = slopes.T @ questions + 2 * _STIFFNESS * shifts
         mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
         scale = np.sqrt(square.mean(axis=1, keepdims=True) / (1 - 0.99**step)) + 1e-3

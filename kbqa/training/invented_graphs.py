@@ -31,7 +31,10 @@ class InventedGraph:
         self.domain, self.shape, self._random = domain, shape, random
         counts = Counter(relation.subject for relation in domain.relations)
         row_type = counts.most_common(1)[0][0]
-        self.relations = [r for r in domain.relations if shape != "table" or r.subject == row_type]
+        relations = [each for each in domain.relations if shape != "table" or each.subject == row_type]
+        self.left_out = random.sample(relations, max(len(relations) // 6, 1))
+        """Relations that the graph could have had, and has not."""
+        self.relations = [each for each in relations if each not in self.left_out]
         self.things = {
             type: self._things(type, shape != "table" or type == row_type) for type in domain.types
         }

@@ -6,6 +6,8 @@ from string import ascii_lowercase
 
 from kbqa import names
 from kbqa.evaluation.questions import GoldQuestion
+from kbqa.linking.english import EMPTY_WORDS
+from kbqa.query.schema import spelled_out
 from kbqa.training.domains import COMMON, fill, slots
 from kbqa.training.invented_graphs import InventedGraph, Thing
 
@@ -26,13 +28,15 @@ class QuestionWriter:
 
     def questions(self, count: int) -> Iterator[GoldQuestion]:
         kinds: dict[Callable[[], GoldQuestion | None], int] = {
-            self._one_fact: 62,
+            self._one_fact: 68,
             self._overview: 3,
             self._two_conditions: 4,
             self._of_a_type: 2,
-            self._missing_entity: 8,
-            self._missing_fact: 6,
-            self._beyond: 9,
+            self._missing_entity: 6,
+            self._missing_fact: 3,
+            self._missing_relation: 4,
+            self._chain: 4,
+            self._beyond: 10,
             self._off_topic: 2,
             self._restricted: 1,
         }
@@ -123,6 +127,21 @@ class QuestionWriter:
             return None
         return self._gold(self._random.choice(wordings), [self._random.choice(lacking).name], [])
 
+    def _missing_relation(self) -> GoldQuestion:
+        relation = self._random.choice(self._graph.left_out)
+        return self._gold(self._random.choice(relation.ask), [self._filler(relation.subject)], [])
+
+    def _chain(self) -> GoldQuestion | None:
+        """Asks about the answer to another question."""
+        graph, random = self._graph, self._random
+        first = random.choice(graph.relations)
+        label, inner = spelled_out(random.choice(first.labels[:2])), self._filler(first.subject)
+        seconds = [each for each in graph.domain.relations if each.subject == first.object]
+        if not seconds or label.split()[-1] in EMPTY_WORDS:
+            return None
+        middle = random.choice((f"the {label} of {inner}", f"{inner}'s {label}"))
+        return self._gold(random.choice(random.choice(seconds).ask), [middle], [], "beyond")
+
     def _beyond(self) -> GoldQuestion:
         wording = self._random.choice(self._graph.domain.beyond)
         return self._gold(wording, [self._filler(slot) for slot in slots(wording)], [], "beyond")
@@ -144,7 +163,8 @@ class QuestionWriter:
     def _mention(self, thing: Thing, answers: list[Thing]) -> str:
         random, name = self._random, thing.name
         words = name.split()
-        if thing.id and sum(each.name == name for each in self._entities) > 1 and random.random() < 0.6:
+        has_namesake = sum(each.name == name for each in self._entities) > 1
+        if thing.id and random.random() < (0.7 if has_namesake else 0.05):
             return self._told_apart(thing, answers)
         if name in _DEMONYMS and random.random() < 0.3:
             return _DEMONYMS[name]
@@ -175,10 +195,9 @@ class QuestionWriter:
         ]
         if places and self._random.random() < 0.6:
             return f"{thing.name}{self._random.choice((',', ' in'))} {self._random.choice(places)}"
-        label = self._graph.type_labels[thing.type]
-        return self._random.choice(
-            (f"the {label} {thing.name}", f"the {thing.name} {label}", f"the {label} of {thing.name}")
-        )
+        label, name = self._graph.type_labels[thing.type], thing.name
+        forms = (f"the {label} {name}", f"the {name} {label}", f"the {label} of {name}", f"{label} {name}")
+        return self._random.choice(forms)
 
     def _gold(
         self, wording: str, fillers: list[str], answers: list[Thing], kind: str | None = None

@@ -49,7 +49,7 @@ def fit_calibrator(trials: Iterable[Trial], ranker: Perceptron, seed: int) -> Pe
     rows, targets = [], []
     for trial in trials:
         ranking = rank(trial.readings, trial.features, ranker)
-        if not ranking.doubts.ignored:
+        if not ranking.doubts.are_decisive:
             rows.append(ranking.doubts.row)
             targets.append(float(trial.is_right(ranking.readings[0][1])))
     target = torch.tensor(targets)
@@ -76,7 +76,7 @@ def _fit(
         for step in range(_STEPS):
             optimiser.param_groups[0]["lr"] = 0.04 * (1 - step / _STEPS)
             scores = rows @ linear + (rows @ (hidden * visible) + hidden_bias).relu() @ output + bias
-            penalty = 0.2 * linear.square().sum() + hidden.square().sum() + output.square().sum()
+            penalty = 0.05 * linear.square().sum() + hidden.square().sum() + output.square().sum()
             optimiser.zero_grad()
             torch.autograd.backward(loss(scores) + decay * penalty)
             optimiser.step()

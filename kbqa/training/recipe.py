@@ -19,6 +19,7 @@ from kbqa.training.fitting import Run
 from kbqa.training.losses import Losses
 from kbqa.training.networks import NetworkTrainer
 from kbqa.training.ranker import fit_calibrator, fit_ranker
+from kbqa.training.relation_facts import inverses, offer_counts
 from kbqa.training.trials import Trials
 
 _LIBRARIES = ("kbqa", "torch", "onnx", "onnxruntime", "tokenizers", "numpy")
@@ -89,6 +90,13 @@ def _train_networks(settings: Settings, corpora: Corpora, work: Path) -> Manifes
     onnx_files.export(trainer.tagger(), work / "tagger.onnx")
     onnx_files.export(trainer.gru(), work / "gru.onnx")
     onnx_files.export(trainer.transformer(base.weights), work / "transformer.onnx")
+    return _manifest(settings, corpora, work)
+
+
+def _manifest(settings: Settings, corpora: Corpora, work: Path) -> Manifest:
+    questions, known = corpora.simple.questions("train"), corpora.known_relations
+    with corpora.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
+        offers, mirrors = offer_counts(questions, graph), inverses(questions, graph)
     weights = (work / "gru.onnx").read_bytes() + (work / "transformer.onnx").read_bytes()
     return Manifest(
         format_version=FORMAT_VERSION,
@@ -96,5 +104,7 @@ def _train_networks(settings: Settings, corpora: Corpora, work: Path) -> Manifes
         base_model=base_model.NAME,
         seed=settings.seed,
         versions={library: version(library) for library in _LIBRARIES},
-        known_relations=corpora.known_relations,
+        known_relations=known,
+        offer_counts=[offers[id] for id in known],
+        inverses={id: other for id, other in mirrors.items() if other in known},
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, cast
 
+from kbqa import names
 from kbqa.answering.answer_types import with_types
 from kbqa.answering.features import PRIORS, Features
 from kbqa.answering.paths import Paths
@@ -14,17 +15,19 @@ from kbqa.evaluation.simplequestions import Question as SimpleQuestion
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.linking.question import Question
 from kbqa.models.runtime import Networks
+from kbqa.query.query import Ending
 from kbqa.store.protocol import NameMatch, Snapshot, Step
 from kbqa.training.corpora import Corpora, is_held_back
-from kbqa.training.domains import Domain
+from kbqa.training.domains import COMMON, Domain
 from kbqa.training.invented_graphs import InventedGraph, Shape
 from kbqa.training.invented_questions import QuestionWriter
 from kbqa.training.judging import best_of, overlap
 
 _SHAPES: tuple[Shape, ...] = ("typed", "plain", "table")
-_QUESTIONS_A_GRAPH = 150
+_QUESTIONS_A_GRAPH = 180
 _DELETED_SHARE = 0.14
 _MIN_RIGHT_OVERLAP = 0.6
+_ASKS_OVERVIEW = frozenset(" ".join(names.words(wording)) for wording in COMMON.overview)
 
 
 class Trial(NamedTuple):
@@ -101,9 +104,14 @@ class Trials:
 
     def _real(self, name: str, questions: list[GoldQuestion]) -> Iterator[Trial]:
         with self._corpora.knowledge_base(name) as kb:
-            yield from self._by_answers(
-                name, kb, [q for q in questions if self._corpora.may_learn_from(q.question)]
-            )
+            yield from self._by_answers(name, kb, [q for q in questions if self._is_fair(q.question)])
+
+    def _is_fair(self, question: str) -> bool:
+        """The public sets answer "who is X" with a profession, where kbqa gives an overview."""
+        parsed = Question(question, self._networks)
+        mention = parsed.likeliest[0].places if parsed.words else range(0)
+        rest = " ".join(word for at, word in enumerate(parsed.words) if at not in mention)
+        return rest not in _ASKS_OVERVIEW and self._corpora.may_learn_from(question)
 
     def _by_answers(self, source: str, kb: KnowledgeBase, questions: list[GoldQuestion]) -> Iterator[Trial]:
         random = Random(self._seed)
@@ -142,7 +150,7 @@ class Trials:
             subjects = graph.node_keys({each.subject for each in questions})
             for subject, relation, text in questions:
                 search = Search(Question(text, self._networks), graph, paths)
-                if self._corpora.may_learn_from(text) and (readings := with_types(search, search.readings())):
+                if self._is_fair(text) and (readings := with_types(search, search.readings())):
                     features = Features(search, readings)
                     # A reduced graph's counts give its answer key away, so no prior is learned from them.
                     features.matrix[:, -PRIORS:] = 0
@@ -163,9 +171,10 @@ def _judged(source: str, search: Search, gold: GoldQuestion) -> Trial | None:
 
     def score(reading: Reading) -> float:
         # An overview is about its anchor, which may happen to be the answer to another kind of question.
-        if not gold.answers or (gold.kind == "overview") == bool(reading.query.path):
+        if not gold.answers or (gold.kind == "overview") != (reading.query.ending is Ending.OVERVIEW):
             return 0.0
-        return overlap(reading.query, gold.answers, search.graph)
+        query = reading.query._replace(path=()) if gold.kind == "overview" else reading.query
+        return overlap(query, gold.answers, search.graph)
 
     def is_right(reading: Reading) -> bool:
         return score(reading) >= _MIN_RIGHT_OVERLAP
