@@ -1,9 +1,11 @@
 """Turns the other names in a question into conditions on its answers: "who won Drama in 1903"."""
 
 from dataclasses import replace
+from itertools import dropwhile, takewhile
 
+from kbqa import names
 from kbqa.answering.readings import Reading, Search
-from kbqa.linking.english import stem
+from kbqa.linking.english import EMPTY_WORDS, stem
 from kbqa.linking.links import Link
 from kbqa.query.execution import execute, leaving
 from kbqa.query.query import Condition
@@ -13,6 +15,7 @@ MAX_FILTERED = 20_000
 """Conditions are checked answer by answer, so a path with more facts than this takes none."""
 
 _MAX_NAMES = 4
+_MAX_DESCRIBED = 20
 
 
 def unused_names(search: Search, reading: Reading) -> list[Link]:
@@ -28,9 +31,37 @@ def unused_names(search: Search, reading: Reading) -> list[Link]:
 
 
 def with_conditions(search: Search, reading: Reading) -> Reading:
-    """The reading, narrowed by each unused name that some of its answers are joined to."""
     if not reading.query.path or reading.facts > MAX_FILTERED:
         return reading
+    return _with_description(search, _with_names(search, reading))
+
+
+def _with_description(search: Search, reading: Reading) -> Reading:
+    """In "which state is X in" one thing is asked for, and just one answer may be described as a state."""
+    at = search.question.asked_noun(reading.link.span)
+    noun = search.question.words[at]
+    if at < 0 or at in reading.explained or noun.endswith("s") or not 1 < reading.facts <= _MAX_DESCRIBED:
+        return reading
+    if any(stem(noun) in stems for stems in (*reading.profile.wordings, reading.profile.target_type)):
+        return reading
+    answers = [each.node.key for each in execute(reading.query, search.graph).found]
+    details = search.graph.details(answers).values()
+    fitting = [each for each in details if each.description and _head_noun(each.description.text) == noun]
+    if len(fitting) != 1 or len(answers) == 1:
+        return reading
+    return replace(
+        reading, query=reading.query._replace(described=fitting[0]), explained=reading.explained | {at}
+    )
+
+
+def _head_noun(description: str) -> str:
+    """As "county" in "a rural county of Wales"."""
+    words = dropwhile(EMPTY_WORDS.__contains__, names.words(description.partition(",")[0]))
+    return ["", *takewhile(lambda word: word not in EMPTY_WORDS, words)][-1]
+
+
+def _with_names(search: Search, reading: Reading) -> Reading:
+    """Narrowed by each unused name that some of its answers are joined to."""
     answers: list[int] = []
     for other in unused_names(search, reading)[:_MAX_NAMES]:
         if not reading.explained.isdisjoint(other.span.places):

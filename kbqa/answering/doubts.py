@@ -14,6 +14,8 @@ from kbqa.linking.question import Span
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.values import ValueKind
 
+_NO_LEAD = -0.4
+
 
 class Doubts(NamedTuple):
     row: list[float]
@@ -80,7 +82,7 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         row,
         ignored,
         _is_unsupported(best, rest),
-        lacking if lead > 0 else None,
+        lacking if lead > 0 and best.transformer + lead > best.understanding.strongest.bar else None,
         unknown_name,
         chance < 0.6 * relation_chance,
     )
@@ -113,13 +115,15 @@ def _is_type(search: Search, node: int) -> bool:
 
 def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:
     """The best fitting step that the subject lacks, and its lead over the reading's own path."""
+    if best.understanding.transformer is None:
+        return None, _NO_LEAD  # the BiGRU was sure, and it weighed all the relations that it knows
     paths, has = search.paths, search.steps_of(best.link)
     first = best.query.path[0] if best.query.path else min(has, default=None)
     missing = [step for step in paths.usual_steps(first, search.graph) if step not in has] if first else []
     if not missing:
-        return None, -0.4
+        return None, _NO_LEAD
     cosines = paths.score(best.understanding, [paths.profile((step,)) for step in missing]).transformer
-    return missing[int(cosines.argmax())], max(float(cosines.max()) - best.transformer, -0.4)
+    return missing[int(cosines.argmax())], max(float(cosines.max()) - best.transformer, _NO_LEAD)
 
 
 def _names_other_relation(search: Search, best: Reading, unexplained: set[str]) -> bool:
@@ -127,7 +131,7 @@ def _names_other_relation(search: Search, best: Reading, unexplained: set[str]) 
     if not unexplained or not best.query.path:
         return False
     paths, (first, *_), last = search.paths, best.query.path, best.query.path[-1]
-    steps = list(paths.usual_steps(first, search.graph))
+    labels = paths.usual_labels(first, search.graph)
     if paths.schema.target(last).kind == ValueKind.THING or best.link.kind == NodeKind.VALUE:
-        steps += paths.usual_steps(last.reversed(), search.graph)
-    return any(stems and stems <= unexplained for stems in map(paths.label_stems, steps))
+        labels = labels + paths.usual_labels(last.reversed(), search.graph)
+    return any(map(unexplained.issuperset, labels))

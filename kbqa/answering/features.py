@@ -6,10 +6,11 @@ from math import log1p
 
 import numpy as np
 
+from kbqa import names
 from kbqa.answering.paths import stems_of
 from kbqa.answering.readings import Reading, Search
 from kbqa.embedding.word_vectors import Floats
-from kbqa.linking.english import EMPTY_WORDS, stem
+from kbqa.linking.english import EMPTY_WORDS, content_stems, stem
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
 from kbqa.store.protocol import Details, NodeKind
@@ -20,7 +21,6 @@ PRIORS = 2
 
 _TIME_WORDS = frozenset({"when", "year", "date"})
 _NOT_AMOUNTS = frozenset({"do", "does", "did", "is", "are", "was", "were", "can", "to", "come"})
-_BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
 _PREPOSITIONS = frozenset({"in", "at", "from", "by", "with", "for", "to", "of", "on", "and"})
 _OTHER_QUESTIONS = frozenset(
     {"where", "wheres", "when", "how", "why", "which", "from", "by", "in", "did", "does"}
@@ -50,7 +50,8 @@ class Features:
         self._is_inside_name = {span: search.longer_name(span) is not None for span in search.mentions}
         self._asks_who_or_what = _OTHER_QUESTIONS.isdisjoint(words)
         self._is_bare = {span: all(at in span.places for at in self.content) for span in search.mentions}
-        self._focus = {span: self._first_noun(span) for span in search.mentions}
+        self._word_vectors: dict[Span, Floats] = {}
+        self._focus = {span: self.content.get(question.asked_noun(span), "") for span in search.mentions}
         self._focus_found = any(map(self._has_focus, readings))
         self._typed_mentions = {reading.link.span for reading in readings if self._type_is_beside(reading)}
         self._prominence: dict[Span, int] = {}
@@ -70,6 +71,7 @@ class Features:
             *self._of_mention(reading),
             *self._of_networks(reading),
             *self._of_wording(reading, rest),
+            *self._likeness(reading),
             *self._of_answer(reading),
             *self._of_subject(reading, rest),
             log1p(reading.link.prominence) - log1p(self._prominence[span]),
@@ -151,6 +153,21 @@ class Features:
             self._focus_found and not self._has_focus(reading),
         ]
 
+    def _likeness(self, reading: Reading) -> list[float]:
+        """How near any other word comes to the path's label, and to what it leads to."""
+        span, question = reading.link.span, self.search.question
+        places = [at for at in self.content if at not in span.places]
+        if not places or reading.understanding.transformer is None:
+            return [0, 0]
+        if span not in self._word_vectors:
+            words, ids = self.search.paths.networks.words, question.pieces.ids
+            pieces = (question.pieces_of(Span(at, at + 1)) for at in places)
+            self._word_vectors[span] = np.stack(
+                [words.meaning(ids[each.start : each.stop]) for each in pieces]
+            )
+        likeness: list[float] = (3 * (self._word_vectors[span] @ reading.profile.topics).max(axis=0)).tolist()
+        return likeness
+
     def _of_answer(self, reading: Reading) -> list[float]:
         path, kind = reading.query.path, reading.profile.target_kind
         is_time, is_number = kind >= ValueKind.YEAR, kind == ValueKind.NUMBER
@@ -159,7 +176,11 @@ class Features:
             not path and self._asks_who_or_what and self._is_bare[reading.link.span],
             bool(path) and self._asks_who_or_what and self._is_bare[reading.link.span],
             len(path) > 1,
-            bool(path) and not path[-1].forward and reading.link.kind != NodeKind.VALUE,
+            # A reversed step that is known by id stands in for a forward one.
+            bool(path)
+            and not path[-1].forward
+            and reading.link.kind != NodeKind.VALUE
+            and reading.profile.known_index < 0,
             reading.profile.gives_type,
             bool(reading.query.conditions),
             reading.misses_type,
@@ -191,18 +212,6 @@ class Features:
             for at in self.search.question.beside(reading.link.span)
         )
 
-    def _first_noun(self, mention: Span) -> str:
-        """The stem of the noun after "what" or "which", which says what is asked for; or else ""."""
-        words = self.search.question.words
-        asking = next((at for at, word in enumerate(words) if word in ("what", "which")), len(words))
-        following = (at for at in range(asking + 1, len(words)) if words[at] not in _BEFORE_NOUNS)
-        at = next(following, len(words))
-        if at not in self.content or at in mention.places:
-            return ""
-        # Of two nouns the second is the head, but a word after a bare "which X" is more often the verb.
-        is_compound = at > asking + 1 and at + 1 in self.content and at + 1 not in mention.places
-        return self.content[at + is_compound]
-
     def _has_focus(self, reading: Reading) -> bool:
         focus, profile = self._focus[reading.link.span], reading.profile
         return focus in profile.target_type or any(focus in stems for stems in profile.wordings)
@@ -217,5 +226,8 @@ class Features:
             else:
                 types = frozenset[str]().union(*map(paths.implied_type, self.search.steps.get(node, ())))
             description = details.description.text[:300] if details.description else ""
-            self._subject_stems[node] = types, stems_of(f"{description} {reading.link.name}")
+            self._subject_stems[node] = (
+                types,
+                content_stems(names.words(f"{description} {reading.link.name}")),
+            )
         return self._subject_stems[node]

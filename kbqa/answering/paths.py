@@ -10,7 +10,7 @@ import numpy as np
 
 from kbqa import names
 from kbqa.embedding.word_vectors import Floats
-from kbqa.linking.english import content_stems
+from kbqa.linking.english import EMPTY_WORDS, content_stems
 from kbqa.linking.question import Question, Span
 from kbqa.models.inputs import OVERVIEW
 from kbqa.models.runtime import Networks, Scores, Understanding
@@ -27,6 +27,8 @@ class PathProfile(NamedTuple):
     name: str
     meanings: Floats
     """A row for each wording."""
+    topics: Floats
+    """Plain word vectors of its label and of what it leads to. Training never moved these."""
     known_index: int
     wordings: tuple[frozenset[str], ...]
     """The stems of each wording."""
@@ -49,6 +51,7 @@ class Paths:
         self._shifts = shifts
         self._profiles: dict[tuple[Path, str], PathProfile] = {}
         self._usual: dict[Step, list[Step]] = {}
+        self._usual_labels: dict[Step, list[frozenset[str]]] = {}
         relations = graph.relations()
         present = {relation.id for relation in relations.values()}
         self._stand_ins = {
@@ -98,6 +101,14 @@ class Paths:
             self._usual[step] = common[:_MAX_USUAL_STEPS]
         return self._usual[step]
 
+    def usual_labels(self, step: Step, graph: Snapshot) -> list[frozenset[str]]:
+        """The stems of each usual step's label."""
+        if step not in self._usual_labels:
+            self._usual_labels[step] = list(
+                filter(None, map(self.label_stems, self.usual_steps(step, graph)))
+            )
+        return self._usual_labels[step]
+
     def _profile(self, path: Path, answer_type: str) -> PathProfile:
         schema = self.schema
         name = schema.name(path)
@@ -111,16 +122,25 @@ class Paths:
             meanings = meanings + self._shifts[name]
         if not path:
             nothing = frozenset[str]()
-            return PathProfile(name, meanings, -1, (nothing,), nothing, nothing, ValueKind.THING, False)
+            return PathProfile(
+                name, meanings, self._topics("", ""), -1, (nothing,), nothing, nothing, ValueKind.THING, False
+            )
         wordings = [" ".join(label for label, _ in text.labels) for text in texts]
         target = schema.target(path[-1])
         return PathProfile(
             name=name,
             meanings=meanings,
+            topics=self._topics(wordings[0], target.sample or target.text),
             known_index=self.networks.known_index(stand_in or name),
             wordings=tuple(map(stems_of, wordings)),
             source_type=stems_of(schema.source(path[0]).type),
             target_type=stems_of(answer_type or target.type),
             target_kind=target.kind,
             gives_type=Step(path[-1].relation, False) in self.type_steps,
+        )
+
+    def _topics(self, *texts: str) -> Floats:
+        contents = (" ".join(word for word in names.words(text) if word not in EMPTY_WORDS) for text in texts)
+        return np.stack(
+            [self.networks.words.meaning(self.networks.tokeniser.ids(each)) for each in contents], axis=1
         )

@@ -27,11 +27,17 @@ class Presenter:
         edges = [edge for each in found for edge in each.support]
         self._nodes.update((each.node.key, each.node) for each in found)
         self._fetch([*_anchors(query), *(key for edge in edges for key in (edge.subject, edge.object))])
-        notes = {each.details.description_relation for each in found if each.details}
+        notes = {
+            each.description_relation for each in (query.described, *(each.details for each in found)) if each
+        }
         self._schema.learn(
             self._graph, {edge.relation for edge in edges} | {key for key in notes if key is not None}
         )
-        return list(map(self._answer, found)), total, sparql.render(query, self._nodes, self._schema, found)
+        return (
+            [self._answer(each, query) for each in found],
+            total,
+            sparql.render(query, self._nodes, self._schema, found),
+        )
 
     def interpretations(self, rated: Sequence[tuple[float, Reading]]) -> list[Interpretation]:
         self._fetch(key for _, reading in rated for key in _anchors(reading.query))
@@ -97,14 +103,15 @@ class Presenter:
         ends.sort(key=lambda end: (end[0].kind == NodeKind.VALUE, end[0].prominence))
         return "; ".join(f"{self.path_words(path)}: {node.label[:40]}" for node, path in ends[:_ABOUT_FACTS])
 
-    def _answer(self, found: Found) -> Answer:
+    def _answer(self, found: Found, query: Query) -> Answer:
         triples = list(map(self._triple, found.support))
         item, details = self._item(found.node.key), found.details
         if details and details.description and details.description_relation is not None:
-            subject, item = item, Item(id=None, label=details.description.text)
-            triples.insert(
-                0, Triple(subject=subject, relation=self._relation(details.description_relation), object=item)
+            description = Item(id=None, label=details.description.text)
+            triple = Triple(
+                subject=item, relation=self._relation(details.description_relation), object=description
             )
+            item, triples = (item, [*triples, triple]) if query.path else (description, [triple, *triples])
         return Answer(id=item.id, label=item.label, triples=triples)
 
     def _triple(self, edge: Edge) -> Triple:

@@ -1,5 +1,6 @@
 """Lists the readings that the graph supports: the linked entities, and only the paths that they have."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -13,12 +14,15 @@ from kbqa.query.execution import execute
 from kbqa.query.query import Ending, Path, Query
 from kbqa.store.protocol import NodeKind, Snapshot, Step
 
+Offers = dict[Path, list[tuple[Link, int]]]
+"""For each path, the links that have it, with their fact counts."""
+
 _MAX_MENTIONS = 3
 _MENTION_MARGIN = 4.0
 """A span this much less likely, in nats, than the best linked one is not worth a run of the networks."""
 _PATHS_KEPT = 4
 _NAMESAKES_KEPT = 8
-_JOINED_MARGIN = 7.0
+_JOINED_MARGIN = 9.0
 _COSINE_MARGIN = 0.22
 """A path that is this far behind the best by both scores is dropped."""
 _NAME_STEMS = frozenset(
@@ -97,10 +101,9 @@ class Search:
                 counts[step] = counts.get(step, 0) + count
         return counts
 
-    def paths_from(self, links: list[Link]) -> dict[Path, list[tuple[Link, int]]]:
-        """Every path from one span's links, with the links that have it and their fact counts."""
+    def paths_from(self, links: list[Link]) -> Offers:
         schema = self.paths.schema
-        offers: dict[Path, list[tuple[Link, int]]] = {}
+        offers: Offers = {}
         for each in links:
             for step, count in self.steps_of(each).items():
                 offers.setdefault((step,), []).append((each, count))
@@ -108,27 +111,33 @@ class Search:
         for path in [path for path in offers if schema.profiles[path[0].relation].echoes_name]:
             if not self._speaks_of(path[0], links[0].span):
                 del offers[path]
-        crossings = [
-            (each, path[0])
-            for path in offers
-            if schema.reaches_mediators(path[0])
-            for each, _ in offers[path]
-        ]
-        if crossings:
-            beyond = self.graph.steps_beyond(
-                [(node, step) for each, step in crossings for node in each.nodes]
-            )
-            for each, step in crossings:
-                onward = {
-                    second: n for node in each.nodes for second, n in beyond.get((node, step), {}).items()
-                }
-                for second, count in onward.items():
-                    offers.setdefault((step, second), []).append((each, count))
-            schema.learn(self.graph, {path[-1].relation for path in offers})
-            offers = {path: offer for path, offer in offers.items() if schema.target(path[-1]).can_answer}
+        if any(schema.reaches_mediators(path[0]) for path in offers):
+            offers = self._crossing_mediators(offers)
         if things := [(each, 1) for each in links if each.kind != NodeKind.VALUE]:
             offers[()] = things
         return offers
+
+    def _crossing_mediators(self, offers: Offers) -> Offers:
+        """With the paths that go on from a mediator, and without those that can only end at one."""
+        schema = self.paths.schema
+        crossings = [
+            (each, step)
+            for (step,), offer in offers.items()
+            if schema.reaches_mediators(step)
+            for each, _ in offer
+        ]
+        beyond = self.graph.steps_beyond([(node, step) for each, step in crossings for node in each.nodes])
+        longer: Offers = {}
+        for each, step in crossings:
+            onward: Counter[Step] = Counter()
+            for node in each.nodes:
+                onward.update(beyond.get((node, step), {}))
+            for second, count in onward.items():
+                longer.setdefault((step, second), []).append((each, count))
+        schema.learn(self.graph, {path[-1].relation for path in longer})
+        return {
+            path: offer for path, offer in (offers | longer).items() if schema.target(path[-1]).can_answer
+        }
 
     def _speaks_of(self, step: Step, mention: Span) -> bool:
         """Whether the question has a word of the step's label, or speaks of names."""

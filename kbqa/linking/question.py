@@ -6,10 +6,12 @@ import numpy as np
 
 from kbqa import names
 from kbqa.embedding.tokeniser import Pieces
+from kbqa.linking.english import EMPTY_WORDS
 from kbqa.models.runtime import Networks
 
 MAX_MENTION_WORDS = 24
 _LIKELIEST = 8
+_BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
 
 _OFFSETS = np.arange(256)[None, :] - np.arange(256)[:, None]
 _IMPOSSIBLE = np.where((_OFFSETS >= 0) & (_OFFSETS < MAX_MENTION_WORDS), 0, -1e4).astype(np.float32)
@@ -100,6 +102,18 @@ class Question:
         return span.start - (
             2 if span.start and self.words[span.start - 1] in ("of", "called", "named") else 1
         ), span.stop
+
+    def asked_noun(self, mention: Span) -> int:
+        """The place of the noun after "what" or "which", which says what is asked for; or else -1."""
+        words = self.words
+
+        def is_noun(at: int) -> bool:
+            return at < len(words) and words[at] not in EMPTY_WORDS and at not in mention.places
+
+        asking = next((at for at, word in enumerate(words) if word in ("what", "which")), len(words))
+        at = next((at for at in range(asking + 1, len(words)) if words[at] not in _BEFORE_NOUNS), len(words))
+        # Of two nouns the second is the head, but a word after a bare "which X" is more often the verb.
+        return at + (at > asking + 1 and is_noun(at + 1)) if is_noun(at) else -1
 
     def capitalised(self) -> set[int]:
         """The places of the words whose capital marks a name: not the first, nor any if all have one."""

@@ -16,7 +16,7 @@ class Tagger(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.encoder = BiGruEncoder(WORD_WIDTH, hidden=128, layers=2, dropout=0.25)
+        self.encoder = BiGruEncoder(WORD_WIDTH, narrowed=128, hidden=96, layers=2, dropout=0.2)
         self.marks = Dense(self.encoder.width, 3)
 
     def forward(self, vectors: Tensor) -> Tensor:
@@ -69,7 +69,9 @@ class RelationNetwork(nn.Module):
 
 
 def gru_network(known_relations: int) -> RelationNetwork:
-    return RelationNetwork(BiGruEncoder(WORD_WIDTH, hidden=256, layers=1, dropout=0.25), known_relations)
+    return RelationNetwork(
+        BiGruEncoder(WORD_WIDTH, narrowed=176, hidden=192, layers=1, dropout=0.2), known_relations
+    )
 
 
 def transformer_network(known_relations: int) -> RelationNetwork:

@@ -19,6 +19,8 @@ class Perceptron(NamedTuple):
     bias: Floats
 
     def __call__(self, rows: Floats) -> Floats:
+        if rows.shape[1] != len(self.linear):
+            raise ModelError("The model was trained by a release with other features. Train it again.")
         scores: Floats = (
             rows @ self.linear + np.maximum(rows @ self.hidden + self.hidden_bias, 0) @ self.output
         )

@@ -18,13 +18,13 @@ from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, PathText, mark_mention, m
 
 FORMAT_VERSION = 1
 
-_UNKNOWN_RELATION = -12.0
-"""The log probability, by its id, of a relation that had no training questions."""
-_GRU_WEIGHT = 5.0
-_TRANSFORMER_WEIGHT = 10.0
-"""Of the two cosines, beside the log probability by id. Chosen on the validation split."""
+# Chosen on SimpleQuestions' validation split.
+_LEAST_KNOWN, _UNKNOWN = -12.0, -15.0
+"""Log probabilities by id: the lowest of a known relation, and that of one without training questions."""
+_GRU_WEIGHT, _TRANSFORMER_WEIGHT, _OFFER_WEIGHT = 8.0, 16.0, 1.25
+"""Beside the log probability by id: of the two cosines, and of the log of how many subjects have the path."""
 _OFFER_SMOOTHING = 5
-_SURE = log(0.8)
+_SURE, _SURE_LEAD = log(0.35), 2.0
 
 
 class Manifest(BaseModel):
@@ -86,7 +86,9 @@ class Networks:
         except Exception as error:  # the libraries that read these files raise plain Exceptions
             raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
         self.known = {name: index for index, name in enumerate(self.manifest.known_relations)}
-        self._log_offers = np.log(np.array([*self.manifest.offer_counts, 0], np.float32) + _OFFER_SMOOTHING)
+        self._commonness = _OFFER_WEIGHT * np.log(
+            np.array([*self.manifest.offer_counts, 0], np.float32) + _OFFER_SMOOTHING
+        )
         self.path_meaning = lru_cache(maxsize=20_000)(self._path_meaning)
 
     def span_scores(self, pieces: Pieces) -> tuple[Floats, Floats]:
@@ -103,10 +105,15 @@ class Networks:
         roles = np.array([mark_mention(pieces, mention).roles], np.int64)
         inputs: dict[str, Floats | Integers] = {"vectors": self.words[pieces.ids][None], "roles": roles}
         gru = _read(self._gru, inputs) if np.max(known) >= 0 else None
-        if gru and gru.known.take(known).max() > _SURE:
+        if gru and self._is_sure(gru, known):
             return Understanding(gru, None, gru)
         transformer = _read(self._transformer, inputs)
         return Understanding(gru, transformer, transformer)
+
+    def _is_sure(self, gru: Output, known: Sequence[int] | Integers) -> bool:
+        by_id = gru.known.take(known)
+        best = np.sort(by_id - self._commonness.take(known))[-2:].tolist()
+        return bool(by_id.max() > _SURE) and (len(best) == 1 or best[1] - best[0] > _SURE_LEAD)
 
     def cosines(self, question: Understanding, paths: Floats) -> tuple[Floats, Floats]:
         """The BiGRU's and the transformer's. `paths` holds a `path_meaning` a row."""
@@ -138,7 +145,7 @@ class Networks:
             (question.gru or question.strongest).known.take(known) + question.strongest.known.take(known)
         ) / 2
         joined = by_id + _GRU_WEIGHT * cosines[0] + _TRANSFORMER_WEIGHT * cosines[1]
-        return Scores(*cosines, by_id, joined - self._log_offers.take(known) if offered else joined)
+        return Scores(*cosines, by_id, joined - self._commonness.take(known) if offered else joined)
 
     def known_index(self, path_name: str) -> int:
         """Two Freebase steps through a mediator are known by the one id that FB15k-237 gives them."""
@@ -153,8 +160,8 @@ class Networks:
 
 def _read(network: onnxruntime.InferenceSession, inputs: dict[str, Floats | Integers]) -> Output:
     meaning, known, doubts = network.run(None, inputs)
-    floored = np.full(known.size + 1, _UNKNOWN_RELATION, np.float32)
-    np.maximum(known[0], _UNKNOWN_RELATION, out=floored[:-1])
+    floored = np.full(known.size + 1, _UNKNOWN, np.float32)
+    np.maximum(known[0], _LEAST_KNOWN, out=floored[:-1])
     none, beyond = doubts[0].tolist()
     return Output(meaning[0], floored, 0.5 + none / COSINE_SCALE, beyond)
 

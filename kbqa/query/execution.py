@@ -15,7 +15,7 @@ class Found(NamedTuple):
     node: Node
     support: list[Edge]
     details: Details | None = None
-    """Set in an overview of a node that has a description."""
+    """Set where its description is part of the answer."""
 
 
 class Result(NamedTuple):
@@ -35,11 +35,18 @@ def execute(query: Query, graph: Snapshot, limit: int = _ALL, offset: int = 0) -
             graph.nodes(query.anchors).values(), key=lambda node: (-node.prominence, node.term.text)
         )
         return Result([_overview(node, graph) for node in anchors[offset : offset + limit]], len(anchors))
-    if not query.conditions:
+    if not query.conditions and not query.described:
         return _walk(query.anchors, query.path, graph, limit, offset)
     found = _walk(query.anchors, query.path, graph, _ALL, 0).found
     for condition in query.conditions:
         found = _meeting(condition, found, graph)
+    if query.described:
+        details = graph.details([each.node.key for each in found])
+        found = [
+            each._replace(details=query.described)
+            for each in found
+            if details.get(each.node.key) == query.described
+        ]
     return Result(found[offset : offset + limit], len(found))
 
 

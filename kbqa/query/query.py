@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from kbqa.store.protocol import Step
+from kbqa.store.protocol import Details, Step
 
 Path = tuple[Step, ...]
 
@@ -27,3 +27,5 @@ class Query(NamedTuple):
     path: Path
     conditions: tuple[Condition, ...] = ()
     ending: Ending = Ending.LIST
+    described: Details | None = None
+    """An answer must have this description."""

@@ -25,6 +25,8 @@ class End(NamedTuple):
     """The type of most of them, if there is one."""
     can_answer: bool = True
     """False where only mediators stand."""
+    sample: str = ""
+    """The names of some of them."""
 
 
 class Profile(NamedTuple):
@@ -132,13 +134,14 @@ def _describe_end(nodes: Sequence[Node], details: Mapping[int, Details]) -> End:
     common = [
         type for type, count in types.most_common() if 2 * count > len(named) and type.lower() not in _ANY
     ]
-    if common:
-        return End(spelled_out(common[0]), kind, spelled_out(common[0]))
     labels = list(dict.fromkeys(node.label for node in named))
+    sample = " ".join(label[:40] for label in labels)
+    if common:
+        return End(spelled_out(common[0]), kind, spelled_out(common[0]), sample=sample)
     # Names often hold their type: Oxford University, Hotel Miramar.
     counts = Counter(word for label in labels for word in set(names.words(label)) if word.isalpha())
     shared = sorted(word for word, count in counts.items() if count >= max(3, len(labels) / 4))
-    return End(examples_text(labels), kind, " ".join(shared))
+    return End(examples_text(labels), kind, " ".join(shared), sample=sample)
 
 
 _ANY = frozenset({"thing", "topic", "resource", "item", "named individual", "agent", "entity"})

@@ -7,7 +7,7 @@ from kbqa.ntriples import XSD_STRING, iri_text, term_text
 from kbqa.query.execution import Found
 from kbqa.query.query import Query
 from kbqa.query.schema import Schema
-from kbqa.store.protocol import Node, Step, Term
+from kbqa.store.protocol import Details, Node, Step, Term
 
 
 def render(query: Query, nodes: Mapping[int, Node], schema: Schema, found: list[Found]) -> str:
@@ -31,13 +31,15 @@ def render(query: Query, nodes: Mapping[int, Node], schema: Schema, found: list[
         subject, object = (start, end) if step.forward else (end, start)
         clauses.append(f"{subject} {iri_text(schema.profiles[step.relation].relation.id)} {object} .")
 
-    if not query.path:
-        details = found[0].details if len(found) == 1 else None
-        if details and details.description and details.description_relation is not None:
-            walk(anchor(query.anchors, "?subject"), Step(details.description_relation, True), "?answer")
-            clauses.append(f"FILTER(sameTerm(?answer, {term_text(details.description)}))")
-        else:
-            anchor(query.anchors, "?answer")
+    def describe(node: str, details: Details, variable: str) -> None:
+        assert details.description and details.description_relation is not None
+        walk(node, Step(details.description_relation, True), variable)
+        clauses.append(f"FILTER(sameTerm({variable}, {term_text(details.description)}))")
+
+    if not query.path and len(found) == 1 and found[0].details:
+        describe(anchor(query.anchors, "?subject"), found[0].details, "?answer")
+    elif not query.path:
+        anchor(query.anchors, "?answer")
     else:
         inner = [f"?via{number}" for number in range(1, len(query.path))]
         route = [anchor(query.anchors, "?subject"), *inner, "?answer"]
@@ -49,6 +51,8 @@ def render(query: Query, nodes: Mapping[int, Node], schema: Schema, found: list[
             clauses.append(f"FILTER({_NO_BLANK_MEDIATOR})")
         for number, condition in enumerate(query.conditions, start=1):
             walk(anchor(condition.anchors, f"?condition{number}"), condition.step, "?answer")
+        if query.described:
+            describe("?answer", query.described, "?description")
     return f"SELECT DISTINCT ?answer WHERE {{ {' '.join(clauses)} }}"
 
 

@@ -41,7 +41,7 @@ class NetworkTrainer:
                 tagger, [example.question for example in examples + others[:32]], random
             )
 
-        self.run.fit("tagger", tagger, loss, self._steps(4500), {"": 3e-3})
+        self.run.fit("tagger", tagger, loss, self._steps(5000), {"": 3e-3})
         return tagger
 
     def gru(self) -> RelationNetwork:
@@ -50,11 +50,14 @@ class NetworkTrainer:
 
         def loss(step: int, random: Random) -> Tensor:
             lessons = [self.corpora.simple_questions.lesson(step, 160, random)]
-            if step % 2:
-                lessons.append(self._other_lesson(step // 2, random))
+            # It answers only on Freebase relations; the written domains teach it when to decline.
+            if step % 3 == 1:
+                lessons.append(written_lesson(random.choice(self.domains), 48, random))
+            elif step % 6 == 2 and self.corpora.web_questions:
+                lessons.append(self.corpora.web_questions.lesson(step // 6, 48, random))
             return self.losses.of_relations(network, lessons, 0.05, random)
 
-        self.run.fit("gru", network, loss, self._steps(3000), {"": 2e-3})
+        self.run.fit("gru", network, loss, self._steps(3300), {"": 2.5e-3})
         return network
 
     def transformer(self, pretrained: dict[str, Tensor]) -> RelationNetwork:

@@ -150,7 +150,13 @@ class Trials:
             subjects = graph.node_keys({each.subject for each in questions})
             for subject, relation, text in questions:
                 search = Search(Question(text, self._networks), graph, paths)
-                if self._is_fair(text) and (readings := with_types(search, search.readings())):
+                # No reversed step is ever the labelled one, though those known by id may be as right.
+                readings = [
+                    each
+                    for each in search.readings()
+                    if each.profile.known_index < 0 or each.profile.name[0] != "^"
+                ]
+                if self._is_fair(text) and readings:
                     features = Features(search, readings)
                     # A reduced graph's counts give its answer key away, so no prior is learned from them.
                     features.matrix[:, -PRIORS:] = 0
