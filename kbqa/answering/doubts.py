@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from kbqa.answering.conditions import unused_names
 from kbqa.answering.features import PRIORS, Features
+from kbqa.answering.ignored import ignored_name, ignored_words, other_relation
 from kbqa.answering.readings import Reading, Search
 from kbqa.linking import english
-from kbqa.linking.links import Match
 from kbqa.linking.question import Span
-from kbqa.store.protocol import NodeKind, Step
+from kbqa.store.protocol import Step
 from kbqa.values import ValueKind
 
 _NO_LEAD = -0.4
@@ -21,7 +21,7 @@ class Doubts(NamedTuple):
     row: list[float]
     """What the calibrator reads."""
     ignored: list[Span]
-    """Negations, numbers, superlatives and names that the reading makes no use of."""
+    """Words that change what is asked, and that the reading makes no use of."""
     unsupported: bool
     """Whether it is plainly a kind of question that no reading answers."""
     lacking: Step | None
@@ -50,6 +50,7 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         p for p, each in ranked if each.query.path == best.query.path and each.link.span == span
     )
     tagged = features.tagged
+    relation_share, relation_words = other_relation(best, features, unexplained)
     row = [
         *features.row(best)[:-PRIORS],
         chance,
@@ -67,16 +68,11 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         max((question.log_chance(other.span) for other in unused), default=-15) / 5,
         len(best.query.conditions),
         span.overlaps(tagged),
-        _names_other_relation(search, best, {features.content[at] for at in unexplained}),
+        relation_share,
+        relation_share == 1,
+        best.understanding.strongest.beyond > 0,
     ]
-    ignored = [Span(at, at + 1) for at in _decisive(search, best, unexplained)]
-    ignored += [
-        other.span
-        for other in unused
-        if other.span.start in features.capitalised
-        and other.match <= Match.ALIAS
-        and not _is_type(search, other.nodes[0])
-    ][:1]
+    ignored = ignored_words(best, features, unexplained) + ignored_name(features, unused) + relation_words
     unknown_name = any(at in tagged.places for at in unexplained) and question.log_chance(tagged) > -1
     return Doubts(
         row,
@@ -88,29 +84,10 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
     )
 
 
-def _decisive(search: Search, best: Reading, unexplained: list[int]) -> list[int]:
-    """The places of unused words that change the answer: negations, numbers, and superlatives over a list."""
-    words, span = search.question.words, best.link.span
-    places = [
-        at
-        for at in unexplained
-        if words[at] in english.NEGATIONS
-        or words[at][0].isdigit()
-        or (at == span.stop and english.is_number(words[at]))  # Rocky V
-        or (best.facts > 1 and english.compares(words[at]))
-    ]
-    contractions = [at - 1 for at in range(1, len(words)) if words[at] == "t" and words[at - 1].endswith("n")]
-    return places + [at for at in contractions if at not in span.places]
-
-
 def _is_unsupported(best: Reading, rest: list[str]) -> bool:
     """A count of things, or a yes-or-no question: a list of things answers neither."""
     counts = ("how", "many") in pairwise(rest) and best.profile.target_kind == ValueKind.THING
     return counts or (best.link.span.start > 0 and english.asks_yes_or_no(rest))
-
-
-def _is_type(search: Search, node: int) -> bool:
-    return not search.paths.type_steps.isdisjoint(search.steps.get(node, ()))
 
 
 def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:
@@ -118,20 +95,9 @@ def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:
     if best.understanding.transformer is None:
         return None, _NO_LEAD  # the BiGRU was sure, and it weighed all the relations that it knows
     paths, has = search.paths, search.steps_of(best.link)
-    first = best.query.path[0] if best.query.path else min(has, default=None)
-    missing = [step for step in paths.usual_steps(first, search.graph) if step not in has] if first else []
+    usual = (each for step in search.typical_steps(best) for each in paths.usual_steps(step, search.graph))
+    missing = [step for step in dict.fromkeys(usual) if step not in has]
     if not missing:
         return None, _NO_LEAD
     cosines = paths.score(best.understanding, [paths.profile((step,)) for step in missing]).transformer
     return missing[int(cosines.argmax())], max(float(cosines.max()) - best.transformer, _NO_LEAD)
-
-
-def _names_other_relation(search: Search, best: Reading, unexplained: set[str]) -> bool:
-    """Whether left-over words spell a relation of the subject or of the answers, as in a chain of two."""
-    if not unexplained or not best.query.path:
-        return False
-    paths, (first, *_), last = search.paths, best.query.path, best.query.path[-1]
-    labels = paths.usual_labels(first, search.graph)
-    if paths.schema.target(last).kind == ValueKind.THING or best.link.kind == NodeKind.VALUE:
-        labels = labels + paths.usual_labels(last.reversed(), search.graph)
-    return any(map(unexplained.issuperset, labels))

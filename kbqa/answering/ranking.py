@@ -37,33 +37,38 @@ def rank(readings: list[Reading], features: Features, ranker: Perceptron) -> Ran
     scores = ranker(features.matrix)
     chances = np.exp(scores - scores.max())
     ranked = sorted(zip((chances / chances.sum()).tolist(), readings, strict=True), key=lambda pair: -pair[0])
-    ranked = _merged(ranked, features.search.graph)
-    ranked[0] = (ranked[0][0], with_conditions(features.search, ranked[0][1]))
-    doubts = doubts_about(ranked[0][1], features, ranked)
-    if not ranked[0][1].query.path and not features.has_description(ranked[0][1]):
-        ranked = _with_definition(ranked)
-    return Ranking(ranked, doubts)
+    merged = _merged(ranked, features.search.graph)
+    chance, best = merged[0][0], with_conditions(features.search, merged[0][1])
+    doubts = doubts_about(best, features, [(chance, best), *merged[1:]])
+    if not best.query.path and not features.has_description(best):
+        best = _with_definition(best, [reading for _, reading in ranked])
+    return Ranking([(chance, best), *merged[1:]], doubts)
 
 
-def _with_definition(ranked: list[tuple[float, Reading]]) -> list[tuple[float, Reading]]:
+def _with_definition(overview: Reading, readings: list[Reading]) -> Reading:
     """An overview of something with no description is headed by what it is, such as its occupation."""
-    (chance, overview), *others = ranked
-    for at, (_, other) in enumerate(others):
+    for other in readings:
         fits = other.transformer > other.understanding.strongest.bar - _DEFINITION_MARGIN
-        if fits and other.query.anchors == overview.query.anchors and other.facts <= _MAX_DEFINITIONS:
-            headed = replace(other, query=other.query._replace(ending=Ending.OVERVIEW))
-            return [(chance, headed), *others[:at], *others[at + 1 :]]
-    return ranked
+        is_short = bool(other.query.path) and other.facts <= _MAX_DEFINITIONS
+        if fits and is_short and other.query.anchors == overview.query.anchors:
+            return replace(other, query=other.query._replace(ending=Ending.OVERVIEW))
+    return overview
 
 
 def _merged(ranked: list[tuple[float, Reading]], graph: Snapshot) -> list[tuple[float, Reading]]:
     """Readings that give one subject the same answers, as "borders" and its reverse do, are no rivals."""
     close = [pair for pair in ranked if pair[0] >= _MIN_RIVAL_CHANCE]
     sizes = [(reading.query.anchors, reading.facts) for _, reading in close]
+    # Nor is a fact a rival to the overview that shows it.
+    overviews = {
+        reading.query.anchors for _, reading in close if not (reading.query.path or close[0][1].query.path)
+    }
     merged: dict[object, tuple[float, Reading]] = {}
     for (chance, reading), size in zip(close, sizes, strict=True):
         outcome: object = reading.query
-        if sizes.count(size) > 1 and reading.query.path and reading.facts <= _MAX_COMPARED:
+        if reading.query.anchors in overviews:
+            outcome = reading.query.anchors
+        elif sizes.count(size) > 1 and reading.query.path and reading.facts <= _MAX_COMPARED:
             outcome = size, frozenset(each.node.key for each in execute(reading.query, graph).found)
         so_far, first = merged.get(outcome, (0.0, reading))
         merged[outcome] = (so_far + chance, first)

@@ -101,6 +101,13 @@ class Search:
                 counts[step] = counts.get(step, 0) + count
         return counts
 
+    def typical_steps(self, reading: Reading) -> list[Step]:
+        """Steps whose other owners are like the subject: the reading's own, and the subject's commonest."""
+        profiles = self.paths.schema.profiles
+        own = [step for step in self.steps_of(reading.link) if step.reversed() not in self.paths.type_steps]
+        common = sorted(own, key=lambda step: (not step.forward, -profiles[step.relation].relation.facts))
+        return list(dict.fromkeys([*reading.query.path[:1], *common[:1]]))
+
     def paths_from(self, links: list[Link]) -> Offers:
         schema = self.paths.schema
         offers: Offers = {}

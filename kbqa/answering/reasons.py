@@ -23,10 +23,10 @@ def too_doubtful(search: Search, ranking: Ranking, presenter: Presenter) -> str:
     question, doubts, best = search.question, ranking.doubts, ranking.readings[0][1]
     if doubts.unknown_name and not (doubts.ignored and doubts.ignored[0].start > best.link.span.stop):
         return nothing_named(search)
-    if doubts.ignored:
+    if doubts.ignored and not doubts.lacking:
         ignored = ", ".join(f'"{_whole_word(search, span)}"' for span in sorted(doubts.ignored))
         return f"Answering would mean ignoring {ignored}, which no fact or supported reading accounts for."
-    if doubts.unsupported or best.understanding.strongest.beyond > 0:
+    if doubts.unsupported or (best.understanding.strongest.beyond > 0 and not doubts.lacking):
         return (
             "This does not read as a question about one fact of the graph. Counts, comparisons, chains and "
             "yes-or-no questions are not supported: ask for the facts one at a time."

@@ -65,6 +65,27 @@ _DATES = (
 )
 _THOUSANDS = re.compile(r"\d{1,3}( \d{3})+")
 
+_IRREGULAR = {
+    form: base
+    for base, forms in {
+        "birth": "born",
+        "death": "die died dies dead",
+        "write": "wrote written",
+        "win": "won winner winners",
+        "speak": "spoke spoken",
+        "build": "built",
+        "lead": "led",
+        "sell": "sold",
+        "hold": "held",
+        "teach": "taught",
+        "make": "made",
+        "sing": "sang sung",
+        "child": "children",
+        "marry": "marriage",
+    }.items()
+    for form in forms.split()
+}
+
 _DEMONYM_ENDINGS = {
     "ian": ("", "y", "a", "ia", "ium", "e"),
     "ean": ("", "e", "ea"),
@@ -158,6 +179,7 @@ def is_number(word: str) -> bool:
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """Crude, and only ever compared with another stem."""
+    word = _IRREGULAR.get(word, word)
     for ending in ("ies", "ied", "ing", "ers", "ors", "ion", "ed", "er", "or", "es", "s", "e", "y"):
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             return word.removesuffix(ending)[:6]

@@ -35,6 +35,7 @@ class InventedGraph:
         self.left_out = random.sample(relations, max(len(relations) // 6, 1))
         """Relations that the graph could have had, and has not."""
         self.relations = [each for each in relations if each not in self.left_out]
+        self._obscure: set[Thing] = set()
         self.things = {
             type: self._things(type, shape != "table" or type == row_type) for type in domain.types
         }
@@ -58,6 +59,7 @@ class InventedGraph:
         random = self._random
         names = self.domain.types[type].names or [self.domain.some_name(type, random) for _ in range(24)]
         names = list(dict.fromkeys(names))
+        originals = len(names)
         if not are_entities:
             return [Thing(None, name, type) for name in names]
         if self.shape != "table" and type != "country":
@@ -65,12 +67,14 @@ class InventedGraph:
             types = random.choices(list(self.domain.types), k=2)
             names += [random.choice(names), *(self.domain.some_name(each, random) for each in types)]
         prefix = ROW_PREFIX if self.shape == "table" else _BASE
-        return [Thing(f"{prefix}{random.getrandbits(80):020x}", name, type) for name in names]
+        things = [Thing(f"{prefix}{random.getrandbits(80):020x}", name, type) for name in names]
+        self._obscure.update(things[originals:])
+        return things
 
     def _pairs(self, relation: WrittenRelation) -> Iterator[tuple[Thing, Thing]]:
         random = self._random
         for subject in self.things[relation.subject]:
-            if random.random() < 0.15:
+            if random.random() < (0.55 if subject in self._obscure else 0.15):
                 continue
             for _ in range(random.randint(1, 3) if relation.many and self.shape != "table" else 1):
                 object = self._object(relation)

@@ -1,5 +1,6 @@
 """Questions on an invented graph, with names as people type them, and questions that must be declined."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from random import Random
 from string import ascii_lowercase
@@ -23,19 +24,20 @@ _DEMONYMS = {
 class QuestionWriter:
     def __init__(self, graph: InventedGraph, random: Random) -> None:
         self._graph, self._random = graph, random
-        self._things = list(dict.fromkeys(thing for facts in graph.facts for pair in facts for thing in pair))
+        self._prominence = Counter(thing for facts in graph.facts for pair in facts for thing in pair)
+        self._things = list(self._prominence)
         self._entities = [thing for thing in self._things if thing.id]
 
     def questions(self, count: int) -> Iterator[GoldQuestion]:
         kinds: dict[Callable[[], GoldQuestion | None], int] = {
             self._one_fact: 68,
-            self._overview: 3,
+            self._overview: 4,
             self._two_conditions: 4,
             self._of_a_type: 2,
             self._missing_entity: 6,
             self._missing_fact: 3,
             self._missing_relation: 4,
-            self._chain: 4,
+            self._chain: 6,
             self._beyond: 10,
             self._off_topic: 2,
             self._restricted: 1,
@@ -54,9 +56,13 @@ class QuestionWriter:
             if facts and relation.ask_inverse:
                 return relation.ask_inverse, [pair[::-1] for pair in facts]
 
+    def _well_known(self, things: list[Thing]) -> Thing:
+        """People ask more often about the things that a graph knows more of."""
+        return self._random.choices(things, [self._prominence[thing] for thing in things])[0]
+
     def _one_fact(self) -> GoldQuestion:
         wordings, facts = self._some_side()
-        thing = self._random.choice(facts)[0]
+        thing = self._well_known([start for start, _ in facts])
         if thing.type == "date" and self._random.random() < 0.6:
             answers = [answer for start, answer in facts if start.name[:4] == thing.name[:4]]
             return self._gold(self._random.choice(wordings), [thing.name[:4]], answers)
@@ -64,7 +70,7 @@ class QuestionWriter:
         return self._gold(self._random.choice(wordings), [self._mention(thing, answers)], answers)
 
     def _overview(self) -> GoldQuestion:
-        thing = self._random.choice(self._entities)
+        thing = self._well_known(self._entities)
         return self._gold(
             self._random.choice(COMMON.overview), [self._mention(thing, [])], [thing], "overview"
         )

@@ -1,0 +1,70 @@
+"""The words that change what is asked, and that a reading makes no use of."""
+
+from kbqa.answering.features import Features
+from kbqa.answering.readings import Reading, Search
+from kbqa.linking import english
+from kbqa.linking.links import Link, Match
+from kbqa.linking.question import Span
+from kbqa.store.protocol import NodeKind
+from kbqa.values import ValueKind
+
+
+def ignored_words(best: Reading, features: Features, unexplained: list[int]) -> list[Span]:
+    """Negations, numbers, comparisons, and superlatives over a list."""
+    words, span = features.search.question.words, best.link.span
+    places = [
+        at
+        for at in unexplained
+        if words[at] in english.NEGATIONS
+        or words[at][0].isdigit()
+        or (at == span.stop and english.is_number(words[at]))  # Rocky V
+        or (english.compares(words[at]) and (best.facts > 1 or words[at] == "than"))
+    ]
+    contractions = [at - 1 for at in range(1, len(words)) if words[at] == "t" and words[at - 1].endswith("n")]
+    return [Span(at, at + 1) for at in (*places, *contractions) if at not in span.places]
+
+
+def ignored_name(features: Features, unused: list[Link]) -> list[Span]:
+    """A second name counts if it has a capital. Without one, it is too often a plain word."""
+    search = features.search
+    return [
+        other.span
+        for other in unused
+        if other.span.start in features.capitalised
+        and other.match <= Match.ALIAS
+        and search.paths.type_steps.isdisjoint(search.steps_of(other))
+    ][:1]
+
+
+def other_relation(best: Reading, features: Features, unexplained: list[int]) -> tuple[float, list[Span]]:
+    """How much of another relation's label left-over words spell; and they, if that rules the reading out."""
+    own = frozenset[str]().union(*best.profile.wordings)
+    hits = {at for at, stem in features.content.items() if stem in own and at not in best.link.span.places}
+    # A word beside the label's own forms a compound with it, as in "population density".
+    left = {features.content[at]: at for at in unexplained if hits.isdisjoint((at - 1, at + 1))}
+    if not left or not best.query.path:
+        return 0, []
+    labels = _labels_around(features.search, best)
+    label = max(labels, key=lambda stems: len(stems & left.keys()) / len(stems), default=frozenset[str]())
+    share = len(label & left.keys()) / (len(label) or 1)
+    # Freebase's labels are too often plain nouns, such as "album", to go by.
+    if best.profile.known_index >= 0 or share < 0.5:
+        return share, []
+    is_chain = share == 1 and bool(hits)
+    is_doubtful = (
+        best.transformer < best.understanding.strongest.bar or best.understanding.strongest.beyond > 0
+    )
+    return share, [
+        Span(left[stem], left[stem] + 1) for stem in label & left.keys() if is_chain or is_doubtful
+    ]
+
+
+def _labels_around(search: Search, best: Reading) -> list[frozenset[str]]:
+    """Of the relations that things like the subject, or like the answers, have."""
+    paths, last = search.paths, best.query.path[-1]
+    labels = [
+        stems for step in search.typical_steps(best) for stems in paths.usual_labels(step, search.graph)
+    ]
+    if paths.schema.target(last).kind == ValueKind.THING or best.link.kind == NodeKind.VALUE:
+        labels += paths.usual_labels(last.reversed(), search.graph)
+    return labels
