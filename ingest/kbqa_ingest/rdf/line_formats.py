@@ -8,9 +8,11 @@ value or lose the next line.
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyoxigraph as ox
+from numpy.typing import NDArray
 
 from kbqa_ingest.batches import (
     LANG_STRING,
@@ -64,24 +66,38 @@ def _read(reading: Reading, syntax: ox.RdfFormat) -> Iterator[pa.RecordBatch]:
 
 
 def _cut(plain_lines: pa.Array) -> Iterator[pa.RecordBatch]:
-    parts = pc.ascii_split_whitespace(plain_lines, max_splits=2)
-    subjects, relations, rests = (element(parts, index) for index in range(3))
-    uncut = batch_of(pc.ascii_trim(subjects, "<>"), pc.ascii_trim(relations, "<>"), rests)
-    is_value = pc.starts_with(rests, '"')
+    """No plain IRI holds a bracket or a quote, so the first six of these in a line enclose its terms."""
+    offsets = np.frombuffer(plain_lines.buffers()[1], np.int32)[plain_lines.offset :][: len(plain_lines) + 1]
+    data = np.frombuffer(plain_lines.buffers()[2], np.uint8, offsets[-1])
+    marks = np.flatnonzero((data == ord("<")) | (data == ord(">")) | (data == ord('"')))
+    firsts = marks.searchsorted(offsets[:-1])
+    is_value = data[marks[firsts + 4]] == ord('"')
 
-    links = uncut.filter(pc.invert(is_value)) if is_value.true_count else uncut
-    yield batch_of(links["subject"], links["relation"], pc.ascii_trim(_first_word(links["object"]), "<>"))
+    def enclosed(opening: NDArray[np.intp]) -> pa.Array:
+        return _slices(data, marks[opening] + 1, marks[opening + 1])
 
-    values = uncut.filter(is_value)
-    quoted = pc.split_pattern(values["object"], '"', max_splits=2)
-    tags = _first_word(element(quoted, 2))
+    links, values = firsts[~is_value], firsts[is_value]
+    yield batch_of(enclosed(links), enclosed(links + 2), enclosed(links + 4))
+
+    # A value may hold brackets, so its end is found anew.
+    rests = _slices(data, marks[values + 4] + 1, offsets[1:][is_value])
+    quoted = pc.split_pattern(rests, '"', max_splits=1)
+    tags = _first_word(element(quoted, 1))
     yield batch_of(
-        values["subject"],
-        values["relation"],
-        element(quoted, 1),
+        enclosed(values),
+        enclosed(values + 2),
+        element(quoted, 0),
         map_distinct(tags, lambda tag: LANG_STRING if tag.startswith("@") else tag[3:-1] or XSD_STRING),
         map_distinct(tags, lambda tag: tag[1:].lower() if tag.startswith("@") else None),
     )
+
+
+def _slices(data: NDArray[np.uint8], starts: NDArray[np.integer], ends: NDArray[np.integer]) -> pa.Array:
+    """The strings between ascending positions: every second one of an array that also holds the gaps."""
+    offsets = np.zeros(2 * len(starts) + 1, np.int32)
+    offsets[1::2], offsets[2::2] = starts, ends
+    with_gaps = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
+    return with_gaps.take(np.arange(1, len(with_gaps), 2))
 
 
 def _first_word(texts: pa.Array) -> pa.Array:

@@ -8,8 +8,6 @@ from datetime import datetime, time
 from itertools import chain
 from typing import Any
 
-import openpyxl
-
 from kbqa.errors import KbqaError
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Sheet
@@ -19,6 +17,8 @@ _ZERO_PADDED = re.compile("0{2,}")
 
 
 def read_xlsx(reading: Reading) -> Iterator[Sheet]:
+    import openpyxl  # slow to import, and most loads have no use for it
+
     with _checked(reading), warnings.catch_warnings(action="ignore"):  # they are about styles and macros
         workbook = openpyxl.load_workbook(reading.source.seekable(), read_only=True, data_only=True)
     with closing(workbook):
