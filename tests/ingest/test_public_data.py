@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 import pyoxigraph as ox
 import pytest
 
-from kbqa import ntriples
+from kbqa import KnowledgeBase, ntriples
 from kbqa.errors import InputError
 from kbqa.store.protocol import Term
 from kbqa_ingest import load
@@ -47,11 +47,22 @@ def cases(shared_data, tmp_path_factory):
     ]
 
 
-def exported(path):
+def options_for(path):
+    return {"strict": True, "base": f"{BASE}{path.parent.name}/{path.name}"}
+
+
+def as_read(path):
     """What the readers hand to the store, written as an export would be."""
-    options = ReadOptions(strict=True, base=f"{BASE}{path.parent.name}/{path.name}")
-    rows = [row for batch in Pipeline([path], options, "add", None).batches() for row in batch.to_pylist()]
-    return "\n".join(ntriples.line(*list(row.values())[:2], Term(*list(row.values())[2:])) for row in rows)
+    batches = Pipeline([path], ReadOptions(**options_for(path)), "add", None).batches()
+    rows = [list(row.values()) for batch in batches for row in batch.to_pylist()]
+    return "\n".join(ntriples.line(*row[:2], Term(*row[2:])) for row in rows)
+
+
+def as_stored(path, folder):
+    with KnowledgeBase(folder) as kb:
+        load(kb, path, **options_for(path))
+        with kb.store.snapshot() as graph:
+            return "\n".join(ntriples.line(node.text, *rest) for node, *rest in graph.triples())
 
 
 def canonical(quads):
@@ -60,21 +71,23 @@ def canonical(quads):
     return set(dataset)
 
 
-def test_positive_and_evaluation_tests(cases):
+def test_positive_and_evaluation_tests(cases, tmp_path):
     positive = [(path, result) for negative, path, result in cases if not negative]
     assert len(positive) > 300
-    for path, result in positive:
+    for number, (path, result) in enumerate(positive):
         if not path.stat().st_size:
             continue  # an empty file is refused, since it is most often a failed download
-        expected = ox.parse(path=result or path, base_iri=f"{BASE}{path.parent.name}/{path.name}")
-        assert canonical(ox.parse(exported(path), ox.RdfFormat.N_TRIPLES)) == canonical(expected), path.name
+        # Only evaluation tests go through the store, since each load has a fixed cost.
+        text = as_stored(path, tmp_path / f"{number}.kb") if result else as_read(path)
+        expected = ox.parse(path=result or path, base_iri=options_for(path)["base"])
+        assert canonical(ox.parse(text, ox.RdfFormat.N_TRIPLES)) == canonical(expected), path.name
 
 
 def test_negative_tests(cases):
     loaded = set()
     for path in (path for negative, path, _ in cases if negative):
         try:
-            exported(path)
+            as_read(path)
             loaded.add(path.stem)
         except InputError:
             pass

@@ -1,6 +1,6 @@
 """A writing process that is signalled, or runs out of disk, at a chosen point.
 
-Arguments: FOLDER MODE TRIPLES, then `limit BYTES` or `SIGNAL_NAME FUNCTION_NAME`.
+Arguments: FOLDER MODE TRIPLES, then `limit BYTES`, `none 0` or `SIGNAL_NAME FUNCTION_NAME`.
 """
 
 import os
@@ -30,7 +30,7 @@ def main(folder, mode, triples, mishap, when):
     batch = pa.record_batch(list(zip(*rows, strict=True)), schema=BATCH_SCHEMA)
 
     def batches():
-        if mishap != "limit":
+        if mishap.startswith("SIG"):
             signal_on_entering(when, signal.Signals[mishap])
         yield batch
 

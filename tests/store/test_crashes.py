@@ -1,6 +1,7 @@
 """Real writing processes are killed, interrupted and starved of disk, while this one keeps reading."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -94,10 +95,24 @@ def test_a_killed_first_load_is_no_knowledge_base_and_can_be_repeated(folder):
     assert_no_litter(folder)
 
 
+@pytest.fixture
+def small_disk(tmp_path):
+    """Mounts a small file system where the knowledge base will be. False where that is not allowed."""
+    command = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", tmp_path]
+    may_mount = os.geteuid() == 0 and shutil.which("mount")
+    is_mounted = bool(may_mount) and subprocess.run(command, capture_output=True).returncode == 0
+    yield is_mounted
+    if is_mounted:
+        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+@pytest.mark.parametrize("room", [0, 200_000])
 @pytest.mark.parametrize("mode", ["add", "replace"])
-def test_a_full_disk_leaves_the_old_graph(reader, folder, mode):
+def test_a_full_disk_leaves_the_old_graph(small_disk, reader, folder, mode, room):
     before = picture(reader)
-    writer = write_in_a_process(folder, mode, "limit", 200_000)
+    if small_disk:
+        folder.with_name("ballast").write_bytes(bytes(shutil.disk_usage(folder).free - room))
+    writer = write_in_a_process(folder, mode, "none" if small_disk else "limit", room)
     assert writer.returncode == 1
     assert writer.stderr.startswith("Cannot write")
     assert "free disk space" in writer.stderr
