@@ -10,6 +10,7 @@ from typing import Self
 
 _SWITCH_SECONDS = 0.0001
 _ALLOCATIONS_PER_COLLECTION = 400_000
+_RECYCLED_BYTES = 16 << 20
 
 
 class Background:
@@ -43,6 +44,9 @@ def tuned_for_bulk_work() -> Iterator[None]:
     The background thread needs the GIL back several times a call, and at the usual 5 ms it mostly waits.
     A page of nodes makes many short-lived tuples, which the collector would otherwise scan over and over.
     """
+    # glibc keeps freed memory in proportion to the largest block that it has seen freed. Without one of this
+    # size, the buffers of each batch go back to the system, and the next batch faults them in page by page.
+    bytes(_RECYCLED_BYTES)
     switch, thresholds = sys.getswitchinterval(), gc.get_threshold()
     if thresholds[0] == _ALLOCATIONS_PER_COLLECTION:  # another write has done it, and will undo it
         yield

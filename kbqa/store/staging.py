@@ -1,6 +1,7 @@
 """Turns batches of triples into distinct, integer-coded ones in a DuckDB that spills to disk."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -67,11 +68,17 @@ class Stage:
         self.rows(sql)
 
     def table(self, sql: str) -> pa.Table:
-        return _with_texts(self._db.sql(sql).to_arrow_table(), self._shelf.get)
+        with self._interruptible():
+            return _with_texts(self._db.sql(sql).to_arrow_table(), self._shelf.get)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        try:
+        with self._interruptible():
             return self._db.execute(sql).fetchall()
+
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        try:
+            yield
         except RuntimeError as error:
             if str(error) != "Query interrupted":  # DuckDB's report of Ctrl-C
                 raise
@@ -81,12 +88,12 @@ class Stage:
     def count(self, table: str) -> int:
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
 
-    def pages(self, table: str, condition: str = "true") -> Iterator[pa.Table]:
+    def pages(self, table: str, condition: str = "true", rows: int = _PAGE_ROWS) -> Iterator[pa.Table]:
         """A table in stored order, a page at a time. The rows that meet `condition` must be adjacent."""
         ((first, last),) = self.rows(f"SELECT min(rowid), max(rowid) FROM {table} WHERE {condition}")
         if first is not None:
-            for start in range(first, last + 1, _PAGE_ROWS):
-                end = min(last, start + _PAGE_ROWS - 1)
+            for start in range(first, last + 1, rows):
+                end = min(last, start + rows - 1)
                 yield self.table(f"FROM {table} WHERE rowid BETWEEN {start} AND {end}")
 
     def text_pages(self, table: str) -> Iterator[pa.Table]:
@@ -120,10 +127,7 @@ class Stage:
         code_relation = cache(code_relation)
         with Background(max_pending=1) as background:
             for chunk in _chunks(batches):
-                relation_ids, codes = _encode(chunk["relation"])
-                coded = np.array([code_relation(id) for id in relation_ids.to_pylist()], dtype=np.int64)
-                relations, is_fact = coded[codes, 0], coded[:, 1].astype(bool)[codes]
-                background.submit(self._add_chunk, chunk, relations, is_fact, _forms(chunk, code_form))
+                background.submit(self._add_chunk, chunk, code_relation, code_form)
 
     def mention(self, ids: Sequence[str]) -> None:
         """Stage these ids as terms, whether or not a triple holds them."""
@@ -131,9 +135,11 @@ class Stage:
         self._add_terms(texts, np.full(len(ids), ID_FORM))
         self.append("mentioned", [texts])
 
-    def _add_chunk(
-        self, chunk: pa.Table, relations: Integers, is_fact: NDArray[np.bool_], forms: Integers
-    ) -> None:
+    def _add_chunk(self, chunk: pa.Table, code_relation: RelationCoder, code_form: FormCoder) -> None:
+        relation_ids, codes = _encode(chunk["relation"])
+        coded = np.array([code_relation(id) for id in relation_ids.to_pylist()], dtype=np.int64)
+        relations, is_fact = coded[codes, 0], coded[:, 1].astype(bool)[codes]
+        forms = _forms(chunk, code_form)
         # Dumps list a subject's triples together, and comparing neighbours is cheaper than hashing.
         runs = pc.run_end_encode(chunk["subject"].combine_chunks())
         subjects, objects = self._place_terms(runs.values, chunk["object"].filter(is_fact), forms[is_fact])

@@ -125,6 +125,10 @@ def read_notes(db: sqlite3.Connection, nodes: Iterable[int]) -> sqlite3.Cursor:
     )
 
 
+def last_node_key(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(key), 0) FROM node").fetchone()[0])
+
+
 def find_terms(db: sqlite3.Connection, hashes: Iterable[int]) -> dict[tuple[str, int], int]:
     """The keys, by text and form, of all nodes with one of these hashes."""
     rows = db.execute(

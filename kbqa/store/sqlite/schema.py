@@ -4,6 +4,7 @@ import json
 import struct
 import zlib
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 
 from kbqa.store.naming import Names
 from kbqa.store.protocol import Step
@@ -50,6 +51,7 @@ PLACE_BITS = 10
 NODE_BITS = 32
 TOP_PROMINENCE = (1 << 21) - 1
 
+_EXAMPLE = struct.Struct("<qII")
 _LAST_BIT = bytes(byte & 1 for byte in range(256))
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -79,11 +81,11 @@ def has_forward_step(packed: bytearray) -> bool:
 
 def pack_examples(examples: Iterable[tuple[int, int, int]]) -> bytes:
     """Triples of draw, subject and object."""
-    return b"".join(struct.pack("<qII", *example) for example in examples)
+    return b"".join(starmap(_EXAMPLE.pack, examples))
 
 
 def unpack_examples(packed: bytes) -> list[tuple[int, int, int]]:
-    return list(struct.iter_unpack("<qII", packed))
+    return list(_EXAMPLE.iter_unpack(packed))
 
 
 def pack_names(names: Names, label: str) -> str:

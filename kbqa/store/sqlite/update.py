@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from kbqa.store.protocol import WriteReport
-from kbqa.store.sqlite.catalog import find_terms
+from kbqa.store.sqlite.catalog import find_terms, last_node_key
 from kbqa.store.sqlite.schema import term_hash
 from kbqa.store.sqlite.update_nodes import NodeUpdate
 from kbqa.store.sqlite.update_relations import RelationUpdate
@@ -16,6 +16,7 @@ from kbqa.store.staging import TEXT_WEIGHT, Stage, columns_of
 
 _STORED_NODE_WEIGHT = 20
 """A stored node brings all its stored notes into memory, and their number is not known beforehand."""
+_EDGE_PAGE_ROWS = 262_144
 _EDGE_KEY = ("node", "step", "target")
 _NOTE_KEY = ("node", "relation", "form", "text")
 _FACT_PROBE = "SELECT 1 FROM edge WHERE node = ? AND step = ? << 1 AND target = ?"
@@ -37,7 +38,7 @@ class Update:
         self._before, self._writer, self._stage, self._sign = before, writer, stage, sign
         self._aliases = aliases
         self._relations = RelationUpdate(before, writer, stage, sign, name_predicates)
-        (self._last_key,) = before.execute("SELECT coalesce(max(key), 0) FROM node").fetchone()
+        self._last_key = last_node_key(before)
 
     def apply(self, batches: Iterable[pa.RecordBatch]) -> WriteReport:
         stage, relations = self._stage, self._relations
@@ -132,18 +133,21 @@ class Update:
             span = f"node BETWEEN {first} AND {last}"
             terms = stage.table(f"FROM term WHERE key BETWEEN {first} AND {last}")
             notes = columns_of(stage.table(f"FROM note WHERE {span}"))
-            self._change("note", _NOTE_KEY, notes)
+            self._write_notes(notes)
             nodes.update(terms, self._write_edges(span), zip(*notes, strict=True))
         stage.run("DROP TABLE edge; DROP TABLE note")
         nodes.finish()
 
     def _write_edges(self, span: str) -> Iterator[pa.Table]:
-        for page in self._stage.pages("edge", span):
-            self._change("edge", _EDGE_KEY, columns_of(page))
+        for page in self._stage.pages("edge", span, _EDGE_PAGE_ROWS):
+            if self._sign > 0:
+                self._writer.insert_integers("edge", page.columns)
+            else:
+                self._writer.delete("edge", _EDGE_KEY, columns_of(page))
             yield page
 
-    def _change(self, table: str, key: Sequence[str], columns: list[list[object]]) -> None:
+    def _write_notes(self, columns: list[list[object]]) -> None:
         if self._sign > 0:
-            self._writer.insert(table, columns)
+            self._writer.insert("note", columns)
         else:
-            self._writer.delete(table, key, columns)
+            self._writer.delete("note", _NOTE_KEY, columns)

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from kbqa.names import keys_from_words, words
@@ -25,7 +26,7 @@ class NameIndexUpdate:
         self._change = 0
         stage.run("""
             CREATE TEMP TABLE name (node UINTEGER, kind TINYINT, prominence UINTEGER, place INTEGER,
-                text VARCHAR, is_alias TINYINT, keys VARCHAR, words VARCHAR, sign TINYINT)
+                is_alias TINYINT, text VARCHAR, keys VARCHAR, words VARCHAR, sign TINYINT)
         """)
 
     def stage(
@@ -34,18 +35,17 @@ class NameIndexUpdate:
         """Note that the names of these nodes enter the indexes or, with sign -1, leave them."""
         if not (texts := list(chain.from_iterable(names))):
             return
-        counts = np.array(list(map(len, names)))
+        counts = np.fromiter(map(len, names), np.int64)
         places = np.arange(len(texts)) - np.repeat(counts.cumsum() - counts, counts)
-        is_alias = list(chain.from_iterable(map(dict.values, names)))
+        is_alias = np.fromiter(chain.from_iterable(map(dict.values, names)), np.int8)
         keys, spaced = [], []
         for text in texts:
             text_words = words(text)
             keys.append("|".join(keys_from_words(text, text_words)))
             spaced.append(" ".join(text_words))
         of_node = [np.repeat(column, counts) for column in (nodes, kinds, prominences)]
-        self._stage.append(
-            "name", [*of_node, places, texts, is_alias, keys, spaced, np.full(len(texts), sign)]
-        )
+        strings = [pa.array(column, pa.string()) for column in (texts, keys, spaced)]
+        self._stage.append("name", [*of_node, places, is_alias, *strings, np.full(len(texts), sign)])
         self._change += sign * len(texts)
 
     def finish(self) -> None:

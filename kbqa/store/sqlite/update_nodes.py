@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from kbqa.store.naming import USER_ALIAS, Caption, Names, describe_id, describe_value, is_caption
 from kbqa.store.protocol import NodeKind
-from kbqa.store.sqlite.catalog import LABEL, WANTED_NODES, read_notes
+from kbqa.store.sqlite.catalog import LABEL, WANTED_NODES, last_node_key, read_notes
 from kbqa.store.sqlite.schema import (
     has_forward_step,
     json_list,
@@ -54,13 +54,14 @@ class NodeUpdate:
         self._names = NameIndexUpdate(writer, stage)
         self._standing = cache(relations.standing)
         self._entities = 0
+        self._last_key = last_node_key(before)
         stage.run("CREATE TEMP TABLE new_hash (hash INTEGER, node UINTEGER)")
 
     def update(self, terms: pa.Table, edges: Iterable[pa.Table], notes: Iterable[Note]) -> None:
         """Take one page of terms, with the changed edges and notes that start at them."""
         keys = terms["key"].to_numpy()
         steps, prominences = _count_steps(keys, edges)
-        stored = self._retire(keys.tolist())
+        stored = self._retire(keys[keys <= self._last_key].tolist())
         places = keys.searchsorted([old.key for old in stored])
         for place, old in zip(places, stored, strict=True):
             steps[place] = self._merge_steps(old.steps, steps[place])
@@ -76,7 +77,7 @@ class NodeUpdate:
     def finish(self) -> None:
         self._writer.execute("UPDATE state SET entities = entities + ?", [self._entities])
         for page in self._stage.sorted_pages("FROM new_hash", "hash, node"):
-            self._writer.insert("node_hash", columns_of(page))
+            self._writer.insert_integers("node_hash", page.columns)
         self._names.finish()
 
     def _retire(self, keys: list[int]) -> list[_Stored]:
@@ -156,8 +157,8 @@ def _count_steps(keys: Integers, edges: Iterable[pa.Table]) -> tuple[list[bytear
     runs, counts = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
     loops = []
     for page in edges:
-        node, step, target = (column.to_numpy().astype(np.uint64) for column in page.columns)
-        run, count = _sum_runs(node << 32 | step, np.ones(len(node), np.int64))
+        node, step, target = (column.to_numpy() for column in page.columns)
+        run, count = _sum_runs(node.astype(np.uint64) << 32 | step.astype(np.uint64), np.ones(len(node), int))
         runs.append(run)
         counts.append(count)
         loops += node[(node == target) & (step & 1 == 1)].tolist()

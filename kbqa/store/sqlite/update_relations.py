@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from kbqa.store.naming import Standing, standing_of
 from kbqa.store.sqlite.schema import json_list, pack_examples, term_hash, unpack_examples
 from kbqa.store.sqlite.writer import Writer
-from kbqa.store.staging import Stage
+from kbqa.store.staging import Stage, columns_of
 from kbqa.vocabulary import role_of
 
 MAX_EXAMPLES = 16
@@ -100,11 +101,17 @@ class RelationUpdate:
             self._writer.insert("relation", list(zip(*kept, strict=True)))
         return sum(row.triples for row in self._rows.values())
 
-    def _lowest_draws(self, facts: str) -> list[tuple[int, list[Example]]]:
-        return self._stage.rows(f"""
-            SELECT relation, min_by((draw, subject, object), draw, {MAX_EXAMPLES})
-            FROM (SELECT *, {_DRAW} AS draw FROM {facts}) GROUP BY relation
+    def _lowest_draws(self, facts: str) -> Iterator[tuple[int, list[Example]]]:
+        """Two passes over plain numbers are several times quicker than one that keeps whole examples."""
+        drawn = f"(SELECT *, {_DRAW} AS draw FROM {facts})"
+        lowest = self._stage.table(f"""
+            SELECT relation, draw, subject, object FROM {drawn} JOIN (
+                SELECT relation, list_max(min(draw, {MAX_EXAMPLES})) AS highest FROM {drawn} GROUP BY relation
+            ) USING (relation) WHERE draw <= highest ORDER BY ALL
         """)
+        relations, *columns = columns_of(lowest)
+        examples = zip(*columns, strict=True)
+        return ((key, list(islice(examples, count))) for key, count in Counter(relations).items())
 
     def _draw_examples(self, facts: str) -> None:
         for key, drawn in self._lowest_draws(facts):

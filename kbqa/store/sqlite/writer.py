@@ -7,12 +7,16 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from kbqa.store.background import Background
 from kbqa.store.sqlite.readers import connect_read_only
 from kbqa.store.sqlite.schema import TABLES
 
 _MAX_PENDING = 12
-_MAX_PARAMETERS = 32_766
+_VALUES_PER_STATEMENT = 8192
+_INTEGER_BITS = 63
 _CACHE_KIB = 32_000
 _CHECKPOINT_PATIENCE_MS = 1000
 
@@ -33,7 +37,25 @@ class Writer:
         flat: list[Any] = [None] * (width * rows)
         for place, column in enumerate(columns):
             flat[place::width] = column
-        self._submit(self._insert, into, width, flat, on_conflict)
+        self._submit(self._insert, f"{into} {{}} {on_conflict}", [], width, flat)
+
+    def insert_integers(self, table: str, columns: Sequence[ArrayLike]) -> None:
+        """Binding values costs as much as storing them, so a row is bound as one number where it fits."""
+        arrays = [np.asarray(column, np.int64) for column in columns]
+        packed, used_bits, unpacking = np.zeros_like(arrays[0]), 0, []
+        if not len(packed):
+            return
+        for array in arrays:
+            lowest = int(array.min())
+            bits = (int(array.max()) - lowest).bit_length()
+            if used_bits + bits > _INTEGER_BITS:
+                self.insert(table, [array.tolist() for array in arrays])
+                return
+            packed |= (array - lowest) << used_bits
+            unpacking += [used_bits, (1 << bits) - 1, lowest]
+            used_bits += bits
+        fields = ",".join(["(column1 >> ? & ?) + ?"] * len(arrays))
+        self._submit(self._insert_packed, f"{table} SELECT {fields} FROM ({{}})", unpacking, packed)
 
     def delete(self, table: str, key: Sequence[str], columns: Columns) -> None:
         condition = " AND ".join(f"{column} = ?" for column in key)
@@ -50,16 +72,20 @@ class Writer:
             raise sqlite3.OperationalError("the transaction was rolled back")
         work(*arguments)
 
-    def _insert(self, into: str, width: int, flat: list[Any], on_conflict: str) -> None:
+    def _insert_packed(self, into: str, unpacking: list[int], packed: NDArray[np.int64]) -> None:
+        for start in range(0, len(packed), _VALUES_PER_STATEMENT):
+            self._insert(into, unpacking, 1, packed[start : start + _VALUES_PER_STATEMENT].tolist())
+
+    def _insert(self, into: str, leading: list[int], width: int, flat: list[Any]) -> None:
+        """The rows take the place of the braces in `into`, after the `leading` parameters."""
         row = f"({','.join('?' * width)})"
         start = 0
         while left := (len(flat) - start) // width:
             # Powers of two keep the number of distinct statements to prepare small.
-            rows = 1 << min(left, _MAX_PARAMETERS // width).bit_length() - 1
+            rows = 1 << min(left, _VALUES_PER_STATEMENT // width).bit_length() - 1
             end = start + rows * width
-            self._db.execute(
-                f"INSERT OR FAIL INTO {into} VALUES {','.join([row] * rows)} {on_conflict}", flat[start:end]
-            )
+            values = f"VALUES {','.join([row] * rows)}"
+            self._db.execute(f"INSERT OR FAIL INTO {into.format(values)}", leading + flat[start:end])
             start = end
 
 
