@@ -25,4 +25,6 @@ class MissingExtraError(KbqaError):
     """An optional part of kbqa is not installed."""
 
     def __init__(self, purpose: str, extra: str) -> None:
-        super().__init__(f'{purpose} needs the {extra} extra. In a kbqa checkout, run: pip install ".[{extra}]"')
+        super().__init__(
+            f'{purpose} needs the {extra} extra. In a kbqa checkout, run: pip install ".[{extra}]"'
+        )

@@ -102,7 +102,7 @@ def column_id(header: str) -> str:
 
 def readable_name(id: str) -> str | None:
     """The name that a canonical id spells, or None if it is opaque."""
-    if id.startswith(("_:", ROW_PREFIX, *_FREEBASE_OPAQUE)):
+    if id.startswith(("_:", ROW_PREFIX, *_FREEBASE_OPAQUE)) or "/entity/statement/" in id:
         return None
     if article := _ENCYCLOPEDIA.match(id):
         return _spaced(unquote(id[article.end() :])) or None

@@ -28,7 +28,9 @@ class Interpretation(BaseModel):
     id: str = Field(description="Send this as `reading`, with the same question, to get its answers.")
     mention: str = Field(description="The words of the question that name the subject.")
     subject: Item
-    about: str | None = Field(description="The subject's description, type or a fact, to tell namesakes apart.")
+    about: str | None = Field(
+        description="The subject's description, type or a fact, to tell namesakes apart."
+    )
     asks: str = Field(description="The relation that is followed, in words.")
     confidence: float
 

@@ -64,7 +64,11 @@ def _with_names(search: Search, reading: Reading) -> Reading:
     """Narrowed by each unused name that some of its answers are joined to."""
     answers: list[int] = []
     for other in unused_names(search, reading)[:_MAX_NAMES]:
-        if not reading.explained.isdisjoint(other.span.places):
+        # "X and Y" are two subjects, and neither is a condition on the other.
+        is_listed = {"and", "or"} & set(search.question.words[other.span.start - 1 : other.span.stop + 1])
+        if not reading.explained.isdisjoint(other.span.places) or (
+            is_listed and other.span.gap(reading.link.span) <= 1
+        ):
             continue
         answers = answers or [each.node.key for each in execute(reading.query, search.graph).found]
         edges = search.graph.edges_between(other.nodes, answers)

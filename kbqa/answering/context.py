@@ -58,7 +58,7 @@ def _context(
     neighbours = [other.span for other, is_type in joined if not is_type]
     # A distant name that tells no namesakes apart is more likely a condition on the answers.
     tells_apart = has_namesakes or link.kind == NodeKind.ROW
-    describing = [each for each in neighbours if tells_apart or _gap(span, each) <= 1]
+    describing = [each for each in neighbours if tells_apart or span.gap(each) <= 1]
     # A plural, as in "Jordan rivers", speaks of the answers.
     singular = [other.span for other in types if other.match != Match.INFLECTED]
     beside = [each for each in singular if any(at in each.places for at in question.beside(span))]
@@ -75,7 +75,3 @@ def _context(
             for each in beside
         ),
     )
-
-
-def _gap(one: Span, other: Span) -> int:
-    return max(one.start - other.stop, other.start - one.stop)

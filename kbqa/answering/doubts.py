@@ -24,6 +24,8 @@ class Doubts(NamedTuple):
     """Words that change what is asked, and that the reading makes no use of."""
     unsupported: bool
     """Whether it is plainly a kind of question that no reading answers."""
+    misfits: bool
+    """Whether it plainly asks for another relation, or another kind of answer."""
     lacking: Step | None
     """A step that fits the question better, that others of its kind have, and that the subject lacks."""
     unknown_name: bool
@@ -33,7 +35,7 @@ class Doubts(NamedTuple):
 
     @property
     def are_decisive(self) -> bool:
-        return bool(self.ignored) or self.unsupported
+        return bool(self.ignored) or self.unsupported or self.misfits
 
 
 def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float, Reading]]) -> Doubts:
@@ -50,13 +52,17 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         p for p, each in ranked if each.query.path == best.query.path and each.link.span == span
     )
     tagged = features.tagged
-    relation_share, relation_words = other_relation(best, features, unexplained)
+    relation_share, names_other_relation = other_relation(best, features, unexplained)
     row = [
         *features.row(best)[:-PRIORS],
         chance,
         log(chance),
         relation_chance,
         chance / relation_chance,
+        # How far the path falls short of the bar, where no word of its label vouches for it.
+        10
+        * min(best.transformer - best.understanding.strongest.bar, 0)
+        * (not features.has_label_word(best)),
         5 * lead,
         5 * max(lead, 0),
         max(min(best.understanding.strongest.beyond / 4, 2), -3),
@@ -72,12 +78,15 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         relation_share == 1,
         best.understanding.strongest.beyond > 0,
     ]
-    ignored = ignored_words(best, features, unexplained) + ignored_name(features, unused) + relation_words
-    unknown_name = any(at in tagged.places for at in unexplained) and question.log_chance(tagged) > -1
+    ignored = ignored_words(best, features, unexplained) + ignored_name(features, unused)
+    named = {at for other in search.others(span) for at in other.span.places}
+    strange = [at for at in unexplained if at in tagged.places and at not in named]
+    unknown_name = bool(strange) and question.log_chance(tagged) > -1
     return Doubts(
         row,
         ignored,
         _is_unsupported(best, rest),
+        names_other_relation or _is_wrong_kind(best, rest),
         lacking if lead > 0 and best.transformer + lead > best.understanding.strongest.bar else None,
         unknown_name,
         chance < 0.6 * relation_chance,
@@ -88,6 +97,19 @@ def _is_unsupported(best: Reading, rest: list[str]) -> bool:
     """A count of things, or a yes-or-no question: a list of things answers neither."""
     counts = ("how", "many") in pairwise(rest) and best.profile.target_kind == ValueKind.THING
     return counts or (best.link.span.start > 0 and english.asks_yes_or_no(rest))
+
+
+def _is_wrong_kind(best: Reading, rest: list[str]) -> bool:
+    """Neither "who" nor "where" wants a number or a date, and "when" does."""
+    asking, kind = rest[0] if rest and best.query.path else "", best.profile.target_kind
+    if asking in ("who", "where"):
+        return kind >= ValueKind.NUMBER
+    # Events and eras can say when, but then the networks see it too.
+    return (
+        asking == "when"
+        and kind < ValueKind.NUMBER
+        and best.transformer < best.understanding.strongest.bar + 0.1
+    )
 
 
 def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:

@@ -78,6 +78,9 @@ class Features:
             log1p(reading.facts) - log1p(self._facts[span, reading.profile.name]),
         ]
 
+    def has_label_word(self, reading: Reading) -> bool:
+        return any(not stems.isdisjoint(self.content.values()) for stems in reading.profile.wordings)
+
     def has_description(self, reading: Reading) -> bool:
         return self._details.get(reading.query.anchors[0], _NO_DETAILS).description is not None
 

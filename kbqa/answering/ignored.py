@@ -36,27 +36,25 @@ def ignored_name(features: Features, unused: list[Link]) -> list[Span]:
     ][:1]
 
 
-def other_relation(best: Reading, features: Features, unexplained: list[int]) -> tuple[float, list[Span]]:
-    """How much of another relation's label left-over words spell; and they, if that rules the reading out."""
+def other_relation(best: Reading, features: Features, unexplained: list[int]) -> tuple[float, bool]:
+    """How much of another relation's label left-over words spell, and whether that rules the reading out."""
     own = frozenset[str]().union(*best.profile.wordings)
     hits = {at for at, stem in features.content.items() if stem in own and at not in best.link.span.places}
     # A word beside the label's own forms a compound with it, as in "population density".
     left = {features.content[at]: at for at in unexplained if hits.isdisjoint((at - 1, at + 1))}
     if not left or not best.query.path:
-        return 0, []
+        return 0, False
     labels = _labels_around(features.search, best)
     label = max(labels, key=lambda stems: len(stems & left.keys()) / len(stems), default=frozenset[str]())
     share = len(label & left.keys()) / (len(label) or 1)
     # Freebase's labels are too often plain nouns, such as "album", to go by.
     if best.profile.known_index >= 0 or share < 0.5:
-        return share, []
+        return share, False
     is_chain = share == 1 and bool(hits)
     is_doubtful = (
         best.transformer < best.understanding.strongest.bar or best.understanding.strongest.beyond > 0
     )
-    return share, [
-        Span(left[stem], left[stem] + 1) for stem in label & left.keys() if is_chain or is_doubtful
-    ]
+    return share, is_chain or is_doubtful
 
 
 def _labels_around(search: Search, best: Reading) -> list[frozenset[str]]:

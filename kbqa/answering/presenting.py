@@ -12,6 +12,7 @@ from kbqa.store.protocol import Details, Edge, Node, NodeKind
 
 _MAX_ABOUT_LENGTH = 160
 _ABOUT_FACTS = 3
+_ROW_FACTS = 2
 
 
 class Presenter:
@@ -24,6 +25,8 @@ class Presenter:
     def answers(self, query: Query, limit: int, offset: int) -> tuple[list[Answer], int, str]:
         """One page of answers, their total, and the SPARQL."""
         found, total = execute(query, self._graph, limit, offset)
+        if len(query.anchors) > 1 and query.path:
+            found = self._with_rows_shown(query, found)
         edges = [edge for each in found for edge in each.support]
         self._nodes.update((each.node.key, each.node) for each in found)
         self._fetch([*_anchors(query), *(key for edge in edges for key in (edge.subject, edge.object))])
@@ -78,10 +81,31 @@ class Presenter:
         )
 
     def path_words(self, path: Path) -> str:
-        profiles = self._schema.profiles
         return " / ".join(
-            profiles[s.relation].relation.label + ("" if s.forward else " (reversed)") for s in path
+            label + ("" if forward else " (reversed)") for label, forward in self._schema.labels(path)
         )
+
+    def _with_rows_shown(self, query: Query, found: list[Found]) -> list[Found]:
+        """Where rows share a name, each answer also gets a fact or two that tell its row from the others."""
+        self._fetch(query.anchors[:1])
+        if self._nodes[query.anchors[0]].kind != NodeKind.ROW:
+            return found
+        steps = {step for node in query.anchors for step in self._search.steps[node]} - {query.path[0]}
+        columns = [execute(Query(query.anchors, (step,)), self._graph).found for step in sorted(steps)]
+        # The columns with the most different values tell best and, among those, the ones with short values.
+        telling = sorted(
+            (each for each in columns if len(each) > 1),
+            key=lambda each: (-len(each), len(each[0].node.label) > 30),
+        )
+        facts: dict[int, list[Edge]] = {}
+        for edge in (edge for column in telling[:_ROW_FACTS] for each in column for edge in each.support):
+            facts.setdefault(edge.subject, []).append(edge)
+        return [
+            each._replace(
+                support=[shown for edge in each.support for shown in (edge, *facts.get(edge.subject, ()))]
+            )
+            for each in found
+        ]
 
     def _label(self, keys: tuple[int, ...]) -> str:
         self._fetch(keys[:1])
@@ -95,7 +119,10 @@ class Presenter:
 
     def _telling_facts(self, key: int) -> str:
         """A few of a node's facts, those that fewest others share, to tell it from a namesake."""
-        steps = self._search.steps.get(key, {})
+        types = self._search.paths.type_steps
+        steps = {
+            step: n for step, n in self._search.steps.get(key, {}).items() if step.reversed() not in types
+        }
         paths = [
             (step,) for step in sorted(steps, key=lambda step: (not step.forward, steps[step], step))[:6]
         ]

@@ -1,21 +1,18 @@
 """Lists the readings that the graph supports: the linked entities, and only the paths that they have."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from kbqa.answering.context import Context, contexts
+from kbqa.answering.offers import Offers, offers_of
 from kbqa.answering.paths import PathProfile, Paths
-from kbqa.linking.english import stem
+from kbqa.linking.codes import owners
 from kbqa.linking.links import Link, Match, Pruning, link
 from kbqa.linking.question import Question, Span
 from kbqa.models.runtime import Understanding
 from kbqa.query.execution import execute
 from kbqa.query.query import Ending, Path, Query
-from kbqa.store.protocol import NodeKind, Snapshot, Step
-
-Offers = dict[Path, list[tuple[Link, int]]]
-"""For each path, the links that have it, with their fact counts."""
+from kbqa.store.protocol import Snapshot, Step
 
 _MAX_MENTIONS = 3
 _MENTION_MARGIN = 4.0
@@ -25,9 +22,6 @@ _NAMESAKES_KEPT = 8
 _JOINED_MARGIN = 9.0
 _COSINE_MARGIN = 0.22
 """A path that is this far behind the best by both scores is dropped."""
-_NAME_STEMS = frozenset(
-    map(stem, ("name", "named", "called", "surname", "firstname", "lastname", "forename"))
-)
 
 
 @dataclass(slots=True)
@@ -63,6 +57,8 @@ class Search:
     def __post_init__(self) -> None:
         self.links = link(self.question, self.graph, self.pruning)
         self.mentions = self._choose_mentions()
+        for span in self.mentions:
+            self.links[span] += owners(self.links[span], self.graph, self.paths.schema)
         self.steps = self.graph.steps(
             {node for links in self.links.values() for each in links for node in each.nodes}
         )
@@ -109,47 +105,7 @@ class Search:
         return list(dict.fromkeys([*reading.query.path[:1], *common[:1]]))
 
     def paths_from(self, links: list[Link]) -> Offers:
-        schema = self.paths.schema
-        offers: Offers = {}
-        for each in links:
-            for step, count in self.steps_of(each).items():
-                offers.setdefault((step,), []).append((each, count))
-        schema.learn(self.graph, {path[0].relation for path in offers})
-        for path in [path for path in offers if schema.profiles[path[0].relation].echoes_name]:
-            if not self._speaks_of(path[0], links[0].span):
-                del offers[path]
-        if any(schema.reaches_mediators(path[0]) for path in offers):
-            offers = self._crossing_mediators(offers)
-        if things := [(each, 1) for each in links if each.kind != NodeKind.VALUE]:
-            offers[()] = things
-        return offers
-
-    def _crossing_mediators(self, offers: Offers) -> Offers:
-        """With the paths that go on from a mediator, and without those that can only end at one."""
-        schema = self.paths.schema
-        crossings = [
-            (each, step)
-            for (step,), offer in offers.items()
-            if schema.reaches_mediators(step)
-            for each, _ in offer
-        ]
-        beyond = self.graph.steps_beyond([(node, step) for each, step in crossings for node in each.nodes])
-        longer: Offers = {}
-        for each, step in crossings:
-            onward: Counter[Step] = Counter()
-            for node in each.nodes:
-                onward.update(beyond.get((node, step), {}))
-            for second, count in onward.items():
-                longer.setdefault((step, second), []).append((each, count))
-        schema.learn(self.graph, {path[-1].relation for path in longer})
-        return {
-            path: offer for path, offer in (offers | longer).items() if schema.target(path[-1]).can_answer
-        }
-
-    def _speaks_of(self, step: Step, mention: Span) -> bool:
-        """Whether the question has a word of the step's label, or speaks of names."""
-        rest = {stem(word) for at, word in enumerate(self.question.words) if at not in mention.places}
-        return not rest.isdisjoint(_NAME_STEMS | self.paths.label_stems(step))
+        return offers_of({each: self.steps_of(each) for each in links}, self.question, self.graph, self.paths)
 
     def _choose_mentions(self) -> list[Span]:
         if self.pruning == "ngram":
@@ -186,13 +142,19 @@ class Search:
             )
             for each, facts in namesakes[:_NAMESAKES_KEPT]:
                 said = context.get(each) or Context(each.nodes)
-                query = Query(said.anchors, path, ending=Ending.LIST if path else Ending.OVERVIEW)
+                query = self._query(said.anchors, path)
                 if self._has_answers(query):
                     figures = facts, gru, transformer, by_id, joined
                     readings.append(
                         Reading(each, said, query, profiles[at], understanding, *figures, said.explained)
                     )
         return readings
+
+    def _query(self, anchors: tuple[int, ...], path: Path) -> Query:
+        if not path:
+            return Query(anchors, path, ending=Ending.OVERVIEW)
+        is_symmetric = len(path) == 1 and self.paths.schema.profiles[path[0].relation].is_symmetric
+        return Query(anchors, path, both_ways=is_symmetric and path[0].reversed() in self.steps[anchors[0]])
 
     def _has_answers(self, query: Query) -> bool:
         if not query.path:

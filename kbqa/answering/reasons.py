@@ -3,19 +3,25 @@
 from kbqa.answering.presenting import Presenter
 from kbqa.answering.ranking import Ranking
 from kbqa.answering.readings import Search
+from kbqa.linking import english
 from kbqa.linking.question import Span
 
 _MAX_LISTED = 12
 _SURE_NAME = -0.7
+_UNSUPPORTED = (
+    "This does not read as a question about one fact of the graph. Counts, comparisons, chains and "
+    "yes-or-no questions are not supported: ask for the facts one at a time."
+)
 
 
 def nothing_named(search: Search) -> str:
     question = search.question
     tagged = question.likeliest
+    if any(map(english.compares, question.words)) and not question.capitalised():
+        return _UNSUPPORTED
     if tagged and question.log_chance(tagged[0]) > _SURE_NAME:
-        return (
-            f'The graph has nothing named "{question.as_typed(tagged[0])}". Check the name, or add an alias.'
-        )
+        name = question.as_typed(tagged[0])
+        return f'The graph has no entity or value named "{name}". Check the name, or add an alias.'
     return "The question names nothing that is in the graph. Ask about an entity or a value by its name."
 
 
@@ -27,12 +33,9 @@ def too_doubtful(search: Search, ranking: Ranking, presenter: Presenter) -> str:
         ignored = ", ".join(f'"{_whole_word(search, span)}"' for span in sorted(doubts.ignored))
         return f"Answering would mean ignoring {ignored}, which no fact or supported reading accounts for."
     if doubts.unsupported or (best.understanding.strongest.beyond > 0 and not doubts.lacking):
-        return (
-            "This does not read as a question about one fact of the graph. Counts, comparisons, chains and "
-            "yes-or-no questions are not supported: ask for the facts one at a time."
-        )
+        return _UNSUPPORTED
     name = question.as_typed(best.link.span)
-    if doubts.ambiguous and not doubts.lacking:
+    if doubts.ambiguous and not (doubts.lacking or doubts.misfits):
         return f'Several things are called "{name}". Add a detail, or choose one of the alternatives.'
     known = sorted({presenter.path_words((step,)) for step in search.steps_of(best.link)})
     listed = ", ".join(known[:_MAX_LISTED]) + (

@@ -55,6 +55,11 @@ _ASKING = frozenset(
     {"what", "which", "who", "whom", "whose", "where", "when", "why", "how", "or", "you", "any"}
 )
 
+_MUTUAL = re.compile(
+    r"(is |has )?(spouse|sibling|cousin|colleague|friend|neighbou?r|border|adjoin|rival|twin"
+    r"|sister city|co ?author|married to|adjacent to|related to|similar to|next to|twinned .*"
+    r"|(interacts?|shares? .*|collaborat\w+|works|compatible|allied|conflicts?) with)s?( of)?"
+)
 _ROMAN = re.compile(r"x{0,3}(ix|iv|v?i{0,3})")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]*(?:ary|ber|ch|il|ust)|[ety])?"
@@ -160,6 +165,11 @@ def stored_spelling(words: list[str]) -> list[str] | None:
         if date := pattern.fullmatch(text):
             return [date["year"], f"{_MONTHS.index(date['month']) + 1:02}", date["day"].zfill(2)]
     return ["".join(words)] if _THOUSANDS.fullmatch(text) else None
+
+
+def is_mutual(label: str) -> bool:
+    """Whether a relation of this name holds both ways."""
+    return _MUTUAL.fullmatch(label) is not None
 
 
 def compares(word: str) -> bool:

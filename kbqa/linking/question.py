@@ -26,6 +26,10 @@ class Span(NamedTuple):
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.stop and other.start < self.stop
 
+    def gap(self, other: "Span") -> int:
+        """The number of words between the two."""
+        return max(self.start - other.stop, other.start - self.stop)
+
     def holds(self, other: "Span") -> bool:
         return self.start <= other.start and other.stop <= self.stop
 
@@ -114,6 +118,15 @@ class Question:
         at = next((at for at in range(asking + 1, len(words)) if words[at] not in _BEFORE_NOUNS), len(words))
         # Of two nouns the second is the head, but a word after a bare "which X" is more often the verb.
         return at + (at > asking + 1 and is_noun(at + 1)) if is_noun(at) else -1
+
+    def owned_noun(self, mention: Span) -> str:
+        """The "father" of "who is X's father" or "who is the father of X"; or else ""."""
+        before, after = self.words[: mention.start], self.words[mention.stop :]
+        if after[:1] == ["s"]:
+            return after[-1] if len(after) in (2, 3) else ""
+        nouns = [word for word in before if word not in EMPTY_WORDS]
+        is_of = before[-1:] == ["of"] or before[-2:] == ["of", "the"]
+        return nouns[0] if is_of and len(nouns) == 1 and not after else ""
 
     def capitalised(self) -> set[int]:
         """The places of the words whose capital marks a name: not the first, nor any if all have one."""

@@ -86,9 +86,7 @@ class Networks:
         except Exception as error:  # the libraries that read these files raise plain Exceptions
             raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
         self.known = {name: index for index, name in enumerate(self.manifest.known_relations)}
-        self._commonness = _OFFER_WEIGHT * np.log(
-            np.array([*self.manifest.offer_counts, 0], np.float32) + _OFFER_SMOOTHING
-        )
+        self._commonness = commonness([*self.manifest.offer_counts, 0])
         self.path_meaning = lru_cache(maxsize=20_000)(self._path_meaning)
 
     def span_scores(self, pieces: Pieces) -> tuple[Floats, Floats]:
@@ -156,6 +154,12 @@ class Networks:
         ids, roles = mark_path(text, self.tokeniser)
         inputs = {"vectors": self.words[ids][None], "roles": np.array([roles], np.int64)}
         return np.concatenate([network.run(None, inputs)[0][0] for network in (self._gru, self._transformer)])
+
+
+def commonness(offer_counts: Sequence[int]) -> Floats:
+    """What comes off each relation's score, given that the subject has it."""
+    penalties: Floats = _OFFER_WEIGHT * np.log(np.array(offer_counts, np.float32) + _OFFER_SMOOTHING)
+    return penalties
 
 
 def _read(network: onnxruntime.InferenceSession, inputs: dict[str, Floats | Integers]) -> Output:

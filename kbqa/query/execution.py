@@ -31,13 +31,16 @@ def execute(query: Query, graph: Snapshot, limit: int = _ALL, offset: int = 0) -
             found[0] = Found(found[0].node, list(dict.fromkeys(found[0].support + facts)))
         return Result(found, total)
     if query.ending is Ending.OVERVIEW:
-        anchors = sorted(
-            graph.nodes(query.anchors).values(), key=lambda node: (-node.prominence, node.term.text)
-        )
+        anchors = sorted(graph.nodes(query.anchors).values(), key=_order)
         return Result([_overview(node, graph) for node in anchors[offset : offset + limit]], len(anchors))
-    if not query.conditions and not query.described:
+    if not (query.conditions or query.described or query.both_ways):
         return _walk(query.anchors, query.path, graph, limit, offset)
     found = _walk(query.anchors, query.path, graph, _ALL, 0).found
+    if query.both_ways:
+        back = _walk(query.anchors, (query.path[0].reversed(),), graph, _ALL, 0).found
+        found = sorted(
+            {each.node.key: each for each in back + found}.values(), key=lambda each: _order(each.node)
+        )
     for condition in query.conditions:
         found = _meeting(condition, found, graph)
     if query.described:
@@ -54,6 +57,10 @@ def leaving(edge: Edge, nodes: Iterable[int]) -> list[tuple[Step, int]]:
     """The edge as a step from one of `nodes`, with the node that it reaches."""
     ways = ((edge.subject, True, edge.object), (edge.object, False, edge.subject))
     return [(Step(edge.relation, forward), end) for start, forward, end in ways if start in nodes]
+
+
+def _order(node: Node) -> tuple[int, str]:
+    return -node.prominence, node.term.text
 
 
 def _walk(anchors: tuple[int, ...], path: Path, graph: Snapshot, limit: int, offset: int) -> Result:

@@ -27,5 +27,7 @@ class Query(NamedTuple):
     path: Path
     conditions: tuple[Condition, ...] = ()
     ending: Ending = Ending.LIST
+    both_ways: bool = False
+    """Also walk the path backwards, since a graph often stores a mutual fact once."""
     described: Details | None = None
     """An answer must have this description."""

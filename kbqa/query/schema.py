@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kbqa import names
 from kbqa.ids import FREEBASE, readable_name, relation_words
+from kbqa.linking.english import is_mutual
 from kbqa.models.inputs import PathText
 from kbqa.query.query import Path
 from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Step
@@ -37,6 +38,7 @@ class Profile(NamedTuple):
     objects: End
     echoes_name: bool
     """Whether its objects only repeat the subject's name, or a part of it, as a surname column does."""
+    is_symmetric: bool
 
 
 class Schema:
@@ -59,7 +61,14 @@ class Schema:
             if type := freebase_type(relation.id):
                 subjects = subjects._replace(text=type, type=type)
             echoes = all(_echoes(nodes[subject], nodes[object]) for subject, object in relation.examples)
-            self.profiles[key] = Profile(relation, _wordings(relation), subjects, objects, echoes)
+            self.profiles[key] = Profile(
+                relation,
+                _wordings(relation),
+                subjects,
+                objects,
+                echoes,
+                is_mutual(spelled_out(relation.label)),
+            )
 
     def source(self, step: Step) -> End:
         profile = self.profiles[step.relation]
@@ -82,6 +91,12 @@ class Schema:
             variants += [[*labels[:at], (wording, step.forward), *labels[at + 1 :]] for wording in others]
         source, target = self.source(path[0]).text, self.target(path[-1]).text
         return [PathText(source, tuple(variant), target) for variant in variants]
+
+    def labels(self, path: Path) -> tuple[tuple[str, bool], ...]:
+        """Each step's label and direction, less a step that repeats the one before."""
+        return tuple(
+            dict.fromkeys((self.profiles[step.relation].relation.label, step.forward) for step in path)
+        )
 
     def name(self, path: Path) -> str:
         """The path by its ids, with ^ before a backward step."""

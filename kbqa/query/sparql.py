@@ -27,9 +27,10 @@ def render(query: Query, nodes: Mapping[int, Node], schema: Schema, found: list[
             clauses.append(f"VALUES {variable} {{ {' '.join(terms)} }}")
         return variable
 
-    def walk(start: str, step: Step, end: str) -> None:
+    def walk(start: str, step: Step, end: str, both_ways: bool = False) -> None:
         subject, object = (start, end) if step.forward else (end, start)
-        clauses.append(f"{subject} {iri_text(schema.profiles[step.relation].relation.id)} {object} .")
+        relation = iri_text(schema.profiles[step.relation].relation.id)
+        clauses.append(f"{subject} {relation}{f'|^{relation}' if both_ways else ''} {object} .")
 
     def describe(node: str, details: Details, variable: str) -> None:
         assert details.description and details.description_relation is not None
@@ -44,7 +45,7 @@ def render(query: Query, nodes: Mapping[int, Node], schema: Schema, found: list[
         inner = [f"?via{number}" for number in range(1, len(query.path))]
         route = [anchor(query.anchors, "?subject"), *inner, "?answer"]
         for at, step in enumerate(query.path):
-            walk(route[at], step, route[at + 1])
+            walk(route[at], step, route[at + 1], query.both_ways)
             if at and query.path[at - 1] == step.reversed():
                 clauses.append(f"FILTER(!sameTerm({route[at + 1]}, {route[at - 1]}))")
         if schema.reaches_mediators(query.path[-1]):

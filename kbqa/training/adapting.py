@@ -39,7 +39,7 @@ _JUDGED_ANSWERS = 1000
 
 class AdaptationReport(BaseModel):
     questions: int
-    usable: int = Field(description="Questions whose answers some path from a linked name gives.")
+    usable: int = Field(description="Questions that one path answers, or that are to be declined.")
     held_back: int = Field(description="Questions kept out of the trial that `before` and `after` compare.")
     before: Scores
     after: Scores

@@ -3,6 +3,7 @@
 import gzip
 import json
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from kbqa.query.schema import Schema, text_of_id
 from kbqa.store.protocol import Snapshot, Step
 from kbqa.training.lessons import Corpus, Example
 from kbqa.training.mentions import find_mention, likest_words
+from kbqa.training.relation_facts import offers
 
 Loader = Callable[..., object]
 """`kbqa_ingest.load`, which the library may not import."""
@@ -77,9 +79,12 @@ class Corpora:
     def simple_questions(self) -> Corpus:
         labelled = self.simple.training_mentions()
         with self.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
+            questions = self.simple.questions("train")
             found = [
-                (text, find_mention(graph, text, subject, labelled.get(text)), (relation,))
-                for subject, relation, text in self.simple.questions("train")
+                (text, find_mention(graph, text, subject, labelled.get(text)), (relation,), offered)
+                for (subject, relation, text), offered in zip(
+                    questions, offers(questions, graph), strict=True
+                )
             ]
             return self._corpus(found, _path_texts(graph))
 
@@ -94,7 +99,7 @@ class Corpora:
             by_path.setdefault(" ".join(row["path"]), []).append(row)
         with self.knowledge_base("wikidata") as kb, kb.store.snapshot() as graph:
             found = [
-                (row["question"], find_mention(graph, row["question"], row["subject"]), (path,))
+                (row["question"], find_mention(graph, row["question"], row["subject"]), (path,), ())
                 for path, its_rows in by_path.items()
                 for row in its_rows[:_MAX_PER_WIKIDATA_PATH]
             ]
@@ -116,7 +121,7 @@ class Corpora:
                     first, second = (text_of_id(canonical_id(step)) for step in path)
                     texts[name] = first._replace(labels=first.labels + second.labels)
             if paths:
-                found.append((row["question"], likest_words(row["question"], row["topic"]), tuple(paths)))
+                found.append((row["question"], likest_words(row["question"], row["topic"]), tuple(paths), ()))
         return self._corpus(found, texts)
 
     @cached_property
@@ -126,12 +131,23 @@ class Corpora:
         paths = {path for corpus in corpora for example in corpus.examples for path in example.paths}
         return sorted(path for path in paths if path.startswith(FREEBASE))
 
+    @cached_property
+    def offer_counts(self) -> list[int]:
+        """For each known relation, the training questions whose subject has it."""
+        with self.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
+            counts = Counter(
+                id for offered in offers(self.simple.questions("train"), graph) for id in offered
+            )
+        return [counts[id] for id in self.known_relations]
+
     def _corpus(
-        self, found: Iterable[tuple[str, tuple[int, int] | None, tuple[str, ...]]], texts: dict[str, PathText]
+        self,
+        found: Iterable[tuple[str, tuple[int, int] | None, tuple[str, ...], tuple[str, ...]]],
+        texts: dict[str, PathText],
     ) -> Corpus:
         examples = [
-            Example(Tagged(text, mention), paths)
-            for text, mention, paths in found
+            Example(Tagged(text, mention), paths, offered)
+            for text, mention, paths, offered in found
             if mention and self.may_learn_from(text) and not is_held_back(text)
         ]
         from_ids = {

@@ -7,7 +7,9 @@ from random import Random
 
 from pydantic import BaseModel
 
+from kbqa.answering.paths import stems_of
 from kbqa.evaluation.simplequestions import Tagged
+from kbqa.query.schema import spelled_out
 
 _FOLDER = Path(__file__).parent / "wordings"
 _SLOT = re.compile(r"\{([^{}]*)\}")
@@ -46,6 +48,9 @@ class WrittenRelation(BaseModel):
     inverse_labels: list[str] = []
     ask: list[str]
     ask_inverse: list[str] = []
+
+    def label_stems(self) -> frozenset[str]:
+        return stems_of(" ".join(map(spelled_out, self.labels + self.inverse_labels)))
 
 
 class Domain(BaseModel):

@@ -9,7 +9,7 @@ from kbqa import names
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.query.schema import spelled_out
-from kbqa.training.domains import COMMON, fill, slots
+from kbqa.training.domains import COMMON, Domain, fill, slots
 from kbqa.training.invented_graphs import InventedGraph, Thing
 
 _DEMONYMS = {
@@ -22,8 +22,8 @@ _DEMONYMS = {
 
 
 class QuestionWriter:
-    def __init__(self, graph: InventedGraph, random: Random) -> None:
-        self._graph, self._random = graph, random
+    def __init__(self, graph: InventedGraph, other: Domain, random: Random) -> None:
+        self._graph, self._other, self._random = graph, other, random
         self._prominence = Counter(thing for facts in graph.facts for pair in facts for thing in pair)
         self._things = list(self._prominence)
         self._entities = [thing for thing in self._things if thing.id]
@@ -36,7 +36,8 @@ class QuestionWriter:
             self._of_a_type: 2,
             self._missing_entity: 6,
             self._missing_fact: 3,
-            self._missing_relation: 4,
+            self._missing_relation: 6,
+            self._foreign_relation: 10,
             self._chain: 6,
             self._beyond: 10,
             self._off_topic: 2,
@@ -136,6 +137,17 @@ class QuestionWriter:
     def _missing_relation(self) -> GoldQuestion:
         relation = self._random.choice(self._graph.left_out)
         return self._gold(self._random.choice(relation.ask), [self._filler(relation.subject)], [])
+
+    def _foreign_relation(self) -> GoldQuestion | None:
+        """Another domain's question about something of this graph, which may have few facts."""
+        relation = self._random.choice(self._other.relations)
+        if any(not each.label_stems().isdisjoint(relation.label_stems()) for each in self._graph.relations):
+            return None
+        like = [thing for thing in self._things if thing.type == relation.subject]
+        thing = self._random.choice(
+            like or [each for each in self._things if each.type not in ("date", "year", "number")]
+        )
+        return self._gold(self._random.choice(relation.ask), [thing.name], [])
 
     def _chain(self) -> GoldQuestion | None:
         """Asks about the answer to another question."""

@@ -1,6 +1,6 @@
 """Batches for the networks. Each is a pure function of its number, so a run can resume anywhere."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
@@ -15,6 +15,8 @@ class Example(NamedTuple):
     question: Tagged
     paths: tuple[str, ...]
     """The names of the right paths. There are none if no single fact answers the question."""
+    offered: tuple[str, ...] = ()
+    """All the relations that its subject has, where they are known."""
 
 
 class Lesson(NamedTuple):
@@ -24,6 +26,8 @@ class Lesson(NamedTuple):
     paths: dict[str, PathText]
     clean: bool
     """Whether all other paths are surely wrong, so that it can also teach when to decline."""
+    focused: bool = False
+    """Whether each question must also be right among just its subject's relations."""
 
 
 def reverse_name(name: str) -> str:
@@ -66,6 +70,15 @@ class Corpus:
         reverses = [reverse_name(name) for name in names]
         names += random.sample(siblings, len(names) // 5) + random.sample(reverses, len(names) // 4)
         return Lesson(examples, {name: _thinned(self._texts[name], random) for name in names}, clean=False)
+
+    def focused_lesson(self, number: int, size: int, random: Random) -> Lesson:
+        """The wrong paths are those that the subjects really have, as they are when answering."""
+        examples = self.batch(number, size)
+        names = dict.fromkeys(name for example in examples for name in example.paths)
+        rivals = Counter(name for example in examples for name in example.offered if name not in names)
+        chosen = [*names, *(name for name, _ in rivals.most_common(len(names) // 2))]
+        paths = {name: _thinned(self._texts[name], random) for name in chosen}
+        return Lesson(examples, paths, clean=False, focused=True)
 
 
 def _thinned(text: PathText, random: Random) -> PathText:
@@ -118,6 +131,29 @@ def written_lesson(domain: Domain, size: int, random: Random) -> Lesson:
         fillers = [domain.some_filler(slot, random) for slot in slots(wording)]
         examples.append(Example(fill(wording, fillers, random), ()))
     return Lesson(examples, paths, clean=True)
+
+
+def hard_lesson(domain: Domain, other: Domain, size: int, random: Random) -> Lesson:
+    """With more on the two hardest things: the direction between like things, and absent relations."""
+    lesson = written_lesson(domain, size, random)
+    between_like = [
+        (wording, name, relation.subject)
+        for number, relation in enumerate(domain.relations)
+        if relation.subject == relation.object and not relation.symmetric
+        for name, wordings in ((str(number), relation.ask), (f"^{number}", relation.ask_inverse))
+        for wording in wordings
+    ]
+    present = frozenset[str]().union(*(relation.label_stems() for relation in domain.relations))
+    absent = [
+        (wording, "absent", random.choice(list(domain.types)))
+        for relation in other.relations
+        if present.isdisjoint(relation.label_stems())
+        for wording in relation.ask
+    ]
+    for options in (between_like, absent):
+        for wording, name, type in random.sample(options, min(size // 5, len(options))):
+            lesson.examples.append(Example(fill(wording, [domain.some_name(type, random)], random), (name,)))
+    return lesson
 
 
 def _written_text(domain: Domain, relation: WrittenRelation, typed: bool, random: Random) -> PathText:

@@ -20,7 +20,7 @@ from kbqa.training.lessons import Lesson
 _NEVER = -1e4
 _ROW_PIECES = 48
 _CHUNK_TEXTS = 128
-_MASKED_SHARE = 0.35
+_MASKED_SHARE, _FOCUSED_MASKED_SHARE = 0.35, 0.55
 """Masking teaches the networks to read the question, where the mention alone would give the relation away."""
 
 
@@ -29,6 +29,8 @@ class Losses:
     tokeniser: Tokeniser
     words: WordVectors
     known: Mapping[str, int]
+    commonness: Tensor
+    """For each known relation, what answering takes off its score for being common."""
     device: torch.device
 
     def of_tagger(self, tagger: Tagger, questions: Sequence[Tagged], random: Random) -> Tensor:
@@ -48,9 +50,9 @@ class Losses:
     ) -> Tensor:
         groups = []
         for lesson in lessons:
-            groups.append(
-                [self._marked(example.question, blank_share, random) for example in lesson.examples]
-            )
+            masked_share = _FOCUSED_MASKED_SHARE if lesson.focused else _MASKED_SHARE
+            questions = [example.question for example in lesson.examples]
+            groups.append([self._marked(each, masked_share, blank_share, random) for each in questions])
             groups.append([mark_path(text, self.tokeniser) for text in lesson.paths.values()])
         pool = self._pool_packed if isinstance(network.encoder, TextEncoder) else self._pool_by_length
         pooled = pool(network, [text for group in groups for text in group])
@@ -77,23 +79,37 @@ class Losses:
             bar = none + COSINE_SCALE / 2
             best_right = scores.masked_fill(~right, _NEVER).logsumexp(1)
             best_wrong = scores.masked_fill(right, _NEVER).logsumexp(1)
-            misses = functional.softplus(bar - best_right) + functional.softplus(best_wrong - bar)
-            loss = loss + 0.5 * misses[answerable].sum()
-            target = (~answerable).float()
+            misses = answerable * functional.softplus(bar - best_right) + functional.softplus(
+                best_wrong - bar
+            )
+            is_beyond = torch.tensor([not example.paths for example in lesson.examples], device=self.device)
+            loss = loss + 0.5 * misses[~is_beyond].sum()
+            target = is_beyond.float()
             return loss + functional.binary_cross_entropy_with_logits(beyond, target, reduction="sum")
-        known = torch.zeros(len(right), len(self.known), dtype=torch.bool)
-        for row, example in enumerate(lesson.examples):
-            known[row, [self.known[name] for name in example.paths if name in self.known]] = True
-        known = known.to(self.device)
+        known = self._known_flags([example.paths for example in lesson.examples])
         has_id = known.any(1)
+        by_id = network.known(questions[has_id]).float()
         # Some real questions hold a second condition, so they count only weakly as one-fact ones.
-        loss = loss + 0.1 * functional.softplus(beyond).sum()
-        return loss + _surprise(network.known(questions[has_id]).float(), known[has_id])
+        loss = loss + 0.1 * functional.softplus(beyond).sum() + _surprise(by_id, known[has_id])
+        if lesson.focused:
+            offered = self._flags(
+                [[name in example.offered for name in names] for example in lesson.examples]
+            )
+            loss = loss + _surprise(scores.masked_fill(~(offered | right), _NEVER), right)
+            offered = (known | self._known_flags([example.offered for example in lesson.examples]))[has_id]
+            loss = loss + _surprise((by_id - self.commonness).masked_fill(~offered, _NEVER), known[has_id])
+        return loss
 
-    def _marked(self, question: Tagged, blank_share: float, random: Random) -> Marked:
+    def _known_flags(self, rows: Sequence[Sequence[str]]) -> Tensor:
+        flags = np.zeros((len(rows), len(self.known)), bool)
+        for at, row in enumerate(rows):
+            flags[at, [self.known[name] for name in row if name in self.known]] = True
+        return torch.from_numpy(flags).to(self.device)
+
+    def _marked(self, question: Tagged, masked_share: float, blank_share: float, random: Random) -> Marked:
         pieces = self.tokeniser.pieces(question.text)
         mention = pieces.covering(*question.mention)
-        if random.random() < _MASKED_SHARE:
+        if random.random() < masked_share:
             marked = mask_mention(pieces, mention, self.tokeniser)
         else:
             marked = mark_mention(pieces, mention)

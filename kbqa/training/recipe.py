@@ -11,7 +11,7 @@ from rich.console import Console
 
 from kbqa.errors import InputError
 from kbqa.models import onnx_files
-from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks
+from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks, commonness
 from kbqa.training import base_model
 from kbqa.training.corpora import Corpora, Loader
 from kbqa.training.domains import held_back_domains, training_domains
@@ -19,7 +19,7 @@ from kbqa.training.fitting import Run
 from kbqa.training.losses import Losses
 from kbqa.training.networks import NetworkTrainer
 from kbqa.training.ranker import fit_calibrator, fit_ranker
-from kbqa.training.relation_facts import inverses, offer_counts
+from kbqa.training.relation_facts import inverses
 from kbqa.training.trials import Trials
 
 _LIBRARIES = ("kbqa", "torch", "onnx", "onnxruntime", "tokenizers", "numpy")
@@ -82,10 +82,9 @@ def _train_networks(settings: Settings, corpora: Corpora, work: Path) -> Manifes
     Console(stderr=True, log_path=False).log("Loading the graphs and reading the questions")
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     known = {name: index for index, name in enumerate(corpora.known_relations)}
-    run, losses = (
-        Run(work / "checkpoints", settings.seed, device),
-        Losses(base.tokeniser, base.words, known, device),
-    )
+    run = Run(work / "checkpoints", settings.seed, device)
+    penalties = torch.from_numpy(commonness(corpora.offer_counts)).to(device)
+    losses = Losses(base.tokeniser, base.words, known, penalties, device)
     trainer = NetworkTrainer(run, losses, corpora, training_domains(), settings.effort)
     onnx_files.export(trainer.tagger(), work / "tagger.onnx")
     onnx_files.export(trainer.gru(), work / "gru.onnx")
@@ -96,7 +95,7 @@ def _train_networks(settings: Settings, corpora: Corpora, work: Path) -> Manifes
 def _manifest(settings: Settings, corpora: Corpora, work: Path) -> Manifest:
     questions, known = corpora.simple.questions("train"), corpora.known_relations
     with corpora.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
-        offers, mirrors = offer_counts(questions, graph), inverses(questions, graph)
+        mirrors = inverses(questions, graph)
     weights = (work / "gru.onnx").read_bytes() + (work / "transformer.onnx").read_bytes()
     return Manifest(
         format_version=FORMAT_VERSION,
@@ -105,6 +104,6 @@ def _manifest(settings: Settings, corpora: Corpora, work: Path) -> Manifest:
         seed=settings.seed,
         versions={library: version(library) for library in _LIBRARIES},
         known_relations=known,
-        offer_counts=[offers[id] for id in known],
+        offer_counts=corpora.offer_counts,
         inverses={id: other for id, other in mirrors.items() if other in known},
     )

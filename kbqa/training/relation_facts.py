@@ -10,14 +10,15 @@ _MIN_MIRRORED = 2
 _SAMPLE = 50
 
 
-def offer_counts(questions: Sequence[Question], graph: Snapshot) -> Counter[str]:
-    """For how many of the questions each relation is among the subject's."""
+def offers(questions: Sequence[Question], graph: Snapshot) -> list[tuple[str, ...]]:
+    """For each question, the relations that its subject has."""
     subjects, relations = graph.node_keys({each.subject for each in questions}), graph.relations()
     steps = graph.steps(subjects.values())
-    offered = (
-        step for each in questions if each.subject in subjects for step in steps[subjects[each.subject]]
-    )
-    return Counter(relations[step.relation].id for step in offered if step.forward)
+    own = {
+        id: sorted(relations[step.relation].id for step in steps[key] if step.forward)
+        for id, key in subjects.items()
+    }
+    return [tuple(own.get(each.subject, ())) for each in questions]
 
 
 def inverses(questions: Sequence[Question], graph: Snapshot) -> dict[str, str]:

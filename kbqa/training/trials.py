@@ -24,7 +24,7 @@ from kbqa.training.invented_questions import QuestionWriter
 from kbqa.training.judging import best_of, overlap
 
 _SHAPES: tuple[Shape, ...] = ("typed", "plain", "table")
-_QUESTIONS_A_GRAPH = 180
+_QUESTIONS_A_GRAPH = 200
 _DELETED_SHARE = 0.14
 _MIN_RIGHT_OVERLAP = 0.6
 _ASKS_OVERVIEW = frozenset(" ".join(names.words(wording)) for wording in COMMON.overview)
@@ -99,7 +99,13 @@ class Trials:
         with KnowledgeBase(self._graphs / f"invented-{name}.kb") as kb:
             kb.store.write([invented.batch()], "replace")
             yield from self._by_answers(
-                shape, kb, list(QuestionWriter(invented, random).questions(_QUESTIONS_A_GRAPH))
+                shape,
+                kb,
+                list(
+                    QuestionWriter(invented, random.choice(self._domains), random).questions(
+                        _QUESTIONS_A_GRAPH
+                    )
+                ),
             )
 
     def _real(self, name: str, questions: list[GoldQuestion]) -> Iterator[Trial]:

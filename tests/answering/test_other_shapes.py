@@ -1,6 +1,7 @@
 """Tables, Freebase files and aliases, through the whole pipeline."""
 
 import pytest
+import rdflib
 
 from kbqa.errors import QuestionError
 
@@ -11,6 +12,13 @@ Mara,Quist,Sales,2021-01-11,45000
 Tomas,Berg,Research,2012-10-01,72000
 """
 PRIZES = "Name;Year;Prize\nEva Lund;1903;Poetry\nEva Lund;1911;Drama\nPer Holm;1903;Drama\n"
+WIKIDATA = """@prefix wd: <http://www.wikidata.org/entity/> . @prefix p: <http://www.wikidata.org/prop/> .
+@prefix wdt: <http://www.wikidata.org/prop/direct/> . @prefix ps: <http://www.wikidata.org/prop/statement/> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+wd:P19 rdfs:label "place of birth"@en .
+wd:Q1 rdfs:label "Eva Lund"@en ; wdt:P19 wd:Q2 ; p:P19 [ ps:P19 wd:Q2 ], [ ps:P19 wd:Q3 ] .
+wd:Q2 rdfs:label "Tessel"@en . wd:Q3 rdfs:label "Fairhaven"@en .
+"""
 
 
 def labels(reply):
@@ -25,6 +33,41 @@ def test_each_answer_shows_its_own_row(kb_of):
     answers = kb_of("staff.csv", STAFF).ask("What does John Smith earn?").answers
     assert sorted(answer.label for answer in answers) == ["41000", "67000"]
     assert len({answer.triples[0].subject.id for answer in answers}) == 2
+    assert {"2019-03-01", "2021-07-15"} <= {
+        triple.object.label for answer in answers for triple in answer.triples
+    }
+
+
+def test_a_code_names_its_row(kb_of):
+    kb = kb_of(
+        "parts.csv", "SKU,Product,Price,Supplier\nA-100,Brake Pad,24.99,Norvane\nB-200,Oil Filter,8.99,Pike\n"
+    )
+    assert labels(kb.ask("What is the price of a100?")) == ["24.99"]
+    assert labels(kb.ask("Who supplies B-200?")) == ["Pike"]
+
+
+def test_direction_follows_the_grammar(kb_of):
+    kb = kb_of("family.tsv", "Ann\tparent_of\tBen\nBen\tparent_of\tCal\nCal\tmanager\tDot\n")
+    assert labels(kb.ask("Who is Ben's parent?")) == labels(kb.ask("Who is the parent of Ben?")) == ["Ann"]
+    assert labels(kb.ask("Who is Cal's manager?")) == ["Dot"]
+    assert labels(kb.ask("Who are Ann's parents?")) == labels(kb.ask("Who is Dot's manager?")) == []
+
+
+def test_a_mutual_fact_is_read_both_ways(kb_of):
+    kb = kb_of("map.tsv", "Norland\tborders\tEastmark\nWestmark\tborders\tNorland\n")
+    reply = kb.ask("What borders Norland?")
+    assert labels(reply) == ["Eastmark", "Westmark"]
+    assert len(rdflib.Graph().parse(data="".join(kb.export()), format="nt").query(reply.sparql)) == 2
+
+
+@pytest.mark.parametrize("question", ["Who is the mayor of Sales?", "What is the weather in Legal?"])
+def test_a_values_only_relation_does_not_answer_everything(kb_of, question):
+    assert kb_of("staff.csv", STAFF).ask(question).answers == []
+
+
+def test_wikidatas_direct_claim_beats_a_deprecated_statement(kb_of):
+    kb = kb_of("wikidata.ttl", WIKIDATA)
+    assert labels(kb.ask("Where was Eva Lund born?")) == ["Tessel"]
 
 
 def test_another_value_picks_the_row(kb_of):

@@ -109,6 +109,8 @@ def test_an_overview_gives_the_description_and_main_facts(town):
         ("How many people were born in Tessel?", ""),
         ("Was Olan Reik born in Tessel?", ""),
         ("Where was the director of Salt Roads 2 born?", ""),
+        ("Who directed Mercury and Salt Roads 2?", ""),
+        ("Who founded Norvane Shipping?", "It knows"),
         ("?!", "names nothing"),
     ],
 )

@@ -18,7 +18,7 @@ from kbqa.training.losses import Losses
 
 CPU = torch.device("cpu")
 NETWORKS = load_model().networks
-LOSSES = Losses(NETWORKS.tokeniser, NETWORKS.words, {}, CPU)
+LOSSES = Losses(NETWORKS.tokeniser, NETWORKS.words, {}, torch.zeros(0), CPU)
 TAGGED = [Tagged("where was Ida Venn born", (10, 18)), Tagged("Salt Roads author", (0, 10))]
 
 
@@ -83,7 +83,7 @@ def test_every_written_domain_makes_lessons():
     assert not [domain for domain in held_back if domain in training]
     for number, domain in enumerate(training + held_back):
         lesson = written_lesson(domain, 190, Random(number))
-        for (text, (start, end)), paths in lesson.examples:
+        for (text, (start, end)), paths, _ in lesson.examples:
             assert "{" not in text
             assert text[start:end].strip()
             assert set(paths) <= lesson.paths.keys()

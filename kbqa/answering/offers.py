@@ -1,0 +1,83 @@
+"""The paths that one mention's links offer, less those that the question's grammar rules out."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from kbqa.answering.paths import Paths
+from kbqa.linking import english
+from kbqa.linking.links import Link, Match
+from kbqa.linking.question import Question, Span
+from kbqa.query.query import Path
+from kbqa.query.schema import Profile, Schema
+from kbqa.store.protocol import NodeKind, Snapshot, Step
+
+Offers = dict[Path, list[tuple[Link, int]]]
+"""For each path, the links that have it, with their fact counts. The empty path is the overview."""
+
+_NAME_STEMS = frozenset(
+    map(english.stem, ("name", "named", "called", "surname", "firstname", "lastname", "forename"))
+)
+
+
+def offers_of(
+    steps: Mapping[Link, Mapping[Step, int]], question: Question, graph: Snapshot, paths: Paths
+) -> Offers:
+    schema, span = paths.schema, next(iter(steps)).span
+    schema.learn(graph, {step.relation for counts in steps.values() for step in counts})
+    owned = question.owned_noun(span)
+    offers: Offers = {}
+    for link, counts in steps.items():
+        for step, count in counts.items():
+            offers.setdefault((step,), []).append((link, count))
+    for (step,) in list(offers):
+        profile = schema.profiles[step.relation]
+        is_idle_echo = profile.echoes_name and not _speaks_of(paths.label_stems(step), question, span)
+        if is_idle_echo or (owned and _points_away(step, profile, owned)):
+            del offers[step,]
+    if any(schema.reaches_mediators(step) for (step,) in offers):
+        offers = _crossing_mediators(offers, graph, schema)
+    # "Who is Canadian" is not about Canada.
+    if things := [(link, 1) for link in steps if link.kind != NodeKind.VALUE and link.match != Match.DEMONYM]:
+        offers[()] = things
+    return offers
+
+
+def _speaks_of(label: frozenset[str], question: Question, mention: Span) -> bool:
+    """Whether the question has a word of the label, or speaks of names."""
+    rest = {english.stem(word) for at, word in enumerate(question.words) if at not in mention.places}
+    return not rest.isdisjoint(_NAME_STEMS | label)
+
+
+def _points_away(step: Step, profile: Profile, owned: str) -> bool:
+    """X's father is at the end of a "father" fact of X, and at the start of a "father of" fact."""
+    label = profile.wordings[0]
+    noun = label.removesuffix(" of").rpartition(" ")[2]
+    is_named = noun == owned or noun in english.singulars(owned)
+    return is_named and not profile.is_symmetric and step.forward == label.endswith(" of")
+
+
+def _crossing_mediators(offers: Offers, graph: Snapshot, schema: Schema) -> Offers:
+    """With the paths that go on from a mediator, and without those that can only end at one."""
+    crossings = [
+        (link, step)
+        for (step,), offer in offers.items()
+        if schema.reaches_mediators(step)
+        for link, _ in offer
+    ]
+    beyond = graph.steps_beyond([(node, step) for link, step in crossings for node in link.nodes])
+    longer: Offers = {}
+    for link, step in crossings:
+        onward: Counter[Step] = Counter()
+        for node in link.nodes:
+            onward.update(beyond.get((node, step), {}))
+        for second, count in onward.items():
+            longer.setdefault((step, second), []).append((link, count))
+    schema.learn(graph, {path[-1].relation for path in longer})
+    direct = {path: offer for path, offer in offers.items() if schema.target(path[0]).can_answer}
+    # Wikidata's direct claims repeat its statements, less the deprecated and outranked ones.
+    labels = {schema.labels(path) for path in direct}
+    return direct | {
+        path: offer
+        for path, offer in longer.items()
+        if schema.target(path[-1]).can_answer and schema.labels(path) not in labels
+    }
