@@ -65,7 +65,9 @@ def serve(folder: Path, questions: list[str]) -> None:
     command = [sys.executable, "-m", "kbqa_api", "serve", "--kb", str(folder), "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            port = next(found[1] for line in server.stderr if (found := re.search(r"127\.0\.0\.1:(\d+)", line)))
+            port = next(
+                found[1] for line in server.stderr if (found := re.search(r"127\.0\.0\.1:(\d+)", line))
+            )
             connection = http.client.HTTPConnection("127.0.0.1", int(port))
             replies = []
 
@@ -79,7 +81,9 @@ def serve(folder: Path, questions: list[str]) -> None:
         finally:
             server.terminate()
     answered = sum(any(answer["triples"] for answer in json.loads(reply)["answers"]) for reply in replies)
-    print(f"Over HTTP: median {median(times):.2f} ms; {answered:,} of {len(questions):,} answered with triples")
+    print(
+        f"Over HTTP: median {median(times):.2f} ms; {answered:,} of {len(questions):,} answered with triples"
+    )
     print(f"The server's peak resident memory: {peak * 1024 / 1e6:.0f} MB")
 
 

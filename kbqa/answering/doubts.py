@@ -15,6 +15,8 @@ from kbqa.store.protocol import Step
 from kbqa.values import ValueKind
 
 _NO_LEAD = -0.4
+_MAX_SHORTFALL = 0.09
+_MAX_EVERYDAY_LEAD = 1.1
 
 
 class Doubts(NamedTuple):
@@ -53,16 +55,24 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
     )
     tagged = features.tagged
     relation_share, names_other_relation = other_relation(best, features, unexplained)
+    everyday_lead, unlike_lead = _everyday_rival(search, best, features)
+    # How far the path falls short of the bar, where no word of its label vouches for it.
+    shortfall = max(best.understanding.strongest.bar - best.transformer, 0) * (
+        not features.has_label_word(best)
+    )
+    # On held-back domains, fewer than half of such readings are right.
+    asks_absent = shortfall > _MAX_SHORTFALL and min(everyday_lead, unlike_lead) > _MAX_EVERYDAY_LEAD
+    # The networks find any two dates or places alike, but these words have no other meaning.
+    asks_absent |= shortfall > 0 and any(features.content[at] in ("birth", "death") for at in unexplained)
     row = [
         *features.row(best)[:-PRIORS],
         chance,
         log(chance),
         relation_chance,
         chance / relation_chance,
-        # How far the path falls short of the bar, where no word of its label vouches for it.
-        10
-        * min(best.transformer - best.understanding.strongest.bar, 0)
-        * (not features.has_label_word(best)),
+        -10 * shortfall,
+        everyday_lead,
+        unlike_lead,
         5 * lead,
         5 * max(lead, 0),
         max(min(best.understanding.strongest.beyond / 4, 2), -3),
@@ -86,7 +96,7 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         row,
         ignored,
         _is_unsupported(best, rest),
-        names_other_relation or _is_wrong_kind(best, rest),
+        names_other_relation or asks_absent or _is_wrong_kind(best, rest),
         lacking if lead > 0 and best.transformer + lead > best.understanding.strongest.bar else None,
         unknown_name,
         chance < 0.6 * relation_chance,
@@ -110,6 +120,18 @@ def _is_wrong_kind(best: Reading, rest: list[str]) -> bool:
         and kind < ValueKind.NUMBER
         and best.transformer < best.understanding.strongest.bar + 0.1
     )
+
+
+def _everyday_rival(search: Search, best: Reading, features: Features) -> tuple[float, float]:
+    """How much better some everyday relation fits the question; and that, weighed by how unlike it is."""
+    output = best.understanding.transformer
+    if output is None or not best.query.path or features.has_label_word(best):
+        return 0, 0
+    everyday = search.paths.networks.everyday
+    cosines = everyday @ output.meaning
+    lead = 5 * max(float(cosines.max()) - best.transformer, 0)
+    likeness = float((best.profile.meanings[:, -len(output.meaning) :] @ everyday[cosines.argmax()]).max())
+    return lead, 2 * lead * (1 - min(likeness, 1))
 
 
 def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:

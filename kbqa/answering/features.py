@@ -1,5 +1,6 @@
 """What the ranker sees of a reading. No feature depends on which graph or relation it is."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from math import log1p
@@ -13,6 +14,7 @@ from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.english import EMPTY_WORDS, content_stems, stem
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
+from kbqa.query.execution import execute
 from kbqa.store.protocol import Details, NodeKind
 from kbqa.values import ValueKind
 
@@ -54,6 +56,7 @@ class Features:
         self._focus = {span: self.content.get(question.asked_noun(span), "") for span in search.mentions}
         self._focus_found = any(map(self._has_focus, readings))
         self._typed_mentions = {reading.link.span for reading in readings if self._type_is_beside(reading)}
+        self._namesakes = Counter((reading.link.span, reading.profile.name) for reading in readings)
         self._prominence: dict[Span, int] = {}
         self._facts: dict[tuple[Span, str], int] = {}
         self._closest: dict[Span, Match] = {}
@@ -203,9 +206,18 @@ class Features:
             beside,
             not beside and reading.link.span in self._typed_mentions,
             min(len(rest & description), 2),
+            self._answer_has_word(reading, rest),
             reading.context.has_neighbour,
             reading.context.neighbour_follows,
         ]
+
+    def _answer_has_word(self, reading: Reading, rest: set[str]) -> bool:
+        """Tells namesakes apart: of two with a genre, "what kind of film" means the one with "drama film"."""
+        group = (reading.link.span, reading.profile.name)
+        if self._namesakes[group] == 1 or not reading.query.path or reading.understanding.transformer is None:
+            return False
+        found = execute(reading.query, self.search.graph, limit=3).found
+        return any(not rest.isdisjoint(stems_of(each.node.label[:100])) for each in found)
 
     def _type_is_beside(self, reading: Reading) -> bool:
         """As in "the Jordan river". A plural, as in "Jordan rivers", speaks of the answers instead."""

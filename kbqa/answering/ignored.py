@@ -31,7 +31,7 @@ def ignored_name(features: Features, unused: list[Link]) -> list[Span]:
         other.span
         for other in unused
         if other.span.start in features.capitalised
-        and other.match <= Match.ALIAS
+        and other.match <= Match.SHORT
         and search.paths.type_steps.isdisjoint(search.steps_of(other))
     ][:1]
 

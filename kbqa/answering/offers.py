@@ -24,7 +24,7 @@ def offers_of(
 ) -> Offers:
     schema, span = paths.schema, next(iter(steps)).span
     schema.learn(graph, {step.relation for counts in steps.values() for step in counts})
-    owned = question.owned_noun(span)
+    owned, done = question.owned_noun(span), question.done_verb(span)
     offers: Offers = {}
     for link, counts in steps.items():
         for step, count in counts.items():
@@ -32,7 +32,11 @@ def offers_of(
     for (step,) in list(offers):
         profile = schema.profiles[step.relation]
         is_idle_echo = profile.echoes_name and not _speaks_of(paths.label_stems(step), question, span)
-        if is_idle_echo or (owned and _points_away(step, profile, owned)):
+        if (
+            is_idle_echo
+            or (owned and _points_away(step, profile, owned))
+            or (done and _leads_to_doer(step, profile, done))
+        ):
             del offers[step,]
     if any(schema.reaches_mediators(step) for (step,) in offers):
         offers = _crossing_mediators(offers, graph, schema)
@@ -54,6 +58,18 @@ def _points_away(step: Step, profile: Profile, owned: str) -> bool:
     noun = label.removesuffix(" of").rpartition(" ")[2]
     is_named = noun == owned or noun in english.singulars(owned)
     return is_named and not profile.is_symmetric and step.forward == label.endswith(" of")
+
+
+def _leads_to_doer(step: Step, profile: Profile, verb: str) -> bool:
+    """In "who does X manage", X is the manager, so the answer is not X's "manager" or "managed by"."""
+    label = profile.wordings[0]
+    names_doer = label.endswith((" by", "er", "or")) and label != verb and not profile.is_symmetric
+    return (
+        step.forward
+        and names_doer
+        and english.stem(label.removesuffix(" by")) == english.stem(verb)
+        and " " not in label.removesuffix(" by")
+    )
 
 
 def _crossing_mediators(offers: Offers, graph: Snapshot, schema: Schema) -> Offers:

@@ -9,7 +9,7 @@ import numpy as np
 from kbqa.answering.conditions import with_conditions
 from kbqa.answering.doubts import Doubts, doubts_about
 from kbqa.answering.features import Features
-from kbqa.answering.readings import Reading
+from kbqa.answering.readings import Reading, Search
 from kbqa.models.perceptron import Perceptron
 from kbqa.query.execution import execute
 from kbqa.query.query import Ending
@@ -41,17 +41,22 @@ def rank(readings: list[Reading], features: Features, ranker: Perceptron) -> Ran
     chance, best = merged[0][0], with_conditions(features.search, merged[0][1])
     doubts = doubts_about(best, features, [(chance, best), *merged[1:]])
     if not best.query.path and not features.has_description(best):
-        best = _with_definition(best, [reading for _, reading in ranked])
+        best = _with_definition(features.search, best, [reading for _, reading in ranked])
     return Ranking([(chance, best), *merged[1:]], doubts)
 
 
-def _with_definition(overview: Reading, readings: list[Reading]) -> Reading:
-    """An overview of something with no description is headed by what it is, such as its occupation."""
+def _with_definition(search: Search, overview: Reading, readings: list[Reading]) -> Reading:
+    """An overview of something with no description is headed by what it is: its occupation or its type."""
     for other in readings:
         fits = other.transformer > other.understanding.strongest.bar - _DEFINITION_MARGIN
         is_short = bool(other.query.path) and other.facts <= _MAX_DEFINITIONS
         if fits and is_short and other.query.anchors == overview.query.anchors:
             return replace(other, query=other.query._replace(ending=Ending.OVERVIEW))
+    for step in search.steps[overview.query.anchors[0]]:
+        if step.reversed() in search.paths.type_steps:
+            typed = overview.query._replace(path=(step,))
+            if execute(typed, search.graph, limit=1).total:
+                return replace(overview, query=typed, profile=search.paths.profile((step,)))
     return overview
 
 

@@ -9,21 +9,23 @@ _CODE_LABELS = frozenset({"id", "code", "number", "no", "key", "sku", "ref", "re
 
 def owners(links: list[Link], graph: Snapshot, schema: Schema) -> list[Link]:
     """A link to the owner of each linked value that is a code and stands in one fact only."""
-    found = []
-    for link in links:
-        if (
-            link.kind != NodeKind.VALUE
-            or link.prominence != 1
-            or link.match > Match.ALIAS
-            or len(link.name) > 40
-        ):
-            continue
-        (step,) = graph.steps(link.nodes)[link.nodes[0]]
-        schema.learn(graph, [step.relation])
-        is_code_like = " " not in link.name and link.name.upper() == link.name != link.name.lower()
-        if is_code_like or schema.profiles[step.relation].wordings[0].rpartition(" ")[2] in _CODE_LABELS:
-            found += [
-                Link(link.span, (node.key,), node.kind, node.label, Match.ALIAS, node.prominence)
-                for node in graph.follow(link.nodes, [step], 1).nodes
-            ]
-    return found
+    values = [
+        link
+        for link in links
+        if link.kind == NodeKind.VALUE and link.prominence == 1 and link.match <= Match.ALIAS
+    ]
+    if not values:
+        return []
+    steps = graph.steps([link.nodes[0] for link in values])
+    schema.learn(graph, {step.relation for each in steps.values() for step in each})
+    return [
+        Link(link.span, (node.key,), node.kind, node.label, Match.ALIAS, node.prominence)
+        for link in values
+        for step in steps[link.nodes[0]]
+        if _is_code(link.name, schema.profiles[step.relation].wordings[0])
+        for node in graph.follow(link.nodes, [step], 1).nodes
+    ]
+
+
+def _is_code(text: str, label: str) -> bool:
+    return (" " not in text and text.isupper()) or label.rpartition(" ")[2] in _CODE_LABELS

@@ -128,6 +128,16 @@ class Question:
         is_of = before[-1:] == ["of"] or before[-2:] == ["of", "the"]
         return nouns[0] if is_of and len(nouns) == 1 and not after else ""
 
+    def done_verb(self, mention: Span) -> str:
+        """The "manage" of "who does X manage"; or else ""."""
+        is_active = self.words[mention.start - 1] in ("do", "does", "did") and self.words[0] in (
+            "who",
+            "whom",
+            "what",
+            "which",
+        )
+        return self.words[-1] if is_active and mention.stop == len(self.words) - 1 else ""
+
     def capitalised(self) -> set[int]:
         """The places of the words whose capital marks a name: not the first, nor any if all have one."""
         upper = {at for at, (start, _) in enumerate(self._characters) if self.text[start].isupper()}

@@ -1,6 +1,7 @@
 """Torch networks to ONNX files and back. Each weight keeps its torch name, so the files are the only copy."""
 
 import logging
+import re
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,7 +48,11 @@ def export(network: nn.Module, path: Path) -> None:
 
 def rebuild(network: nn.Module, path: Path) -> None:
     """Fill a network of the same shape with the weights of an exported one."""
-    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
+    # The exporter numbers a weight that has the name of an input, as `roles` does.
+    stored = {
+        re.sub(r"\.\d+$", "", tensor.name): numpy_helper.to_array(tensor)
+        for tensor in onnx.load(path).graph.initializer
+    }
     for name in [name.removesuffix("_quantized") for name in stored if name.endswith("_quantized")]:
         stored[name] = stored[f"{name}_quantized"] * stored[f"{name}_scale"]
     network.load_state_dict({name: torch.tensor(np.float32(stored[name])) for name in network.state_dict()})

@@ -1,7 +1,7 @@
 """Runs the exported networks. It needs neither torch nor a network connection."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import log
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 # Chosen on SimpleQuestions' validation split.
 _LEAST_KNOWN, _UNKNOWN = -12.0, -15.0
 """Log probabilities by id: the lowest of a known relation, and that of one without training questions."""
-_GRU_WEIGHT, _TRANSFORMER_WEIGHT, _OFFER_WEIGHT = 8.0, 16.0, 1.25
+_GRU_WEIGHT, _TRANSFORMER_WEIGHT, _OFFER_WEIGHT = 12.0, 16.0, 1.25
 """Beside the log probability by id: of the two cosines, and of the log of how many subjects have the path."""
 _OFFER_SMOOTHING = 5
 _SURE, _SURE_LEAD = log(0.35), 2.0
@@ -76,6 +76,7 @@ class Networks:
     max_pieces = 512
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self.manifest = read_manifest(folder)
         try:
             self.tokeniser = Tokeniser(folder / "tokeniser.json")
@@ -88,6 +89,17 @@ class Networks:
         self.known = {name: index for index, name in enumerate(self.manifest.known_relations)}
         self._commonness = commonness([*self.manifest.offer_counts, 0])
         self.path_meaning = lru_cache(maxsize=20_000)(self._path_meaning)
+
+    @cached_property
+    def everyday(self) -> Floats:
+        """The transformer's meanings of everyday relations, to notice when a graph lacks the one asked."""
+        try:
+            meanings: Floats = np.load(self._folder / "everyday.npy").astype(np.float32)
+        except (OSError, ValueError) as error:
+            raise ModelError(
+                f"The model in {self._folder} is damaged: {error}. Copy or train it again."
+            ) from error
+        return meanings
 
     def span_scores(self, pieces: Pieces) -> tuple[Floats, Floats]:
         """The span from piece i to piece j scores the first's [i] plus the second's [j]."""
@@ -158,8 +170,7 @@ class Networks:
 
 def commonness(offer_counts: Sequence[int]) -> Floats:
     """What comes off each relation's score, given that the subject has it."""
-    penalties: Floats = _OFFER_WEIGHT * np.log(np.array(offer_counts, np.float32) + _OFFER_SMOOTHING)
-    return penalties
+    return (_OFFER_WEIGHT * np.log(np.array(offer_counts) + _OFFER_SMOOTHING)).astype(np.float32)
 
 
 def _read(network: onnxruntime.InferenceSession, inputs: dict[str, Floats | Integers]) -> Output:

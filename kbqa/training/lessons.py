@@ -156,6 +156,18 @@ def hard_lesson(domain: Domain, other: Domain, size: int, random: Random) -> Les
     return lesson
 
 
+def everyday_texts(domains: Sequence[Domain]) -> list[PathText]:
+    """Each written relation once, by its first label and the types at its ends."""
+    texts = {}
+    for domain in domains:
+        for relation in domain.relations:
+            ends = (relation.subject, relation.object)
+            source, target = (domain.types[end].labels[0] if end in domain.types else end for end in ends)
+            label = spelled_out(relation.labels[0])
+            texts[label] = PathText(source, ((label, True),), "" if target == "text" else target)
+    return list(texts.values())
+
+
 def _written_text(domain: Domain, relation: WrittenRelation, typed: bool, random: Random) -> PathText:
     def end(type: str, examples: list[str]) -> str:
         if random.random() < 0.08:

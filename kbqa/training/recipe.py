@@ -5,6 +5,7 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import torch
 from pydantic import BaseModel
 from rich.console import Console
@@ -16,6 +17,7 @@ from kbqa.training import base_model
 from kbqa.training.corpora import Corpora, Loader
 from kbqa.training.domains import held_back_domains, training_domains
 from kbqa.training.fitting import Run
+from kbqa.training.lessons import everyday_texts
 from kbqa.training.losses import Losses
 from kbqa.training.networks import NetworkTrainer
 from kbqa.training.ranker import fit_calibrator, fit_ranker
@@ -51,7 +53,12 @@ def fit_heads(corpora: Corpora, folder: Path, graphs: Path, settings: Settings) 
     """Fit the ranker and the calibrator over the networks in `folder`."""
     domains = held_back_domains()
     domains = domains[: max(round(len(domains) * settings.effort), 1)]
-    trials = Trials(Networks(folder), corpora, domains, graphs, settings.seed)
+    networks = Networks(folder)
+    meanings = [
+        networks.path_meaning(text)[-networks.words.width :] for text in everyday_texts(training_domains())
+    ]
+    np.save(folder / "everyday.npy", np.array(meanings, np.float16))
+    trials = Trials(networks, corpora, domains, graphs, settings.seed)
     console = Console(stderr=True, log_path=False)
     console.log("Fitting the ranker on held-back questions")
     ranker = fit_ranker(trials, settings.seed)

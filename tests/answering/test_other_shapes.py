@@ -50,6 +50,8 @@ def test_direction_follows_the_grammar(kb_of):
     kb = kb_of("family.tsv", "Ann\tparent_of\tBen\nBen\tparent_of\tCal\nCal\tmanager\tDot\n")
     assert labels(kb.ask("Who is Ben's parent?")) == labels(kb.ask("Who is the parent of Ben?")) == ["Ann"]
     assert labels(kb.ask("Who is Cal's manager?")) == ["Dot"]
+    assert labels(kb.ask("Who does Dot manage?")) == ["Cal"]
+    assert "Dot" not in labels(kb.ask("Who does Cal manage?"))
     assert labels(kb.ask("Who are Ann's parents?")) == labels(kb.ask("Who is Dot's manager?")) == []
 
 
@@ -60,8 +62,10 @@ def test_a_mutual_fact_is_read_both_ways(kb_of):
     assert len(rdflib.Graph().parse(data="".join(kb.export()), format="nt").query(reply.sparql)) == 2
 
 
-@pytest.mark.parametrize("question", ["Who is the mayor of Sales?", "What is the weather in Legal?"])
-def test_a_values_only_relation_does_not_answer_everything(kb_of, question):
+@pytest.mark.parametrize(
+    "question", ["Who is the mayor of Sales?", "What is the weather in Legal?", "When was Mara Quist born?"]
+)
+def test_the_only_relation_of_its_kind_does_not_answer_everything(kb_of, question):
     assert kb_of("staff.csv", STAFF).ask(question).answers == []
 
 

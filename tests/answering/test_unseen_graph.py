@@ -93,6 +93,12 @@ def test_an_overview_gives_the_description_and_main_facts(town):
     assert {"5400", "Zoë Marchetti-Lund", "Company"} <= {triple.object.label for triple in answer.triples}
 
 
+def test_an_overview_without_a_description_says_what_it_is(town):
+    (answer,) = town.ask("What is Greywater?").answers
+    assert answer.label == "Lake"
+    assert {triple.object.label for triple in answer.triples} == {"Lake", "Eastmark", "12"}
+
+
 @pytest.mark.parametrize(
     ("question", "in_reason"),
     [

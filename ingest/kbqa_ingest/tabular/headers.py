@@ -14,7 +14,7 @@ NAMES = ("full name", "fullname", "name", "display name", "label")
 FIRST_NAMES = ("first name", "firstname", "given name", "givenname", "forename", "first", "fname")
 MIDDLE_NAMES = ("middle name", "middlename")
 SURNAMES = ("last name", "lastname", "surname", "family name", "familyname", "last", "lname")
-KEYS = ("id", "key", "uuid", "identifier")
+KEYS = ("id", "key", "uuid", "identifier", "sku")
 
 
 def plain(header: str) -> str:
