@@ -1,5 +1,8 @@
 """The reply that the library, the command line and the server all give."""
 
+from collections.abc import Sequence
+from typing import Self
+
 from pydantic import BaseModel, Field
 
 
@@ -44,3 +47,16 @@ class Reply(BaseModel):
     sparql: str | None = Field(description="A query that gives these answers from the exported graph.")
     reading: Interpretation | None = Field(description="The reading that was answered, or null.")
     alternatives: list[Interpretation] = Field(description="The next best readings.")
+
+    @classmethod
+    def declined(cls, question: str, reason: str, alternatives: Sequence[Interpretation] = ()) -> Self:
+        return cls(
+            question=question,
+            answers=[],
+            total=0,
+            confidence=alternatives[0].confidence if alternatives else 0,
+            reason=reason,
+            sparql=None,
+            reading=None,
+            alternatives=list(alternatives),
+        )

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ValidationError
 
 from kbqa.errors import InputError, QuestionError
 from kbqa.evaluation.questions import read_text
-from kbqa.evaluation.scoring import unasked
 from kbqa.reply import Reply
 
 _BAD_BYTE = "\ufffd"
@@ -48,7 +47,7 @@ def question_in(line: str) -> str:
 
 
 def refusal(line: str, error: QuestionError) -> Refusal:
-    return Refusal(**dict(unasked(line, error)), error=str(error))
+    return Refusal(**dict(Reply.declined(line, str(error))), error=str(error))
 
 
 def _open(file: Path) -> io.TextIOBase:

@@ -61,12 +61,11 @@ class Answerer:
         if reading is not None:
             rated = _chosen_first(reading, rated, search, presenter)
         if ranking is None:
-            return _declined(question, reasons.nothing_named(search))
+            return Reply.declined(question, reasons.nothing_named(search))
         confidence, best = rated[0]
         shown = presenter.interpretations([rated[0], *_alternatives(rated)])
         if confidence < min_confidence and reading is None:
-            declined = _declined(question, reasons.too_doubtful(search, ranking, presenter))
-            return declined.model_copy(update={"confidence": shown[0].confidence, "alternatives": shown})
+            return Reply.declined(question, reasons.too_doubtful(search, ranking, presenter), shown)
         answers, total, sparql = presenter.answers(best.query, limit, offset)
         return Reply(
             question=question,
@@ -110,17 +109,4 @@ def _chosen_first(
             return [(confidence, with_conditions(search, reading)), *rated[:at], *rated[at + 1 :]]
     raise QuestionError(
         "This question has no reading with that id. Ask it without one, and take an id from the reply."
-    )
-
-
-def _declined(question: str, reason: str) -> Reply:
-    return Reply(
-        question=question,
-        answers=[],
-        total=0,
-        confidence=0,
-        reason=reason,
-        sparql=None,
-        reading=None,
-        alternatives=[],
     )

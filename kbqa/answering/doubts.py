@@ -88,7 +88,7 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         relation_share == 1,
         best.understanding.strongest.beyond > 0,
     ]
-    ignored = ignored_words(best, features, unexplained) + ignored_name(features, unused)
+    ignored = ignored_words(best, features, unexplained) + ignored_name(best, features, unused)
     named = {at for other in search.others(span) for at in other.span.places}
     strange = [at for at in unexplained if at in tagged.places and at not in named]
     unknown_name = bool(strange) and question.log_chance(tagged) > -1

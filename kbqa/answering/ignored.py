@@ -1,5 +1,6 @@
 """The words that change what is asked, and that a reading makes no use of."""
 
+from kbqa.answering.conditions import MAX_FILTERED
 from kbqa.answering.features import Features
 from kbqa.answering.readings import Reading, Search
 from kbqa.linking import english
@@ -24,9 +25,11 @@ def ignored_words(best: Reading, features: Features, unexplained: list[int]) -> 
     return [Span(at, at + 1) for at in (*places, *contractions) if at not in span.places]
 
 
-def ignored_name(features: Features, unused: list[Link]) -> list[Span]:
+def ignored_name(best: Reading, features: Features, unused: list[Link]) -> list[Span]:
     """A second name counts if it has a capital. Without one, it is too often a plain word."""
     search = features.search
+    if best.facts > MAX_FILTERED:
+        return [other.span for other in unused[:1]]  # it could not be tried as a condition or a type
     return [
         other.span
         for other in unused

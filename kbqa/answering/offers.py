@@ -63,12 +63,10 @@ def _points_away(step: Step, profile: Profile, owned: str) -> bool:
 def _leads_to_doer(step: Step, profile: Profile, verb: str) -> bool:
     """In "who does X manage", X is the manager, so the answer is not X's "manager" or "managed by"."""
     label = profile.wordings[0]
-    names_doer = label.endswith((" by", "er", "or")) and label != verb and not profile.is_symmetric
+    word = label.removesuffix(" by")
+    names_doer = label.endswith((" by", "er", "or")) and label != verb and " " not in word
     return (
-        step.forward
-        and names_doer
-        and english.stem(label.removesuffix(" by")) == english.stem(verb)
-        and " " not in label.removesuffix(" by")
+        step.forward and names_doer and not profile.is_symmetric and english.stem(word) == english.stem(verb)
     )
 
 

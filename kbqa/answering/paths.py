@@ -21,6 +21,8 @@ from kbqa.values import ValueKind
 from kbqa.vocabulary import Role, role_of
 
 _MAX_USUAL_STEPS = 24
+_MAX_PROFILES = 15_000
+"""About 100 MB. Paths through mediators could otherwise fill the memory of a long-lived server."""
 
 
 class PathProfile(NamedTuple):
@@ -67,6 +69,8 @@ class Paths:
         """The empty path is the overview. The schema must have learned the path's relations."""
         profile = self._profiles.get((path, answer_type))
         if profile is None:
+            if len(self._profiles) >= _MAX_PROFILES:
+                self._profiles.clear()
             profile = self._profiles[path, answer_type] = self._profile(path, answer_type)
         return profile
 

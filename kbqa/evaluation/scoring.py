@@ -77,20 +77,6 @@ def evaluate(ask: Callable[[str], Reply], questions: Iterable[GoldQuestion]) -> 
     )
 
 
-def unasked(question: str, error: QuestionError) -> Reply:
-    """The reply that keeps the place of a question that could not be asked."""
-    return Reply(
-        question=question,
-        answers=[],
-        total=0,
-        confidence=0,
-        reason=str(error),
-        sparql=None,
-        reading=None,
-        alternatives=[],
-    )
-
-
 def _text_key(text: str) -> _Key:
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     if _NUMBER.fullmatch(folded):
@@ -113,7 +99,7 @@ def _reply(ask: Callable[[str], Reply], question: str) -> Reply:
     try:
         return ask(question)
     except QuestionError as error:
-        return unasked(question, error)
+        return Reply.declined(question, str(error))
 
 
 def _judge(gold: GoldQuestion, reply: Reply) -> _Result:

@@ -111,7 +111,7 @@ def _spellings(words: list[str]) -> Iterator[tuple[list[str], Match]]:
 
 def _grouped(span: Span, matches: list[tuple[NameMatch, Match, float]]) -> list[Link]:
     """One link for each entity, by its closest name. Rows of one name go together, and so do values."""
-    links: dict[object, Link] = {}
+    groups: dict[object, list[tuple[NameMatch, Match, float]]] = {}
     seen = set()
     for found, match, share in sorted(matches, key=lambda each: (each[1], -each[2])):
         if found.node in seen:
@@ -122,12 +122,16 @@ def _grouped(span: Span, matches: list[tuple[NameMatch, Match, float]]) -> list[
             group = found.kind
         elif found.kind != NodeKind.ENTITY:
             group = (found.kind, _whole_key(found.name))
-        if first := links.get(group):
-            prominence = first.prominence + found.prominence
-            links[group] = first._replace(nodes=(*first.nodes, found.node), prominence=prominence)
-        else:
-            links[group] = Link(span, (found.node,), found.kind, found.name, match, found.prominence, share)
-    return list(links.values())
+        groups.setdefault(group, []).append((found, match, share))
+    links = []
+    for members in groups.values():
+        first, match, share = members[0]
+        nodes, prominence = (
+            tuple(each[0].node for each in members),
+            sum(each[0].prominence for each in members),
+        )
+        links.append(Link(span, nodes, first.kind, first.name, match, prominence, share))
+    return links
 
 
 @lru_cache(maxsize=4096)

@@ -170,7 +170,7 @@ class Networks:
 
 def commonness(offer_counts: Sequence[int]) -> Floats:
     """What comes off each relation's score, given that the subject has it."""
-    return (_OFFER_WEIGHT * np.log(np.array(offer_counts) + _OFFER_SMOOTHING)).astype(np.float32)
+    return np.array([_OFFER_WEIGHT * log(count + _OFFER_SMOOTHING) for count in offer_counts], np.float32)
 
 
 def _read(network: onnxruntime.InferenceSession, inputs: dict[str, Floats | Integers]) -> Output:

@@ -3,6 +3,7 @@
 import pytest
 import rdflib
 
+from kbqa.answering.conditions import MAX_FILTERED
 from kbqa.errors import QuestionError
 
 STAFF = """First name,Surname,Department,Hired,Salary
@@ -131,3 +132,12 @@ def test_a_load_shows_in_the_next_answer(kb_of):
 def test_bad_questions_get_a_clear_error(town, question, options, message):
     with pytest.raises(QuestionError, match=message):
         town.ask(question, **options)
+
+
+def test_a_type_that_cannot_be_checked_on_a_hub_is_not_dropped(kb_of):
+    places = [("City", f"Town_{number}") for number in range(MAX_FILTERED)] + [("Lake", "Greywater")]
+    kb = kb_of(
+        "map.tsv", "".join(f"{name}\tlocated_in\tNorland\n{name}\ttype\t{kind}\n" for kind, name in places)
+    )
+    assert "lakes" in kb.ask("Which lakes are in Norland?").reason
+    assert kb.ask("What is located in Norland?", limit=1).total == len(places)
