@@ -64,7 +64,10 @@ class SimpleQuestions:
         )
 
     def names(self) -> Path:
-        found = sorted(path for path in self.folder.rglob("*name*.txt*") if path.is_file())
+        # CFO's archive also has FB5M.en-name.txt, which is not the one.
+        found = [
+            path for pattern in ("*.name.txt*", "names.txt*") for path in sorted(self.folder.rglob(pattern))
+        ]
         if not found:
             raise InputError(
                 f"{self.folder} has no name file, and the official graphs hold no names. "

@@ -50,6 +50,7 @@ def folder(tmp_path):
         (f"<fb:m.0p{n}>", "<fb:type.object.name>", f'"{name.lower()}"', ".") for n, name in enumerate(PEOPLE)
     ]
     write(folder / "FB5M.name.txt", names)
+    write(folder / "FB5M.en-name.txt", names[:1])
     return folder
 
 
