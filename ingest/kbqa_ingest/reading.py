@@ -22,6 +22,8 @@ class Reading:
         """Lines or records met so far, rejected ones included."""
         self.unterminated_line: int | None = None
         """The number of the last line, if no line break follows it."""
+        self.ends_in_quote = False
+        """Whether a quoted cell, which may span lines, is still open at the end."""
         self._whole = whole
         self._rejects = rejects
         self._first_reject = ""
@@ -60,7 +62,9 @@ class Reading:
             )
 
     def refuse_if_cut_off(self) -> None:
-        if self._last_rejected_line == self.unterminated_line:
+        if self.unterminated_line and (
+            self.ends_in_quote or self._last_rejected_line == self.unterminated_line
+        ):
             raise self.error(
                 "the file ends in mid-statement, so it may not replace the graph. "
                 "Download it again, or load it without --replace.",

@@ -133,7 +133,8 @@ class Source:
     def utf8(self) -> io.BufferedReader:
         """The text, without a byte order mark. Only text in another encoding is checked on the way."""
         stream = self.binary()
-        if self._encoding:
+        # A UTF-8 mark outranks the option, which may be meant for other files of the load.
+        if self._encoding and not stream.peek(3).startswith(_BYTE_ORDER_MARK):
             transcoded = pa.transcoding_input_stream(pa.PythonFile(stream, "r"), self._encoding, "utf-8")
             stream = io.BufferedReader(_Checked(transcoded, self.name))
         if stream.peek(3).startswith(_BYTE_ORDER_MARK):

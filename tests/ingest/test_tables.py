@@ -155,7 +155,7 @@ def test_json_records_may_be_nested_and_differ(bench):
 def test_json_that_makes_no_table(bench):
     assert bench.load("t.jsonl", '{"name": "Ida"}\n{"name": "\\ud83d"}\n{"name": "Tom"}\n').rejected == 1
     with pytest.raises(InputError, match="over 1,000 keys"):
-        bench.load("t.json", json.dumps({f"user{number}": {"name": "Ida"} for number in range(2000)}))
+        bench.load("t.json", json.dumps([{f"user{number}": {"name": "Ida"} for number in range(2000)}]))
 
 
 def test_parquet(bench):

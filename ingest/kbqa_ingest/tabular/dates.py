@@ -15,18 +15,20 @@ _YEAR, _MONTH, _DAY = r"(?P<year>\d{4})", r"(?P<month>\d\d?)", r"(?P<day>\d\d?)"
 _NAMED_MONTH = r"(?P<month>[A-Za-z]{3,9})\.?"
 _NTH_DAY = rf"{_DAY}(?:st|nd|rd|th)?"
 _TIME = (
-    r"(?:[T ](?P<hour>\d\d?):(?P<minute>\d\d)(?P<second>:\d\d(?:\.\d+)?)?"
+    r"(?:[T ](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?P<second>:[0-5]\d(?:\.\d+)?)?"
     r"(?: ?(?P<half>[AaPp])[Mm]|(?P<zone>Z|[-+]\d\d:\d\d))?)?"
 )
 _IN_ANY_ORDER = (
     rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
-    rf"{_DAY}\.{_MONTH}\.{_YEAR}",
     rf"{_NTH_DAY}[ -]{_NAMED_MONTH}[ -]{_YEAR}",
     rf"{_NAMED_MONTH} {_NTH_DAY},? {_YEAR}",
 )
 _SPELLINGS = {
     order: [re.compile(pattern + _TIME, re.ASCII) for pattern in (*_IN_ANY_ORDER, own)]
-    for order, own in (("dmy", rf"{_DAY}[-/]{_MONTH}[-/]{_YEAR}"), ("mdy", rf"{_MONTH}[-/]{_DAY}[-/]{_YEAR}"))
+    for order, own in (
+        ("dmy", rf"{_DAY}[-/.]{_MONTH}[-/.]{_YEAR}"),
+        ("mdy", rf"{_MONTH}[-/.]{_DAY}[-/.]{_YEAR}"),
+    )
 }
 _ANY_MONTH = "(?i:" + "|".join(_MONTHS) + r")\.?"
 WITH_MONTH_NAME = rf"(?:\d\d?\w{{0,2}}[ -]{_ANY_MONTH}[ -]|{_ANY_MONTH} \d\d?\w{{0,2}},? )\d{{4}}"

@@ -96,9 +96,12 @@ class _Splitter:
                     rows.append((lines[done][0], row))
                     done = start + reader.line_num
             except csv.Error as error:
-                if self._multiline and not is_last and "end of data" in str(error):
-                    self._unfinished = lines[done:]
-                    break
+                if self._multiline and "end of data" in str(error):
+                    if not is_last:
+                        self._unfinished = lines[done:]
+                        break
+                    if self._reading:
+                        self._reading.ends_in_quote = True
                 rows += self._badly_quoted(*lines[done])
                 done += 1
         return rows

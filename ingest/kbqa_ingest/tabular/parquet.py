@@ -45,6 +45,8 @@ def _text_columns(header: str, column: pa.Array, reading: Reading) -> dict[str, 
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         reading.notice(f'the column "{header}" holds binary data, which is skipped.')
         return {}
+    if pa.types.is_duration(column.type):  # a bare count would hide its unit
+        texts = pc.binary_join_element_wise(texts, column.type.unit, " ")
     if pa.types.is_timestamp(column.type):  # pandas saves a date as midnight
         texts = pc.replace_substring_regex(texts, r" 00:00:00(\.0+)?$|\.0+$", "")
     return {header: trimmed(texts)}

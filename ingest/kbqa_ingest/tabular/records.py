@@ -44,7 +44,19 @@ def _records_within(document: dict[str, Any], reading: Reading) -> list[Any]:
         raise reading.error(f"it holds several lists of records: {', '.join(keys)}. Save each as a file.")
     if keys and len(document) > 1:
         reading.notice(f'only the list "{keys[0]}" is read.')
+    if not keys and _is_many_records(list(document.values())):
+        raise reading.error(
+            "it holds records or columns under their keys. Save it as a list of records "
+            '(in pandas, orient="records") or, if it is one record, put [ ] around it.'
+        )
     return list(document[keys[0]]) if keys else [document]
+
+
+def _is_many_records(values: list[Any]) -> bool:
+    """Whether a document with these values would merge several rows if it were read as one record."""
+    if len(values) == 1 and isinstance(values[0], dict):
+        return _is_many_records(list(values[0].values()))
+    return len(values) > 1 and all(isinstance(value, dict | list) for value in values)
 
 
 def _parsed_lines(reading: Reading) -> Iterator[_Numbered]:

@@ -12,6 +12,7 @@ from kbqa_ingest.tabular.values import NUMBER_SPELLINGS, plain_numbers
 
 _PLACEHOLDER = r"(?i:n/?a|#n/a|nan|null|none|unknown|tb[ad]|[-–—?.]+|#[a-z/0]+[!?])"
 _MAY_BE_DATE = r".{0,16}[0-9]{4}.{0,32}"
+_ONE_POINT = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _FAIR_TRIAL = 10_000
 _CLEAR_SHARE = 0.9
 """A few notes among the numbers, such as "about 5", stay text without making the whole column text."""
@@ -28,6 +29,7 @@ class ColumnSurvey:
         self._date_fits = dict.fromkeys([options.date_order] if options.date_order else ("dmy", "mdy"), 0)
         self._with_point: str | None = None
         self._with_comma: str | None = None
+        self._with_one_point: str | None = None
         self._two_way_date: str | None = None
 
     def add(self, texts: pa.Array) -> None:
@@ -45,6 +47,8 @@ class ColumnSurvey:
             self._number_fits[spelling] += len(numbers)
             self._with_point = self._with_point or _first_with(numbers, ".")
             self._with_comma = self._with_comma or _first_with(numbers, ",")
+            if spelling == "comma" and self._with_point and not self._with_one_point:
+                self._with_one_point = _first_with(numbers.filter(matches(numbers, _ONE_POINT)), ".")
 
     def _count_dates(self, texts: pa.Array) -> None:
         if not self._date_fits:
@@ -53,7 +57,8 @@ class ColumnSurvey:
             dates = {order: date for order in self._date_fits if (date := read_date(text, order))}
             for order in dates:
                 self._date_fits[order] += count
-            if len(set(dates.values())) > 1:
+            # With dots the day comes first, unless the column or the option says otherwise.
+            if len(set(dates.values())) > 1 and "." not in text[:3]:
                 self._two_way_date = self._two_way_date or text
         # Trying every cell of a long column of something else would be slow.
         if self._values > _FAIR_TRIAL and 2 * max(self._date_fits.values(), default=0) < self._values:
@@ -109,6 +114,13 @@ class ColumnSurvey:
         if "point" in self.numbers and not self._with_comma and not may_use_commas:
             return "point"
         chosen = _only_one(self.numbers, proven)
+        if chosen == "comma" and separator is None and self._with_one_point:
+            # xlsx, Parquet and JSON also hold real numbers, whose point never parts thousands.
+            notice(
+                f"stays text, since {self._with_one_point} may be a stored number or have a thousands mark. "
+                "Store the whole column as numbers, or save it as CSV."
+            )
+            return None
         if chosen == "comma":
             plain = plain_numbers(pa.array([example]), chosen)[0]
             notice(f"has decimal commas, so {example} is {plain}. If not, pass --decimal point.")
