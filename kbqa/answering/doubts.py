@@ -56,14 +56,9 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
     tagged = features.tagged
     relation_share, names_other_relation = other_relation(best, features, unexplained)
     everyday_lead, unlike_lead = _everyday_rival(search, best, features)
-    # How far the path falls short of the bar, where no word of its label vouches for it.
-    shortfall = max(best.understanding.strongest.bar - best.transformer, 0) * (
-        not features.has_label_word(best)
-    )
-    # On held-back domains, fewer than half of such readings are right.
-    asks_absent = shortfall > _MAX_SHORTFALL and min(everyday_lead, unlike_lead) > _MAX_EVERYDAY_LEAD
-    # The networks find any two dates or places alike, but these words have no other meaning.
-    asks_absent |= shortfall > 0 and any(features.content[at] in ("birth", "death") for at in unexplained)
+    shortfall = _shortfall(best, features)
+    left = [features.content[at] for at in unexplained]
+    asks_absent = _asks_absent_relation(shortfall, min(everyday_lead, unlike_lead), left)
     row = [
         *features.row(best)[:-PRIORS],
         chance,
@@ -101,6 +96,19 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         unknown_name,
         chance < 0.6 * relation_chance,
     )
+
+
+def _shortfall(best: Reading, features: Features) -> float:
+    """How far the path falls short of the bar, where no word of its label vouches for it."""
+    return 0 if features.has_label_word(best) else max(best.understanding.strongest.bar - best.transformer, 0)
+
+
+def _asks_absent_relation(shortfall: float, everyday_lead: float, left_over: list[str]) -> bool:
+    # On held-back domains, fewer than half of such readings are right.
+    if shortfall > _MAX_SHORTFALL and everyday_lead > _MAX_EVERYDAY_LEAD:
+        return True
+    # The networks find any two dates or places alike, but these words have no other meaning.
+    return shortfall > 0 and ("birth" in left_over or "death" in left_over)
 
 
 def _is_unsupported(best: Reading, rest: list[str]) -> bool:

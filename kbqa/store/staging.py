@@ -26,7 +26,9 @@ TEXT_WEIGHT = f"1 + {TEXT_BYTES} // 128"
 _CHUNK_ROWS = 250_000
 _CHUNK_BYTES = 32 << 20
 _PAGE_ROWS = 65_536
-_MEMORY_LIMIT = "500MB"
+_MEMORY_LIMIT, _LARGE_MEMORY_LIMIT = "500MB", "1100MB"
+_PART_ROWS = 20_000_000
+"""DuckDB spills, but a hash table of many more rows than this still outgrows its memory limit."""
 _MAX_THREADS = 4  # each thread needs its own share of the memory limit
 
 Integers = NDArray[np.int64]
@@ -87,6 +89,22 @@ class Stage:
 
     def count(self, table: str) -> int:
         return int(self.rows(f"SELECT count(*) FROM {table}")[0][0])
+
+    def create_in_parts(self, table: str, query: str, size_of: str) -> None:
+        """Fill a table in as many passes as the table `size_of` calls for.
+
+        In `query`, `part(x)` is true for a different share of the values of x in each pass.
+        """
+        parts = self.count(size_of) // _PART_ROWS + 1
+        if parts > 1:
+            self.run(f"SET memory_limit = '{_LARGE_MEMORY_LIMIT}'")
+        for part in range(parts):
+            # Hashed twice, or the values of one part would crowd into the same slots of a hash table.
+            test = f"hash(hash(x)) % {parts} = {part}" if parts > 1 else "true"
+            self.run(f"CREATE OR REPLACE TEMP MACRO part(x) AS {test}")
+            self.run(
+                f"INSERT INTO {table} {query}" if part else f"CREATE OR REPLACE TEMP TABLE {table} AS {query}"
+            )
 
     def pages(self, table: str, condition: str = "true", rows: int = _PAGE_ROWS) -> Iterator[pa.Table]:
         """A table in stored order, a page at a time. The rows that meet `condition` must be adjacent."""

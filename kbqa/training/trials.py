@@ -1,6 +1,8 @@
 """Questions that the networks never saw, run through linking and scoring: the ranker's training data."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, cast
@@ -67,23 +69,19 @@ class _Without:
         return getattr(self._graph, name)
 
 
+@dataclass(frozen=True)
 class Trials:
-    def __init__(
-        self, networks: Networks, corpora: Corpora, domains: Sequence[Domain], graphs: Path, seed: int
-    ) -> None:
-        self._networks, self._corpora, self._domains, self._graphs, self._seed = (
-            networks,
-            corpora,
-            domains,
-            graphs,
-            seed,
-        )
+    networks: Networks
+    corpora: Corpora
+    domains: Sequence[Domain]
+    graphs: Path
+    seed: int
 
     def __iter__(self) -> Iterator[Trial]:
-        corpora = self._corpora
-        for number, domain in enumerate(self._domains):
+        corpora = self.corpora
+        for number, domain in enumerate(self.domains):
             for shape in _SHAPES:
-                yield from self._invented(domain, shape, f"{self._seed}-{number}-{shape}")
+                yield from self._invented(domain, shape, f"{self.seed}-{number}-{shape}")
         if corpora.has("wikidata"):
             questions = read_questions(corpora.folder / "wikidata/train.jsonl.gz")
             yield from self._real("wikidata", [each for each in questions if is_held_back(each.question)])
@@ -96,66 +94,43 @@ class Trials:
     def _invented(self, domain: Domain, shape: Shape, name: str) -> Iterator[Trial]:
         random = Random(name)
         invented = InventedGraph(domain, shape, random)
-        with KnowledgeBase(self._graphs / f"invented-{name}.kb") as kb:
+        with KnowledgeBase(self.graphs / f"invented-{name}.kb") as kb:
             kb.store.write([invented.batch()], "replace")
-            yield from self._by_answers(
-                shape,
-                kb,
-                list(
-                    QuestionWriter(invented, random.choice(self._domains), random).questions(
-                        _QUESTIONS_A_GRAPH
-                    )
-                ),
-            )
+            writer = QuestionWriter(invented, random.choice(self.domains), random)
+            yield from self._by_answers(shape, kb, list(writer.questions(_QUESTIONS_A_GRAPH)))
 
     def _real(self, name: str, questions: list[GoldQuestion]) -> Iterator[Trial]:
-        with self._corpora.knowledge_base(name) as kb:
+        with self.corpora.knowledge_base(name) as kb:
             yield from self._by_answers(name, kb, [q for q in questions if self._is_fair(q.question)])
 
     def _is_fair(self, question: str) -> bool:
         """The public sets answer "who is X" with a profession, where kbqa gives an overview."""
-        parsed = Question(question, self._networks)
+        parsed = Question(question, self.networks)
         mention = parsed.likeliest[0].places if parsed.words else range(0)
         rest = " ".join(word for at, word in enumerate(parsed.words) if at not in mention)
-        return rest not in _ASKS_OVERVIEW and self._corpora.may_learn_from(question)
+        return rest not in _ASKS_OVERVIEW and self.corpora.may_learn_from(question)
 
     def _by_answers(self, source: str, kb: KnowledgeBase, questions: list[GoldQuestion]) -> Iterator[Trial]:
-        random = Random(self._seed)
+        random = Random(self.seed)
         with kb.store.snapshot() as graph:
-            paths = Paths(graph, self._networks, {})
+            paths = Paths(graph, self.networks, {})
             for gold in questions:
-                question = Question(gold.question, self._networks)
+                question = Question(gold.question, self.networks)
                 trial = _judged(source, Search(question, graph, paths), gold)
-                if trial:
-                    yield trial
-                if (
-                    trial
-                    and any(trial.right)
-                    and gold.kind != "overview"
-                    and random.random() < _DELETED_SHARE
-                ):
-                    right = [
-                        each.query
-                        for each, is_right in zip(trial.readings, trial.right, strict=True)
-                        if is_right
-                    ]
-                    # Namesakes lose the fact too: answering for one of them would be no fault.
-                    steps = (
-                        {query.path[0] for query in right if query.path} if random.random() < 0.8 else set()
-                    )
-                    links = trial.features.search.links[trial.readings[trial.right.index(True)].link.span]
-                    thinned = cast(
-                        Snapshot, _Without(graph, {n for each in links for n in each.nodes}, steps)
-                    )
+                if trial is None:
+                    continue
+                yield trial
+                if any(trial.right) and gold.kind != "overview" and random.random() < _DELETED_SHARE:
+                    thinned = _thinned(trial, graph, keep_entity=random.random() < 0.8)
                     if deleted := _judged(source, Search(question, thinned, paths), gold):
                         yield deleted._replace(teaches_ranking=False)
 
     def _simple(self, questions: list[SimpleQuestion]) -> Iterator[Trial]:
-        with self._corpora.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
-            paths = Paths(graph, self._networks, {})
+        with self.corpora.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
+            paths = Paths(graph, self.networks, {})
             subjects = graph.node_keys({each.subject for each in questions})
             for subject, relation, text in questions:
-                search = Search(Question(text, self._networks), graph, paths)
+                search = Search(Question(text, self.networks), graph, paths)
                 # No reversed step is ever the labelled one, though those known by id may be as right.
                 readings = [
                     each
@@ -170,6 +145,14 @@ class Trials:
                     yield Trial(
                         "simplequestions", readings, features, list(map(is_right, readings)), is_right
                     )
+
+
+def _thinned(trial: Trial, graph: Snapshot, keep_entity: bool) -> Snapshot:
+    """Without the right fact or entity. Namesakes go too: answering for one of them would be no fault."""
+    right = list(compress(trial.readings, trial.right))
+    nodes = {node for link in trial.features.search.links[right[0].link.span] for node in link.nodes}
+    steps = {each.query.path[0] for each in right if each.query.path and keep_entity}
+    return cast(Snapshot, _Without(graph, nodes, steps))
 
 
 def _is_reading(subject: int | None, relation: str) -> Callable[[Reading], bool]:

@@ -254,3 +254,14 @@ def test_writers_take_turns(store):
     with ThreadPoolExecutor() as pool:
         reports = list(pool.map(lambda part: store.write(batches(part)), parts))
     assert sorted(report.total for report in reports) == [1, 2, 3, 4]
+
+
+def test_a_load_in_several_parts_gives_the_same_graph(tmp_path, monkeypatch):
+    draw = random.Random(0)
+    triples = [(draw.choice(IDS), draw.choice(PREDICATES), draw.choice(IDS + VALUES)) for _ in range(200)]
+    with closing(open_store(tmp_path / "parts")) as store:
+        with monkeypatch.context() as patch:
+            patch.setattr("kbqa.store.staging._PART_ROWS", 7)
+            assert store.write(batches(triples)).triples == len(set(triples))
+        assert contents(store) == as_set(triples)
+        assert_like_a_fresh_load(store, triples, tmp_path / "whole")

@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from kbqa.errors import InputError
+from kbqa.errors import InputError, StoreError
 from kbqa.store.background import tuned_for_bulk_work
 from kbqa.store.protocol import WriteMode, WriteReport
 from kbqa.store.sqlite.catalog import Catalog, find_ids, read_aliases
@@ -125,6 +125,11 @@ def write_session(folder: Folder, readers: Readers, patience: float) -> Iterator
                 with readers.snapshot():
                     pass  # explains a missing or damaged database before any work is done
             yield WriteSession(folder, readers)
+    except duckdb.OutOfMemoryException as error:
+        raise StoreError(
+            "This load is too large to sort in memory and on the free disk space. Nothing was changed. "
+            "Free some space, or load it as several smaller files."
+        ) from error
     except (OSError, sqlite3.OperationalError, duckdb.OperationalError, duckdb.FatalException) as error:
         raise folder.unwritable(str(error).partition("\n")[0]) from error
     except sqlite3.DatabaseError as error:

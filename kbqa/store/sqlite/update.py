@@ -59,9 +59,13 @@ class Update:
     def _assign_keys(self) -> None:
         """Fill term(key, text, form, hash). New terms are numbered in order of appearance."""
         stage = self._stage
+        stage.create_in_parts(
+            "distinct_term",
+            "SELECT min(place) AS first, text, form FROM chunk_term WHERE part(text) GROUP BY text, form",
+            size_of="chunk_term",
+        )
         stage.run("""
-            CREATE TEMP TABLE distinct_term AS
-                SELECT min(place) AS first, text, form FROM chunk_term GROUP BY text, form ORDER BY first;
+            CREATE OR REPLACE TEMP TABLE distinct_term AS FROM distinct_term ORDER BY first;
             CREATE TEMP TABLE term (key UINTEGER, text VARCHAR, form INTEGER, hash INTEGER);
         """)
         next_key = self._last_key + 1
@@ -78,15 +82,29 @@ class Update:
             stage.append("term", [keys, page["text"], page["form"], hashes])
 
     def _code_triples(self) -> None:
-        self._stage.run("""
-            DROP TABLE distinct_term;
-            CREATE TEMP TABLE place AS SELECT place, key FROM chunk_term JOIN term USING (text, form);
-            DROP TABLE chunk_term;
-            CREATE TEMP TABLE fact AS SELECT DISTINCT s.key AS subject, relation, o.key AS object
-                FROM chunk_fact JOIN place AS s ON s.place = subject JOIN place AS o ON o.place = object;
-            CREATE TEMP TABLE note AS SELECT DISTINCT key AS node, relation, form, text
-                FROM chunk_note JOIN place ON place = node ORDER BY ALL;
-            DROP TABLE chunk_fact; DROP TABLE chunk_note; DROP TABLE place;
+        """Each query holds one hash table, since several at once cannot share the memory of a large load."""
+        stage = self._stage
+        stage.run("DROP TABLE distinct_term")
+        places = """SELECT place, key FROM (FROM chunk_term WHERE part(text))
+            JOIN (FROM term WHERE part(text)) USING (text, form)"""
+        stage.create_in_parts("place", places, size_of="chunk_term")
+        stage.run("DROP TABLE chunk_term")
+        for table, column in (("chunk_fact", "subject"), ("chunk_fact", "object"), ("chunk_note", "node")):
+            keyed = f"""SELECT staged.* REPLACE (key AS {column})
+                FROM (FROM {table} WHERE part({column})) AS staged
+                JOIN (FROM place WHERE part(place)) ON place = {column}"""
+            stage.create_in_parts("keyed", keyed, size_of="place")
+            stage.run(f"DROP TABLE {table}; ALTER TABLE keyed RENAME TO {table}")
+        stage.run("DROP TABLE place")
+        stage.create_in_parts(
+            "fact", "SELECT DISTINCT * FROM chunk_fact WHERE part(subject)", size_of="chunk_fact"
+        )
+        stage.create_in_parts(
+            "note", "SELECT DISTINCT * FROM chunk_note WHERE part(node)", size_of="chunk_note"
+        )
+        stage.run("""
+            DROP TABLE chunk_fact; DROP TABLE chunk_note;
+            CREATE OR REPLACE TEMP TABLE note AS FROM note ORDER BY ALL;
         """)
 
     def _keep_changes(
