@@ -263,5 +263,4 @@ def test_a_load_in_several_parts_gives_the_same_graph(tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr("kbqa.store.staging._PART_ROWS", 7)
             assert store.write(batches(triples)).triples == len(set(triples))
-        assert contents(store) == as_set(triples)
-        assert_like_a_fresh_load(store, triples, tmp_path / "whole")
+        assert_like_a_fresh_load(store, as_set(triples), tmp_path / "whole")
