@@ -47,8 +47,8 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
     """Links for the spans that may be the subject, and for other names in the question."""
     tagged = question.likeliest
     if pruning == "ngram":
-        return _named(question, graph, _content_spans(question, MAX_MENTION_WORDS))
-    spans = dict.fromkeys([*tagged, *_content_spans(question, _MAX_CONTEXT_WORDS)])
+        return _named(question, graph, _ngrams(question))
+    spans = dict.fromkeys([*tagged, *_content_spans(question)])
     links = _named(question, graph, spans)
     for span in tagged[:_NEAR_SPANS]:
         if span != tagged[0] and question.log_chance(span) < _NEAR_MIN_LOG_CHANCE:
@@ -68,9 +68,22 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
     return links
 
 
-def _content_spans(question: Question, longest: int) -> list[Span]:
+def _ngrams(question: Question) -> list[Span]:
+    size = len(question.words)
+    spans = (
+        Span(at, stop) for at in range(size) for stop in range(at + 1, min(at + MAX_MENTION_WORDS, size) + 1)
+    )
+    return [span for span in spans if not english.EMPTY_WORDS.issuperset(question.words_of(span))]
+
+
+def _content_spans(question: Question) -> list[Span]:
     content = [at for at, word in enumerate(question.words) if word not in english.EMPTY_WORDS]
-    return [Span(first, last + 1) for first in content for last in content if 0 <= last - first < longest]
+    return [
+        Span(first, last + 1)
+        for first in content
+        for last in content
+        if 0 <= last - first < _MAX_CONTEXT_WORDS
+    ]
 
 
 def _named(question: Question, graph: Snapshot, spans: Iterable[Span]) -> dict[Span, list[Link]]:
