@@ -7,11 +7,12 @@ import re
 from collections.abc import Collection
 from enum import IntEnum
 
+from kbqa.ids import FREEBASE
+
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 FOAF = "http://xmlns.com/foaf/0.1/"
-FREEBASE = "http://rdf.freebase.com/ns/"
 WIKIDATA = "http://www.wikidata.org/"
 WIKIBASE = "http://wikiba.se/ontology"
 """Its predicates and classes describe Wikidata's software, not the world."""

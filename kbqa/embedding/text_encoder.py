@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-MAX_PIECES = 512
+from kbqa.embedding.tokeniser import MAX_PIECES
+
 _HEAD_WIDTH = 32
 _NORM_EPSILON = 1e-12
 

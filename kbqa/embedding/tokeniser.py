@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
+MAX_PIECES = 512
+"""The longest text that the encoder has positions for."""
+
 # Typographic marks become the plain ones that the training data has. Offsets stay as they are.
 _PLAIN_MARKS = str.maketrans("‘’`“”–—_", "'''\"\"-- ")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa import names
-from kbqa.embedding.tokeniser import Pieces
+from kbqa.embedding.tokeniser import MAX_PIECES, Pieces
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.models.runtime import Networks
 
@@ -46,7 +46,7 @@ class Question:
     def __init__(self, text: str, networks: Networks) -> None:
         self.text = text
         pieces = networks.tokeniser.pieces(text)
-        self.pieces = Pieces(pieces.ids[: networks.max_pieces], pieces.offsets[: networks.max_pieces])
+        self.pieces = Pieces(pieces.ids[:MAX_PIECES], pieces.offsets[:MAX_PIECES])
         self._characters: list[tuple[int, int]] = []
         self._first_pieces: list[int] = []
         self._last_pieces: list[int] = []

@@ -73,8 +73,6 @@ class Scores(NamedTuple):
 
 
 class Networks:
-    max_pieces = 512
-
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.manifest = read_manifest(folder)

@@ -9,13 +9,13 @@ import pyarrow
 
 from kbqa.ids import ROW_PREFIX
 from kbqa.ntriples import XSD_STRING
+from kbqa.store.staging import BATCH_SCHEMA
 from kbqa.training.domains import Domain, WrittenRelation
 from kbqa.vocabulary import RDF, RDFS
 
 Shape = Literal["typed", "plain", "table"]
 
 _BASE = "http://example.org/"
-_COLUMNS = ("subject", "relation", "object", "datatype", "language")
 
 
 class Thing(NamedTuple):
@@ -53,7 +53,7 @@ class InventedGraph:
 
     def batch(self) -> pyarrow.RecordBatch:
         columns = [pyarrow.array(column, pyarrow.string()) for column in zip(*self._triples, strict=True)]
-        return pyarrow.RecordBatch.from_arrays(columns, names=_COLUMNS)
+        return pyarrow.RecordBatch.from_arrays(columns, schema=BATCH_SCHEMA)
 
     def _things(self, type: str, are_entities: bool) -> list[Thing]:
         random = self._random
