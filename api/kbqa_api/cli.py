@@ -9,7 +9,19 @@ import typer
 from typer.core import TyperGroup
 
 from kbqa.errors import KbqaError
-from kbqa_api.commands import aliases, asking, bench, evaluating, graph, loading, serving, training
+from kbqa_api.commands import (
+    agents,
+    aliases,
+    asking,
+    bench,
+    evaluating,
+    exploring,
+    graph,
+    loading,
+    serving,
+    suggesting,
+    training,
+)
 from kbqa_api.terminal import notify, say
 
 
@@ -72,6 +84,9 @@ app.command()(aliases.alias)
 app.command("eval")(evaluating.evaluate)
 app.command()(training.train)
 app.command()(training.train_model)
+app.add_typer(exploring.app)
+app.add_typer(suggesting.app)
+app.add_typer(agents.app)
 app.add_typer(bench.app, name="bench")
 
 

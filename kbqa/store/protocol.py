@@ -149,6 +149,9 @@ class Snapshot(Protocol):
         A walk never returns along the fact that it just used.
         """
 
+    def pairs(self, step: Step, starts: Collection[int] | None, limit: int) -> list[tuple[int, int]]:
+        """Up to `limit` facts of this step as (start, end), in any order. None means from every node."""
+
     def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:
         """The facts that join one of `some` to one of `others`, in either direction."""
 

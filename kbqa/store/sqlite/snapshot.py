@@ -130,6 +130,16 @@ class SqliteSnapshot:
     def follow(self, starts: Collection[int], path: Sequence[Step], limit: int, offset: int = 0) -> Reached:
         return walk.follow(self._db, self._catalog, starts, path, limit, offset)
 
+    def pairs(self, step: Step, starts: Collection[int] | None, limit: int) -> list[tuple[int, int]]:
+        if starts is None:
+            sql = "SELECT node, target FROM edge WHERE step = ? LIMIT ?"
+            return self._db.execute(sql, (step_code(step), limit)).fetchall()
+        return self._db.execute(
+            """SELECT node, target FROM json_each(?) AS start
+            CROSS JOIN edge ON node = start.value AND step = ? LIMIT ?""",
+            (json_list(starts), step_code(step), limit),
+        ).fetchall()
+
     def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:
         some, others = sorted((set(some), set(others)), key=len)
         rows = self._db.execute(f"SELECT node.key, steps FROM {WANTED_NODES}", [json_list(some | others)])

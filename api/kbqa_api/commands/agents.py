@@ -1,0 +1,5 @@
+"""The command that serves agents."""
+
+import typer
+
+app = typer.Typer()

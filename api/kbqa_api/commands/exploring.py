@@ -1,0 +1,5 @@
+"""Commands for exploring a graph."""
+
+import typer
+
+app = typer.Typer()

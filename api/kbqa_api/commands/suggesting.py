@@ -1,0 +1,5 @@
+"""The command that suggests questions."""
+
+import typer
+
+app = typer.Typer()
