@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 
 from kbqa import KnowledgeBase
-from kbqa_api.server import asking, health, problems
+from kbqa_api.server import asking, browsing, health, problems
 
 
 def create_app(kb: KnowledgeBase) -> FastAPI:
@@ -21,6 +21,7 @@ def create_app(kb: KnowledgeBase) -> FastAPI:
         redoc_url=None,
     )
     app.include_router(asking.routes(kb))
+    app.include_router(browsing.routes(kb))
     app.include_router(health.routes(kb))
     app.add_route("/", lambda _: RedirectResponse("docs"), include_in_schema=False)
     return app

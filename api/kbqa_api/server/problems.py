@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from kbqa.browsing import UnknownEntity
 from kbqa.errors import InputError, ModelError, StoreError
 
 MEDIA_TYPE = "application/problem+json"
@@ -47,7 +48,7 @@ async def _invalid(_: Request, error: RequestValidationError) -> Response:
 
 
 async def _unusable(_: Request, error: InputError) -> Response:
-    return _problem(422, str(error))
+    return _problem(404 if isinstance(error, UnknownEntity) else 422, str(error))
 
 
 async def _unavailable(_: Request, error: StoreError | ModelError) -> Response:

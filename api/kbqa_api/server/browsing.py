@@ -1,0 +1,37 @@
+"""The routes that look around the graph."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from kbqa import KnowledgeBase, browsing
+from kbqa.limits import MAX_OFFSET
+from kbqa.names import MAX_NAME_LENGTH
+
+
+def routes(kb: KnowledgeBase) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+
+    @router.get("/entities")
+    def search_entities(
+        q: Annotated[str, Query(min_length=1, max_length=MAX_NAME_LENGTH, examples=["Beckham"])],
+        limit: Annotated[int, Query(ge=1, le=browsing.MAX_ENTITIES)] = browsing.DEFAULT_ENTITIES,
+    ) -> browsing.EntitySearch:
+        """Find entities by a name that is exact, partial or mistyped, or by id."""
+        return browsing.search_entities(kb, q, limit)
+
+    @router.get("/entity")
+    def entity_facts(
+        id: Annotated[str, Query(min_length=1, examples=["http://example.org/Leytonstone"])],
+        limit: Annotated[int, Query(ge=1, le=browsing.MAX_FACTS)] = browsing.DEFAULT_FACTS,
+        offset: Annotated[int, Query(ge=0, le=MAX_OFFSET)] = 0,
+    ) -> browsing.EntityFacts:
+        """One page of an entity's facts, in both directions."""
+        return browsing.entity_facts(kb, id, limit, offset)
+
+    @router.get("/stats")
+    def statistics() -> browsing.Statistics:
+        """The size of the graph, and its commonest relations."""
+        return browsing.statistics(kb)
+
+    return router

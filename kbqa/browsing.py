@@ -1,0 +1,195 @@
+"""Look around a graph without a question: find entities, read their facts, see its size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from kbqa import names
+from kbqa.errors import InputError
+from kbqa.ids import canonical_id
+from kbqa.limits import MAX_OFFSET
+from kbqa.linking.near_names import near_names
+from kbqa.reply import Item, Triple
+from kbqa.store.protocol import Details, GraphInfo, NameMatch, Node, NodeKind, Relation, Snapshot, Step
+
+if TYPE_CHECKING:
+    from kbqa import KnowledgeBase
+
+DEFAULT_ENTITIES = 10
+MAX_ENTITIES = 100
+DEFAULT_FACTS = 100
+MAX_FACTS = 1000
+MAX_SORTED_FACTS = 5000
+"""A store pages only the facts that lead to something named. Up to this many others are sorted here."""
+_TOP_RELATIONS = 50
+
+Match = Literal["id", "name", "alias", "partial", "mistyped"]
+_MATCHES: tuple[Match, ...] = get_args(Match)
+
+
+class UnknownEntity(InputError):
+    """The graph holds no entity with this id."""
+
+
+class Entity(BaseModel):
+    id: str
+    label: str
+    description: str | None
+    types: list[str]
+    facts: int = Field(description="The number of facts that it takes part in, at either end.")
+
+
+class FoundEntity(Entity):
+    match: Match = Field(description="How the text matched.")
+
+
+class EntitySearch(BaseModel):
+    entities: list[FoundEntity] = Field(description="The closest match first, then the most prominent.")
+
+
+class EntityFacts(BaseModel):
+    entity: Entity
+    total: int = Field(description="The number of triples on all pages.")
+    omitted: int = Field(description="Facts that join a hub to nameless nodes, and are on no page.")
+    triples: list[Triple] = Field(description="From the entity, then to it, each by the relation's label.")
+
+
+class RelationCount(BaseModel):
+    id: str
+    label: str
+    facts: int
+
+
+class Statistics(GraphInfo):
+    facts: int = Field(description="Triples other than names, descriptions and bookkeeping.")
+    top_relations: list[RelationCount] = Field(description=f"The {_TOP_RELATIONS} with the most facts.")
+
+
+def search_entities(kb: KnowledgeBase, text: str, limit: int = DEFAULT_ENTITIES) -> EntitySearch:
+    """The entities that `text` names: by id, exactly, in part, or with a slip of the keys."""
+    _check_range("limit", limit, 1, MAX_ENTITIES)
+    if not text.strip() or len(text) > names.MAX_NAME_LENGTH:
+        raise InputError(f"Give a name of 1 to {names.MAX_NAME_LENGTH} characters to search for.")
+    with kb.store.snapshot() as graph:
+        ranks = {key: (0, 0) for key in graph.node_keys([_stored_id(text.strip())]).values()}
+        for found, match in _matches(graph, names.words(text), limit):
+            if found.kind != NodeKind.VALUE:
+                rank = _MATCHES.index(match), -found.prominence
+                ranks[found.node] = min(rank, ranks.get(found.node, rank))
+        # Ties are broken by id, since keys differ from store to store.
+        last = max(sorted(ranks.values())[:limit], default=(0, 0))
+        nodes = graph.nodes([key for key, rank in ranks.items() if rank <= last])
+        best = sorted(nodes.values(), key=lambda node: (ranks[node.key], node.term.text))[:limit]
+        details = graph.details([node.key for node in best])
+    return EntitySearch(
+        entities=[
+            FoundEntity(**dict(_entity(node, details.get(node.key))), match=_MATCHES[ranks[node.key][0]])
+            for node in best
+        ]
+    )
+
+
+def entity_facts(kb: KnowledgeBase, id: str, limit: int = DEFAULT_FACTS, offset: int = 0) -> EntityFacts:
+    """One page of an entity's facts. Only the relations on that page are read."""
+    _check_range("limit", limit, 1, MAX_FACTS)
+    _check_range("offset", offset, 0, MAX_OFFSET)
+    with kb.store.snapshot() as graph:
+        node = _node(graph, id)
+        counts = graph.steps([node.key]).get(node.key, {})
+        relations = graph.relations({step.relation for step in counts})
+        triples: list[Triple] = []
+        total = 0
+        for step in sorted(counts, key=lambda step: _place(step, relations[step.relation])):
+            relation = relations[step.relation]
+            wanted, skip = limit - len(triples), max(offset - total, 0)
+            ends, listed = _ends(graph, node.key, step, relation, counts[step], wanted, skip)
+            triples += [_triple(node, step, relation, end) for end in ends]
+            total += listed
+        entity = _entity(node, graph.details([node.key]).get(node.key))
+    return EntityFacts(entity=entity, total=total, omitted=sum(counts.values()) - total, triples=triples)
+
+
+def statistics(kb: KnowledgeBase) -> Statistics:
+    with kb.store.snapshot() as graph:
+        info = graph.info()
+        relations = sorted(graph.relations().values(), key=lambda each: (-each.facts, each.id))
+    top = [RelationCount(id=r.id, label=r.label, facts=r.facts) for r in relations[:_TOP_RELATIONS]]
+    return Statistics(**dict(info), facts=sum(each.facts for each in relations), top_relations=top)
+
+
+def _matches(graph: Snapshot, words: list[str], limit: int) -> Iterator[tuple[NameMatch, Match]]:
+    if not words:
+        return
+    key = names.key_of(words)
+    exact = graph.named([key]).get(key, [])
+    for found in exact:
+        is_whole = names.key_of(names.words(found.name)) == key
+        yield found, "partial" if not is_whole else "alias" if found.is_alias else "name"
+    # Some of these are values, or further names of one entity.
+    partial = graph.named_with([words], 3 * limit)[0]
+    for found in partial:
+        yield found, "partial"
+    if all(found.kind == NodeKind.VALUE for found in (*exact, *partial)):
+        for near in near_names(words, graph, correct=True):
+            yield near.found, "mistyped" if near.mistyped else "partial"
+
+
+def _node(graph: Snapshot, id: str) -> Node:
+    for node in graph.nodes(graph.node_keys([_stored_id(id)]).values()).values():
+        return node
+    raise UnknownEntity("The graph has no entity with this id. Search for its name to get the id.")
+
+
+def _stored_id(text: str) -> str:
+    return canonical_id(text.encode(errors="replace").decode())
+
+
+def _place(step: Step, relation: Relation) -> tuple[bool, str, str]:
+    return not step.forward, relation.label.casefold(), relation.id
+
+
+def _ends(
+    graph: Snapshot, start: int, step: Step, relation: Relation, count: int, limit: int, offset: int
+) -> tuple[list[Node], int]:
+    """A page of the nodes that a step reaches, and how many there are on all pages."""
+    meets_mediators = relation.mediator_objects if step.forward else relation.mediator_subjects
+    if meets_mediators and count > MAX_SORTED_FACTS:
+        reached = graph.follow([start], [step], max(limit, 1), offset)
+        return reached.nodes[:limit], reached.total
+    if not limit or offset >= count:
+        return [], count
+    if not meets_mediators:
+        return graph.follow([start], [step], limit, offset).nodes, count
+    ends = graph.nodes([end for _, end in graph.pairs(step, [start], count)]).values()
+    ordered = sorted(ends, key=lambda end: (-end.prominence, *(part or "" for part in end.term)))
+    return ordered[offset : offset + limit], count
+
+
+def _triple(node: Node, step: Step, relation: Relation, end: Node) -> Triple:
+    subject, object = (node, end) if step.forward else (end, node)
+    return Triple(
+        subject=_item(subject), relation=Item(id=relation.id, label=relation.label), object=_item(object)
+    )
+
+
+def _item(node: Node) -> Item:
+    return Item(id=None if node.kind == NodeKind.VALUE else node.term.text, label=node.label)
+
+
+def _entity(node: Node, details: Details | None) -> Entity:
+    types, description, _ = details or ((), None, None)
+    return Entity(
+        id=node.term.text,
+        label=node.label,
+        description=description.text if description else None,
+        types=list(types),
+        facts=node.prominence,
+    )
+
+
+def _check_range(name: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise InputError(f"{name} is {value}. Give a number from {least} to {most:,}.")
