@@ -17,6 +17,14 @@ class StoreError(KbqaError):
     """The knowledge base is missing, foreign, too new, damaged, busy or cannot be written."""
 
 
+class StoreUnavailable(StoreError):
+    """The cluster cannot be reached, or cannot answer in full. The same call may succeed later."""
+
+
+class StoreBusy(StoreError):
+    """Another writer holds the lock."""
+
+
 class ModelError(KbqaError):
     """The model is missing, damaged or too new."""
 

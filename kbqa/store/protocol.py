@@ -1,6 +1,6 @@
 """What every store offers. Reads take batches, since a call to a cluster costs a round trip.
 
-Nodes and relations are addressed by integer keys, which hold within one snapshot version only.
+Nodes and relations are addressed by integer keys, which hold within one edition of the graph only.
 
 Triples whose relation gives a name, an alias or a description (or is other bookkeeping, such as Wikidata's
 `directClaim` or Freebase's keys) are stored and exported, but are not *facts*: `steps`, `follow` and
@@ -120,6 +120,10 @@ class Snapshot(Protocol):
     def version(self) -> str:
         """Differs between any two states, of this or another knowledge base, so it can key a cache."""
 
+    @property
+    def edition(self) -> str:
+        """Changes when the triples do, but not with aliases or attachments. Keys hold within an edition."""
+
     def info(self) -> GraphInfo: ...
 
     def named(self, keys: Collection[str]) -> dict[str, list[NameMatch]]:
@@ -206,6 +210,15 @@ class Store(Protocol):
     def remove_alias(self, id: str, alias: str) -> None: ...
 
     def attach(self, name: str, content: bytes | None) -> None:
-        """Keep a small file, such as a trained adaptation, with the graph. It survives a replace."""
+        """Keep a file, such as a trained adaptation, with the graph. It survives a replace."""
+
+    def save_record(self, name: str, text: str | None) -> None:
+        """Keep a small text outside all snapshots, or delete it with None. Every process sees it at once.
+
+        It needs neither a graph nor the writer's lock.
+        """
+
+    def records(self, prefix: str) -> dict[str, str]:
+        """The records whose names start with `prefix`, by their full names. Creates nothing."""
 
     def close(self) -> None: ...

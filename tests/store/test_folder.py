@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from kbqa.errors import InputError, StoreError
+from kbqa.errors import InputError, StoreBusy, StoreError
 from kbqa.store import open_store
 from kbqa.store.sqlite.store import SqliteStore
 
@@ -118,7 +118,7 @@ def test_a_url_is_refused_without_repeating_it():
 
 def test_a_second_writer_is_told(kb):
     def meanwhile():
-        with pytest.raises(StoreError, match="busy"):
+        with pytest.raises(StoreBusy, match="busy"):
             SqliteStore(kb, patience=0).attach("model", b"1")
         yield from batches([("Dune", "author", "Frank_Herbert")])
 

@@ -28,6 +28,7 @@ from .graphs import (
     node,
     portrait,
     relation,
+    step,
     stored,
     text,
 )
@@ -264,3 +265,20 @@ def test_a_load_in_several_parts_gives_the_same_graph(tmp_path, monkeypatch):
             patch.setattr("kbqa.store.staging._PART_ROWS", 7)
             assert store.write(batches(triples)).triples == len(set(triples))
         assert_like_a_fresh_load(store, as_set(triples), tmp_path / "whole")
+
+
+def test_all_pairs_of_a_relation_follow_each_write(store):
+    def pairs(id, starts=None):
+        with store.snapshot() as graph:
+            keys = starts and graph.node_keys(starts).values()
+            found = graph.pairs(step(graph, id), keys, 100)
+            nodes = graph.nodes({key for pair in found for key in pair})
+            assert len(graph.pairs(step(graph, id), keys, 1)) == 1
+            return sorted((nodes[start].label, nodes[end].label) for start, end in found)
+
+    store.write(batches([("Alien", "star", "Weaver"), ("Alien", "star", "Hurt"), *BOOK]))
+    store.write(batches([("Avatar", "star", "Weaver"), ("Jaws", "star", "Shaw")]))
+    store.write(batches([("Jaws", "star", "Shaw")]), "remove")
+    assert pairs("star") == [("Alien", "Hurt"), ("Alien", "Weaver"), ("Avatar", "Weaver")]
+    assert pairs("^star") == [("Hurt", "Alien"), ("Weaver", "Alien"), ("Weaver", "Avatar")]
+    assert pairs("^star", ["Hurt", "Dune"]) == [("Hurt", "Alien")]

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kbqa.errors import StoreError
+from kbqa.errors import StoreBusy, StoreError
 from kbqa.store.sqlite.schema import FORMAT_VERSION
 
 MANIFEST = "kbqa.json"
+RECORDS = "records.sqlite"
 _GENERATION = re.compile(r"graph-[0-9a-f]{16}\.sqlite")
 _OWN_FILE = re.compile(rf"({_GENERATION.pattern})(-wal|-shm|-journal)?|scratch-[0-9a-f]{{16}}")
 _LOCK_POLL_SECONDS = 0.05
@@ -47,7 +48,7 @@ class Folder:
             raise self._foreign("is a file") from None
         except OSError as error:
             raise self.unreadable(error) from error
-        if not all(_OWN_FILE.fullmatch(entry) for entry in entries):
+        if not all(_OWN_FILE.fullmatch(entry) or entry.startswith(RECORDS) for entry in entries):
             raise self._foreign("holds other files")
         return None
 
@@ -152,7 +153,7 @@ class Folder:
                         return descriptor
                 os.close(descriptor)
             if time.monotonic() >= deadline:
-                raise StoreError(
+                raise StoreBusy(
                     f"The knowledge base at {self._shown} is busy: another write is running. "
                     "Try again when it has finished."
                 )

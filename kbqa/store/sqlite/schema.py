@@ -14,6 +14,9 @@ FORMAT_VERSION = 1
 PROMINENT = 16
 """Nodes with at least this many facts are also indexed by that number."""
 
+LISTED_FACTS = 65_536
+"""The subjects of a relation with at most this many facts are listed, since a scan would meet them seldom."""
+
 TABLES = f"""
 CREATE TABLE state (version TEXT, entities INTEGER, names INTEGER);
 INSERT INTO state VALUES ('', 0, 0);
@@ -22,6 +25,7 @@ INSERT INTO form VALUES (0, NULL, NULL);
 CREATE TABLE relation (
     key INTEGER PRIMARY KEY, id TEXT, triples INTEGER,
     mediator_subjects INTEGER, mediator_objects INTEGER, examples BLOB);
+CREATE TABLE subject (relation INTEGER PRIMARY KEY, nodes BLOB);
 CREATE TABLE node (
     key INTEGER PRIMARY KEY, kind INTEGER, prominence INTEGER, form INTEGER,
     steps BLOB, label TEXT, text TEXT, names TEXT);
@@ -73,6 +77,10 @@ def pack_steps(counts: Mapping[int, int]) -> bytearray:
 
 def unpack_steps(packed: bytes | bytearray) -> dict[int, int]:
     return dict(struct.iter_unpack("<II", packed))
+
+
+def unpack_keys(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // 4}I", packed)
 
 
 def has_forward_step(packed: bytearray) -> bool:

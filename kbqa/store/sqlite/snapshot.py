@@ -27,9 +27,11 @@ from kbqa.store.sqlite.schema import (
     PLACE_BITS,
     json_list,
     step_code,
+    unpack_keys,
     unpack_names,
     unpack_steps,
 )
+from kbqa.store.versions import edition_of
 from kbqa.vocabulary import WIKIBASE
 
 MAX_MEDIATORS = 200
@@ -51,6 +53,10 @@ class SqliteSnapshot:
     @property
     def version(self) -> str:
         return self._catalog.version
+
+    @property
+    def edition(self) -> str:
+        return edition_of(self.version)
 
     def info(self) -> GraphInfo:
         entities, names, triples = self._db.execute(
@@ -132,12 +138,16 @@ class SqliteSnapshot:
 
     def pairs(self, step: Step, starts: Collection[int] | None, limit: int) -> list[tuple[int, int]]:
         if starts is None:
+            row = self._db.execute("SELECT nodes FROM subject WHERE relation = ?", [step.relation]).fetchone()
+            if row:
+                facts = self.pairs(Step(step.relation, True), unpack_keys(row[0]), limit)
+                return facts if step.forward else [(object, subject) for subject, object in facts]
             sql = "SELECT node, target FROM edge WHERE step = ? LIMIT ?"
             return self._db.execute(sql, (step_code(step), limit)).fetchall()
         return self._db.execute(
             """SELECT node, target FROM json_each(?) AS start
             CROSS JOIN edge ON node = start.value AND step = ? LIMIT ?""",
-            (json_list(starts), step_code(step), limit),
+            (json_list(sorted(set(starts))), step_code(step), limit),
         ).fetchall()
 
     def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:

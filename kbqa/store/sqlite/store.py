@@ -13,6 +13,7 @@ from kbqa.names import MAX_NAME_LENGTH, words
 from kbqa.store.protocol import Snapshot, WriteMode, WriteReport
 from kbqa.store.sqlite.folder import Folder
 from kbqa.store.sqlite.readers import Readers
+from kbqa.store.sqlite.records import read_records, save_record
 
 if TYPE_CHECKING:
     import pyarrow
@@ -56,6 +57,12 @@ class SqliteStore:
     def attach(self, name: str, content: bytes | None) -> None:
         with self._session() as session:
             session.attach(name, content)
+
+    def save_record(self, name: str, text: str | None) -> None:
+        save_record(self._folder, name, text)
+
+    def records(self, prefix: str) -> dict[str, str]:
+        return read_records(self._folder, prefix)
 
     def close(self) -> None:
         self._readers.close()

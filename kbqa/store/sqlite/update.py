@@ -52,6 +52,7 @@ class Update:
             self._keep_changes("note", "node", _NOTE_PROBE, stage.text_pages)
             self._keep_touched_terms()
         changed = stage.count("fact") + stage.count("note")
+        self._writer.changes_triples = changed > 0
         relations.count_triples()
         self._write_graph()
         return WriteReport(triples=triples, changed=changed, total=relations.write())

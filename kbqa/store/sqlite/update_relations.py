@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+
 from kbqa.store.naming import Standing, standing_of
-from kbqa.store.sqlite.schema import json_list, pack_examples, term_hash, unpack_examples
+from kbqa.store.sqlite.schema import LISTED_FACTS, json_list, pack_examples, term_hash, unpack_examples
 from kbqa.store.sqlite.writer import Writer
 from kbqa.store.staging import Stage, columns_of
 from kbqa.vocabulary import role_of
@@ -47,6 +49,7 @@ class RelationUpdate:
         writer.insert("name_predicate", [sorted(set(name_predicates) - known)])
         self._name_predicates = known.union(name_predicates)
         self._rows = {row[0]: _Row(*row) for row in before.execute("SELECT * FROM relation")}
+        self._stored = frozenset(self._rows)
         self._keys = {row.id: key for key, row in self._rows.items()}
         self._next_key = max(self._rows, default=-1) + 1
         self._forms = [(datatype, language) for _, datatype, language in before.execute("SELECT * FROM form")]
@@ -96,10 +99,27 @@ class RelationUpdate:
             self._draw_examples(_HASHED_FACTS)
         else:
             self._drop_examples()
+        self._list_subjects()
         self._writer.delete("relation", ["key"], [sorted(self._changed)])
         if kept := [tuple(vars(row).values()) for key in self._changed if (row := self._rows[key]).triples]:
             self._writer.insert("relation", list(zip(*kept, strict=True)))
         return sum(row.triples for row in self._rows.values())
+
+    def _list_subjects(self) -> None:
+        """A list may keep nodes that have lost the relation, since readers look each one up."""
+        small = {key for key in self._changed if 0 < self._rows[key].triples <= LISTED_FACTS}
+        self._writer.delete("subject", ["relation"], [sorted(self._changed - small)])
+        if self._sign < 0 or not small:
+            return
+        lists = self._stage.table(f"""SELECT relation, list(subject) AS nodes FROM fact
+            SEMI JOIN (SELECT unnest({json_list(small)}) AS relation) USING (relation) GROUP BY relation""")
+        for key, nodes in zip(lists["relation"].to_pylist(), lists["nodes"], strict=True):
+            old = self._before.execute("SELECT nodes FROM subject WHERE relation = ?", [key]).fetchone()
+            if old or key not in self._stored:
+                listed = np.concatenate([np.frombuffer(old[0] if old else b"", "<u4"), nodes.values])
+                listed.sort()
+                listed = listed[np.diff(listed, prepend=0) > 0].astype("<u4")
+                self._writer.execute("REPLACE INTO subject VALUES (?, ?)", [key, listed.tobytes()])
 
     def _lowest_draws(self, facts: str) -> Iterator[tuple[int, list[Example]]]:
         """Two passes over plain numbers are several times quicker than one that keeps whole examples."""

@@ -1,6 +1,5 @@
 """Write transactions. Statements run on a thread of their own, while the caller prepares the next rows."""
 
-import secrets
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from kbqa.store.background import Background
 from kbqa.store.sqlite.readers import connect_read_only
 from kbqa.store.sqlite.schema import TABLES
+from kbqa.store.versions import new_edition, revised
 
 _MAX_PENDING = 12
 _VALUES_PER_STATEMENT = 8192
@@ -27,6 +27,7 @@ class Writer:
     def __init__(self, db: sqlite3.Connection, background: Background) -> None:
         self._db = db
         self._background = background
+        self.changes_triples = False
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> None:
         self._submit(self._db.execute, sql, parameters)
@@ -114,7 +115,9 @@ def transaction(database: Path, is_new: bool = False) -> Iterator[tuple[sqlite3.
             db.execute("BEGIN IMMEDIATE")
             writer = Writer(db, background)
             yield before, writer
-            writer.execute("UPDATE state SET version = ?", [secrets.token_hex(12)])
+            ((old,),) = before.execute("SELECT version FROM state")
+            version = new_edition() if is_new or writer.changes_triples else revised(old)
+            writer.execute("UPDATE state SET version = ?", [version])
         db.execute("COMMIT")
         if is_new:
             db.execute("PRAGMA journal_mode = WAL")
