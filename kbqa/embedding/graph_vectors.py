@@ -22,7 +22,7 @@ _LEAST_BATCHES = 200
 @dataclass(frozen=True)
 class Recipe:
     width: int = 128
-    epochs: int = 10
+    epochs: int = 6
     rate: float = 0.1
     penalty: float = 0.02
     seed: int = 0

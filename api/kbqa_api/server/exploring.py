@@ -1,0 +1,59 @@
+"""The routes that explore a graph. Indexes and embeddings are built from the command line."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+
+from kbqa import KnowledgeBase, exploring
+from kbqa.errors import MissingExtraError
+from kbqa.exploring.results import (
+    DEFAULT_RESULTS,
+    MAX_RESULTS,
+    Analogy,
+    Connections,
+    Description,
+    Matches,
+    Similar,
+)
+from kbqa.limits import MAX_QUESTION_LENGTH
+from kbqa.names import MAX_NAME_LENGTH
+
+Entity = Annotated[str, Query(min_length=1, max_length=MAX_NAME_LENGTH, description="A name or an id.")]
+Limit = Annotated[int, Query(ge=1, le=MAX_RESULTS, description="The most results to give.")]
+
+
+def routes(kb: KnowledgeBase) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+
+    @router.get("/find")
+    def find(
+        description: Annotated[str, Query(min_length=1, max_length=MAX_QUESTION_LENGTH)],
+        limit: Limit = DEFAULT_RESULTS,
+    ) -> Matches:
+        """Find entities by what they are. It needs `kbqa index`."""
+        try:
+            return exploring.find(kb, description, limit)
+        except MissingExtraError as error:
+            raise HTTPException(422, str(error)) from error
+
+    @router.get("/similar")
+    def similar(entity: Entity, limit: Limit = DEFAULT_RESULTS) -> Similar:
+        """The entities whose facts are most like this one's. It needs `kbqa embed`."""
+        return exploring.similar(kb, entity, limit)
+
+    @router.get("/analogy")
+    def analogy(a: Entity, b: Entity, c: Entity, limit: Limit = DEFAULT_RESULTS) -> Analogy:
+        """`a` is to `b` as what is to `c`? It needs `kbqa embed`."""
+        return exploring.analogy(kb, a, b, c, limit)
+
+    @router.get("/connections")
+    def connections(start: Entity, end: Entity, limit: Limit = DEFAULT_RESULTS) -> Connections:
+        """The shortest chains of facts between two entities."""
+        return exploring.connections(kb, start, end, limit)
+
+    @router.get("/describe")
+    def describe(entity: Entity) -> Description:
+        """A short paragraph about an entity, with the triples behind it."""
+        return exploring.describe(kb, entity)
+
+    return router

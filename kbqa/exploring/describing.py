@@ -1,0 +1,106 @@
+"""A short paragraph about an entity. Every name and value in it comes from a cited triple."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from kbqa.exploring.naming import resolve
+from kbqa.exploring.reading import step_edge
+from kbqa.exploring.results import Description, cite, item
+from kbqa.phrasing import clause_about_object, full_stop, listed, sentences, with_article
+from kbqa.reply import Item, Triple
+from kbqa.store.protocol import Edge, Relation, Snapshot, Step
+from kbqa.vocabulary import WIKIBASE, Role, role_of
+
+if TYPE_CHECKING:
+    from kbqa import KnowledgeBase
+
+_RELATIONS_TOLD = 9
+_INCOMING_TOLD = 2
+_NAMES_A_RELATION = 3
+_RELATIONS_READ = 24
+_MAX_VALUE_LENGTH = 200
+
+
+class _Told(NamedTuple):
+    relation: Relation
+    names: list[str]
+    edges: list[Edge]
+
+
+def describe(kb: KnowledgeBase, entity: str) -> Description:
+    """`entity` is a name or an id."""
+    meant = resolve(kb, entity)
+    with kb.store.snapshot() as graph:
+        keys = meant.keys(graph)
+        types, outgoing, incoming = _facts(graph, keys)
+        caption = _caption(graph, keys[0])
+        cited = cite(graph, [edge for told in (*types, *outgoing, *incoming) for edge in told.edges])
+    name, parts = meant.entity.label, []
+    if caption:
+        parts.append(full_stop(f"{name}: {caption.object.label}"))
+    if types:
+        parts.append(full_stop(f"{name} is {listed([with_article(each) for each in types[0].names])}"))
+    parts += sentences(name, [(told.relation.label, told.names) for told in outgoing])
+    parts += [full_stop(clause_about_object(told.names, told.relation.label, name)) for told in incoming]
+    return Description(
+        entity=meant.entity,
+        text=" ".join(parts) or "The graph holds no short facts about this entity.",
+        triples=[*([caption] if caption else []), *cited.values()],
+    )
+
+
+def _facts(graph: Snapshot, keys: list[int]) -> tuple[list[_Told], list[_Told], list[_Told]]:
+    """What to tell of its types, of the facts from it, and of the facts to it."""
+    counts: dict[Step, int] = defaultdict(int)
+    for steps in graph.steps(keys).values():
+        for step, count in steps.items():
+            counts[step] += count
+    relations = graph.relations({step.relation for step in counts})
+
+    def worth(step: Step) -> tuple[bool, int, str]:
+        """Relations that can be told in full come first and, of those, the ones that the graph uses most."""
+        relation = relations[step.relation]
+        return counts[step] > _NAMES_A_RELATION * len(keys), -relation.facts, relation.id
+
+    def tell(steps: list[Step], most: int) -> list[_Told]:
+        found = (_tell(graph, keys, step, relations[step.relation]) for step in steps[:_RELATIONS_READ])
+        return list(islice((told for told in found if told.edges), most))
+
+    steps_by_worth = sorted(counts, key=worth)
+    forward = [step for step in steps_by_worth if step.forward]
+    types = [step for step in forward if role_of(relations[step.relation].id) == Role.TYPE]
+    outgoing = tell([step for step in forward if step not in types], _RELATIONS_TOLD)
+    incoming = tell(
+        [step for step in steps_by_worth if not step.forward and step.reversed() not in counts],
+        _INCOMING_TOLD,
+    )
+    return tell(types, 1), outgoing, incoming
+
+
+def _tell(graph: Snapshot, keys: list[int], step: Step, relation: Relation) -> _Told:
+    reached = graph.follow(keys, [step], _NAMES_A_RELATION)
+    ends = [
+        node
+        for node in reached.nodes
+        if len(node.label) <= _MAX_VALUE_LENGTH and not node.term.text.startswith(WIKIBASE)
+    ]
+    names = list(dict.fromkeys(node.label for node in ends))
+    if reached.total > len(reached.nodes) and not (step.forward and role_of(relation.id) == Role.TYPE):
+        names.append("others")
+    edges = [step_edge(min(reached.routes[node.key])[0], step, node.key) for node in ends]
+    return _Told(relation, names, edges)
+
+
+def _caption(graph: Snapshot, key: int) -> Triple | None:
+    details = graph.details([key]).get(key)
+    if details is None or details.description is None or details.description_relation is None:
+        return None
+    (relation,) = graph.relations([details.description_relation]).values()
+    return Triple(
+        subject=item(graph.nodes([key])[key]),
+        relation=Item(id=relation.id, label=relation.label),
+        object=Item(id=None, label=details.description.text),
+    )

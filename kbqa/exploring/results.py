@@ -1,0 +1,101 @@
+"""What exploring gives, in the library, on the command line and over HTTP."""
+
+from collections.abc import Collection, Mapping
+
+from pydantic import BaseModel, Field
+
+from kbqa.browsing import Entity
+from kbqa.errors import InputError
+from kbqa.reply import Item, Triple
+from kbqa.store.protocol import Edge, Node, NodeKind, Snapshot
+
+DEFAULT_RESULTS = 10
+MAX_RESULTS = 100
+
+
+class Built(BaseModel):
+    entities: int
+    bytes: int = Field(description="What it takes in the knowledge base.")
+    notice: str | None = None
+
+
+class Match(Item):
+    description: str | None
+    score: float = Field(description="Higher is closer. It is no probability.")
+
+
+class Matches(BaseModel):
+    matches: list[Match] = Field(description="The closest first.")
+    notice: str | None = Field(description="What limits the search on this graph, or null.")
+
+
+class Similar(BaseModel):
+    entity: Entity
+    matches: list[Match] = Field(description="The closest first.")
+
+
+class Counterpart(Match):
+    triples: list[Triple] = Field(description="The example's fact, and the like fact of this entity.")
+
+
+class Analogy(BaseModel):
+    """`a` is to `b` as what is to `c`?"""
+
+    a: Entity
+    b: Entity
+    c: Entity
+    answers: list[Counterpart] = Field(description="What stored facts join to `c` as they join `a` to `b`.")
+    guesses: list[Match] = Field(
+        description="Where there is no answer, what the embedding suggests. Not facts."
+    )
+
+
+class Chain(BaseModel):
+    text: str
+    triples: list[Triple] = Field(description="In order from start to end, each in its stored direction.")
+
+
+class Connections(BaseModel):
+    start: Entity
+    end: Entity
+    chains: list[Chain] = Field(
+        description="Equally short; those through the least prominent entities first."
+    )
+
+
+class Description(BaseModel):
+    entity: Entity
+    text: str
+    triples: list[Triple] = Field(description="The source of every name and value in `text`.")
+
+
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= MAX_RESULTS:
+        raise InputError(f"limit is {limit}. Give a number from 1 to {MAX_RESULTS}.")
+
+
+def matches(graph: Snapshot, scores: Mapping[int, float]) -> list[Match]:
+    """In the order of `scores`, which is by key."""
+    nodes, details = graph.nodes(scores), graph.details(scores)
+    descriptions = {key: each.description.text for key, each in details.items() if each.description}
+    return [
+        Match(**dict(item(nodes[key])), description=descriptions.get(key), score=round(score, 4))
+        for key, score in scores.items()
+    ]
+
+
+def cite(graph: Snapshot, edges: Collection[Edge]) -> dict[Edge, Triple]:
+    nodes = graph.nodes({key for edge in edges for key in (edge.subject, edge.object)})
+    relations = graph.relations({edge.relation for edge in edges})
+    return {
+        edge: Triple(
+            subject=item(nodes[edge.subject]),
+            relation=Item(id=relations[edge.relation].id, label=relations[edge.relation].label),
+            object=item(nodes[edge.object]),
+        )
+        for edge in edges
+    }
+
+
+def item(node: Node) -> Item:
+    return Item(id=None if node.kind == NodeKind.VALUE else node.term.text, label=node.label)
