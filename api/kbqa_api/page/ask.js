@@ -1,0 +1,91 @@
+// The question form, the first page with its examples, and the thread of follow-ups.
+
+import { address, go } from "./address.js";
+import { get, post } from "./api.js";
+import { announce, counted, h } from "./dom.js";
+import { failureOfView, hint, later, questionChips } from "./parts.js";
+import { PAGE_SIZE, replyView } from "./reply.js";
+
+const EXAMPLES = 6;
+const EARLIER_SHOWN = 3;
+
+/** For each context that a reply gave, the question that was asked. It lasts until the page is reloaded. */
+const askedBefore = new Map();
+
+export function askView(parameters) {
+  document.title = parameters.q ? `${parameters.q} · kbqa` : "kbqa";
+  return parameters.q ? result(parameters) : welcome();
+}
+
+function welcome() {
+  const examples = get("v1/suggestions", { limit: EXAMPLES });
+  return h("div", { class: "hero" },
+    h("h1", null, "Ask your graph"),
+    h("p", { class: "lead" }, "Plain English in. Answers out, with the facts behind them."),
+    form("Ask a question").element,
+    // Both calls fail for the same reasons, and one message is enough.
+    later(examples, ({ suggestions }) => questionChips(suggestions.map((each) => each.question)), () => null),
+    later(get("v1/stats"), size, (error) => [failureOfView(error), error.status === 503 && invitation()]));
+}
+
+function size({ facts, entities }) {
+  const text = `${counted(facts, "fact")} about ${counted(entities, "entity", "entities")}`;
+  return facts ? hint("Answering from ", h("a", { href: "#data" }, text)) : invitation();
+}
+
+const invitation = () => hint("No graph yet? ", h("a", { href: "#data" }, "Upload a file"), " to begin.");
+
+function result(asked) {
+  const { q, context, reading, offset } = asked;
+  let next = context;
+  const { element, input } = form("Follow up, or ask something new", () => next);
+  const offerAgain = () => (input.value ||= q);
+
+  function show(reply) {
+    // A declined question leaves the topic as it was.
+    next = reply.context ?? context;
+    if (reply.context && reply.context !== context) askedBefore.set(reply.context, asked);
+    if (reply.reason) offerAgain();
+    if (element.isConnected) announce(reply.reason ?? reply.text);
+    return replyView(reply, asked);
+  }
+
+  function refuse(error) {
+    offerAgain();
+    return failureOfView(error);
+  }
+
+  const pending = post("v1/ask", { question: q, context, reading, limit: PAGE_SIZE, offset: Number(offset ?? 0) });
+  return [element, earlier(context), later(pending, show, refuse)];
+}
+
+function form(placeholder, contextNow = () => null) {
+  const input = h("input", {
+    name: "q",
+    "aria-label": "Question",
+    placeholder,
+    required: true,
+    autocomplete: "off",
+    enterkeyhint: "go",
+    "data-focus": true,
+  });
+  function onsubmit(event) {
+    event.preventDefault();
+    const q = input.value.trim();
+    if (q) go(address("ask", { q, context: contextNow() }));
+  }
+  const button = h("button", { class: "primary" }, "Ask");
+  return { input, element: h("form", { class: "ask", role: "search", onsubmit }, input, button) };
+}
+
+function earlier(context) {
+  if (!context) return null;
+  const turns = [];
+  for (let turn = askedBefore.get(context); turn && !turns.includes(turn); turn = askedBefore.get(turn.context)) {
+    turns.unshift(turn);
+  }
+  return h("nav", { class: "earlier hint", "aria-label": "Earlier questions" },
+    turns.length ? "After:" : "After an earlier question",
+    turns.slice(-EARLIER_SHOWN).map((turn) => h("a", { dir: "auto", href: address("ask", turn) }, turn.q)),
+    h("a", { href: "#ask" }, "New topic"));
+}
