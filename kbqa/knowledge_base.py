@@ -35,6 +35,8 @@ class KnowledgeBase:
         limit: int = DEFAULT_LIMIT,
         offset: int = 0,
         reading: str | None = None,
+        context: str | None = None,
+        timeout: float | None = None,
     ) -> Reply:
         """Answer, or decline with a reason. `reading` is the id of an alternative to answer instead."""
         _check(question, min_confidence, limit, offset)

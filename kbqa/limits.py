@@ -1,7 +1,16 @@
 """Limits and defaults of asking, shared by every interface."""
 
+from kbqa.errors import QuestionError
+
 MAX_QUESTION_LENGTH = 500
+MAX_CONTEXT_LENGTH = 2000
 DEFAULT_LIMIT = 100
 MAX_LIMIT = 1_000_000
 MAX_OFFSET = 1_000_000_000
 DEFAULT_MIN_CONFIDENCE = 0.4
+MAX_FACTS_READ = 100_000
+"""By one query that does more than list or count the ends of one path."""
+
+
+class QueryTimeout(QuestionError):
+    """A question took longer than its caller allowed."""

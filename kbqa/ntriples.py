@@ -10,7 +10,8 @@ from kbqa.ids import BARE_PREFIX, is_blank, is_iri
 if TYPE_CHECKING:
     from kbqa.store.protocol import Term
 
-XSD_STRING = "http://www.w3.org/2001/XMLSchema#string"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+XSD_STRING = XSD + "string"
 
 # Control characters and Unicode's line breaks are escaped too, so that any tool sees one triple a line.
 _ESCAPES = {code: f"\\u{code:04X}" for code in (*range(0x20), 0x7F, 0x85, 0x2028, 0x2029)} | str.maketrans(

@@ -5,12 +5,21 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from kbqa.store.protocol import Node
+
 
 class Item(BaseModel):
     """An entity, a relation or a value."""
 
     id: str | None = Field(description="Null for a value.")
     label: str
+    datatype: str | None = Field(default=None, description="A value's datatype.")
+    language: str | None = Field(default=None, description="A value's language tag, if it has one.")
+
+
+def item_of(node: Node) -> Item:
+    text, datatype, language = node.term
+    return Item(id=None if datatype else text, label=node.label, datatype=datatype, language=language)
 
 
 class Triple(BaseModel):
@@ -40,6 +49,7 @@ class Interpretation(BaseModel):
 
 class Reply(BaseModel):
     question: str
+    text: str = Field(default="", description="One sentence that says what was asked and found.")
     answers: list[Answer] = Field(description="The most prominent first. Empty when kbqa declines.")
     total: int = Field(description="The number of answers before `limit` and `offset` cut the list.")
     confidence: float = Field(description="The estimated chance that the reading is right.")
@@ -47,11 +57,13 @@ class Reply(BaseModel):
     sparql: str | None = Field(description="A query that gives these answers from the exported graph.")
     reading: Interpretation | None = Field(description="The reading that was answered, or null.")
     alternatives: list[Interpretation] = Field(description="The next best readings.")
+    context: str | None = Field(default=None, description="Send it with the next question, for a follow-up.")
 
     @classmethod
     def declined(cls, question: str, reason: str, alternatives: Sequence[Interpretation] = ()) -> Self:
         return cls(
             question=question,
+            text=reason,
             answers=[],
             total=0,
             confidence=alternatives[0].confidence if alternatives else 0,

@@ -7,7 +7,7 @@ from kbqa.answering.paths import stems_of
 from kbqa.answering.readings import Reading, Search
 from kbqa.linking.links import Link
 from kbqa.query.execution import execute, leaving
-from kbqa.query.query import Condition
+from kbqa.query.query import Operation, Verb
 from kbqa.query.schema import spelled_out
 from kbqa.store.protocol import Step
 
@@ -42,17 +42,17 @@ def _narrowed(search: Search, reading: Reading, types: list[tuple[Link, Step]]) 
         edges = search.graph.edges_between(type.nodes, answers)
         members = {end for edge in edges for each, end in leaving(edge, type.nodes) if each == step}
         if members:
-            is_needed = _are_surely_other(search, answers - members, type)
-            conditions = (Condition(type.nodes, step),) if is_needed else ()
+            is_needed = are_surely_other(search, answers - members, type)
+            operations = (Operation(Verb.WITH, (step.reversed(),), type.nodes),) if is_needed else ()
             search.paths.schema.learn(search.graph, [step.relation])
             return _rescored(
-                search, replace(reading, query=reading.query._replace(conditions=conditions)), type
+                search, replace(reading, query=reading.query._replace(operations=operations)), type
             )
     said = frozenset[str]().union(*reading.profile.wordings, reading.profile.target_type)
     return replace(reading, misses_type=any(said.isdisjoint(stems_of(type.name)) for type, _ in types))
 
 
-def _are_surely_other(search: Search, answers: set[int], type: Link) -> bool:
+def are_surely_other(search: Search, answers: set[int], type: Link) -> bool:
     """An answer with no type may belong all the same, and so may a "short film" among films."""
     details, wanted = search.graph.details(answers), stems_of(type.name)
     types = [details[key].types if key in details else () for key in answers]

@@ -8,7 +8,7 @@ from kbqa.answering.readings import Reading, Search
 from kbqa.linking.english import EMPTY_WORDS, stem
 from kbqa.linking.links import Link
 from kbqa.query.execution import execute, leaving
-from kbqa.query.query import Condition
+from kbqa.query.query import Operation, Path, Verb
 from kbqa.store.protocol import Step
 
 MAX_FILTERED = 20_000
@@ -62,7 +62,6 @@ def _head_noun(description: str) -> str:
 
 def _with_names(search: Search, reading: Reading) -> Reading:
     """Narrowed by each unused name that some of its answers are joined to."""
-    answers: list[int] = []
     for other in unused_names(search, reading)[:_MAX_NAMES]:
         # "X and Y" are two subjects, and neither is a condition on the other.
         is_listed = {"and", "or"} & set(search.question.words[other.span.start - 1 : other.span.stop + 1])
@@ -70,17 +69,33 @@ def _with_names(search: Search, reading: Reading) -> Reading:
             is_listed and other.span.gap(reading.link.span) <= 1
         ):
             continue
-        answers = answers or [each.node.key for each in execute(reading.query, search.graph).found]
-        edges = search.graph.edges_between(other.nodes, answers)
-        joining = {step for edge in edges for step, _ in leaving(edge, other.nodes)}
-        if joining and (step := _meant_step(search, other, answers, joining)) in joining:
-            conditions = (*reading.query.conditions, Condition(other.nodes, step))
+        if condition := _on_mediator(search, reading, other) or _on_answers(search, reading, other):
             explained = reading.explained | frozenset(other.span.places)
-            reading = replace(
-                reading, query=reading.query._replace(conditions=conditions), explained=explained
-            )
-            answers = []
+            reading = replace(reading, query=reading.query.then(condition), explained=explained)
     return reading
+
+
+def _on_mediator(search: Search, reading: Reading, other: Link) -> Operation | None:
+    """In "who played Kane in Alien", the role and the film must be those of one performance."""
+    query = reading.query
+    if len(query.path) < 2 or any(each.verb is not Verb.THROUGH for each in query.operations):
+        return None
+    mediators = [end for _, end in search.graph.pairs(query.path[0], query.anchors, MAX_FILTERED)]
+    path = _joining(search, other, mediators)
+    return Operation(Verb.THROUGH, path, other.nodes) if path and path[0] not in query.path else None
+
+
+def _on_answers(search: Search, reading: Reading, other: Link) -> Operation | None:
+    path = _joining(search, other, [each.node.key for each in execute(reading.query, search.graph).found])
+    return Operation(Verb.WITH, path, other.nodes) if path else None
+
+
+def _joining(search: Search, other: Link, nodes: list[int]) -> Path:
+    """The step from some of the nodes to the name, if it is the one that the question speaks of."""
+    edges = search.graph.edges_between(other.nodes, nodes)
+    joining = {step for edge in edges for step, _ in leaving(edge, other.nodes)}
+    is_meant = joining and (step := _meant_step(search, other, nodes, joining)) in joining
+    return (step.reversed(),) if is_meant else ()
 
 
 def _meant_step(search: Search, other: Link, answers: list[int], joining: set[Step]) -> Step:

@@ -77,7 +77,7 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         "and" in rest or "or" in rest,
         bool(unused),
         max((question.log_chance(other.span) for other in unused), default=-15) / 5,
-        len(best.query.conditions),
+        len(best.query.operations),
         span.overlaps(tagged),
         relation_share,
         relation_share == 1,

@@ -188,7 +188,7 @@ class Features:
             and reading.link.kind != NodeKind.VALUE
             and reading.profile.known_index < 0,
             reading.profile.gives_type,
-            bool(reading.query.conditions),
+            bool(reading.query.operations),
             reading.misses_type,
             self._wants_time and is_time,
             self._wants_time and not is_time,

@@ -39,7 +39,7 @@ def offers_of(
         ):
             del offers[step,]
     if any(schema.reaches_mediators(step) for (step,) in offers):
-        offers = _crossing_mediators(offers, graph, schema)
+        offers = crossing_mediators(offers, graph, schema)
     # "Who is Canadian" is not about Canada.
     if things := [(link, 1) for link in steps if link.kind != NodeKind.VALUE and link.match != Match.DEMONYM]:
         offers[()] = things
@@ -70,7 +70,7 @@ def _leads_to_doer(step: Step, profile: Profile, verb: str) -> bool:
     )
 
 
-def _crossing_mediators(offers: Offers, graph: Snapshot, schema: Schema) -> Offers:
+def crossing_mediators(offers: Offers, graph: Snapshot, schema: Schema) -> Offers:
     """With the paths that go on from a mediator, and without those that can only end at one."""
     crossings = [
         (link, step)

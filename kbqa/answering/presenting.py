@@ -7,7 +7,7 @@ from kbqa.answering.readings import Reading, Search
 from kbqa.query import sparql
 from kbqa.query.execution import Found, execute
 from kbqa.query.query import Ending, Path, Query
-from kbqa.reply import Answer, Interpretation, Item, Triple
+from kbqa.reply import Answer, Interpretation, Item, Triple, item_of
 from kbqa.store.protocol import Details, Edge, Node, NodeKind
 
 _MAX_ABOUT_LENGTH = 160
@@ -24,7 +24,8 @@ class Presenter:
 
     def answers(self, query: Query, limit: int, offset: int) -> tuple[list[Answer], int, str]:
         """One page of answers, their total, and the SPARQL."""
-        found, total = execute(query, self._graph, limit, offset)
+        result = execute(query, self._graph, limit, offset)
+        found, total, _ = result
         if len(query.anchors) > 1 and query.path:
             found = self._with_rows_shown(query, found)
         edges = [edge for each in found for edge in each.support]
@@ -39,7 +40,7 @@ class Presenter:
         return (
             [self._answer(each, query) for each in found],
             total,
-            sparql.render(query, self._nodes, self._schema, found),
+            sparql.render(query, self._nodes, self._schema, result),
         )
 
     def interpretations(self, rated: Sequence[tuple[float, Reading]]) -> list[Interpretation]:
@@ -73,8 +74,7 @@ class Presenter:
 
     def asks(self, query: Query) -> str:
         conditions = [
-            f"{self.path_words((each.step.reversed(),))}: {self._label(each.anchors)}"
-            for each in query.conditions
+            f"{self.path_words(each.path)}: {self._label(each.nodes)}" for each in query.operations
         ]
         return ", with ".join(
             ["overview" if query.ending is Ending.OVERVIEW else self.path_words(query.path), *conditions]
@@ -139,7 +139,7 @@ class Presenter:
                 subject=item, relation=self._relation(details.description_relation), object=description
             )
             item, triples = (item, [*triples, triple]) if query.path else (description, [triple, *triples])
-        return Answer(id=item.id, label=item.label, triples=triples)
+        return Answer(**dict(item), triples=triples)
 
     def _triple(self, edge: Edge) -> Triple:
         return Triple(
@@ -150,7 +150,7 @@ class Presenter:
 
     def _item(self, key: int) -> Item:
         node = self._nodes[key]
-        return Item(id=None if node.kind == NodeKind.VALUE else node.term.text, label=node.label)
+        return item_of(node)
 
     def _relation(self, key: int) -> Item:
         relation = self._schema.profiles[key].relation
@@ -162,7 +162,7 @@ class Presenter:
 
 
 def _anchors(query: Query) -> list[int]:
-    return [*query.anchors, *(key for condition in query.conditions for key in condition.anchors)]
+    return [*query.anchors, *(key for each in query.operations for key in each.nodes)]
 
 
 def _about(details: Details | None) -> str | None:

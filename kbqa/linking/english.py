@@ -17,6 +17,10 @@ NEGATIONS = frozenset(
     {"not", "no", "never", "without", "except", "excluding", "t", "nor", "neither", "outside", "cannot"}
     | {f"{verb}nt" for verb in ("is", "are", "was", "were", "do", "does", "did", "has", "have")}
 )
+LACKING = frozenset(
+    {"lack", "lacks", "lacking", "missing", "non", "other", "besides", "apart", "nobody", "nothing", "none", "zero"}
+)
+"""Words that may negate, and often do not."""
 _COMPARISONS = frozenset(
     {
         "most",
@@ -61,7 +65,7 @@ _MUTUAL = re.compile(
     r"|(interacts?|shares? .*|collaborat\w+|works|compatible|allied|conflicts?) with)s?( of)?"
 )
 _ROMAN = re.compile(r"x{0,3}(ix|iv|v?i{0,3})")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]*(?:ary|ber|ch|il|ust)|[ety])?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = (
@@ -163,7 +167,7 @@ def stored_spelling(words: list[str]) -> list[str] | None:
     text = " ".join(words)
     for pattern in _DATES:
         if date := pattern.fullmatch(text):
-            return [date["year"], f"{_MONTHS.index(date['month']) + 1:02}", date["day"].zfill(2)]
+            return [date["year"], f"{MONTHS.index(date['month']) + 1:02}", date["day"].zfill(2)]
     return ["".join(words)] if _THOUSANDS.fullmatch(text) else None
 
 

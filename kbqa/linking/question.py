@@ -96,7 +96,15 @@ class Question:
         return self.pieces.offsets[pieces[0]][0], self.pieces.offsets[pieces[-1]][1]
 
     def as_typed(self, span: Span) -> str:
-        return self.text[self._characters[span.start][0] : self._characters[span.stop - 1][1]]
+        return self.text[slice(*self.characters(span))]
+
+    def characters(self, span: Span) -> tuple[int, int]:
+        return self._characters[span.start][0], self._characters[span.stop - 1][1]
+
+    def span_at(self, start: int, end: int) -> Span:
+        """The words that overlap these characters."""
+        inside = [at for at, (first, last) in enumerate(self._characters) if first < end and last > start]
+        return Span(inside[0], inside[-1] + 1) if inside else Span(0, 0)
 
     def words_of(self, span: Span) -> list[str]:
         return self.words[span.start : span.stop]

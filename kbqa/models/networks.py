@@ -42,15 +42,22 @@ class RelationNetwork(nn.Module):
         # A pretrained encoder's mean state is already a sentence vector; a BiGRU's maxima need mapping.
         self.project = Dense(encoder.width, 256) if isinstance(encoder, BiGruEncoder) else None
 
-    def pool(self, vectors: Tensor, roles: Tensor, owners: Tensor | None = None) -> Tensor:
-        """One vector a text. In training, `owners` numbers each piece's text from 1, and padding is 0."""
+    def states(self, vectors: Tensor, roles: Tensor, owners: Tensor | None = None) -> Tensor:
+        """One vector a piece. In training, `owners` numbers each piece's text from 1, and padding is 0."""
         vectors = vectors + functional.embedding(roles, self.roles)
         if isinstance(self.encoder, BiGruEncoder):
-            states = self.encoder.forward(vectors)
+            return self.encoder.forward(vectors)
+        return self.encoder.forward(vectors, owners)
+
+    def pool(self, vectors: Tensor, roles: Tensor, owners: Tensor | None = None) -> Tensor:
+        """One vector a text."""
+        return self._pooled(self.states(vectors, roles, owners), owners)
+
+    def _pooled(self, states: Tensor, owners: Tensor | None) -> Tensor:
+        if isinstance(self.encoder, BiGruEncoder):
             return (
                 (states if owners is None else states.masked_fill(owners[..., None] == 0, -1)).max(1).values
             )
-        states = self.encoder.forward(vectors, owners)
         if owners is None:
             return states.mean(1)
         sizes = owners.flatten().bincount()
@@ -62,10 +69,12 @@ class RelationNetwork(nn.Module):
     def meaning(self, pooled: Tensor) -> Tensor:
         return functional.normalize((pooled if self.project is None else self.project(pooled)).float(), dim=1)
 
-    def forward(self, vectors: Tensor, roles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The unit vector, log p(known relation), and the logits of "none of these" and "not one fact"."""
-        pooled = self.pool(vectors, roles)
-        return self.meaning(pooled), self.known(pooled).log_softmax(1), self.doubts(pooled)
+    def forward(self, vectors: Tensor, roles: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The unit vector, log p(known relation), the logits of "none of these" and "not one fact", and
+        each piece's state."""
+        states = self.states(vectors, roles)
+        pooled = self._pooled(states, None)
+        return self.meaning(pooled), self.known(pooled).log_softmax(1), self.doubts(pooled), states
 
 
 def gru_network(known_relations: int) -> RelationNetwork:

@@ -118,6 +118,14 @@ class Networks:
         transformer = _read(self._transformer, inputs)
         return Understanding(gru, transformer, transformer)
 
+    def read_closely(self, pieces: Pieces, mention: range) -> tuple[Floats, Floats]:
+        """The transformer's meaning of the whole question, and its state at each piece."""
+        roles = np.array([mark_mention(pieces, mention).roles], np.int64)
+        meaning, _, _, states = self._transformer.run(
+            None, {"vectors": self.words[pieces.ids][None], "roles": roles}
+        )
+        return meaning[0], states[0]
+
     def _is_sure(self, gru: Output, known: Sequence[int] | Integers) -> bool:
         by_id = gru.known.take(known)
         best = np.sort(by_id - self._commonness.take(known))[-2:].tolist()
@@ -172,7 +180,7 @@ def commonness(offer_counts: Sequence[int]) -> Floats:
 
 
 def _read(network: onnxruntime.InferenceSession, inputs: dict[str, Floats | Integers]) -> Output:
-    meaning, known, doubts = network.run(None, inputs)
+    meaning, known, doubts, *_ = network.run(None, inputs)
     floored = np.full(known.size + 1, _UNKNOWN, np.float32)
     np.maximum(known[0], _LEAST_KNOWN, out=floored[:-1])
     none, beyond = doubts[0].tolist()

@@ -1,12 +1,23 @@
 """Runs a query, and collects the stored triples behind each answer."""
 
 from collections.abc import Iterable
+from decimal import Decimal
+from itertools import chain, islice
 from typing import NamedTuple
 
-from kbqa.query.query import Condition, Ending, Path, Query
-from kbqa.store.protocol import Details, Edge, Node, Snapshot, Step
+from kbqa.ntriples import XSD
+from kbqa.query.operations import measures, run
+from kbqa.query.query import Ending, Path, Query, Verb, reverse
+from kbqa.query.scales import Scale, Unanswerable
+from kbqa.query.stages import Stage, Walk
+from kbqa.query.walking import Walker
+from kbqa.store.protocol import Details, Edge, Node, NodeKind, Snapshot, Step, Term
+
+COMPUTED = -1
+"""The key of an answer that is no node of the graph: a count, a sum, yes or no."""
 
 _ALL = 2**31
+_MAX_RESTED_ON = 1000
 _OVERVIEW_STEPS = 12
 _OVERVIEW_OBJECTS = 3
 
@@ -21,36 +32,31 @@ class Found(NamedTuple):
 class Result(NamedTuple):
     found: list[Found]
     total: int
+    scales: tuple[Scale, ...] = ()
+    """How the values were read, for each operation that compared some."""
 
 
 def execute(query: Query, graph: Snapshot, limit: int = _ALL, offset: int = 0) -> Result:
-    if query.ending is Ending.OVERVIEW and query.path:
-        found, total = _walk(query.anchors, query.path, graph, limit, offset)
-        if found and not offset:
-            facts = [edge for node in query.anchors for edge in _main_facts(node, graph)]
-            found[0] = Found(found[0].node, list(dict.fromkeys(found[0].support + facts)))
-        return Result(found, total)
+    """Raises Unanswerable rather than give a result from a part of the facts."""
     if query.ending is Ending.OVERVIEW:
-        anchors = sorted(graph.nodes(query.anchors).values(), key=_order)
-        return Result([_overview(node, graph) for node in anchors[offset : offset + limit]], len(anchors))
-    if not (query.conditions or query.described or query.both_ways):
+        return _overviews(query, graph, limit, offset)
+    is_plain = bool(query.path) and not (query.operations or query.described or query.both_ways)
+    if is_plain and query.ending is Ending.LIST:
         return _walk(query.anchors, query.path, graph, limit, offset)
-    found = _walk(query.anchors, query.path, graph, _ALL, 0).found
-    if query.both_ways:
-        back = _walk(query.anchors, (query.path[0].reversed(),), graph, _ALL, 0).found
-        found = sorted(
-            {each.node.key: each for each in back + found}.values(), key=lambda each: _order(each.node)
-        )
-    for condition in query.conditions:
-        found = _meeting(condition, found, graph)
+    if is_plain and query.ending is Ending.COUNT:
+        # The store counts a hub's facts without reading them.
+        found, total, _ = _walk(query.anchors, query.path, graph, min(limit, _MAX_RESTED_ON), 0)
+        return Result([_computed(str(total), "integer", (each.support for each in found))][offset:], 1)
+    stage = run(query, Walker(graph))
+    scales = tuple(each.scale for each in stage.history if each.scale)
+    if query.ending is not Ending.LIST:
+        return Result([_summary(query, stage, graph, limit)][offset:], 1, scales)
+    nodes = _in_order(stage.proofs, graph)
     if query.described:
-        details = graph.details([each.node.key for each in found])
-        found = [
-            each._replace(details=query.described)
-            for each in found
-            if details.get(each.node.key) == query.described
-        ]
-    return Result(found[offset : offset + limit], len(found))
+        details = graph.details(stage.proofs)
+        nodes = [node for node in nodes if details.get(node.key) == query.described]
+    page = nodes[offset : offset + limit]
+    return Result([Found(node, stage.support(node.key), query.described) for node in page], len(nodes), scales)
 
 
 def leaving(edge: Edge, nodes: Iterable[int]) -> list[tuple[Step, int]]:
@@ -59,8 +65,8 @@ def leaving(edge: Edge, nodes: Iterable[int]) -> list[tuple[Step, int]]:
     return [(Step(edge.relation, forward), end) for start, forward, end in ways if start in nodes]
 
 
-def _order(node: Node) -> tuple[int, str]:
-    return -node.prominence, node.term.text
+def _in_order(keys: Iterable[int], graph: Snapshot) -> list[Node]:
+    return sorted(graph.nodes(set(keys)).values(), key=lambda node: (-node.prominence, node.term.text))
 
 
 def _walk(anchors: tuple[int, ...], path: Path, graph: Snapshot, limit: int, offset: int) -> Result:
@@ -71,23 +77,53 @@ def _walk(anchors: tuple[int, ...], path: Path, graph: Snapshot, limit: int, off
 
 
 def _edges(routes: list[tuple[int, ...]], path: Path) -> list[Edge]:
-    edges = (
-        Edge(route[at], relation, route[at + 1]) if forward else Edge(route[at + 1], relation, route[at])
-        for route in routes
-        for at, (relation, forward) in enumerate(path)
-    )
-    return list(dict.fromkeys(edges))
+    return list(dict.fromkeys(edge for route in routes for edge in Walk(path, route).edges()))
 
 
-def _meeting(condition: Condition, found: list[Found], graph: Snapshot) -> list[Found]:
-    anchors = set(condition.anchors)
-    proofs = {
-        end: edge
-        for edge in graph.edges_between(anchors, [each.node.key for each in found])
-        for step, end in leaving(edge, anchors)
-        if step == condition.step
-    }
-    return [Found(node, [*support, proofs[node.key]]) for node, support, _ in found if node.key in proofs]
+def _computed(text: str, datatype: str, supports: Iterable[list[Edge]]) -> Found:
+    node = Node(COMPUTED, Term(text, XSD + datatype), NodeKind.VALUE, text, 0)
+    return Found(node, list(dict.fromkeys(chain.from_iterable(supports))))
+
+
+def _summary(query: Query, stage: Stage, graph: Snapshot, limit: int) -> Found:
+    if query.ending is Ending.ANY and not stage.proofs:
+        return _computed("no", "string", [_instead(query, graph)])
+    shown = _in_order(islice(stage.proofs, _MAX_RESTED_ON), graph)[:limit]
+    supports = (stage.support(node.key) for node in shown)
+    if query.ending is Ending.ANY:
+        return _computed("yes", "string", supports)
+    if query.ending is Ending.COUNT:
+        return _computed(str(len(stage.proofs)), "integer", supports)
+    sizes, scale = measures(stage.proofs, graph)
+    if not sizes or scale is not Scale.NUMBER:
+        raise Unanswerable("The graph has no numbers to add up for this.")
+    owners = {key: len({walk.nodes[0] for walk in stage.last_move().proofs[key]}) for key in sizes}
+    total = sum((Decimal(size) * owners[key] for key, size in sizes.items()), Decimal())
+    result = total if query.ending is Ending.SUM else Decimal(f"{total / sum(owners.values()):.12g}")
+    return _computed(f"{result.normalize():f}", "decimal", supports)
+
+
+def _instead(query: Query, graph: Snapshot) -> list[Edge]:
+    """What the graph says of the thing that a "no" is about, along the paths that were asked."""
+    last = query.operations[-1] if query.operations else None
+    if last and last.verb is Verb.WITH and not last.path and query.path and len(query.operations) == 1:
+        nodes, path = last.nodes, reverse(query.path)
+    elif last and last.path and not query.path and len(query.operations) == 1:
+        nodes, path = (*query.anchors, *(last.nodes if last.verb is not Verb.WITH else ())), last.path
+    else:
+        return []
+    return [edge for each in _walk(nodes, path, graph, _OVERVIEW_STEPS, 0).found for edge in each.support]
+
+
+def _overviews(query: Query, graph: Snapshot, limit: int, offset: int) -> Result:
+    if not query.path:
+        anchors = _in_order(query.anchors, graph)
+        return Result([_overview(node, graph) for node in anchors[offset : offset + limit]], len(anchors))
+    found, total, _ = _walk(query.anchors, query.path, graph, limit, offset)
+    if found and not offset:
+        facts = [edge for node in query.anchors for edge in _main_facts(node, graph)]
+        found[0] = Found(found[0].node, list(dict.fromkeys(found[0].support + facts)))
+    return Result(found, total)
 
 
 def _overview(node: Node, graph: Snapshot) -> Found:

@@ -6,28 +6,74 @@ from typing import NamedTuple
 from kbqa.store.protocol import Details, Step
 
 Path = tuple[Step, ...]
+"""One step, or two through a mediator."""
 
 
 class Ending(Enum):
     LIST = "list"
     OVERVIEW = "overview"
     """The anchors' main facts, under their description or else under what the path says that they are."""
+    COUNT = "count"
+    SUM = "sum"
+    MEAN = "mean"
+    """Of the values that the last path led to, each as often as something has it."""
+    ANY = "any"
+    """Yes if the set has a member."""
 
 
-class Condition(NamedTuple):
-    """An answer must be one `step` from one of `anchors`. A type is a condition on the type relation."""
+class Verb(Enum):
+    GO = "go"
+    """On to where the path leads."""
+    BACK = "back"
+    """To the members before the last GO that led to one that is left."""
+    WITH = "with"
+    WITHOUT = "without"
+    """Keep those whose path leads to one of the nodes (with no nodes: anywhere), or the others."""
+    THROUGH = "through"
+    """Keep those that were reached across a mediator whose path leads to one of the nodes."""
+    ABOVE = "above"
+    BELOW = "below"
+    AT_LEAST = "atleast"
+    AT_MOST = "atmost"
+    """Compare the value at the end of the path with the bound, or with the nodes' own."""
+    HIGHEST = "highest"
+    LOWEST = "lowest"
+    """Ties all stay."""
 
-    anchors: tuple[int, ...]
-    step: Step
+
+COMPARISONS = {Verb.ABOVE: ">", Verb.BELOW: "<", Verb.AT_LEAST: ">=", Verb.AT_MOST: "<="}
+
+
+class Operation(NamedTuple):
+    """Changes the set of answers. The path leads from a member; the empty path leads to the member itself."""
+
+    verb: Verb
+    path: Path = ()
+    nodes: tuple[int, ...] = ()
+    bound: str = ""
+    both_ways: bool = False
+    """Also walk the path backwards, since a graph often stores a mutual fact once."""
+    by_count: bool = False
+    """Compare or rank by the number of the path's ends, and not by the value there."""
 
 
 class Query(NamedTuple):
     anchors: tuple[int, ...]
-    """The linked entity, or the rows or values that are named alike."""
+    """The linked entity, or the rows or values that are named alike. With none, the set starts as
+    everything that has the first operation's path."""
     path: Path
-    conditions: tuple[Condition, ...] = ()
+    operations: tuple[Operation, ...] = ()
     ending: Ending = Ending.LIST
     both_ways: bool = False
-    """Also walk the path backwards, since a graph often stores a mutual fact once."""
     described: Details | None = None
     """An answer must have this description."""
+
+    def then(self, operation: Operation) -> "Query":
+        return self._replace(operations=(*self.operations, operation))
+
+    def named_nodes(self) -> list[int]:
+        return [*self.anchors, *(node for operation in self.operations for node in operation.nodes)]
+
+
+def reverse(path: Path) -> Path:
+    return tuple(step.reversed() for step in path[::-1])

@@ -14,7 +14,7 @@ _MIN_OVERLAP = 0.2
 
 def overlap(query: Query, gold: Sequence[str], graph: Snapshot) -> float:
     """The F1 of a query's answers. A list far longer than the gold one is judged by its first part."""
-    found, total = execute(query, graph, limit=len(gold) + _SPARE_ANSWERS)
+    found, total, _ = execute(query, graph, limit=len(gold) + _SPARE_ANSWERS)
     items = [
         Item(id=None if node.kind == NodeKind.VALUE else node.term.text, label=node.label)
         for node, *_ in found

@@ -1,0 +1,91 @@
+"""Reads the facts along paths, within an allowance."""
+
+from collections.abc import Collection
+
+from kbqa.limits import MAX_FACTS_READ
+from kbqa.query.query import Path
+from kbqa.query.scales import Unanswerable
+from kbqa.query.stages import Walk
+from kbqa.store.protocol import NodeKind, Relation, Snapshot, Step
+
+_FEW_STARTS = 64
+_SAMPLE = 600
+
+
+class Walker:
+    """Gives every walk, or raises Unanswerable: a count or a maximum of some of them would be wrong."""
+
+    def __init__(self, graph: Snapshot) -> None:
+        self.graph = graph
+        self._left = MAX_FACTS_READ
+        self._relations: dict[int, Relation] = {}
+
+    def walks(self, starts: Collection[int] | None, path: Path, both_ways: bool = False) -> list[Walk]:
+        """As the store's `follow` walks. With `starts` None, from everywhere."""
+        routes: list[tuple[int, ...]] = list(self._pairs(path[0], starts))
+        if len(path) > 1:
+            onward: dict[int, list[int]] = {}
+            for mediator, end in self._pairs(path[1], self._mediators({route[1] for route in routes})):
+                onward.setdefault(mediator, []).append(end)
+            turns_back = path[1] == path[0].reversed()
+            routes = [
+                (start, mediator, end)
+                for start, mediator in routes
+                for end in onward.get(mediator, ())
+                if not (turns_back and end == start)
+            ]
+            self._spend(len(routes))
+        relation = self._relation(path[-1])
+        if relation.mediator_objects if path[-1].forward else relation.mediator_subjects:
+            mediators = self._mediators({route[-1] for route in routes})
+            routes = [route for route in routes if route[-1] not in mediators]
+        make = tuple.__new__  # twice as quick as the constructor
+        walks = [make(Walk, (path, route, ())) for route in routes]
+        return walks + self.walks(starts, (path[0].reversed(),)) if both_ways else walks
+
+    def count(self, starts: Collection[int], step: Step) -> int:
+        return sum(steps.get(step, 0) for steps in self.graph.steps(starts).values())
+
+    def _pairs(self, step: Step, starts: Collection[int] | None) -> list[tuple[int, int]]:
+        facts = self._relation(step).facts
+        if facts > self._left and (starts is None or len(starts) <= _FEW_STARTS):
+            # Counts are stored, so a hub is refused before any of its facts is read.
+            self._spend(facts if starts is None else self.count(starts, step), ahead=True)
+        pairs = self.graph.pairs(step, starts, self._left + 1) if starts is None or starts else []
+        self._spend(len(pairs))
+        return pairs
+
+    def _spend(self, facts: int, ahead: bool = False) -> None:
+        if facts > self._left:
+            raise Unanswerable(
+                f"The query was cut short: it needs more than {MAX_FACTS_READ:,} facts, and a result from "
+                "some of them could be wrong. Add a condition that narrows it."
+            )
+        self._left -= 0 if ahead else facts
+
+    def _relation(self, step: Step) -> Relation:
+        if step.relation not in self._relations:
+            self._relations |= self.graph.relations([step.relation])
+        return self._relations[step.relation]
+
+    def _mediators(self, nodes: Collection[int]) -> set[int]:
+        return {key for key, node in self.graph.nodes(nodes).items() if node.kind == NodeKind.MEDIATOR}
+
+
+class Sampler(Walker):
+    """Gives some of the walks, quickly: enough to see what kind of thing a query leads to."""
+
+    is_partial = False
+    """Set once a walk has been left out. The caller may clear it."""
+
+    def _pairs(self, step: Step, starts: Collection[int] | None) -> list[tuple[int, int]]:
+        relation = self._relation(step)
+        if starts is None and relation.facts > _SAMPLE:
+            self.is_partial = True
+            return [pair if step.forward else (pair[1], pair[0]) for pair in relation.examples]
+        pairs = self.graph.pairs(step, starts, _SAMPLE + 1) if starts is None or starts else []
+        self.is_partial |= len(pairs) > _SAMPLE
+        return pairs
+
+    def _spend(self, facts: int, ahead: bool = False) -> None:
+        pass
