@@ -52,6 +52,14 @@ class _Noun(NamedTuple):
     def phrase(self, plural: bool = False) -> str:
         return f"the {_plural(self.head) if plural else self.head} {self.rest}".rstrip()
 
+    def role(self) -> str:
+        """What the object is to the subject: "the director of", "a cast member of", "among the parts of"."""
+        if _is_plural(self.head):
+            return f"among {self.phrase()} {self.link}"
+        if self.head.split()[-1] in _ONE_OF_MANY | {"part"}:
+            return f"{with_article(self.phrase().removeprefix('the '))} {self.link}"
+        return f"{self.phrase()} {self.link}"
+
 
 class _Verb(NamedTuple):
     """Reads as: Alien `words` Ridley Scott."""
@@ -77,7 +85,7 @@ def noun_phrase(relation_label: str, forward: bool, owner: str) -> str:
     if isinstance(wording, _Noun):
         if forward:
             return f"{wording.phrase()} {wording.link} {owner}"
-        return f"what {owner} is {wording.phrase()} {wording.link}"
+        return f"what {owner} is {wording.role()}"
     if not forward:
         words = wording.phrase(owner)
         if words.startswith("is the "):
@@ -95,7 +103,7 @@ def clause_about_object(subjects: Sequence[str], relation_label: str, object: st
     """Such as "Ridley Scott is the director of Alien", or "Paris and Lyon are located in France"."""
     wording = _read(relation_label)
     if isinstance(wording, _Noun):
-        return f"{object} is {wording.phrase()} {wording.link} {listed(subjects)}"
+        return f"{object} is {wording.role()} {listed(subjects)}"
     verb, *rest = wording.phrase(object).split()
     if len(subjects) > 1:
         verb = {"is": "are", "was": "were", "has": "have"}.get(verb) or _without_s(verb)
@@ -111,7 +119,7 @@ def sentences(subject: str, facts: Sequence[tuple[str, Sequence[str]]]) -> list[
         for start in range(0, len(alike), _CLAUSES_A_SENTENCE):
             batch = alike[start : start + _CLAUSES_A_SENTENCE]
             parts = [_clause(subject, *fact, first=place == 0) for place, fact in enumerate(batch)]
-            comma = "; " if any("," in part for part in parts) else ", "
+            comma = "; " if parts[2:] and any("," in part for part in parts) else ", "
             text = f"{comma.join(parts[:-1])}{comma}and {parts[-1]}" if parts[1:] else parts[0]
             told.append(full_stop("T" + text[1:] if _is_noun(batch[0][0]) else text))
     return told

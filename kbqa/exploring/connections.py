@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kbqa import KnowledgeBase
 
 MAX_LENGTH = 5
+_MAX_LENGTH_THROUGH_HUBS = 3
 HUB = 300
 """A node with more facts than this joins nearly anything to anything."""
 _MAX_RING = 300
@@ -47,10 +48,10 @@ def connections(kb: KnowledgeBase, start: str, end: str, limit: int = DEFAULT_RE
 def shortest_chains(graph: Snapshot, some: Collection[int], others: Collection[int]) -> list[list[Edge]]:
     """Up to 100 equally short chains from `some` to `others`, those through the least prominent nodes first.
 
-    A shared type or number is no connection. A shared hub is one only if there is no other.
+    A shared type or number is no connection. Chains through hubs are given only if there are no others.
     """
     some, others = set(some), set(others) - set(some)
-    for longest, through_hubs in ((MAX_LENGTH, False), (2, True)):
+    for longest, through_hubs in ((MAX_LENGTH, False), (_MAX_LENGTH_THROUGH_HUBS, True)):
         around = _Neighbourhood(graph, some | others, through_hubs)
         if around.join(some, others, longest):
             return list(islice(around.chains(some, others), MAX_RESULTS))
@@ -77,7 +78,7 @@ class _Neighbourhood:
         return False
 
     def chains(self, some: set[int], others: set[int]) -> Iterator[list[Edge]]:
-        import networkx  # late: it takes a fifth of a second, and few questions need it
+        import networkx  # late: it is slow to import, and few questions need it
 
         network = networkx.Graph()
         # In the order of their ids, so that every store gives the same chains.

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kbqa.exploring.naming import resolve
 from kbqa.exploring.reading import step_edge
-from kbqa.exploring.results import Description, cite, item
+from kbqa.exploring.results import Description, cite
+from kbqa.names import words
 from kbqa.phrasing import clause_about_object, full_stop, listed, sentences, with_article
-from kbqa.reply import Item, Triple
-from kbqa.store.protocol import Edge, Relation, Snapshot, Step
+from kbqa.reply import Item, Triple, item_of
+from kbqa.store.protocol import Edge, Node, NodeKind, Relation, Snapshot, Step
 from kbqa.vocabulary import WIKIBASE, Role, role_of
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _RELATIONS_TOLD = 9
 _INCOMING_TOLD = 2
 _NAMES_A_RELATION = 3
 _RELATIONS_READ = 24
-_MAX_VALUE_LENGTH = 200
+_MAX_VALUE_LENGTH = 300
 
 
 class _Told(NamedTuple):
@@ -35,7 +36,7 @@ def describe(kb: KnowledgeBase, entity: str) -> Description:
     meant = resolve(kb, entity)
     with kb.store.snapshot() as graph:
         keys = meant.keys(graph)
-        types, outgoing, incoming = _facts(graph, keys)
+        types, outgoing, incoming = _facts(graph, keys, meant.entity.label)
         caption = _caption(graph, keys[0])
         cited = cite(graph, [edge for told in (*types, *outgoing, *incoming) for edge in told.edges])
     name, parts = meant.entity.label, []
@@ -52,7 +53,7 @@ def describe(kb: KnowledgeBase, entity: str) -> Description:
     )
 
 
-def _facts(graph: Snapshot, keys: list[int]) -> tuple[list[_Told], list[_Told], list[_Told]]:
+def _facts(graph: Snapshot, keys: list[int], name: str) -> tuple[list[_Told], list[_Told], list[_Told]]:
     """What to tell of its types, of the facts from it, and of the facts to it."""
     counts: dict[Step, int] = defaultdict(int)
     for steps in graph.steps(keys).values():
@@ -66,7 +67,7 @@ def _facts(graph: Snapshot, keys: list[int]) -> tuple[list[_Told], list[_Told], 
         return counts[step] > _NAMES_A_RELATION * len(keys), -relation.facts, relation.id
 
     def tell(steps: list[Step], most: int) -> list[_Told]:
-        found = (_tell(graph, keys, step, relations[step.relation]) for step in steps[:_RELATIONS_READ])
+        found = (_tell(graph, keys, name, step, relations[step.relation]) for step in steps[:_RELATIONS_READ])
         return list(islice((told for told in found if told.edges), most))
 
     steps_by_worth = sorted(counts, key=worth)
@@ -80,18 +81,21 @@ def _facts(graph: Snapshot, keys: list[int]) -> tuple[list[_Told], list[_Told], 
     return tell(types, 1), outgoing, incoming
 
 
-def _tell(graph: Snapshot, keys: list[int], step: Step, relation: Relation) -> _Told:
+def _tell(graph: Snapshot, keys: list[int], name: str, step: Step, relation: Relation) -> _Told:
     reached = graph.follow(keys, [step], _NAMES_A_RELATION)
-    ends = [
-        node
-        for node in reached.nodes
-        if len(node.label) <= _MAX_VALUE_LENGTH and not node.term.text.startswith(WIKIBASE)
-    ]
+    ends = [node for node in reached.nodes if node.key not in keys and _is_worth_telling(node, name)]
     names = list(dict.fromkeys(node.label for node in ends))
-    if reached.total > len(reached.nodes) and not (step.forward and role_of(relation.id) == Role.TYPE):
+    if reached.total > len(ends) and not (step.forward and role_of(relation.id) == Role.TYPE):
         names.append("others")
     edges = [step_edge(min(reached.routes[node.key])[0], step, node.key) for node in ends]
     return _Told(relation, names, edges)
+
+
+def _is_worth_telling(node: Node, name: str) -> bool:
+    if node.kind != NodeKind.VALUE:
+        return not node.term.text.startswith(WIKIBASE)
+    # A first name or a surname repeats the name.
+    return len(node.label) <= _MAX_VALUE_LENGTH and not set(words(node.label)) <= set(words(name))
 
 
 def _caption(graph: Snapshot, key: int) -> Triple | None:
@@ -99,8 +103,9 @@ def _caption(graph: Snapshot, key: int) -> Triple | None:
     if details is None or details.description is None or details.description_relation is None:
         return None
     (relation,) = graph.relations([details.description_relation]).values()
+    text, datatype, language = details.description
     return Triple(
-        subject=item(graph.nodes([key])[key]),
+        subject=item_of(graph.nodes([key])[key]),
         relation=Item(id=relation.id, label=relation.label),
-        object=Item(id=None, label=details.description.text),
+        object=Item(id=None, label=text, datatype=datatype, language=language),
     )

@@ -44,7 +44,7 @@ class _Index:
         rows = rows[scores[rows] > 0]
         wanted = _meaning(description)
         for row in rows[:_REREAD]:
-            scores[row] += _MEANING_WEIGHT * max(wanted @ _meaning(self._openings[row]), 0)
+            scores[row] += _MEANING_WEIGHT * max(float(wanted @ _meaning(self._openings[row])), 0)
         rows = rows[highest(scores[rows], limit)]
         return dict(zip(self._keys[rows].tolist(), scores[rows].tolist(), strict=True))
 

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from kbqa.browsing import Entity
 from kbqa.errors import InputError
-from kbqa.reply import Item, Triple
-from kbqa.store.protocol import Edge, Node, NodeKind, Snapshot
+from kbqa.reply import Item, Triple, item_of
+from kbqa.store.protocol import Edge, Snapshot
 
 DEFAULT_RESULTS = 10
 MAX_RESULTS = 100
@@ -79,7 +79,7 @@ def matches(graph: Snapshot, scores: Mapping[int, float]) -> list[Match]:
     nodes, details = graph.nodes(scores), graph.details(scores)
     descriptions = {key: each.description.text for key, each in details.items() if each.description}
     return [
-        Match(**dict(item(nodes[key])), description=descriptions.get(key), score=round(score, 4))
+        Match(**dict(item_of(nodes[key])), description=descriptions.get(key), score=round(score, 4))
         for key, score in scores.items()
     ]
 
@@ -89,13 +89,9 @@ def cite(graph: Snapshot, edges: Collection[Edge]) -> dict[Edge, Triple]:
     relations = graph.relations({edge.relation for edge in edges})
     return {
         edge: Triple(
-            subject=item(nodes[edge.subject]),
+            subject=item_of(nodes[edge.subject]),
             relation=Item(id=relations[edge.relation].id, label=relations[edge.relation].label),
-            object=item(nodes[edge.object]),
+            object=item_of(nodes[edge.object]),
         )
         for edge in edges
     }
-
-
-def item(node: Node) -> Item:
-    return Item(id=None if node.kind == NodeKind.VALUE else node.term.text, label=node.label)

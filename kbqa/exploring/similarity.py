@@ -122,31 +122,33 @@ def analogy(kb: KnowledgeBase, a: str, b: str, c: str, limit: int = DEFAULT_RESU
         to_a, to_b, to_c = (embedding.direction(graph, each) for each in meant)
         of_a, of_b, of_c = (each.keys(graph) for each in meant)
         scores = embedding.likeness(unit(to_a - to_b + to_c))
-        if example := _example(graph, of_a, of_b):
-            step = Step(example.relation, example.subject in of_b)
-            facts = {
-                end: step_edge(start, step, end) for start, end in graph.pairs(step, of_c, _MAX_COUNTERPARTS)
-            }
-            best = embedding.best(scores, limit, without=(), among=facts)
-            cited = cite(graph, [example, *(facts[key] for key in best)])
-            result.answers = [
-                Counterpart(**dict(match), triples=[cited[example], cited[facts[key]]])
-                for key, match in zip(best, matches(graph, best), strict=True)
-            ]
-            scores = embedding.fit(of_c, step)
-        if not result.answers:
-            result.guesses = matches(graph, embedding.best(scores, limit, without=[*of_a, *of_b, *of_c]))
+        examples = _examples(graph, of_a, of_b)
+        for step, example in examples.items():
+            pairs = graph.pairs(step, of_c, _MAX_COUNTERPARTS)
+            facts = {end: [example, step_edge(start, step, end)] for start, end in pairs}
+            if best := embedding.best(scores, limit, without=(), among=facts):
+                result.answers = _counterparts(graph, best, facts)
+                return result
+        if examples:
+            scores = embedding.fit(of_c, next(iter(examples)))
+        result.guesses = matches(graph, embedding.best(scores, limit, without=[*of_a, *of_b, *of_c]))
     return result
 
 
-def _example(graph: Snapshot, of_a: list[int], of_b: list[int]) -> Edge | None:
-    """The fact that singles `a` out best: France has many cities, but one capital."""
-    edges = graph.edges_between(of_a, of_b)
-    counts, relations = graph.steps(of_b), graph.relations({edge.relation for edge in edges})
+def _examples(graph: Snapshot, of_a: list[int], of_b: list[int]) -> dict[Step, Edge]:
+    """The facts that best single out `a`, by their steps from `b`: a land has many cities, one capital."""
+    edges = {Step(edge.relation, edge.subject in of_b): edge for edge in graph.edges_between(of_a, of_b)}
+    counts, relations = graph.steps(of_b).values(), graph.relations({step.relation for step in edges})
+    rivals = {step: sum(each.get(step, 0) for each in counts) for step in edges}
+    ordered = sorted(edges, key=lambda step: (not step.forward, relations[step.relation].id))
+    return {step: edges[step] for step in ordered if rivals[step] == min(rivals.values())}
 
-    def vagueness(edge: Edge) -> tuple[int, bool, str]:
-        forward = edge.subject in of_b
-        rivals = counts[edge.subject if forward else edge.object][Step(edge.relation, forward)]
-        return rivals, not forward, relations[edge.relation].id
 
-    return min(edges, key=vagueness, default=None)
+def _counterparts(
+    graph: Snapshot, scores: dict[int, float], facts: dict[int, list[Edge]]
+) -> list[Counterpart]:
+    cited = cite(graph, [edge for key in scores for edge in facts[key]])
+    return [
+        Counterpart(**dict(match), triples=[cited[edge] for edge in facts[key]])
+        for key, match in zip(scores, matches(graph, scores), strict=True)
+    ]

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Query
 
 from kbqa import KnowledgeBase, exploring
-from kbqa.errors import MissingExtraError
 from kbqa.exploring.results import (
     DEFAULT_RESULTS,
     MAX_RESULTS,
@@ -31,10 +30,7 @@ def routes(kb: KnowledgeBase) -> APIRouter:
         limit: Limit = DEFAULT_RESULTS,
     ) -> Matches:
         """Find entities by what they are. It needs `kbqa index`."""
-        try:
-            return exploring.find(kb, description, limit)
-        except MissingExtraError as error:
-            raise HTTPException(422, str(error)) from error
+        return exploring.find(kb, description, limit)
 
     @router.get("/similar")
     def similar(entity: Entity, limit: Limit = DEFAULT_RESULTS) -> Similar:
