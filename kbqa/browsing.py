@@ -12,7 +12,7 @@ from kbqa.errors import InputError
 from kbqa.ids import canonical_id
 from kbqa.limits import MAX_OFFSET
 from kbqa.linking.near_names import near_names
-from kbqa.reply import Item, Triple
+from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Details, GraphInfo, NameMatch, Node, NodeKind, Relation, Snapshot, Step
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def search_entities(kb: KnowledgeBase, text: str, limit: int = DEFAULT_ENTITIES)
     if not text.strip() or len(text) > names.MAX_NAME_LENGTH:
         raise InputError(f"Give a name of 1 to {names.MAX_NAME_LENGTH} characters to search for.")
     with kb.store.snapshot() as graph:
-        ranks = {key: (0, 0) for key in graph.node_keys([_stored_id(text.strip())]).values()}
+        ranks = dict.fromkeys(graph.node_keys([_stored_id(text.strip())]).values(), (0, 0))
         for found, match in _matches(graph, names.words(text), limit):
             if found.kind != NodeKind.VALUE:
                 rank = _MATCHES.index(match), -found.prominence
@@ -171,12 +171,8 @@ def _ends(
 def _triple(node: Node, step: Step, relation: Relation, end: Node) -> Triple:
     subject, object = (node, end) if step.forward else (end, node)
     return Triple(
-        subject=_item(subject), relation=Item(id=relation.id, label=relation.label), object=_item(object)
+        subject=item_of(subject), relation=Item(id=relation.id, label=relation.label), object=item_of(object)
     )
-
-
-def _item(node: Node) -> Item:
-    return Item(id=None if node.kind == NodeKind.VALUE else node.term.text, label=node.label)
 
 
 def _entity(node: Node, details: Details | None) -> Entity:

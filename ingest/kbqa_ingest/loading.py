@@ -15,6 +15,7 @@ from kbqa.ids import canonical_relation
 from kbqa.store.protocol import Term, WriteMode, WriteReport
 from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.pipeline import Pipeline, Progress
+from kbqa_ingest.rejects import OnReject
 from kbqa_ingest.report import LoadReport, Preview, ReadReport, RemoveReport
 
 if TYPE_CHECKING:
@@ -29,11 +30,13 @@ def load(
     *sources: object,
     replace: bool = False,
     progress: Progress | None = None,
+    on_reject: OnReject | None = None,
     **options: Any,
 ) -> LoadReport:
     """Add the triples of all the sources, or with `replace` swap the graph for them. It is all or nothing."""
     started = time.monotonic()
-    read, written = _write(kb, sources, "replace" if replace else "add", ReadOptions(**options), progress)
+    mode: WriteMode = "replace" if replace else "add"
+    read, written = _write(kb, sources, mode, ReadOptions(**options), progress, on_reject)
     seconds = round(time.monotonic() - started, 2)
     return LoadReport(
         **dict(read), triples=written.triples, added=written.changed, total=written.total, seconds=seconds
@@ -67,8 +70,9 @@ def _write(
     mode: WriteMode,
     options: ReadOptions,
     progress: Progress | None,
+    on_reject: OnReject | None = None,
 ) -> tuple[ReadReport, WriteReport]:
-    pipeline = Pipeline(sources, options, mode, progress)
+    pipeline = Pipeline(sources, options, mode, progress, on_reject)
     name_predicates = [canonical_relation(predicate) for predicate in options.name_predicates]
     with closing(pipeline.batches()) as batches:
         return pipeline.report, kb.store.write(batches, mode, name_predicates)

@@ -14,7 +14,7 @@ from kbqa_ingest.filters import filtered
 from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.rdf import documents, line_formats
 from kbqa_ingest.reading import Reading
-from kbqa_ingest.rejects import Rejects
+from kbqa_ingest.rejects import OnReject, Rejects
 from kbqa_ingest.report import FileReport, ReadReport
 from kbqa_ingest.sources import files_in, open_source
 from kbqa_ingest.tabular import delimited, parquet, records, xlsx
@@ -47,7 +47,12 @@ class Pipeline:
     """`batches` raises whatever must stop the load, so the store never commits it. It also fills `report`."""
 
     def __init__(
-        self, sources: Sequence[object], options: ReadOptions, mode: WriteMode, progress: Progress | None
+        self,
+        sources: Sequence[object],
+        options: ReadOptions,
+        mode: WriteMode,
+        progress: Progress | None,
+        on_reject: OnReject | None = None,
     ) -> None:
         if not sources:
             raise InputError("Name at least one file, folder or graph.")
@@ -56,7 +61,7 @@ class Pipeline:
         self._options = options
         self._mode = mode
         self._progress = progress
-        self._rejects = Rejects(self.report, options.rejects)
+        self._rejects = Rejects(self.report, options.rejects, on_reject)
         self._numbers = NumbersOrThings()
         self._sources = [each for source in sources for each in self._expanded(source)]
         self._bytes_in_all = sum(map(_size, self._sources))

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -12,12 +13,18 @@ _SHOWN_LINES = 5
 _SHOWN_CHARACTERS = 200
 _HEADER = b"file\tline\tcause\ttext\n"
 
+OnReject = Callable[[RejectedLine], None]
+"""Is told each rejected line at once, so also those of a load that then fails."""
+
 
 class Rejects:
     """Lines wait in a nameless file until `save`, so that a failed load leaves nothing behind."""
 
-    def __init__(self, report: ReadReport, destination: str | Path | None) -> None:
+    def __init__(
+        self, report: ReadReport, destination: str | Path | None, on_reject: OnReject | None = None
+    ) -> None:
         self._report = report
+        self._on_reject = on_reject
         self._destination = None if destination is None else Path(destination)
         self._waiting: IO[bytes] | None = None
         if self._destination:
@@ -25,9 +32,14 @@ class Rejects:
 
     def add(self, file: str, line: int, cause: str, text: bytes) -> None:
         self._report.rejected += 1
-        if len(self._report.first_rejected) < _SHOWN_LINES:
+        is_early = len(self._report.first_rejected) < _SHOWN_LINES
+        if is_early or self._on_reject:
             shown = text[: 4 * _SHOWN_CHARACTERS].decode(errors="replace")[:_SHOWN_CHARACTERS]
-            self._report.first_rejected.append(RejectedLine(file=file, line=line, cause=cause, text=shown))
+            rejected = RejectedLine(file=file, line=line, cause=cause, text=shown)
+            if is_early:
+                self._report.first_rejected.append(rejected)
+            if self._on_reject:
+                self._on_reject(rejected)
         self._waiting = self._waiting or tempfile.TemporaryFile()  # noqa: SIM115 - see close
         self._waiting.write(f"{file}\t{line}\t{cause}\t".encode(errors="replace") + text + b"\n")
 

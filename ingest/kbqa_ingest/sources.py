@@ -106,6 +106,10 @@ class Source:
         """How far the file on disk has been read."""
         return self._file.tell()
 
+    @property
+    def is_compressed(self) -> bool:
+        return self._compression is not None
+
     @cached_property
     def digest(self) -> str:
         """A hash of the file as it lies on disk. It may be asked for while a stream is being read."""

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import subprocess
@@ -62,17 +63,24 @@ def start():
 
 @pytest.fixture(scope="session")
 def serving(start):
-    """Start a command that serves on a free port. Gives its process and a client."""
+    """Start a command that serves on a free port. Gives its process and a client.
+
+    `settings` are environment variables without their prefix. The process's `log` is whole when it ends.
+    """
 
     @contextmanager
-    def serving(*arguments, **options):
+    def serving(*arguments, settings=None, **options):
+        if settings:
+            variables = {f"KBQA_{name.upper()}": str(value) for name, value in settings.items()}
+            options["env"] = {**options.get("env", os.environ), **variables}
         with start(*arguments, "--port", 0, **options) as process:
             notices = ""
             while not (found := re.search(r"Serving on (\S+)", notices)):
                 notices += (line := process.stderr.readline())
                 assert line, notices
             # A pipe that nobody reads would fill up and stall the server. pytest shows this log on a failure.
-            log = threading.Thread(target=lambda: sys.stderr.write(process.stderr.read()))
+            process.log = [notices]
+            log = threading.Thread(target=lambda: process.log.extend(process.stderr))
             log.start()
             try:
                 with httpx2.Client(base_url=found[1], timeout=60, trust_env=False) as client:
@@ -80,5 +88,19 @@ def serving(start):
             finally:
                 process.terminate()
                 log.join()
+                sys.stderr.writelines(process.log)
 
     return serving
+
+
+@pytest.fixture(scope="session")
+def problem():
+    def problem(response, status):
+        """The detail of a response that must be problem details."""
+        assert response.status_code == status, response.text
+        assert response.headers["content-type"] == "application/problem+json"
+        body = response.json()
+        assert (body["status"], set(body)) == (status, {"type", "title", "status", "detail"})
+        return body["detail"]
+
+    return problem

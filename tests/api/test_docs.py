@@ -6,12 +6,17 @@ from pathlib import Path
 import pytest
 import typer
 
-from kbqa import KnowledgeBase
+from kbqa import KnowledgeBase, browsing
 from kbqa.evaluation.scoring import Scores
 from kbqa.reply import Interpretation, Reply
 from kbqa_api.cli import app
 from kbqa_api.server.app import create_app
 from kbqa_api.server.asking import AskRequest, BatchRequest
+from kbqa_api.server.editing import Part
+from kbqa_api.server.jobs import records
+from kbqa_api.server.jobs.orders import Upload
+from kbqa_api.server.settings import PREFIX, Settings
+from kbqa_ingest.options import ReadOptions
 
 PAGES = {page.name: page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md")}
 
@@ -47,6 +52,15 @@ def test_every_route_is_documented(tmp_path):
     assert [route for route in routes if f"`{route}`" not in PAGES["api.md"]] == []
 
 
+def test_every_setting_is_documented():
+    names = [PREFIX + name.upper() for name in Settings.model_fields]
+    assert [name for name in names if f"`{name}`" not in PAGES["deployment.md"]] == []
+
+
+def test_an_upload_takes_every_option_of_a_load_that_names_no_file():
+    assert {*Upload().read_options(), "rejects"} == set(ReadOptions.__dataclass_fields__)
+
+
 @pytest.mark.parametrize(
     ("schema", "page"),
     [
@@ -54,6 +68,8 @@ def test_every_route_is_documented(tmp_path):
         (Interpretation, "asking.md"),
         (AskRequest, "api.md"),
         (BatchRequest, "api.md"),
+        *((schema, "api.md") for schema in (Upload, Part, records.Job, records.Progress, records.Result)),
+        *((schema, "api.md") for schema in (browsing.FoundEntity, browsing.EntityFacts, browsing.Statistics)),
         (Scores, "evaluating.md"),
     ],
 )

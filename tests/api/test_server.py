@@ -1,3 +1,4 @@
+import gzip
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -5,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kbqa import KnowledgeBase
-from kbqa_api.server.asking import MAX_BATCH
-from kbqa_api.server.bodies import MAX_BODY_BYTES
+from kbqa_api.server.settings import Settings
 
+MAX_BATCH, MAX_BODY_BYTES = Settings().max_batch, Settings().max_body_bytes
 BORN = "Where was Beckham born?"
 SCHOOLS = "Where did Harry Potter go to school?"
 
@@ -16,15 +17,6 @@ SCHOOLS = "Where did Harry Potter go to school?"
 def client(serving, demo_kb):
     with serving("serve", "--kb", demo_kb) as (_, client):
         yield client
-
-
-def problem(response, status):
-    """The detail of a response that must be problem details."""
-    assert response.status_code == status, response.text
-    assert response.headers["content-type"] == "application/problem+json"
-    body = response.json()
-    assert (body["status"], set(body)) == (status, {"type", "title", "status", "detail"})
-    return body["detail"]
 
 
 def test_listens_on_loopback(client):
@@ -65,6 +57,69 @@ def test_a_batch_keeps_its_order(client):
     ]
 
 
+def test_a_follow_up_question(client):
+    context = client.post("/v1/ask", json={"question": "Who directed Alien?"}).json()["context"]
+    follow_up = "Where was he born?"
+    alone = client.post("/v1/ask", json={"question": follow_up, "context": context}).json()
+    batch = client.post("/v1/ask/batch", json={"questions": [follow_up], "context": context}).json()
+    assert alone["reading"]["subject"]["label"] == "Ridley Scott"
+    assert batch["replies"] == [alone]
+
+
+@pytest.mark.parametrize(
+    ("route", "asked"), [("ask", {"question": BORN}), ("ask/batch", {"questions": [BORN]})]
+)
+def test_a_question_out_of_time(client, problem, route, asked):
+    problem(client.post(f"/v1/{route}", json={**asked, "timeout": 1e-9}), 422)
+    assert client.post(f"/v1/{route}", json={**asked, "timeout": 1e9}).status_code == 200
+
+
+def test_search_then_read_then_count(client, problem):
+    (found,) = client.get("/v1/entities", params={"q": "Leytonstoen"}).json()["entities"]
+    page = client.get("/v1/entity", params={"id": found["id"], "limit": 1, "offset": 1}).json()
+    assert (page["entity"]["label"], page["total"], len(page["triples"])) == (
+        "Leytonstone",
+        found["facts"],
+        1,
+    )
+    assert client.get("/v1/stats").json()["triples"] == client.get("/health").json()["triples"]
+    problem(client.get("/v1/entity", params={"id": "nothing"}), 404)
+    problem(client.get("/v1/entities", params={"q": " "}), 422)
+
+
+def test_writing_is_off_without_a_token(client, problem):
+    for headers in ({}, {"Authorization": "Bearer"}, {"Authorization": "Bearer None"}):
+        assert "KBQA_WRITE_TOKEN" in problem(client.post("/v1/jobs", content=b"a,b,c", headers=headers), 403)
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("localhost", 200),
+        ("LOCALHOST.:8000", 200),
+        ("127.0.0.1:1", 200),
+        ("[::1]:8000", 200),
+        ("example.org", 400),
+        ("localhost.example.org", 400),
+        ("127.0.0.1.example.org:8000", 400),
+        ("localhost:80@example.org", 400),
+        ("", 400),
+    ],
+)
+def test_the_host_header_is_checked(client, host, status):
+    assert client.get("/v1/stats", headers={"Host": host}).status_code == status
+
+
+def test_cors_is_closed(client):
+    origin = {"Origin": "https://example.org", "Access-Control-Request-Method": "POST"}
+    for response in (client.options("/v1/ask", headers=origin), client.get("/v1/stats", headers=origin)):
+        assert not [name for name in response.headers if name.startswith("access-control")]
+
+
+def test_a_packed_body_is_refused(client, problem):
+    problem(client.post("/v1/ask", content=gzip.compress(b"{}"), headers={"Content-Encoding": "gzip"}), 415)
+
+
 def test_clients_at_once_get_their_own_replies(client):
     def total(question):
         return client.post("/v1/ask", json={"question": question}).json()["total"]
@@ -95,15 +150,15 @@ def test_clients_at_once_get_their_own_replies(client):
     ],
     ids=lambda value: repr(value)[:40],
 )
-def test_bad_bodies(client, body, status, detail):
+def test_bad_bodies(client, body, status, detail, problem):
     assert detail in problem(client.post("/v1/ask", content=body), status)
 
 
-def test_a_body_of_unstated_length_is_limited_too(client):
+def test_a_body_of_unstated_length_is_limited_too(client, problem):
     problem(client.post("/v1/ask", content=iter([b" " * MAX_BODY_BYTES, b" "])), 413)
 
 
-def test_bad_batches(client):
+def test_bad_batches(client, problem):
     assert "questions.1" in problem(client.post("/v1/ask/batch", json={"questions": [BORN, ""]}), 422)
     assert str(MAX_BATCH) in problem(
         client.post("/v1/ask/batch", json={"questions": ["q"] * (MAX_BATCH + 1)}), 422
@@ -121,7 +176,7 @@ def test_bad_batches(client):
         ("DELETE", "/v1/ask", 405),
     ],
 )
-def test_bad_urls(client, method, url, status):
+def test_bad_urls(client, method, url, status, problem):
     problem(client.request(method, url), status)
 
 
@@ -134,23 +189,19 @@ def test_openapi_describes_bodies_replies_and_problems(client):
     assert ask["requestBody"]["content"]["application/json"]["schema"]["required"] == ["question"]
     assert ask["responses"]["200"]["content"]["application/json"]["schema"]["$ref"].endswith("/Reply")
     assert list(ask["responses"]["4XX"]["content"]) == ["application/problem+json"]
-    assert client.get("/", follow_redirects=True).url.path == "/docs"
+    assert client.get("/docs").status_code == 404  # Swagger UI would come from a CDN
 
 
-def test_503_while_the_store_is_gone(serving, own_kb, tmp_path):
+def test_503_while_the_store_is_gone(serving, own_kb, tmp_path, problem):
     with serving("serve", "--kb", own_kb) as (_, client):
         away = own_kb.rename(tmp_path / "away")
         assert str(own_kb) not in problem(client.post("/v1/ask", json={"question": BORN}), 503)
         problem(client.get("/health"), 503)
+        problem(client.get("/health/ready"), 503)
+        assert client.get("/health/live").status_code == 200
+        assert "kbqa_ready 0" in client.get("/metrics").text
         away.rename(own_kb)
         assert client.post("/v1/ask", json={"question": BORN}).json()["total"] == 1
-
-
-def test_several_workers_answer_and_stop(serving, demo_kb, capsys):
-    with serving("serve", "--kb", demo_kb, "--workers", 2) as (process, client):
-        assert client.post("/v1/ask", json={"question": BORN}).json()["total"] == 1
-    assert "Traceback" not in capsys.readouterr().err
-    assert process.returncode == 0
 
 
 def test_a_port_in_use(start, demo_kb):

@@ -16,6 +16,11 @@ DEFAULT_PORT = 8000
 DEMO_GRAPH = Path(__file__).parents[1] / "demo.ttl"
 DEMO_QUESTION = "Where was Beckham born?"
 
+PublicOption = Annotated[
+    bool,
+    typer.Option("--public", envvar="KBQA_PUBLIC", help="Let anyone who can reach --host read the graph."),
+]
+
 
 def serve(
     kb: KbOption,
@@ -25,18 +30,22 @@ def serve(
         int, typer.Option(envvar="KBQA_WORKERS", metavar="N", min=1, help="Processes that answer.")
     ] = 1,
     model: ModelOption = None,
+    public: PublicOption = False,
 ) -> None:
     """Answer questions over HTTP."""
     from kbqa_api.server import runner
 
-    runner.serve(kb, model, host, port, workers)
+    runner.serve(kb, model, runner.settings_for(host, public), port, workers)
 
 
-def demo(host: HostOption = DEFAULT_HOST, port: PortOption = DEFAULT_PORT) -> None:
+def demo(
+    host: HostOption = DEFAULT_HOST, port: PortOption = DEFAULT_PORT, public: PublicOption = False
+) -> None:
     """Answer an example from a built-in graph, then serve it."""
     from kbqa_api.server import runner
     from kbqa_ingest import load
 
+    settings = runner.settings_for(host, public)
     with TemporaryDirectory(prefix="kbqa-demo-") as folder:
         location = Path(folder) / "demo.kb"
         with kbqa.KnowledgeBase(location) as base:
@@ -44,4 +53,4 @@ def demo(host: HostOption = DEFAULT_HOST, port: PortOption = DEFAULT_PORT) -> No
             say(f"> {DEMO_QUESTION}")
             say_reply(base.ask(DEMO_QUESTION))
             say()
-        runner.serve(location, None, host, port)
+        runner.serve(str(location), None, settings, port)

@@ -3,15 +3,20 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
-from kbqa import KnowledgeBase
-from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE, MAX_LIMIT, MAX_OFFSET, MAX_QUESTION_LENGTH
+from kbqa.errors import InputError
+from kbqa.limits import (
+    DEFAULT_LIMIT,
+    DEFAULT_MIN_CONFIDENCE,
+    MAX_CONTEXT_LENGTH,
+    MAX_LIMIT,
+    MAX_OFFSET,
+    MAX_QUESTION_LENGTH,
+)
 from kbqa.reply import Reply
 from kbqa_api.server.bodies import json_response, read_json, takes_json
-
-MAX_BATCH = 100
+from kbqa_api.server.desk import Ask, Desk
 
 Question = Annotated[
     str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH, examples=["Where was Beckham born?"])
@@ -24,6 +29,15 @@ class Options(BaseModel):
 
     min_confidence: float = Field(DEFAULT_MIN_CONFIDENCE, ge=0, le=1, description="Decline below this.")
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT, description="The most answers to give.")
+    context: str | None = Field(
+        None, max_length=MAX_CONTEXT_LENGTH, examples=[None], description="An earlier reply's `context`."
+    )
+    timeout: float | None = Field(
+        None, gt=0, examples=[None], description="Seconds for the request, up to the server's own limit."
+    )
+
+    def for_ask(self) -> dict[str, object]:
+        return {name: value for name, value in self if name not in ("timeout", "questions")}
 
 
 class AskRequest(Options):
@@ -33,39 +47,40 @@ class AskRequest(Options):
 
 
 class BatchRequest(Options):
-    questions: list[Question] = Field(max_length=MAX_BATCH)
+    questions: list[Question]
 
 
 class BatchReply(BaseModel):
     replies: list[Reply] = Field(description="One for each question, in order.")
 
 
-def routes(kb: KnowledgeBase) -> APIRouter:
+def routes(desk: Desk, max_batch: int) -> APIRouter:
     router = APIRouter(prefix="/v1")
 
-    # These two run in a thread, with their serialising, so that a long answer holds up no other request.
-    def answer(asked: AskRequest) -> Response:
-        return json_response(kb.ask(**dict(asked)))
-
-    def answer_all(batch: BatchRequest) -> Response:
-        replies = [
-            kb.ask(text, min_confidence=batch.min_confidence, limit=batch.limit) for text in batch.questions
-        ]
-        return json_response(BatchReply(replies=replies))
+    async def answer(asked: AskRequest) -> Response:
+        return await desk.attend(lambda ask: json_response(ask(**asked.for_ask())), asked.timeout)
 
     @router.post("/ask", response_model=Reply, openapi_extra=takes_json(AskRequest))
     async def ask(request: Request) -> Response:
         """Answer a question. Declining is an ordinary result: status 200, no answers, and a `reason`."""
-        return await run_in_threadpool(answer, await read_json(request, AskRequest))
+        return await answer(await read_json(request, AskRequest))
 
     @router.get("/ask", response_model=Reply)
     async def ask_by_url(asked: Annotated[AskRequest, Query()]) -> Response:
         """The same as the POST route, for links."""
-        return await run_in_threadpool(answer, asked)
+        return await answer(asked)
 
     @router.post("/ask/batch", response_model=BatchReply, openapi_extra=takes_json(BatchRequest))
     async def ask_batch(request: Request) -> Response:
-        """Answer several questions."""
-        return await run_in_threadpool(answer_all, await read_json(request, BatchRequest))
+        """Answer several questions, within one time limit."""
+        batch = await read_json(request, BatchRequest)
+        if len(batch.questions) > max_batch:
+            raise InputError(f"The batch has {len(batch.questions):,} questions. Send {max_batch} at most.")
+
+        def answer_all(ask: Ask) -> Response:
+            options = batch.for_ask()
+            return json_response(BatchReply(replies=[ask(text, **options) for text in batch.questions]))
+
+        return await desk.attend(answer_all, batch.timeout)
 
     return router

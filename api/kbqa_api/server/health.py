@@ -1,5 +1,6 @@
-"""The route that tells whether the server can answer."""
+"""The routes that tell whether the server runs, and whether it can answer."""
 
+import asyncio
 from typing import Literal
 
 from fastapi import APIRouter
@@ -8,17 +9,31 @@ from pydantic import BaseModel
 from kbqa import KnowledgeBase
 
 
-class Health(BaseModel):
-    status: Literal["ok"]
+class Status(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Health(Status):
     triples: int
 
 
 def routes(kb: KnowledgeBase) -> APIRouter:
-    router = APIRouter()
+    router = APIRouter(prefix="/health")
 
-    @router.get("/health")
+    @router.get("/live")
+    async def liveness() -> Status:
+        """200 while the process runs, whatever the state of the knowledge base."""
+        return Status()
+
+    @router.get("/ready")
+    async def readiness() -> Status:
+        """200 while the graph can be read, and 503 while it cannot."""
+        await asyncio.to_thread(kb.info)  # not the routes' threads, which may all be taken
+        return Status()
+
+    @router.get("")
     def health() -> Health:
-        """200 while the knowledge base can be read, and 503 while it cannot."""
-        return Health(status="ok", triples=kb.info().triples)
+        """Readiness with the graph's size, so it counts as a read."""
+        return Health(triples=kb.info().triples)
 
     return router

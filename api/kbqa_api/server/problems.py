@@ -9,12 +9,15 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from kbqa.browsing import UnknownEntity
-from kbqa.errors import InputError, ModelError, StoreError
+from kbqa.errors import InputError, KbqaError, MissingExtraError, StoreBusy, StoreUnavailable
+from kbqa_api.server.logs import without_credentials
 
 MEDIA_TYPE = "application/problem+json"
 _FAULTS_SHOWN = 5
+_RETRY_SOON = {"Retry-After": "1"}
 
 logger = logging.getLogger(__name__)
 
@@ -26,9 +29,14 @@ class Problem(BaseModel):
     detail: str
 
 
-def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    detail = detail.encode(errors="replace").decode()  # it may repeat a lone surrogate of the request
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=without_credentials(detail))
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def overloaded() -> HTTPException:
+    return HTTPException(429, "The server has more requests than it can take. Try again soon.", _RETRY_SOON)
 
 
 async def _refused(request: Request, error: HTTPException) -> Response:
@@ -37,41 +45,56 @@ async def _refused(request: Request, error: HTTPException) -> Response:
         detail = (
             f"There is no route {request.method} {request.scope['path']}. /openapi.json lists the routes."
         )
-    return _problem(error.status_code, detail, error.headers)
+    return problem(error.status_code, detail, error.headers)
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:
     faults = [
         f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:_FAULTS_SHOWN]
     ]
-    return _problem(422, " ".join(faults))
+    return problem(422, " ".join(faults))
 
 
 async def _unusable(_: Request, error: InputError) -> Response:
-    return _problem(404 if isinstance(error, UnknownEntity) else 422, str(error))
+    return problem(404 if isinstance(error, UnknownEntity) else 422, str(error))
 
 
-async def _unavailable(_: Request, error: StoreError | ModelError) -> Response:
-    # The message names paths on the server, so it goes to the log only.
+async def _not_installed(_: Request, error: MissingExtraError) -> Response:
+    return problem(404, str(error))
+
+
+async def _cut_off(_: Request, __: ClientDisconnect) -> Response:
+    return problem(400, "The body was cut off.")
+
+
+async def _busy(_: Request, __: StoreBusy) -> Response:
+    return problem(409, "Another write is running. Try again when it has finished.", _RETRY_SOON)
+
+
+async def _unavailable(_: Request, error: KbqaError) -> Response:
+    # The message names paths and hosts behind the server, so it goes to the log only.
     logger.error("%s", error)
-    return _problem(503, "The knowledge base is not available. The server's log has the cause.")
+    state = "cannot be reached" if isinstance(error, StoreUnavailable) else "has no graph yet, or is at fault"
+    return problem(503, f"The knowledge base {state}. The server's log has the cause.", _RETRY_SOON)
 
 
 async def _unexpected(_: Request, __: Exception) -> Response:
-    return _problem(500, "kbqa failed on this request. The server's log has the cause.")
+    return problem(500, "kbqa failed on this request. The server's log has the cause.")
 
 
 HANDLERS: dict[Any, Any] = {
     HTTPException: _refused,
     RequestValidationError: _invalid,
     InputError: _unusable,
-    StoreError: _unavailable,
-    ModelError: _unavailable,
+    MissingExtraError: _not_installed,
+    ClientDisconnect: _cut_off,
+    StoreBusy: _busy,
+    KbqaError: _unavailable,
     Exception: _unexpected,
 }
 
 _CONTENT = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
 RESPONSES: dict[int | str, dict[str, Any]] = {
-    "4XX": {"description": "The request cannot be used as sent.", "content": _CONTENT},
+    "4XX": {"description": "The request cannot be used as sent, or not now.", "content": _CONTENT},
     503: {"description": "The knowledge base is not available.", "content": _CONTENT},
 }

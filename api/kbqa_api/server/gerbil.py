@@ -1,0 +1,96 @@
+"""The web service that GERBIL QA calls to score a system: a form in, QALD JSON out."""
+
+import re
+from typing import Any
+from urllib.parse import parse_qsl
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from kbqa.errors import QuestionError
+from kbqa.ids import is_blank
+from kbqa.limits import MAX_QUESTION_LENGTH
+from kbqa.ntriples import XSD_STRING, iri_text
+from kbqa.reply import Answer, Reply
+from kbqa_api.server.bodies import takes
+from kbqa_api.server.desk import Desk
+
+MAX_ANSWERS = 10_000
+_VARIABLE = "answer"
+_AS_GERBIL_SENDS = re.compile(r"(?:lang=([\w-]*)&)?query=(.*?)(?:&lang=([\w-]*))?", re.DOTALL)
+_FORM = {
+    "type": "object",
+    "required": ["query"],
+    "properties": {
+        "query": {"type": "string", "maxLength": MAX_QUESTION_LENGTH, "examples": ["Who directed Alien?"]},
+        "lang": {"type": "string", "default": "en", "examples": ["en"]},
+    },
+}
+
+
+def routes(desk: Desk) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+
+    @router.post(
+        "/gerbil",
+        response_model=dict[str, Any],
+        openapi_extra=takes("application/x-www-form-urlencoded", _FORM),
+    )
+    async def gerbil(request: Request) -> Response:
+        """Answer in QALD JSON. The form may be URL-encoded or, as GERBIL sends it, not."""
+        question = question_in(await request.body() or request.scope["query_string"])
+        return await desk.attend(lambda ask: JSONResponse(as_qald(ask(question, limit=MAX_ANSWERS))))
+
+    return router
+
+
+def question_in(body: bytes) -> str:
+    try:
+        form = _fields(body.decode().strip())
+    except UnicodeDecodeError:
+        raise QuestionError("The form is not UTF-8 text. Send it as UTF-8.") from None
+    if "query" not in form:
+        raise QuestionError("The form has no field `query`. Send query=QUESTION&lang=en.")
+    if re.split("[-_]", form.get("lang") or "en")[0].lower() != "en":
+        raise QuestionError("kbqa answers English questions only. Send lang=en.")
+    return form["query"]
+
+
+def _fields(text: str) -> dict[str, str]:
+    """An encoder leaves no space and no stray &. Text with either is taken letter for letter."""
+    if not re.search(r"\s", text) and all("=" in part for part in text.split("&")):
+        return dict(parse_qsl(text, keep_blank_values=True, errors="strict"))
+    found = _AS_GERBIL_SENDS.fullmatch(text)
+    return {"query": found[2], "lang": found[1] or found[3]} if found else {}
+
+
+def as_qald(reply: Reply) -> dict[str, Any]:
+    question = {
+        "id": "1",
+        "question": [{"language": "en", "string": reply.question}],
+        "query": {"sparql": reply.sparql} if reply.sparql else {},
+        "answers": [_results(reply)],
+    }
+    return {"questions": [question]}
+
+
+def _results(reply: Reply) -> dict[str, Any]:
+    # A stored value may be spelled "yes" too, so the query's form decides.
+    if reply.answers and (reply.sparql or "").startswith("ASK"):
+        return {"head": {}, "results": {}, "boolean": reply.answers[0].label == "yes"}
+    bindings = [{_VARIABLE: _term(answer)} for answer in reply.answers]
+    return {"head": {"vars": [_VARIABLE]}, "results": {"bindings": bindings}}
+
+
+def _term(answer: Answer) -> dict[str, str]:
+    if answer.id is None:
+        return {"type": "literal", "value": answer.label, **_form_of_value(answer)}
+    if is_blank(answer.id):
+        return {"type": "bnode", "value": answer.id.removeprefix("_:")}
+    return {"type": "uri", "value": iri_text(answer.id)[1:-1]}
+
+
+def _form_of_value(value: Answer) -> dict[str, str]:
+    if value.language:
+        return {"xml:lang": value.language}
+    return {"datatype": value.datatype} if value.datatype and value.datatype != XSD_STRING else {}

@@ -1,0 +1,1 @@
+"""Uploads that load in the background, each in a process of its own."""

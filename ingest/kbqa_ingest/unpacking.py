@@ -1,0 +1,48 @@
+"""Tells whether a file unpacks to more than a limit, before anything is spent on reading it."""
+
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kbqa_ingest.sources import open_source
+
+_BLOCK = 2**20
+
+
+def unpacks_beyond(path: Path, limit: int) -> bool:
+    """Looks through gzip and its kind, a workbook's zip, and Parquet's pages. It stops at the limit."""
+    with open_source(path, None) as source:
+        stream, size = source.binary(), 0
+        head = stream.peek(4)[:4]
+        while source.is_compressed and size <= limit and (block := stream.read(_BLOCK)):
+            size += len(block)
+        if max(size, source.size) > limit:
+            return True
+        return head in _STATED_SIZES and _stated_size(head, source.seekable()) > limit
+
+
+def _stated_size(head: bytes, file: IO[bytes]) -> int:
+    # The format's own reader explains a damaged file.
+    with suppress(zipfile.BadZipFile, pa.ArrowException, OSError, ValueError, NotImplementedError):
+        return _STATED_SIZES[head](file)
+    return 0
+
+
+def _zip_size(file: IO[bytes]) -> int:
+    """zipfile never gives more of a member than its stated size."""
+    with zipfile.ZipFile(file) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _parquet_size(file: IO[bytes]) -> int:
+    """A repeated cell is packed into nearly nothing, so each counts as a byte at least."""
+    layout = pq.read_metadata(file)
+    pages = sum(layout.row_group(at).total_byte_size for at in range(layout.num_row_groups))
+    return int(max(pages, layout.num_rows * layout.num_columns))
+
+
+_STATED_SIZES = {b"PK\x03\x04": _zip_size, b"PAR1": _parquet_size}
