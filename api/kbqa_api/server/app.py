@@ -10,7 +10,18 @@ from fastapi.concurrency import run_in_threadpool
 
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError
-from kbqa_api.server import asking, browsing, editing, exploring, gerbil, health, monitoring, page, problems
+from kbqa_api.server import (
+    asking,
+    browsing,
+    editing,
+    exploring,
+    gerbil,
+    health,
+    monitoring,
+    page,
+    problems,
+    suggesting,
+)
 from kbqa_api.server.access import Need, need_of
 from kbqa_api.server.desk import Desk
 from kbqa_api.server.gate import Gate
@@ -71,6 +82,7 @@ def create_app(kb: KnowledgeBase, settings: Settings | None = None, location: st
         gerbil.routes(desk),
         browsing.routes(kb),
         exploring.routes(kb),
+        suggesting.routes(kb),
         job_routes.routes(jobs),
         editing.routes(kb, settings.max_triples),
         health.routes(kb),

@@ -43,7 +43,7 @@ class Loader:
         reporter = threading.Thread(target=self._keep_reporting, daemon=True)
         reporter.start()
         try:
-            self._succeed(self._interruptible_load())
+            self._succeed(Result(**dict(self._interruptible_load())))
         except BaseException as error:
             self._fail(error)
         self._has_ended.set()
@@ -98,16 +98,15 @@ class Loader:
         if len(self._job.rejected_lines) < LINES_KEPT:
             self._job.rejected_lines.append(line.model_copy(update={"file": self._job.filename}))
 
-    def _succeed(self, report: LoadReport | None) -> None:
+    def _succeed(self, result: Result) -> None:
         job = self._job
-        if report:
-            job.result = Result(**{**dict(report), "notices": list(map(self._pathless, report.notices))})
+        job.result, result.notices = result, list(map(self._pathless, result.notices))
         job.progress.stage, job.progress.bytes_read = "done", job.progress.bytes_total
         job.status = "succeeded"
 
     def _fail(self, error: BaseException) -> None:
         if self._stopped_as and self._records.graph_has_changed(self._job):
-            self._succeed(None)  # the stop came just after the commit
+            self._succeed(Result(notices=["The job was stopped too late: its upload had been applied."]))
         elif self._stopped_as == "cancelled":
             self._job.status = "cancelled"
         else:

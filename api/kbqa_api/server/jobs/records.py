@@ -33,15 +33,17 @@ class Progress(BaseModel):
     stage: Literal["checking", "waiting", "reading", "indexing", "done"] = "checking"
     bytes_read: int = 0
     bytes_total: int
-    triples: int = Field(0, description="Read so far, repeats included.")
+    triples: int = Field(default=0, description="Read so far, repeats included.")
 
 
 class Result(BaseModel):
-    triples: int = Field(description="Distinct triples in the upload.")
-    added: int
-    total: int = Field(description="Triples in the graph afterwards.")
-    filtered: int
-    seconds: float
+    """The counts are null only if a stop came between the commit and their report."""
+
+    triples: int | None = Field(default=None, description="Distinct triples in the upload.")
+    added: int | None = None
+    total: int | None = Field(default=None, description="Triples in the graph afterwards.")
+    filtered: int | None = None
+    seconds: float | None = None
     notices: list[str]
 
 
@@ -51,10 +53,10 @@ class Job(BaseModel):
     mode: Mode
     status: Status = "running"
     progress: Progress
-    rejected: int = Field(0, description="Lines that were left out.")
-    rejected_lines: list[RejectedLine] = Field([], description=f"The first {LINES_KEPT} of them.")
+    rejected: int = Field(default=0, description="Lines that were left out.")
+    rejected_lines: list[RejectedLine] = Field(default=[], description=f"The first {LINES_KEPT} of them.")
     result: Result | None = None
-    error: str | None = Field(None, description="Why the job failed.")
+    error: str | None = Field(default=None, description="Why the job failed.")
     created: datetime = Field(default_factory=now)
     updated: datetime = Field(default_factory=now)
 
