@@ -1,6 +1,11 @@
+import json
 import os
+import secrets
 import signal
+from itertools import count
+from urllib.request import Request, urlopen
 
+import pytest
 from hypothesis import settings
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -9,6 +14,38 @@ settings.load_profile("repeatable")
 # A background job starts with Ctrl-C ignored, and would pass that on to the processes under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+CLUSTER = os.environ.get("KBQA_TEST_CLUSTER")
+
 # A developer's own settings must not point a test at a real knowledge base.
 for name in [name for name in os.environ if name.startswith("KBQA_")]:
     del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def cluster_url():
+    if not CLUSTER:
+        pytest.skip(
+            "needs a cluster: set KBQA_TEST_CLUSTER to its URL (`.ci/opensearch FOLDER PORT` starts one)"
+        )
+    return CLUSTER.rstrip("/")
+
+
+@pytest.fixture(scope="module")
+def new_cluster_location(cluster_url):
+    """Gives the URL of a knowledge base that does not exist yet, on each call. All are deleted afterwards."""
+    prefix, numbers = f"kbqa-test-{secrets.token_hex(4)}-", count()
+    yield lambda: f"{cluster_url}/{prefix}{next(numbers)}"
+    # By name, since Elasticsearch refuses to delete by a pattern.
+    with urlopen(f"{cluster_url}/{prefix}*/_alias") as reply:
+        indices = list(json.load(reply))
+    for start in range(0, len(indices), 50):
+        urlopen(Request(f"{cluster_url}/{','.join(indices[start : start + 50])}", method="DELETE")).close()
+
+
+@pytest.fixture(scope="module", params=["sqlite", "cluster"])
+def new_location(request, tmp_path_factory):
+    """Runs a test on both stores. Gives a location where there is no knowledge base yet, on each call."""
+    if request.param == "cluster":
+        return request.getfixturevalue("new_cluster_location")
+    folder, numbers = tmp_path_factory.mktemp(request.param), count()
+    return lambda: str(folder / f"{next(numbers)}.kb")

@@ -10,10 +10,11 @@ __all__ = ["Snapshot", "Store", "open_store"]
 
 
 def open_store(location: str | Path) -> Store:
-    """The store at `location`. Nothing is read or created until it is used."""
+    """The store in a folder, or at the URL of an index. Nothing is read or created until it is used."""
     if isinstance(location, str) and "://" in location:
-        # The URL may hold a password, so it is not repeated.
-        raise StoreError("A knowledge base at a URL is not supported. Give the path of a folder.")
+        from kbqa.store.elastic.store import ElasticStore  # a folder has no use for an HTTP client
+
+        return ElasticStore(location)
     if location == "":
-        raise StoreError("The knowledge base's location is empty. Give the path of a folder.")
+        raise StoreError("The knowledge base's location is empty. Give a folder or a URL.")
     return SqliteStore(Path(location).expanduser())

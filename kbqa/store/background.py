@@ -14,11 +14,11 @@ _RECYCLED_BYTES = 16 << 20
 
 
 class Background:
-    """Runs calls in order on one thread. Their errors reach the caller, at the latest when the block ends."""
+    """Runs calls, in order on one thread. Their errors reach the caller by the end of the block."""
 
-    def __init__(self, max_pending: int) -> None:
+    def __init__(self, max_pending: int, threads: int = 1) -> None:
         self._max_pending = max_pending
-        self._thread = ThreadPoolExecutor(max_workers=1)
+        self._thread = ThreadPoolExecutor(max_workers=threads)
         self._pending: deque[Future[object]] = deque()
 
     def submit(self, work: Callable[..., object], *arguments: object) -> None:

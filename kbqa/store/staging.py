@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 
 from kbqa.errors import InputError
 from kbqa.store.background import Background
+from kbqa.store.coding import ID_FORM
 from kbqa.store.shelf import TEXT_BYTES, Shelf
 
 COLUMNS = ("subject", "relation", "object", "datatype", "language")
 BATCH_SCHEMA = pa.schema([(name, pa.string()) for name in COLUMNS])
-ID_FORM = 0
-"""A form is a numbered (datatype, language) pair. Ids have neither."""
 TEXT_WEIGHT = f"1 + {TEXT_BYTES} // 128"
 """A row counts as several where its text is long, which keeps a page to a few megabytes."""
 

@@ -1,20 +1,12 @@
-"""The behavioural suite reaches a store only through `new_location`. Add a parameter to test another kind."""
+"""The behavioural suite reaches a store only through `new_location`. That runs it on each kind."""
 
 from contextlib import ExitStack, closing
-from itertools import count
 
 import pytest
 
 from kbqa.store import open_store
 
 from .graphs import batches
-
-
-@pytest.fixture(scope="module", params=["sqlite"])
-def new_location(request, tmp_path_factory):
-    """Gives a location where there is no knowledge base yet, on each call."""
-    folder, numbers = tmp_path_factory.mktemp(request.param), count()
-    return lambda: str(folder / f"{next(numbers)}.kb")
 
 
 @pytest.fixture

@@ -57,10 +57,10 @@ def reader(folder):
     ("mode", "mishap", "when"),
     [
         ("add", "SIGKILL", "Update._assign_keys"),
-        ("add", "SIGKILL", "RelationUpdate.write"),
+        ("add", "SIGKILL", "SqliteSink._list_subjects"),
         ("replace", "SIGKILL", "NameIndexUpdate.finish"),
         ("replace", "SIGKILL", "Folder.publish"),
-        ("add", "SIGINT", "RelationUpdate.write"),
+        ("add", "SIGINT", "SqliteSink._list_subjects"),
         ("replace", "SIGINT", "NameIndexUpdate.finish"),
     ],
 )

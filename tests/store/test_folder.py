@@ -110,12 +110,6 @@ def test_a_damaged_database_is_explained(kb, use, damage):
         use(kb)
 
 
-def test_a_url_is_refused_without_repeating_it():
-    with pytest.raises(StoreError, match="URL is not supported") as refusal:
-        open_store("http://user:secret@search.invalid/films")
-    assert "secret" not in str(refusal.value)
-
-
 def test_a_second_writer_is_told(kb):
     def meanwhile():
         with pytest.raises(StoreBusy, match="busy"):
@@ -126,12 +120,12 @@ def test_a_second_writer_is_told(kb):
         assert store.write(meanwhile()).total == 2
 
 
-def test_reading_imports_neither_duckdb_nor_arrow(kb):
+def test_reading_imports_no_duckdb_arrow_or_http_client(kb):
     script = f"""if True:
         import sys
         from kbqa.store import open_store
         with open_store({str(kb)!r}).snapshot() as graph:
             assert graph.named(["alien"])
-        assert not {{"duckdb", "pyarrow"}} & set(sys.modules)
+        assert not {{"duckdb", "pyarrow", "elastic_transport"}} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kbqa.errors import StoreBusy, StoreError
-from kbqa.store.sqlite.schema import FORMAT_VERSION
+from kbqa.store.coding import FORMAT_VERSION
 
 MANIFEST = "kbqa.json"
 RECORDS = "records.sqlite"

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbqa.errors import StoreError
-from kbqa.store.sqlite.catalog import Catalog
+from kbqa.store.catalog import Catalog
 from kbqa.store.sqlite.folder import Folder, Stamp
+from kbqa.store.sqlite.rows import read_tables
 from kbqa.store.sqlite.snapshot import SqliteSnapshot
 
 _MAX_IDLE = 8
@@ -76,7 +77,7 @@ class Readers:
         ((version,),) = db.execute("SELECT version FROM state")
         catalog = self._catalog
         if catalog is None or catalog.version != version:
-            catalog = self._catalog = Catalog(db, version)
+            catalog = self._catalog = Catalog(read_tables(db), version)
         return catalog
 
     def _take(self) -> _Reader:

@@ -2,14 +2,10 @@
 
 import json
 import struct
-import zlib
-from collections.abc import Iterable, Mapping
-from itertools import starmap
+from collections.abc import Iterable
 
 from kbqa.store.naming import Names
-from kbqa.store.protocol import Step
-
-FORMAT_VERSION = 1
+from kbqa.store.reading import MAX_WORDED_NAMES
 
 PROMINENT = 16
 """Nodes with at least this many facts are also indexed by that number."""
@@ -46,54 +42,18 @@ CREATE TABLE name_predicate (id TEXT PRIMARY KEY);
 CREATE TABLE alias (id TEXT, alias TEXT, PRIMARY KEY (id, alias));
 CREATE TABLE attachment (name TEXT PRIMARY KEY, content BLOB);
 """
-USER_TABLES = ("name_predicate", "alias", "attachment")
-"""What survives a replace."""
 
 # A row of name_words is numbered by falling prominence, then node, then place among the node's names.
 # The index therefore yields the most prominent matches first, and a search can stop early.
-PLACE_BITS = 10
+PLACE_BITS = (MAX_WORDED_NAMES - 1).bit_length()
 NODE_BITS = 32
 TOP_PROMINENCE = (1 << 21) - 1
 
-_EXAMPLE = struct.Struct("<qII")
-_LAST_BIT = bytes(byte & 1 for byte in range(256))
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
-
-def term_hash(text: str) -> int:
-    """Finds a node by its text without a second copy of that text. Matches must be checked."""
-    return zlib.crc32(text.encode(errors="surrogatepass")) >> 1
-
-
-def step_code(step: Step) -> int:
-    """The opposite step's code differs in the last bit."""
-    return step.relation << 1 | (not step.forward)
-
-
-def pack_steps(counts: Mapping[int, int]) -> bytearray:
-    """Pairs of step code and fact count, as little-endian 32-bit numbers. sqlite3 binds bytes more slowly."""
-    return bytearray().join(struct.pack("<II", *pair) for pair in sorted(counts.items()) if pair[1])
-
-
-def unpack_steps(packed: bytes | bytearray) -> dict[int, int]:
-    return dict(struct.iter_unpack("<II", packed))
 
 
 def unpack_keys(packed: bytes) -> tuple[int, ...]:
     return struct.unpack(f"<{len(packed) // 4}I", packed)
-
-
-def has_forward_step(packed: bytearray) -> bool:
-    return 0 in packed[::8].translate(_LAST_BIT)
-
-
-def pack_examples(examples: Iterable[tuple[int, int, int]]) -> bytes:
-    """Triples of draw, subject and object."""
-    return b"".join(starmap(_EXAMPLE.pack, examples))
-
-
-def unpack_examples(packed: bytes) -> list[tuple[int, int, int]]:
-    return list(_EXAMPLE.iter_unpack(packed))
 
 
 def pack_names(names: Names, label: str) -> str:

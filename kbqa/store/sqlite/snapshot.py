@@ -3,10 +3,11 @@
 import json
 import sqlite3
 import struct
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from kbqa.store.naming import is_caption
+from kbqa.store.catalog import Catalog
+from kbqa.store.coding import edge_of, step_code, unpack_steps
 from kbqa.store.protocol import (
     Details,
     Edge,
@@ -19,22 +20,13 @@ from kbqa.store.protocol import (
     Step,
     Term,
 )
+from kbqa.store.reading import KINDS, MAX_MEDIATORS, are_words, by_prominence, onward_steps
 from kbqa.store.sqlite import walk
-from kbqa.store.sqlite.catalog import KINDS, LABEL, NODE_COLUMNS, WANTED_NODES, Catalog, find_ids
-from kbqa.store.sqlite.schema import (
-    FORMAT_VERSION,
-    NODE_BITS,
-    PLACE_BITS,
-    json_list,
-    step_code,
-    unpack_keys,
-    unpack_names,
-    unpack_steps,
-)
+from kbqa.store.sqlite.rows import LABEL, NODE_COLUMNS, WANTED_NODES, find_ids, node_of, read_notes
+from kbqa.store.sqlite.schema import NODE_BITS, PLACE_BITS, json_list, unpack_keys, unpack_names
 from kbqa.store.versions import edition_of
 from kbqa.vocabulary import WIKIBASE
 
-MAX_MEDIATORS = 200
 _MAX_NEIGHBOURS = 1000
 """How far to look for mediators among a hub's neighbours."""
 _step_pairs = struct.Struct("<II").iter_unpack
@@ -59,17 +51,7 @@ class SqliteSnapshot:
         return edition_of(self.version)
 
     def info(self) -> GraphInfo:
-        entities, names, triples = self._db.execute(
-            "SELECT entities, names, (SELECT coalesce(sum(triples), 0) FROM relation) FROM state"
-        ).fetchone()
-        return GraphInfo(
-            triples=triples,
-            entities=entities,
-            relations=len(self._catalog.fact_relations),
-            names=names,
-            format_version=FORMAT_VERSION,
-            bytes_on_disk=self._bytes_on_disk(),
-        )
+        return self._catalog.info(self._bytes_on_disk())
 
     def named(self, keys: Collection[str]) -> dict[str, list[NameMatch]]:
         wanted = list(set(keys))
@@ -85,11 +67,11 @@ class SqliteSnapshot:
         return dict(found)
 
     def named_with(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
-        return [self._named_with(words, limit) if words and limit > 0 else [] for words in word_sets]
+        return [
+            self._named_with(words, limit) if are_words(words) and limit > 0 else [] for words in word_sets
+        ]
 
     def _named_with(self, words: Sequence[str], limit: int) -> list[NameMatch]:
-        if not all(word.rstrip("+#").isalnum() for word in words):
-            return []
         rows = self._db.execute(
             f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, {LABEL}, key, kind, prominence
             FROM (SELECT rowid AS hit FROM name_words WHERE name_words MATCH ? ORDER BY rowid LIMIT ?)
@@ -100,7 +82,7 @@ class SqliteSnapshot:
         for place, names, label, key, kind, prominence in rows:
             name, is_alias = list(unpack_names(names, label).items())[place]
             matches.append(NameMatch(name, is_alias, key, KINDS[kind], prominence))
-        return sorted(matches, key=lambda match: (-match.prominence, match.name))
+        return by_prominence(matches)
 
     def word_counts(self, words: Collection[str]) -> dict[str, int]:
         return dict(
@@ -121,17 +103,13 @@ class SqliteSnapshot:
     def _steps_beyond(self, node: int, code: int) -> dict[Step, int]:
         if code not in self._catalog.steps_to_mediators:
             return {}
-        counts: Counter[int] = Counter()
-        for (packed,) in self._db.execute(
+        rows = self._db.execute(
             f"""SELECT steps
             FROM (SELECT target FROM edge WHERE node = ? AND step = ? LIMIT {_MAX_NEIGHBOURS})
             CROSS JOIN node ON key = target AND kind = {NodeKind.MEDIATOR:d} LIMIT {MAX_MEDIATORS}""",
             (node, code),
-        ):
-            for onward, count in _step_pairs(packed):
-                counts[onward] += count
-            counts[code ^ 1] -= 1
-        return {self._catalog.steps[onward]: count for onward, count in counts.items() if count}
+        )
+        return onward_steps(code, (_step_pairs(packed) for (packed,) in rows), self._catalog.steps)
 
     def follow(self, starts: Collection[int], path: Sequence[Step], limit: int, offset: int = 0) -> Reached:
         return walk.follow(self._db, self._catalog, starts, path, limit, offset)
@@ -165,53 +143,37 @@ class SqliteSnapshot:
                     targets = self._db.execute(sql, (*parameters, other_list))
                 else:
                     targets = self._db.execute(sql, parameters)
-                edges |= {_edge(node, code, target) for (target,) in targets if target in others}
+                edges |= {edge_of(node, code, target) for (target,) in targets if target in others}
         return sorted(edges)
 
     def nodes(self, keys: Collection[int]) -> dict[int, Node]:
         rows = self._db.execute(f"SELECT {NODE_COLUMNS} FROM {WANTED_NODES}", [json_list(keys)])
-        return {row[0]: self._catalog.node(row) for row in rows}
+        return {row[0]: node_of(row, self._catalog) for row in rows}
 
     def details(self, keys: Collection[int]) -> dict[int, Details]:
-        wanted = json_list(set(keys))
-        types = self._types(wanted) if self._catalog.type_steps else {}
-        found = {key: Details(labels, None, None) for key, labels in types.items()}
-        if self._catalog.description_relations:
-            for key, (term, relation) in self._descriptions(wanted).items():
-                found[key] = Details(types.get(key, ()), term, relation)
-        return found
-
-    def _types(self, wanted: str) -> dict[int, tuple[str, ...]]:
-        types = defaultdict(list)
-        for key, rank, label in self._db.execute(
-            f"""SELECT edge.node, -prominence, {LABEL} FROM json_each(?) AS wanted
-            CROSS JOIN edge ON edge.node = wanted.value AND step IN ({self._catalog.type_steps})
+        wanted, catalog = [json_list(set(keys))], self._catalog
+        types = f"""SELECT edge.node, prominence, {LABEL} FROM json_each(?) AS wanted
+            CROSS JOIN edge ON edge.node = wanted.value AND step IN ({json_list(catalog.type_steps)[1:-1]})
             CROSS JOIN node ON node.key = target AND kind != {NodeKind.MEDIATOR:d}
-            WHERE text NOT GLOB '{WIKIBASE}*'""",
-            [wanted],
-        ):
-            types[key].append((rank, label))
-        return {key: tuple({label: 0 for _, label in sorted(ranked)}) for key, ranked in types.items()}
-
-    def _descriptions(self, wanted: str) -> dict[int, tuple[Term, int]]:
-        catalog = self._catalog
-        offers = []
-        for key, relation, form, text in self._db.execute(
-            f"""SELECT note.* FROM json_each(?) AS wanted CROSS JOIN note
-            ON note.node = wanted.value AND relation IN ({catalog.description_relations})""",
-            [wanted],
-        ):
-            if is_caption(standing := catalog.standing(relation, form), text):
-                offers.append(
-                    (standing, text, str(catalog.forms[form]), key, catalog.term(text, form), relation)
-                )
-        return {key: (term, relation) for *_, key, term, relation in sorted(offers, reverse=True)}
+            WHERE text NOT GLOB '{WIKIBASE}*'"""
+        notes = f"""SELECT note.* FROM json_each(?) AS wanted CROSS JOIN note
+            ON note.node = wanted.value AND relation IN ({json_list(catalog.description_relations)[1:-1]})"""
+        return catalog.details(
+            self._db.execute(types, wanted) if catalog.type_steps else (),
+            self._db.execute(notes, wanted) if catalog.description_relations else (),
+        )
 
     def node_keys(self, ids: Collection[str]) -> dict[str, int]:
         return find_ids(self._db, ids)
 
     def relations(self, keys: Collection[int] | None = None) -> dict[int, Relation]:
-        return self._catalog.relations(self._db, self._catalog.fact_relations if keys is None else keys)
+        return self._catalog.relations(keys, self._notes_of_ids)
+
+    def _notes_of_ids(self, ids: Collection[str]) -> list[tuple[str, int, int, str]]:
+        id_of = {key: id for id, key in find_ids(self._db, ids).items()}
+        return [
+            (id_of[node], relation, form, text) for node, relation, form, text in read_notes(self._db, id_of)
+        ]
 
     def triples(self) -> Iterator[tuple[Term, str, Term]]:
         self.has_streamed = True
@@ -228,7 +190,3 @@ class SqliteSnapshot:
     def attachment(self, name: str) -> bytes | None:
         row = self._db.execute("SELECT content FROM attachment WHERE name = ?", [name]).fetchone()
         return row[0] if row else None
-
-
-def _edge(node: int, code: int, target: int) -> Edge:
-    return Edge(target, code >> 1, node) if code & 1 else Edge(node, code >> 1, target)

@@ -4,11 +4,13 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from kbqa.store.catalog import Catalog
+from kbqa.store.coding import step_code, unpack_steps
 from kbqa.store.protocol import Node, NodeKind, Reached, Step
-from kbqa.store.sqlite.catalog import NODE_COLUMNS, WANTED_NODES, Catalog
-from kbqa.store.sqlite.schema import PROMINENT, json_list, step_code, unpack_steps
+from kbqa.store.reading import MAX_ROUTES, page_of
+from kbqa.store.sqlite.rows import NODE_COLUMNS, WANTED_NODES, node_of
+from kbqa.store.sqlite.schema import PROMINENT, json_list
 
-MAX_ROUTES = 20
 _FEW_WALKS = 200
 """Up to this many walks are read in one query and sorted in Python."""
 _NODE_ORDER = """node.prominence DESC, node.text, CASE WHEN node.form
@@ -35,14 +37,9 @@ def follow(
     for row in rows:
         if row[0] not in routes:
             routes[row[0]] = []
-            ends.append(catalog.node(row))
+            ends.append(node_of(row, catalog))
         routes[row[0]].append(row[6:])
-    page = sorted(ends, key=_rank)[offset : offset + limit]
-    return Reached(page, len(ends), {node.key: sorted(routes[node.key])[:MAX_ROUTES] for node in page})
-
-
-def _rank(node: Node) -> tuple[int, str, str, str]:
-    return -node.prominence, node.term.text, node.term.datatype or "", node.term.language or ""
+    return page_of(ends, routes, limit, offset)
 
 
 class _ManyWalks:
@@ -67,7 +64,7 @@ class _ManyWalks:
         rows = self._query(
             f"SELECT {NODE_COLUMNS} FROM {source} ORDER BY {_NODE_ORDER} LIMIT ?, ?", offset, limit
         )
-        nodes = [self._catalog.node(row) for row in rows]
+        nodes = [node_of(row, self._catalog) for row in rows]
         return Reached(nodes, total, self._routes(nodes))
 
     def _total(self) -> int:

@@ -1,67 +1,39 @@
-"""Rewrites the rows of the nodes that a change touches: step counts, prominence, kind, label and names."""
+"""Works out the nodes that a change touches: step counts, prominence, kind, label and names."""
 
-import sqlite3
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from itertools import compress, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from kbqa.store.coding import ID_FORM, Note, has_forward_step, pack_steps, unpack_steps
 from kbqa.store.naming import USER_ALIAS, Caption, Names, describe_id, describe_value, is_caption
 from kbqa.store.protocol import NodeKind
-from kbqa.store.sqlite.catalog import LABEL, WANTED_NODES, last_node_key, read_notes
-from kbqa.store.sqlite.schema import (
-    has_forward_step,
-    json_list,
-    pack_names,
-    pack_steps,
-    unpack_names,
-    unpack_steps,
-)
-from kbqa.store.sqlite.update_names import NameIndexUpdate
-from kbqa.store.sqlite.update_relations import RelationUpdate
-from kbqa.store.sqlite.writer import Writer
-from kbqa.store.staging import ID_FORM, Integers, Stage, columns_of
-
-Note = tuple[int, int, int, str]
-
-
-class _Stored(NamedTuple):
-    key: int
-    kind: int
-    prominence: int
-    steps: bytearray
-    label: str
-    names: str
+from kbqa.store.staging import Integers, columns_of
+from kbqa.store.tables import Tables
+from kbqa.store.update.ports import NodeColumns, NodePage, Stored
+from kbqa.store.update.relations import RelationUpdate
 
 
 class NodeUpdate:
     """Works on columns, not rows, since a first load brings millions of nodes through here."""
 
-    def __init__(
-        self,
-        before: sqlite3.Connection,
-        writer: Writer,
-        stage: Stage,
-        sign: int,
-        relations: RelationUpdate,
-        aliases: Mapping[str, Sequence[str]],
-    ) -> None:
-        self._before, self._writer, self._stage, self._sign = before, writer, stage, sign
-        self._relations, self._aliases = relations, aliases
-        self._names = NameIndexUpdate(writer, stage)
+    def __init__(self, tables: Tables, before: Stored, sign: int, relations: RelationUpdate) -> None:
+        self._tables, self._before, self._sign, self._relations = tables, before, sign, relations
+        self._aliases, self._relation_ids, self._last_key = (
+            tables.aliases,
+            tables.relation_ids,
+            tables.last_key,
+        )
         self._standing = cache(relations.standing)
-        self._entities = 0
-        self._last_key = last_node_key(before)
-        stage.run("CREATE TEMP TABLE new_hash (hash INTEGER, node UINTEGER)")
 
-    def update(self, terms: pa.Table, edges: Iterable[pa.Table], notes: Iterable[Note]) -> None:
+    def update(self, terms: pa.Table, edges: Iterable[pa.Table], notes: Iterable[Note]) -> NodePage:
         """Take one page of terms, with the changed edges and notes that start at them."""
         keys = terms["key"].to_numpy()
         steps, prominences = _count_steps(keys, edges)
-        stored = self._retire(keys[keys <= self._last_key].tolist())
+        stored = self._before.nodes(keys[keys <= self._last_key].tolist())
         places = keys.searchsorted([old.key for old in stored])
         for place, old in zip(places, stored, strict=True):
             steps[place] = self._merge_steps(old.steps, steps[place])
@@ -69,29 +41,16 @@ class NodeUpdate:
         captions = self._captions([old.key for old in stored], notes)
         existed = np.isin(np.arange(len(keys)), places)
         exists = (prominences > 0) | np.isin(keys, list(captions))
-        self._insert(terms.filter(exists), list(compress(steps, exists)), prominences[exists], captions)
-        hashes = terms.select(["hash", "key"])
-        self._writer.delete("node_hash", ["hash", "node"], columns_of(hashes.filter(existed & ~exists)))
-        self._stage.append("new_hash", hashes.filter(exists & ~existed).columns)
-
-    def finish(self) -> None:
-        self._writer.execute("UPDATE state SET entities = entities + ?", [self._entities])
-        for page in self._stage.sorted_pages("FROM new_hash", "hash, node"):
-            self._writer.insert_integers("node_hash", page.columns)
-        self._names.finish()
-
-    def _retire(self, keys: list[int]) -> list[_Stored]:
-        """Take the stored rows of these nodes out of the table, the name index and the counts."""
-        rows = self._before.execute(
-            f"SELECT node.key, kind, prominence, steps, {LABEL}, names FROM {WANTED_NODES}",
-            [json_list(keys)],
+        new = self._described(
+            terms.filter(exists), list(compress(steps, exists)), prominences[exists], captions
         )
-        if stored := [_Stored(*row) for row in rows]:
-            old_keys, kinds, prominences, steps, labels, names = zip(*stored, strict=True)
-            self._writer.delete("node", ["key"], [old_keys])
-            self._names.stage(old_keys, kinds, prominences, list(map(unpack_names, names, labels)), -1)
-            self._tally(kinds, steps, -1)
-        return stored
+        self._tally(
+            [old.kind for old in stored], [old.steps for old in stored], [old.names for old in stored], -1
+        )
+        self._tally(new.kinds, new.steps, new.names, 1)
+        self._tables.last_key = max([self._tables.last_key, *new.keys[-1:]])
+        hashes = terms.select(["hash", "key"])
+        return NodePage(stored, new, hashes.filter(exists & ~existed), hashes.filter(existed & ~exists))
 
     def _merge_steps(self, old: bytearray, change: bytearray) -> bytearray:
         counts = unpack_steps(old)
@@ -102,7 +61,7 @@ class NodeUpdate:
     def _captions(self, stored: Collection[int], notes: Iterable[Note]) -> dict[int, list[Caption]]:
         """An entry for each node that has a note after the change."""
         if stored:
-            old = set(read_notes(self._before, stored))
+            old = set(self._before.notes(stored))
             notes = old.union(notes) if self._sign > 0 else old.difference(notes)
         captions: dict[int, list[Caption]] = {}
         for node, relation, form, text in notes:
@@ -111,26 +70,18 @@ class NodeUpdate:
                 found.append((standing, text))
         return captions
 
-    def _insert(
+    def _described(
         self,
         terms: pa.Table,
         steps: list[bytearray],
         prominences: Integers,
         captions: dict[int, list[Caption]],
-    ) -> None:
-        if not steps:
-            return
+    ) -> NodeColumns:
         keys, texts, forms = columns_of(terms.select(["key", "text", "form"]))
         described = map(self._describe, texts, forms, steps, map(captions.get, keys))
-        node_kinds, labels, names = zip(*described, strict=True)
+        node_kinds, labels, names = zip(*described, strict=True) if keys else ((), (), ())
         kinds = list(map(int, node_kinds))  # sqlite3 and numpy are slow with enums
-        own_labels = ["" if label == text else label for label, text in zip(labels, texts, strict=True)]
-        packed_names = list(map(pack_names, names, labels))
-        self._writer.insert(
-            "node", [keys, kinds, prominences.tolist(), forms, steps, own_labels, texts, packed_names]
-        )
-        self._names.stage(keys, kinds, prominences, names, 1)
-        self._tally(kinds, steps, 1)
+        return NodeColumns(keys, texts, forms, kinds, prominences, steps, labels, names)
 
     def _describe(
         self, text: str, form: int, steps: bytearray, captions: list[Caption] | None
@@ -139,17 +90,18 @@ class NodeUpdate:
             return describe_value(text)
         if text in self._aliases:
             captions = (captions or []) + [(USER_ALIAS, alias) for alias in self._aliases[text]]
-        return describe_id(
-            text, captions or (), bool(steps), has_forward_step(steps), self._relations.ids_in_use
-        )
+        return describe_id(text, captions or (), bool(steps), has_forward_step(steps), self._relation_ids)
 
-    def _tally(self, kinds: Sequence[int], steps: Sequence[bytearray], sign: int) -> None:
-        self._entities += sign * (kinds.count(NodeKind.ENTITY) + kinds.count(NodeKind.ROW))
+    def _tally(
+        self, kinds: Sequence[int], steps: Sequence[bytearray], names: Sequence[Names], sign: int
+    ) -> None:
+        self._tables.names += sign * sum(map(len, names))
+        self._tables.entities += sign * (kinds.count(NodeKind.ENTITY) + kinds.count(NodeKind.ROW))
         packed = b"".join(compress(steps, map(NodeKind.MEDIATOR.__eq__, kinds)))
         codes, counts = np.frombuffer(packed, "<u4").reshape(-1, 2).T
         totals = np.bincount(codes, counts)
         for code in np.flatnonzero(totals).tolist():
-            self._relations.mediator_facts[code] += sign * int(totals[code])
+            self._relations.count_mediator_facts(code, sign * int(totals[code]))
 
 
 def _count_steps(keys: Integers, edges: Iterable[pa.Table]) -> tuple[list[bytearray], Integers]:

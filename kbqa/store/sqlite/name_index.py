@@ -23,7 +23,6 @@ class NameIndexUpdate:
 
     def __init__(self, writer: Writer, stage: Stage) -> None:
         self._writer, self._stage = writer, stage
-        self._change = 0
         stage.run("""
             CREATE TEMP TABLE name (node UINTEGER, kind TINYINT, prominence UINTEGER, place INTEGER,
                 is_alias TINYINT, text VARCHAR, keys VARCHAR, words VARCHAR, sign TINYINT)
@@ -46,13 +45,11 @@ class NameIndexUpdate:
         of_node = [np.repeat(column, counts) for column in (nodes, kinds, prominences)]
         strings = [pa.array(column, pa.string()) for column in (texts, keys, spaced)]
         self._stage.append("name", [*of_node, places, is_alias, *strings, np.full(len(texts), sign)])
-        self._change += sign * len(texts)
 
     def finish(self) -> None:
         self._write_keys()
         self._write_words()
         self._write_word_counts()
-        self._writer.execute("UPDATE state SET names = names + ?", [self._change])
 
     def _write_keys(self) -> None:
         keyed = "(SELECT unnest(string_split(keys, '|')) AS key, * FROM name WHERE keys != '')"

@@ -1,61 +1,85 @@
-"""Adds staged triples to a database, or removes them. A first load is an addition to an empty one."""
+"""Adds staged triples to a graph, or removes them. A first load is an addition to an empty one."""
 
-import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from kbqa.store.coding import term_hash
 from kbqa.store.protocol import WriteReport
-from kbqa.store.sqlite.catalog import find_terms, last_node_key
-from kbqa.store.sqlite.schema import term_hash
-from kbqa.store.sqlite.update_nodes import NodeUpdate
-from kbqa.store.sqlite.update_relations import RelationUpdate
-from kbqa.store.sqlite.writer import Writer
 from kbqa.store.staging import TEXT_WEIGHT, Stage, columns_of
+from kbqa.store.tables import Tables
+from kbqa.store.update.nodes import NodeUpdate
+from kbqa.store.update.ports import Sink, Stored
+from kbqa.store.update.relations import RelationUpdate
 
 _STORED_NODE_WEIGHT = 20
 """A stored node brings all its stored notes into memory, and their number is not known beforehand."""
 _EDGE_PAGE_ROWS = 262_144
-_EDGE_KEY = ("node", "step", "target")
-_NOTE_KEY = ("node", "relation", "form", "text")
-_FACT_PROBE = "SELECT 1 FROM edge WHERE node = ? AND step = ? << 1 AND target = ?"
-_NOTE_PROBE = "SELECT 1 FROM note WHERE node = ? AND relation = ? AND form = ? AND text = ?"
+
+
+class Change(NamedTuple):
+    tables: Tables
+    """Those of the graph to change. The update brings them up to date."""
+    batches: Iterable[pa.RecordBatch]
+    sign: int = 1
+    """1 to add and -1 to remove."""
+    renamed: Sequence[str] = ()
+    """Ids whose aliases have changed."""
 
 
 class Update:
-    """`sign` is 1 to add and -1 to remove. The work grows with the change, not with the graph."""
+    """The work grows with the change, not with the graph."""
 
-    def __init__(
-        self,
-        before: sqlite3.Connection,
-        writer: Writer,
-        stage: Stage,
-        sign: int,
-        name_predicates: Collection[str],
-        aliases: Mapping[str, Sequence[str]],
-    ) -> None:
-        self._before, self._writer, self._stage, self._sign = before, writer, stage, sign
-        self._aliases = aliases
-        self._relations = RelationUpdate(before, writer, stage, sign, name_predicates)
-        self._last_key = last_node_key(before)
+    def __init__(self, change: Change, before: Stored, stage: Stage) -> None:
+        self._change, self._before, self._stage, self._sign = change, before, stage, change.sign
+        self._relations = RelationUpdate(change.tables, before, stage, change.sign)
+        self._last_key = change.tables.last_key
 
-    def apply(self, batches: Iterable[pa.RecordBatch]) -> WriteReport:
-        stage, relations = self._stage, self._relations
-        stage.receive(batches, relations.code_relation, relations.code_form)
-        stage.mention(relations.mentioned)  # a node is hidden while its id is that of a relation
+    def prepare(self) -> WriteReport:
+        """Read the batches. The stage then holds what changes, in the tables term, fact, edge and note."""
+        stage, relations, before = self._stage, self._relations, self._before
+        stage.receive(self._change.batches, relations.code_relation, relations.code_form)
+        # A node is hidden while its id is that of a relation.
+        stage.mention([*self._change.renamed, *relations.mentioned])
         self._assign_keys()
         self._code_triples()
         triples = stage.count("fact") + stage.count("note")
         if self._last_key or self._sign < 0:
-            self._keep_changes("fact", "greatest(subject, object)", _FACT_PROBE, stage.pages)
-            self._keep_changes("note", "node", _NOTE_PROBE, stage.text_pages)
+            self._keep_changes("fact", "greatest(subject, object)", before.has_facts, stage.pages)
+            self._keep_changes("note", "node", before.has_notes, stage.text_pages)
             self._keep_touched_terms()
-        changed = stage.count("fact") + stage.count("note")
-        self._writer.changes_triples = changed > 0
         relations.count_triples()
-        self._write_graph()
-        return WriteReport(triples=triples, changed=changed, total=relations.write())
+        stage.run("""
+            CREATE TEMP TABLE edge AS
+                SELECT subject AS node, relation * 2 AS step, object AS target FROM fact
+                UNION ALL SELECT object, relation * 2 + 1, subject FROM fact ORDER BY ALL
+        """)
+        changed = stage.count("fact") + stage.count("note")
+        return WriteReport(triples=triples, changed=changed, total=self._change.tables.triples)
+
+    def write(self, sink: Sink) -> None:
+        """Go through the nodes in order of key, so that a first load only ever appends."""
+        stage = self._stage
+        nodes = NodeUpdate(self._change.tables, self._before, self._sign, self._relations)
+        for first, last in stage.spans(f"""
+            SELECT key, {TEXT_WEIGHT} + if(key <= {self._last_key}, {_STORED_NODE_WEIGHT}, 0) FROM term
+            UNION ALL SELECT node, {TEXT_WEIGHT} FROM note
+        """):
+            span = f"node BETWEEN {first} AND {last}"
+            terms = stage.table(f"FROM term WHERE key BETWEEN {first} AND {last}")
+            notes = columns_of(stage.table(f"FROM note WHERE {span}"))
+            sink.write_notes(notes)
+            sink.write_nodes(nodes.update(terms, self._written_edges(span, sink), zip(*notes, strict=True)))
+        stage.run("DROP TABLE edge; DROP TABLE note")
+        self._relations.finish()
+
+    def _written_edges(self, span: str, sink: Sink) -> Iterator[pa.Table]:
+        for page in self._stage.pages("edge", span, _EDGE_PAGE_ROWS):
+            sink.write_edges(page)
+            yield page
 
     def _assign_keys(self) -> None:
         """Fill term(key, text, form, hash). New terms are numbered in order of appearance."""
@@ -75,7 +99,7 @@ class Update:
             hashes = [term_hash(text) for text in texts]
             keys = np.zeros(len(texts), dtype=np.int64)
             if self._last_key:
-                known = find_terms(self._before, sorted(hashes))
+                known = self._before.find_terms(hashes)
                 keys[:] = [known.get(term, 0) for term in zip(texts, page["form"].to_pylist(), strict=True)]
             new = np.flatnonzero(keys == 0)
             keys[new] = np.arange(next_key, next_key + len(new))
@@ -109,7 +133,11 @@ class Update:
         """)
 
     def _keep_changes(
-        self, staged: str, newest_node: str, probe: str, pages: Callable[[str], Iterator[pa.Table]]
+        self,
+        staged: str,
+        newest_node: str,
+        probe: Callable[[list[Any]], list[bool]],
+        pages: Callable[[str], Iterator[pa.Table]],
     ) -> None:
         """Drop the staged triples that are there already or, in a removal, are not. The order is kept."""
         is_removal = self._sign < 0
@@ -120,11 +148,9 @@ class Update:
         """)
         for page in pages("offered"):
             *columns, may_be_stored = columns_of(page)
-            changes = [
-                bool(may and self._before.execute(probe, row).fetchall()) == is_removal
-                for may, row in zip(may_be_stored, zip(*columns, strict=True), strict=True)
-            ]
-            self._stage.append(staged, page.filter(changes).columns[:-1])
+            is_stored = np.array(may_be_stored)
+            is_stored[is_stored.nonzero()] = probe(list(compress(zip(*columns, strict=True), may_be_stored)))
+            self._stage.append(staged, page.filter(is_stored == is_removal).columns[:-1])
         self._stage.run("DROP TABLE offered")
 
     def _keep_touched_terms(self) -> None:
@@ -135,38 +161,3 @@ class Update:
                 UNION ALL SELECT key FROM term SEMI JOIN mentioned USING (text)
             ) ORDER BY key
         """)
-
-    def _write_graph(self) -> None:
-        """Go through the nodes in order of key, so that a first load only ever appends to each table."""
-        stage = self._stage
-        stage.run("""
-            CREATE TEMP TABLE edge AS
-                SELECT subject AS node, relation * 2 AS step, object AS target FROM fact
-                UNION ALL SELECT object, relation * 2 + 1, subject FROM fact ORDER BY ALL
-        """)
-        nodes = NodeUpdate(self._before, self._writer, stage, self._sign, self._relations, self._aliases)
-        for first, last in stage.spans(f"""
-            SELECT key, {TEXT_WEIGHT} + if(key <= {self._last_key}, {_STORED_NODE_WEIGHT}, 0) FROM term
-            UNION ALL SELECT node, {TEXT_WEIGHT} FROM note
-        """):
-            span = f"node BETWEEN {first} AND {last}"
-            terms = stage.table(f"FROM term WHERE key BETWEEN {first} AND {last}")
-            notes = columns_of(stage.table(f"FROM note WHERE {span}"))
-            self._write_notes(notes)
-            nodes.update(terms, self._write_edges(span), zip(*notes, strict=True))
-        stage.run("DROP TABLE edge; DROP TABLE note")
-        nodes.finish()
-
-    def _write_edges(self, span: str) -> Iterator[pa.Table]:
-        for page in self._stage.pages("edge", span, _EDGE_PAGE_ROWS):
-            if self._sign > 0:
-                self._writer.insert_integers("edge", page.columns)
-            else:
-                self._writer.delete("edge", _EDGE_KEY, columns_of(page))
-            yield page
-
-    def _write_notes(self, columns: list[list[object]]) -> None:
-        if self._sign > 0:
-            self._writer.insert("note", columns)
-        else:
-            self._writer.delete("note", _NOTE_KEY, columns)

@@ -1,0 +1,46 @@
+"""Deletes what neither the current state needs, nor a past one within its grace period."""
+
+import re
+import secrets
+import time
+
+from kbqa.store.elastic.client import Json
+from kbqa.store.elastic.control import Control
+from kbqa.store.elastic.documents import ended_by
+from kbqa.store.elastic.manifest import State
+from kbqa.store.elastic.turn import Turn
+
+_GENERATION = re.compile(r".*\.graph-(\d+)-[0-9a-f]{8}")
+
+
+def new_generation(name: str, turn: Turn) -> str:
+    return f"{name}.graph-{turn.number}-{secrets.token_hex(4)}"
+
+
+def sweep(control: Control, turn: Turn) -> None:
+    """What later turns have made is left alone, in case this writer has lost the lock."""
+    cluster = control.cluster
+    cluster.refresh(cluster.name)
+    needed = [turn.state] if turn.state else []
+    expired: list[State] = []
+    for hit in control.find("past", ["state", "expires"]):
+        is_needed = hit["_source"]["expires"] > time.time()
+        (needed if is_needed else expired).append(State.model_validate(hit["_source"]["state"]))
+    turn.confirm()
+    for state in expired:
+        control.delete(state.past_id)  # first, since it is how a late reader learns not to trust its reads
+    chunks, indices = set().union(*(state.chunks for state in needed)), {state.index for state in needed}
+    for hit in list(control.find("chunk", ["turn"])):
+        if hit["_id"] not in chunks and hit["_source"]["turn"] <= turn.number:
+            control.delete(hit["_id"])
+    for index in cluster.call("GET", f"/{cluster.name}.graph-*/_alias"):
+        if (match := _GENERATION.fullmatch(index)) and index not in indices and int(match[1]) <= turn.number:
+            cluster.call("DELETE", f"/{index}", allow=[404], is_slow=True)
+    if turn.state and any(state.index == turn.state.index for state in expired):
+        oldest = min(state.revision for state in needed if state.index == turn.state.index)
+        query = _unreadable(oldest, turn.state.abandoned)
+        cluster.call("POST", f"/{turn.state.index}/_delete_by_query?conflicts=proceed", query, is_slow=True)
+
+
+def _unreadable(oldest: int, abandoned: list[int]) -> Json:
+    return {"query": {"bool": {"should": [ended_by(oldest, abandoned), {"terms": {"since": abandoned}}]}}}

@@ -1,0 +1,44 @@
+"""The orders and limits that make every store give the same results."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from kbqa.store.protocol import NameMatch, Node, NodeKind, Reached, Step
+
+KINDS = tuple(NodeKind)
+MAX_ROUTES = 20
+MAX_MEDIATORS = 200
+MAX_WORDED_NAMES = 1024
+"""How many of one node's names can be found by their words."""
+
+Route = tuple[int, ...]
+
+
+def rank(node: Node) -> tuple[int, str, str, str]:
+    return -node.prominence, node.term.text, node.term.datatype or "", node.term.language or ""
+
+
+def page_of(ends: Iterable[Node], routes: Mapping[int, list[Route]], limit: int, offset: int) -> Reached:
+    """One page, from all the ends of a path and the routes to each."""
+    page = sorted(ends, key=rank)[offset : offset + limit]
+    return Reached(page, len(routes), {node.key: sorted(routes[node.key])[:MAX_ROUTES] for node in page})
+
+
+def are_words(words: Sequence[str]) -> bool:
+    return bool(words) and all(word.rstrip("+#").isalnum() for word in words)
+
+
+def by_prominence(matches: Iterable[NameMatch]) -> list[NameMatch]:
+    return sorted(matches, key=lambda match: (-match.prominence, match.name))
+
+
+def onward_steps(
+    code: int, mediators: Iterable[Iterable[tuple[int, int]]], steps: Mapping[int, Step]
+) -> dict[Step, int]:
+    """Sum the (step code, count) pairs of the mediators that `code` led to, less the way back."""
+    counts: Counter[int] = Counter()
+    for pairs in mediators:
+        for onward, count in pairs:
+            counts[onward] += count
+        counts[code ^ 1] -= 1
+    return {steps[onward]: count for onward, count in counts.items() if count}

@@ -1,0 +1,61 @@
+"""The queries that both a reader and a writer make."""
+
+import sqlite3
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from kbqa.store.catalog import Catalog
+from kbqa.store.coding import ID_FORM, term_hash
+from kbqa.store.protocol import Node, Term
+from kbqa.store.reading import KINDS
+from kbqa.store.sqlite.schema import json_list
+from kbqa.store.tables import RelationRow, Tables
+
+LABEL = "iif(node.label = '', node.text, node.label)"
+NODE_COLUMNS = f"node.key, node.text, node.form, node.kind, {LABEL}, node.prominence"
+WANTED_NODES = "json_each(?) AS wanted CROSS JOIN node ON node.key = wanted.value"
+
+
+def node_of(row: tuple[Any, ...], catalog: Catalog) -> Node:
+    """From a row that starts with NODE_COLUMNS."""
+    return Node(row[0], Term(row[1], *catalog.forms[row[2]]), KINDS[row[3]], row[4], row[5])
+
+
+def read_tables(db: sqlite3.Connection) -> Tables:
+    aliases: dict[str, list[str]] = {}
+    for id, alias in db.execute("SELECT id, alias FROM alias ORDER BY id, alias"):
+        aliases.setdefault(id, []).append(alias)
+    ((entities, names, last_key),) = db.execute(
+        "SELECT entities, names, (SELECT coalesce(max(key), 0) FROM node) FROM state"
+    )
+    return Tables(
+        name_predicates={id for (id,) in db.execute("SELECT id FROM name_predicate")},
+        aliases=aliases,
+        forms=db.execute("SELECT datatype, language FROM form ORDER BY key").fetchall(),
+        relations={row[0]: RelationRow(*row) for row in db.execute("SELECT * FROM relation")},
+        entities=entities,
+        names=names,
+        last_key=last_key,
+    )
+
+
+def read_notes(db: sqlite3.Connection, nodes: Iterable[int]) -> sqlite3.Cursor:
+    return db.execute(
+        "SELECT note.* FROM json_each(?) AS wanted CROSS JOIN note ON note.node = wanted.value",
+        [json_list(nodes)],
+    )
+
+
+def find_terms(db: sqlite3.Connection, hashes: Iterable[int]) -> dict[tuple[str, int], int]:
+    """The keys, by text and form, of all nodes with one of these hashes."""
+    rows = db.execute(
+        """SELECT node.text, node.form, node.key FROM json_each(?) AS wanted
+        CROSS JOIN node_hash ON node_hash.hash = wanted.value CROSS JOIN node ON node.key = node_hash.node""",
+        [json_list(hashes)],
+    )
+    return {(text, form): key for text, form, key in rows}
+
+
+def find_ids(db: sqlite3.Connection, ids: Collection[str]) -> dict[str, int]:
+    found = find_terms(db, map(term_hash, ids))
+    return {id: found[id, ID_FORM] for id in ids if (id, ID_FORM) in found}

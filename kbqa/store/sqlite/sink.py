@@ -1,0 +1,102 @@
+"""Writes an update into the tables."""
+
+import sqlite3
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kbqa.store.sqlite.name_index import NameIndexUpdate
+from kbqa.store.sqlite.rows import read_tables
+from kbqa.store.sqlite.schema import LISTED_FACTS, json_list, pack_names
+from kbqa.store.sqlite.writer import Writer
+from kbqa.store.staging import Stage, columns_of
+from kbqa.store.tables import Tables
+from kbqa.store.update.ports import NodeColumns, NodePage
+from kbqa.store.update.triples import Change
+
+_EDGE_KEY = ("node", "step", "target")
+_NOTE_KEY = ("node", "relation", "form", "text")
+
+
+class SqliteSink:
+    def __init__(self, before: sqlite3.Connection, writer: Writer, stage: Stage, change: Change) -> None:
+        self._before, self._writer, self._stage = before, writer, stage
+        self._tables, self._adds = change.tables, change.sign > 0
+        self._names = NameIndexUpdate(writer, stage)
+        stage.run("CREATE TEMP TABLE new_hash (hash INTEGER, node UINTEGER)")
+
+    def write_notes(self, columns: list[list[Any]]) -> None:
+        if self._adds:
+            self._writer.insert("note", columns)
+        else:
+            self._writer.delete("note", _NOTE_KEY, columns)
+
+    def write_edges(self, page: pa.Table) -> None:
+        if self._adds:
+            self._writer.insert_integers("edge", page.columns)
+        else:
+            self._writer.delete("edge", _EDGE_KEY, columns_of(page))
+
+    def write_nodes(self, page: NodePage) -> None:
+        if page.old:
+            keys, kinds, prominences, _, names = zip(*page.old, strict=True)
+            self._writer.delete("node", ["key"], [keys])
+            self._names.stage(keys, kinds, prominences, names, -1)
+        self._insert(page.new)
+        self._writer.delete("node_hash", ["hash", "node"], columns_of(page.dropped))
+        self._stage.append("new_hash", page.created.columns)
+
+    def finish(self) -> None:
+        for page in self._stage.sorted_pages("FROM new_hash", "hash, node"):
+            self._writer.insert_integers("node_hash", page.columns)
+        self._names.finish()
+        old, new = read_tables(self._before), self._tables
+        self._write_tables(old, new)
+        self._list_subjects(old, new)
+
+    def _insert(self, new: NodeColumns) -> None:
+        keys, texts, forms, kinds, prominences, steps, labels, names = new
+        own_labels = ["" if label == text else label for label, text in zip(labels, texts, strict=True)]
+        packed_names = list(map(pack_names, names, labels))
+        self._writer.insert(
+            "node", [keys, kinds, prominences.tolist(), forms, steps, own_labels, texts, packed_names]
+        )
+        self._names.stage(keys, kinds, prominences, names, 1)
+
+    def _write_tables(self, old: Tables, new: Tables) -> None:
+        self._writer.execute("UPDATE state SET entities = ?, names = ?", [new.entities, new.names])
+        for (table, key, stored), (*_, wanted) in zip(_rows(old), _rows(new), strict=True):
+            if gone := stored - wanted:
+                self._writer.delete(table, key, list(zip(*gone, strict=True))[: len(key)])
+            if added := wanted - stored:
+                self._writer.insert(table, list(zip(*added, strict=True)))
+
+    def _list_subjects(self, old: Tables, new: Tables) -> None:
+        """A list may keep nodes that have lost the relation, since readers look each one up."""
+        small = {key for key, row in new.relations.items() if row.triples <= LISTED_FACTS}
+        self._writer.delete("subject", ["relation"], [sorted(old.relations.keys() - small)])
+        if not self._adds or not small:
+            return
+        lists = self._stage.table(f"""SELECT relation, list(subject) AS nodes FROM fact
+            SEMI JOIN (SELECT unnest({json_list(small)}) AS relation) USING (relation) GROUP BY relation""")
+        for key, nodes in zip(lists["relation"].to_pylist(), lists["nodes"], strict=True):
+            row = self._before.execute("SELECT nodes FROM subject WHERE relation = ?", [key]).fetchone()
+            if row or key not in old.relations:
+                listed = np.sort(np.concatenate([np.frombuffer(row[0] if row else b"", "<u4"), nodes.values]))
+                distinct = listed[np.diff(listed, prepend=0) > 0].astype("<u4")
+                self._writer.execute("REPLACE INTO subject VALUES (?, ?)", [key, distinct.tobytes()])
+
+
+def _rows(tables: Tables) -> list[tuple[str, list[str], set[tuple[Any, ...]]]]:
+    """Each small table's name, key columns and rows."""
+    return [
+        ("form", ["key"], {(key, *form) for key, form in enumerate(tables.forms)}),
+        ("relation", ["key"], {tuple(vars(row).values()) for row in tables.relations.values()}),
+        ("name_predicate", ["id"], {(id,) for id in tables.name_predicates}),
+        (
+            "alias",
+            ["id", "alias"],
+            {(id, each) for id, aliases in tables.aliases.items() for each in aliases},
+        ),
+    ]

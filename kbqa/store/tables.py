@@ -1,0 +1,43 @@
+"""The part of a knowledge base that is small enough for every reader and writer to hold in memory."""
+
+from dataclasses import dataclass, field
+
+Form = tuple[str | None, str | None]
+"""A datatype and a language."""
+
+
+@dataclass
+class RelationRow:
+    key: int
+    id: str
+    triples: int = 0
+    mediator_subjects: int = 0
+    mediator_objects: int = 0
+    examples: bytes = b""
+
+
+@dataclass
+class Tables:
+    """A write changes a copy of these in place."""
+
+    name_predicates: set[str] = field(default_factory=set)
+    aliases: dict[str, list[str]] = field(default_factory=dict)
+    """What the user added to each id, sorted."""
+    forms: list[Form] = field(default_factory=lambda: [(None, None)])
+    relations: dict[int, RelationRow] = field(default_factory=dict)
+    entities: int = 0
+    names: int = 0
+    last_key: int = 0
+    """No node has a higher key."""
+
+    @property
+    def triples(self) -> int:
+        return sum(row.triples for row in self.relations.values())
+
+    @property
+    def relation_ids(self) -> set[str]:
+        return {row.id for row in self.relations.values() if row.triples}
+
+    def emptied(self) -> "Tables":
+        """What survives a replace."""
+        return Tables(self.name_predicates, self.aliases)

@@ -1,0 +1,1 @@
+"""Works out what a write changes, in the same way for every store."""

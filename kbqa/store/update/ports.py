@@ -1,0 +1,68 @@
+"""What an update reads from a store, and what it hands back to be written."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import pyarrow as pa
+
+from kbqa.store.coding import Note
+from kbqa.store.naming import Names
+from kbqa.store.staging import Integers
+
+
+class StoredNode(NamedTuple):
+    key: int
+    kind: int
+    prominence: int
+    steps: bytearray
+    names: Names
+
+
+class Stored(Protocol):
+    """The graph as it was before the update."""
+
+    def find_terms(self, hashes: Collection[int]) -> dict[tuple[str, int], int]:
+        """The keys, by text and form, of all nodes with one of these hashes."""
+
+    def has_facts(self, facts: Sequence[tuple[int, int, int]]) -> list[bool]: ...
+
+    def has_notes(self, notes: Sequence[Note]) -> list[bool]: ...
+
+    def nodes(self, keys: Collection[int]) -> list[StoredNode]: ...
+
+    def notes(self, nodes: Collection[int]) -> Iterable[Note]: ...
+
+    def facts_of(self, relations: Collection[int]) -> Iterable[tuple[int, int, int, str, str]]:
+        """Each fact's subject, relation and object, and the texts of its two ends."""
+
+
+class NodeColumns(NamedTuple):
+    """Nodes as they are after the update."""
+
+    keys: list[int]
+    texts: list[str]
+    forms: list[int]
+    kinds: list[int]
+    prominences: Integers
+    steps: list[bytearray]
+    labels: Sequence[str]
+    names: Sequence[Names]
+
+
+class NodePage(NamedTuple):
+    old: list[StoredNode]
+    new: NodeColumns
+    created: pa.Table
+    dropped: pa.Table
+    """The hashes and keys of the nodes that are only new, and of those that are only old."""
+
+
+class Sink(Protocol):
+    """Takes an update in spans of node keys: each span's changed notes, then its edges, then its nodes."""
+
+    def write_notes(self, columns: list[list[Any]]) -> None: ...
+
+    def write_edges(self, page: pa.Table) -> None:
+        """Sorted rows of node, step code and target. Each changed fact comes once from either end."""
+
+    def write_nodes(self, page: NodePage) -> None: ...
