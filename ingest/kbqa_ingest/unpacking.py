@@ -11,18 +11,29 @@ import pyarrow.parquet as pq
 from kbqa_ingest.sources import open_source
 
 _BLOCK = 2**20
+ANY_RATIO_BYTES = 100_000_000
+"""This much may be packed however well."""
 
 
-def unpacks_beyond(path: Path, limit: int) -> bool:
-    """Looks through gzip and its kind, a workbook's zip, and Parquet's pages. It stops at the limit."""
+def unpacks_beyond(path: Path, limit: int, ratio: int) -> bool:
+    """Looks through gzip and its kind, a workbook's zip, and Parquet's pages.
+
+    The ratio is held against the part read so far, so a file that is all repeats is refused at its start.
+    """
+
+    def room(packed: int) -> int:
+        return min(limit, max(packed * ratio, ANY_RATIO_BYTES))
+
     with open_source(path, None) as source:
         stream, size = source.binary(), 0
         head = stream.peek(4)[:4]
-        while source.is_compressed and size <= limit and (block := stream.read(_BLOCK)):
+        while source.is_compressed and (block := stream.read(_BLOCK)):
             size += len(block)
-        if max(size, source.size) > limit:
-            return True
-        return head in _STATED_SIZES and _stated_size(head, source.seekable()) > limit
+            if size > room(source.position):
+                return True
+        if head in _STATED_SIZES:
+            size = _stated_size(head, source.seekable())
+        return max(size, source.size) > room(source.size)
 
 
 def _stated_size(head: bytes, file: IO[bytes]) -> int:

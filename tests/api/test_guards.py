@@ -194,3 +194,19 @@ def test_a_server_that_could_take_no_upload_does_not_start(start, tmp_path):
     ) as process:
         assert "holds other files" in process.communicate()[1]
     assert process.returncode == 1
+
+
+def test_a_cluster_that_is_down_gives_503_and_its_password_stays_secret(serving, problem):
+    with socket.socket() as silent:  # bound and not listening, so it refuses connections
+        silent.bind(("127.0.0.1", 0))
+        url = f"http://admin:hunter2@127.0.0.1:{silent.getsockname()[1]}/films"
+        with serving("serve", "--kb", url, settings={"write_token": "w"}) as (process, client):
+            for response in (
+                client.post("/v1/ask", json=BORN),
+                client.get("/health/ready"),
+                client.post("/v1/jobs", content=b"a,b,c", headers=bearer("w")),
+            ):
+                assert "cannot be reached" in problem(response, 503)
+            assert client.get("/health/live").status_code == 200
+    assert '"level": "error"' in "".join(process.log)
+    assert "hunter2" not in "".join(process.log)

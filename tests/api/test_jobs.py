@@ -6,6 +6,7 @@ import json
 import os
 import re
 import signal
+import socket
 import time
 import zipfile
 from datetime import timedelta
@@ -175,6 +176,15 @@ def test_an_upload_that_unpacks_too_far(client, problem):
         assert "unpacks to more" in finished(client, response.headers["Location"])["error"]
     else:
         assert "unpacks to more" in problem(response, 413)
+
+
+def test_an_upload_that_is_broken_off_starts_no_job(client, scratch):
+    before = client.get("/v1/jobs").json()
+    head = f"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: 99"
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as connection:
+        connection.sendall(f"{head}\r\n\r\n<a:a> <a:b> <a:c> .\n".encode())
+        state_when(client, "/v1/jobs", lambda _: list(scratch.glob("kbqa-job-*/upload/upload")))
+    assert state_when(client, "/v1/jobs", lambda _: not list(scratch.glob("kbqa-job-*"))) == before
 
 
 def test_add_triples_then_remove_those_of_a_reply(client):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kbqa import KnowledgeBase
+from kbqa_api.server.heads import MAX_HEAD_BYTES
 from kbqa_api.server.settings import Settings
 
 MAX_BATCH, MAX_BODY_BYTES = Settings().max_batch, Settings().max_body_bytes
@@ -156,6 +157,12 @@ def test_bad_bodies(client, body, status, detail, problem):
 
 def test_a_body_of_unstated_length_is_limited_too(client, problem):
     problem(client.post("/v1/ask", content=iter([b" " * MAX_BODY_BYTES, b" "])), 413)
+
+
+def test_headers_are_limited(client):
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as connection:
+        connection.sendall(b"GET /v1/stats HTTP/1.1\r\nCookie: ".ljust(MAX_HEAD_BYTES + 1, b"x"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
 def test_bad_batches(client, problem):

@@ -18,12 +18,14 @@ from kbqa import KnowledgeBase
 from kbqa.errors import InputError, KbqaError, StoreError, StoreUnavailable
 from kbqa.models.model import load_model
 from kbqa_api.server.app import create_app
+from kbqa_api.server.heads import LimitedHeads
 from kbqa_api.server.logs import start_logging
 from kbqa_api.server.monitoring import SHARED_FOLDER
 from kbqa_api.server.settings import Settings, is_loopback
 from kbqa_api.terminal import notify
 
 _UVICORN: dict[str, Any] = {
+    "http": LimitedHeads,
     "log_config": None,
     "access_log": False,  # it would record the text of every question sent by GET
     "server_header": False,

@@ -61,7 +61,9 @@ class Loader:
             self._may_interrupt = False
 
     def _check_size(self) -> None:
-        is_too_large = unpacks_beyond(self._file, self._order.max_unpacked_bytes)
+        is_too_large = unpacks_beyond(
+            self._file, self._order.max_unpacked_bytes, self._order.max_unpack_ratio
+        )
         with suppress(BrokenPipeError):
             os.write(sys.stdout.fileno(), TOO_LARGE if is_too_large else ACCEPTED)
         if is_too_large:

@@ -62,11 +62,13 @@ class Order(BaseModel):
     job: StoredJob
     upload: Upload
     max_unpacked_bytes: int
+    max_unpack_ratio: int
 
     def too_large(self) -> str:
         return (
-            f"The upload unpacks to more than {self.max_unpacked_bytes:,} bytes. "
-            "Send less, or raise KBQA_MAX_UNPACKED_BYTES and KBQA_MAX_UNPACK_RATIO."
+            f"The upload unpacks to more than {self.max_unpacked_bytes:,} bytes, or more than "
+            f"{self.max_unpack_ratio} times its size. "
+            "Send less, or raise KBQA_MAX_UNPACKED_BYTES or KBQA_MAX_UNPACK_RATIO."
         )
 
 

@@ -23,8 +23,6 @@ from kbqa_api.server.settings import Settings
 from kbqa_ingest.options import ReadOptions
 
 _WRITE_BYTES = 2**20
-_ANY_RATIO_BYTES = 100_000_000
-"""A small file may be packed however well."""
 _PATIENCE_SECONDS = 5
 _POLL_SECONDS = 0.1
 
@@ -83,7 +81,11 @@ class Jobs:
                 id=id, filename=upload.filename, mode=upload.mode, progress=Progress(bytes_total=size)
             )
             order = Order(
-                location=self._location, job=job, upload=upload, max_unpacked_bytes=self._room(size)
+                location=self._location,
+                job=job,
+                upload=upload,
+                max_unpacked_bytes=self._settings.max_unpacked_bytes,
+                max_unpack_ratio=self._settings.max_unpack_ratio,
             )
             process = await run_in_threadpool(_Process, order, folder, self.records)
         except BaseException:
@@ -91,10 +93,6 @@ class Jobs:
             raise
         self._processes = [*filter(_Process.is_running, self._processes), process]
         return process
-
-    def _room(self, size: int) -> int:
-        by_ratio = max(size * self._settings.max_unpack_ratio, _ANY_RATIO_BYTES)
-        return min(by_ratio, self._settings.max_unpacked_bytes)
 
 
 async def _save(body: AsyncIterator[bytes], path: Path) -> int:
@@ -129,7 +127,7 @@ class _Process:
         self._watcher.start()
 
     def first_state(self) -> StoredJob:
-        """A size check that takes longer than this waits for fails the job instead of the request."""
+        """If the size check outlasts this wait, its refusal fails the job instead of the request."""
         self._has_verdict.wait(_PATIENCE_SECONDS)
         if self._verdict == TOO_LARGE:
             self._watcher.join()
