@@ -18,7 +18,7 @@ export function askView(parameters) {
 }
 
 function welcome() {
-  const examples = get("v1/suggestions", { limit: EXAMPLES });
+  const examples = get("v1/suggestions", { count: EXAMPLES });
   return h("div", { class: "hero" },
     h("h1", null, "Ask your graph"),
     h("p", { class: "lead" }, "Plain English in. Answers out, with the facts behind them."),

@@ -51,7 +51,7 @@ function draw(canvas, nodes, links, width) {
   for (const node of nodes) node.box = boxOf(node.element);
   const routes = links.map((link) => {
     const [from, to] = link.ends.toSorted((a, b) => a.depth - b.depth || a.box.y - b.box.y);
-    return { link, from, ...(wide ? acrossColumns(from, to, columns) : downOutline(from, to, width)) };
+    return { link, from, ...(wide ? acrossColumns(from, to, columns) : downOutline(from, to, canvas.clientWidth)) };
   });
   canvas.append(svg("svg", { "aria-hidden": "true" }, routes.map(line)), ...routes.map(label));
 }
@@ -77,12 +77,17 @@ function line({ link, from, path, left, right, y }) {
   const arrowhead = (tip, back) => svg("path", { class: "head", d: `M${tip},${y} l${back},-4 v8z` });
   return [
     svg("path", { class: "line", d: path }),
-    [...link.heads].map((head) => (head === from ? arrowhead(left - 1, 8) : arrowhead(right + 1, -8))),
+    [...allHeads(link)].map((head) => (head === from ? arrowhead(left - 1, 8) : arrowhead(right + 1, -8))),
   ];
 }
 
-function label({ link, label: { left, right, y, beside } }) {
-  const text = [...link.labels].join(", ");
+const allHeads = (link) => new Set([...link.heads.values()].flatMap((heads) => [...heads]));
+
+function label({ link, from, label: { left, right, y, beside } }) {
+  // Where a line has two arrowheads, a relation that goes one way says which.
+  const pointed = ([name, heads]) =>
+    heads.size === allHeads(link).size ? name : heads.has(from) ? `← ${name}` : `${name} →`;
+  const text = [...link.heads].map(pointed).join(", ");
   const element = h("span", { class: beside ? "label beside" : "label", title: text }, text);
   Object.assign(element.style, { left: `${left}px`, width: `${right - left}px`, top: `${y}px` });
   return element;

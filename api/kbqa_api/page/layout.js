@@ -41,16 +41,16 @@ function nodesOf(triples) {
   return new Map(items.map((item) => [keyOf(item), { item, children: [] }]));
 }
 
-/** A link has the labels of all triples between two nodes, and `heads`, the ends that they point to. */
+/** A link stands for all triples between two nodes. `heads` gives, for each label, the ends that it points to. */
 function linksOf(triples, nodes) {
   const links = new Map();
   for (const { subject, relation, object } of triples) {
     const keys = [keyOf(subject), keyOf(object)];
     const ends = keys.map((key) => nodes.get(key));
     const pair = JSON.stringify(keys.sort());
-    if (!links.has(pair)) links.set(pair, { ends, labels: new Set(), heads: new Set() });
-    links.get(pair).labels.add(relation.label);
-    links.get(pair).heads.add(ends[1]);
+    if (!links.has(pair)) links.set(pair, { ends, heads: new Map() });
+    const { heads } = links.get(pair);
+    heads.set(relation.label, new Set(heads.get(relation.label)).add(ends[1]));
   }
   return [...links.values()];
 }
