@@ -1,5 +1,27 @@
 """The command that serves agents."""
 
+from contextlib import suppress
+from importlib.util import find_spec
+
 import typer
 
+import kbqa
+from kbqa.errors import MissingExtraError
+from kbqa_api.commands.options import KbOption, ModelOption
+from kbqa_api.terminal import notify
+
 app = typer.Typer()
+
+
+@app.command()
+def mcp(kb: KbOption, model: ModelOption = None) -> None:
+    """Give an agent read-only tools, by the Model Context Protocol on standard input and output."""
+    if not find_spec("mcp"):
+        raise MissingExtraError("Serving agents", "mcp")
+    from kbqa_api.mcp_server import create_server
+
+    with kbqa.KnowledgeBase(kb, model) as base, suppress(KeyboardInterrupt):
+        # A missing graph or model is then one clear error at the start, and not one for each call.
+        base.warm_up()
+        notify("Waiting for an MCP client on standard input.")
+        create_server(base).run("stdio")
