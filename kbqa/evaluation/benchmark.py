@@ -63,6 +63,7 @@ class BenchmarkReport(BaseModel):
     relation_top_1: Share
     relation_in_pools: Share | None
     latency: Latency
+    memory_network: Share | None = Field(default=None, description="The baseline's accuracy, if it was run.")
 
 
 def run_benchmark(

@@ -68,7 +68,7 @@ def test_every_question_is_scored_and_each_error_has_its_cause(folder, pruning):
     assert (report["graph"], report["comparable"]) == ("FB2M", True)
     assert report["accuracy"]["share"] == report["reachable"]["share"] == 18 / 21
     assert report["errors"] == {"subject not linked": 2, "fact not in the graph": 1}
-    assert report["mention_f1"] is report["relation_in_pools"] is None
+    assert report["mention_f1"] is report["relation_in_pools"] is report["memory_network"] is None
 
 
 def test_a_reduced_graph_is_labelled_and_labels_are_used(folder):
@@ -85,6 +85,11 @@ def test_a_reduced_graph_is_labelled_and_labels_are_used(folder):
     assert "85.7" in lines["Subject and relation, reduced graph"]
     assert "50.0" in lines["Mention F1, without the graph"]
     assert "75.0" in lines["Relation over Yu et al.'s candidates"]
+
+
+def test_the_memory_network_is_scored_on_the_same_questions(folder):
+    report = json.loads(bench(folder, "--json", "--baseline").stdout)
+    assert report["memory_network"]["share"] == 18 / 21
 
 
 def test_a_missing_part_is_named(folder):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,11 +11,13 @@ import typer
 
 import kbqa
 import kbqa_ingest
+from kbqa.errors import MissingExtraError
 from kbqa_api.commands.options import JsonOption, ModelOption
 from kbqa_api.commands.training import EffortOption, SeedOption, train_model
 from kbqa_api.terminal import notify, say, say_json, say_table
 
 if TYPE_CHECKING:
+    from kbqa.evaluation.babi import BabiReport
     from kbqa.evaluation.benchmark import BenchmarkReport, Share
 
 app = typer.Typer(no_args_is_help=True, help="Measure on a public benchmark.")
@@ -40,6 +43,9 @@ def simplequestions(
         Path | None,
         typer.Option("--train", metavar="OUT", help="First train a model on DIR, into this folder."),
     ] = None,
+    baseline: Annotated[
+        bool, typer.Option("--baseline", help="Also train a memory network on DIR, and score it.")
+    ] = False,
     seed: SeedOption = 0,
     effort: EffortOption = 1.0,
     model: ModelOption = None,
@@ -52,13 +58,58 @@ def simplequestions(
     data = SimpleQuestions(folder)
     data.check()
     graph_name, graph_file = data.graph(graph)
+    if baseline:
+        _need_torch()
     if train:
         train_model(folder, train, seed, effort)
     with TemporaryDirectory() as scratch, kbqa.KnowledgeBase(Path(scratch, "kb"), train or model) as kb:
         notify(f"Loading {graph_file.name} and {data.names().name}")
         kbqa_ingest.load(kb, graph_file, data.names())
         report = run_benchmark(data, kb, graph_name, split, pruning)
+        if baseline:
+            from kbqa.training.fact_memory import memory_accuracy
+
+            report.memory_network = memory_accuracy(data, split, kb, seed, effort)
     (say_json if as_json else _say_report)(report)
+
+
+@app.command()
+def babi(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The en or en-10k folder of the bAbI tasks.")],
+    tasks: Annotated[
+        list[int] | None,
+        typer.Option("--task", metavar="N", help="A task to run; may be repeated. By default, all in DIR."),
+    ] = None,
+    seed: SeedOption = 0,
+    effort: EffortOption = 1.0,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a memory network on each bAbI task, and score its test questions."""
+    from kbqa.evaluation.babi import read_tasks
+
+    chosen = read_tasks(folder, tasks or [])
+    _need_torch()
+    from kbqa.training.story_memory import run_babi
+
+    (say_json if as_json else _say_babi)(run_babi(chosen, seed, effort))
+
+
+def _need_torch() -> None:
+    if not all(map(find_spec, ("torch", "safetensors"))):
+        raise MissingExtraError("The memory network", "train")
+
+
+def _say_babi(report: BabiReport) -> None:
+    rows = [
+        (f"{task.number} {task.name}", f"{100 * task.accuracy:.1f}", f"{100 * task.support_accuracy:.1f}")
+        for task in report.tasks
+    ]
+    say_table([("Task", "Right, %", "Support, %"), *rows, ("Mean", f"{100 * report.mean_accuracy:.1f}", "")])
+    first = report.tasks[0]
+    say()
+    say(f"Task {first.number}: {' '.join(first.example.story)}")
+    say(f"{first.example.question} {first.example.answer}", bold=True)
+    say(f"Supporting sentence: {first.example.support}")
 
 
 def _say_report(report: BenchmarkReport) -> None:
@@ -70,6 +121,7 @@ def _say_report(report: BenchmarkReport) -> None:
     say()
     shares = {
         f"Subject and relation, {report.graph} graph": report.accuracy,
+        **({"Memory network, same graph": report.memory_network} if report.memory_network else {}),
         f"Best reachable, {report.graph} graph": report.reachable,
         "Mention F1, without the graph": report.mention_f1,
         "Relation top-1 over all relations": report.relation_top_1,

@@ -1,0 +1,85 @@
+"""Measures the question generator: `bleu DIR KB`, `gain KB QUESTIONS KIND...` and `sheet KB SEED METHOD`."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import sacrebleu
+import typer
+
+from kbqa import KnowledgeBase
+from kbqa.evaluation.questions import of_kinds, read_questions
+from kbqa.evaluation.scoring import evaluate
+from kbqa.evaluation.simplequestions import SimpleQuestions
+from kbqa.models.generator_inputs import SLOT, Style, words_of
+from kbqa.query.schema import Schema
+from kbqa.store.protocol import Step
+from kbqa.suggesting import generated_questions, suggest
+from kbqa.suggesting.templates import template
+from kbqa.suggesting.wordings import shipped_generator
+from kbqa.training.adapting import adapt
+
+app = typer.Typer()
+
+
+@app.command()
+def bleu(folder: Path, kb: Path) -> None:
+    """BLEU-4 on SimpleQuestions valid. Each system is given the subject's name as the graph has it."""
+    questions = SimpleQuestions(folder).questions("valid")
+    with KnowledgeBase(kb) as base, base.store.snapshot() as graph:
+        keys, schema = {relation.id: key for key, relation in graph.relations().items()}, Schema()
+        schema.learn(graph, {keys[each.relation] for each in questions})
+        facts = {each.relation: schema.texts((Step(keys[each.relation], True),))[0] for each in questions}
+        subjects = graph.node_keys({each.subject for each in questions})
+        nodes = graph.nodes(subjects.values())
+    references = [" ".join(words_of(each.text)) for each in questions]
+
+    def best(style: Style) -> dict[str, tuple[str, ...]]:
+        found = {id: shipped_generator().write(fact, style, 5) for id, fact in facts.items()}
+        return {id: written[0][1] if written else () for id, written in found.items()}
+
+    systems = {
+        "template": {id: template(fact) for id, fact in facts.items()},
+        **{f"generator, {style.name.lower()}": best(style) for style in (Style.PLAIN, Style.CROWD)},
+    }
+    for name, wordings in systems.items():
+        texts = [
+            " ".join(wordings[q.relation]).replace(SLOT, nodes[subjects[q.subject]].label) for q in questions
+        ]
+        score = sacrebleu.corpus_bleu(
+            [" ".join(words_of(text)) for text in texts], [references], tokenize="none"
+        )
+        print(f"{name}: {score.score:.1f} on {len(texts):,} questions")
+
+
+@app.command()
+def gain(kb: Path, questions: Path, kinds: list[str]) -> None:
+    """Scores on these kinds of questions, before and after adapting a copy of KB to generated ones."""
+    gold = of_kinds(read_questions(questions), kinds)
+    with TemporaryDirectory() as scratch, KnowledgeBase(shutil.copytree(kb, Path(scratch, "kb"))) as base:
+        for stage in ("before", "after"):
+            if stage == "after":
+                report = adapt(base, generated_questions(base))
+                print(f"generated {report.questions}, usable {report.usable}, kept {report.kept}")
+            guessing = evaluate(lambda text: base.ask(text, min_confidence=0), gold).overall
+            default = evaluate(base.ask, gold).overall
+            print(
+                f"{stage}: {len(gold)} questions, Hits@1 {default.hits_at_1:.3f} "
+                f"at coverage {default.coverage:.3f}; always guessing {guessing.hits_at_1:.3f}"
+            )
+
+
+@app.command()
+def sheet(kb: Path, seed: int, method: Literal["generator", "template"]) -> None:
+    """100 suggestions with their facts, to be judged."""
+    with KnowledgeBase(kb) as base:
+        suggestions, relations = suggest(base, 100, seed, method).suggestions, base.info().relations
+    used = len({each.fact.relation.id for each in suggestions})
+    for each in sorted(suggestions, key=lambda each: each.fact.relation.label):
+        print(each.question, each.fact.relation.label, each.fact.object.label, sep=" | ")
+    print(f"{len(suggestions)} over {used} of {relations} relations")
+
+
+if __name__ == "__main__":
+    app()
