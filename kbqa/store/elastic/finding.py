@@ -12,6 +12,7 @@ from kbqa.store.protocol import NameMatch
 from kbqa.store.reading import KINDS, MAX_WORDED_NAMES, are_words, by_prominence
 
 _MATCH_BYTES = 200
+_BY_PROMINENCE: Sequence[Json | str] = ({"prominence": "desc"}, "key")
 
 
 def named(reader: Reader, keys: Collection[str]) -> dict[str, list[NameMatch]]:
@@ -33,29 +34,41 @@ def named(reader: Reader, keys: Collection[str]) -> dict[str, list[NameMatch]]:
 
 def named_with(reader: Reader, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
     cache = reader.revision.results
-    requests = [(frozenset(each), limit) for each in word_sets]
-    found: dict[tuple[frozenset[str], int], list[NameMatch] | None] = {
-        request: cache.get(request) if are_words(list(request[0])) and limit > 0 else []
-        for request in requests
-    }
-    fresh = [request for request, known in found.items() if known is None]
-    by_rank: list[Json | str] = [{"prominence": "desc"}, "key"]
+    sought = {frozenset(each) for each in word_sets if are_words(each) and limit > 0}
+    found = {wanted: cache.get((wanted, limit)) for wanted in sought}
+    fresh = [wanted for wanted, known in found.items() if known is None]
     searches = [
-        Search([{"term": {"words": word}} for word in wanted], by_rank, min(limit, PAGE))
-        for wanted, _ in fresh
+        Search([{"term": {"words": word}} for word in wanted], _BY_PROMINENCE, min(limit, PAGE))
+        for wanted in fresh
     ]
-    for request, page in zip(fresh, reader.run(searches, reads_ahead=True), strict=True):
-        found[request] = matches = by_prominence(islice(_holding(reader, page, request[0]), limit))
-        cache.put(request, matches, _MATCH_BYTES * (3 + len(matches)))
-    results = [list(found[request] or ()) for request in requests]
+    # Where no name is found, the counts of its words are asked for next.
+    all_words = set[str]().union(*fresh)
+    pages = reader.run([*searches, *by_terms("word", all_words)], reads_ahead=True)
+    _keep_counts(reader, all_words, pages[len(fresh) :])
+    for wanted, page in zip(fresh, pages, strict=False):
+        found[wanted] = matches = by_prominence(islice(_holding(reader, page, wanted), limit))
+        cache.put((wanted, limit), matches, _MATCH_BYTES * (3 + len(matches)))
+    results = [list(found.get(frozenset(each)) or ()) for each in word_sets]
     reader.ahead.named(match.node for matches in results for match in matches)
     return results
 
 
-def stored_words(reader: Reader, wanted: Collection[str]) -> dict[str, Json]:
-    """The documents of those words that some name holds."""
-    pages = reader.run(by_terms("word", _storable(wanted)))
+def word_counts(reader: Reader, wanted: Collection[str]) -> dict[str, int]:
+    counts = {word: reader.revision.results.get(("word", word)) for word in _storable(wanted)}
+    fresh = [word for word, count in counts.items() if count is None]
+    counts |= _keep_counts(reader, fresh, reader.run(by_terms("word", fresh), reads_ahead=True))
+    return {word: count for word, count in counts.items() if count}
+
+
+def word_docs(pages: list[Hits]) -> dict[str, Json]:
     return {hit["_source"]["word"]: hit["_source"] for page in pages for hit in page.hits}
+
+
+def _keep_counts(reader: Reader, sought: Collection[str], pages: list[Hits]) -> dict[str, int]:
+    counts = dict.fromkeys(sought, 0) | {word: doc["names"] for word, doc in word_docs(pages).items()}
+    for word, count in counts.items():
+        reader.revision.results.put(("word", word), count, _MATCH_BYTES + len(word))
+    return counts
 
 
 def _holding(reader: Reader, page: Hits, wanted: frozenset[str]) -> Iterator[NameMatch]:

@@ -12,8 +12,9 @@ from kbqa.store.elastic.bulk import Bulk
 from kbqa.store.elastic.client import Json
 from kbqa.store.elastic.crowds import MAX_LISTED, Crowds
 from kbqa.store.elastic.documents import KEY_BITS, NodeDoc, node_source
-from kbqa.store.elastic.finding import stored_words
+from kbqa.store.elastic.finding import word_docs
 from kbqa.store.elastic.reader import Reader
+from kbqa.store.elastic.revision import by_terms
 from kbqa.store.staging import Integers, Stage, columns_of
 from kbqa.store.update.ports import NodePage
 from kbqa.store.update.triples import Change
@@ -71,7 +72,7 @@ class ElasticSink:
     def finish(self) -> None:
         changes = "SELECT word, sum(change)::BIGINT AS total FROM word_change GROUP BY word HAVING total != 0"
         for words, totals in map(columns_of, self._stage.sorted_pages(changes, "word")):
-            stored = {} if self._is_first else stored_words(self._before, words)
+            stored = {} if self._is_first else word_docs(self._before.run(by_terms("word", words)))
             for word, count in zip(words, totals, strict=True):
                 id = "w" + hashlib.blake2s(word.encode(), digest_size=12).hexdigest()
                 if old := stored.get(word):

@@ -38,7 +38,7 @@ class ElasticSnapshot:
         return finding.named_with(self._reader, word_sets, limit)
 
     def word_counts(self, words: Collection[str]) -> dict[str, int]:
-        return {word: doc["names"] for word, doc in finding.stored_words(self._reader, words).items()}
+        return finding.word_counts(self._reader, words)
 
     def steps(self, nodes: Collection[int]) -> dict[int, dict[Step, int]]:
         steps, docs = self._catalog.steps, self._reader.docs(nodes)
