@@ -33,6 +33,7 @@ CREWS = {"Amber": 2, "Indigo": 3}
 """Each graph's mark, and the size of its crews."""
 BASE = "http://example.org/"
 LABEL = "<http://www.w3.org/2000/01/rdf-schema#label>"
+MIN_REPLACES = 2
 MAX_GROWTH = 1.1
 
 
@@ -71,21 +72,23 @@ class Tally:
     statuses: Counter[int] = field(default_factory=Counter)
     graphs: Counter[str] = field(default_factory=Counter)
     milliseconds: list[float] = field(default_factory=list)
+    seconds: float = 0
 
-    def show(self, title: str, seconds: float) -> None:
+    def show(self, title: str) -> None:
         cuts = quantiles(self.milliseconds, n=100)
         print(
-            f"{title}: {len(self.milliseconds) / seconds:.0f} questions a second; median {cuts[49]:.0f} ms, "
-            f"p99 {cuts[98]:.0f} ms; statuses {dict(self.statuses)}; graphs {dict(self.graphs)}"
+            f"{title}, {self.seconds:.0f} s: {len(self.milliseconds) / self.seconds:.0f} questions a second; "
+            f"median {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms; "
+            f"statuses {dict(self.statuses)}; graphs {dict(self.graphs)}"
         )
 
 
-async def keep_asking(port: int, seed: int, until: float, tally: Tally) -> None:
+async def keep_asking(port: int, seed: int, during: asyncio.Task, tally: Tally) -> None:
     """Over a bare socket, since an HTTP library would take more of the CPU than the server does."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     ships = random.Random(seed)
-    while (started := time.monotonic()) < until:
-        ship = ships.randrange(SHIPS)
+    while not during.done():
+        started, ship = time.monotonic(), ships.randrange(SHIPS)
         body = json.dumps({"question": f"Who are the crew members of {ship_name(ship)}?"})
         writer.write(
             f"POST /v1/ask HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
@@ -99,9 +102,10 @@ async def keep_asking(port: int, seed: int, until: float, tally: Tally) -> None:
     writer.close()
 
 
-async def ask_for(seconds: float, port: int, clients: int) -> Tally:
-    tally, until = Tally(), time.monotonic() + seconds
-    await asyncio.gather(*(keep_asking(port, seed, until, tally) for seed in range(clients)))
+async def ask_during(task: asyncio.Task, port: int, clients: int) -> Tally:
+    tally, started = Tally(), time.monotonic()
+    await asyncio.gather(*(keep_asking(port, seed, task, tally) for seed in range(clients)))
+    tally.seconds = time.monotonic() - started
     return tally
 
 
@@ -118,20 +122,22 @@ def replace(client: httpx2.Client, graph: Path) -> None:
 
 def keep_replacing(client: httpx2.Client, graphs: list[Path], until: float) -> int:
     count = 0
-    while time.monotonic() < until:
+    while time.monotonic() < until or count < MIN_REPLACES:
         count += 1
         replace(client, graphs[count % 2])
     return count
 
 
-async def watch_memory(server: psutil.Process, seconds: int) -> tuple[list[float], list[float]]:
+async def watch_memory(server: psutil.Process, during: asyncio.Task) -> tuple[list[float], list[float]]:
     """Megabytes each second: those of the server with its workers, and those of the process that loads."""
-    serving, loading = [0.0] * seconds, [0.0] * seconds
-    for second in range(seconds):
+    serving, loading = [], []
+    while not during.done():
+        serving.append(0.0)
+        loading.append(0.0)
         for process in (server, *server.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
                 is_loader = "kbqa_api.server.jobs.loader" in process.cmdline()
-                (loading if is_loader else serving)[second] += process.memory_info().rss / 1e6
+                (loading if is_loader else serving)[-1] += process.memory_info().rss / 1e6
         await asyncio.sleep(1)
     return serving, loading
 
@@ -157,17 +163,18 @@ def serve(kb: str, workers: int, log: Path) -> Iterator[tuple[psutil.Process, ht
 async def measure(
     server: psutil.Process, client: httpx2.Client, graphs: list[Path], clients: int, seconds: int
 ) -> bool:
-    port, calm_seconds = client.base_url.port, seconds / 6
+    port = client.base_url.port
     replace(client, graphs[0])
-    await ask_for(calm_seconds / 2, port, clients)
-    (await ask_for(calm_seconds, port, clients)).show("With no load", calm_seconds)
-    tally, replaces, (serving, loading) = await asyncio.gather(
-        ask_for(seconds, port, clients),
-        asyncio.to_thread(keep_replacing, client, graphs, time.monotonic() + seconds),
-        watch_memory(server, seconds),
+    for title, calm in (("Warming up", seconds / 12), ("With no load", seconds / 6)):
+        (await ask_during(asyncio.create_task(asyncio.sleep(calm)), port, clients)).show(title)
+    replacing = asyncio.create_task(
+        asyncio.to_thread(keep_replacing, client, graphs, time.monotonic() + seconds)
     )
-    tally.show(f"During {replaces} replaces", seconds)
-    quarters = [median(serving[n * seconds // 4 : (n + 1) * seconds // 4]) for n in range(4)]
+    tally, (serving, loading) = await asyncio.gather(
+        ask_during(replacing, port, clients), watch_memory(server, replacing)
+    )
+    tally.show(f"During {await replacing} replaces")
+    quarters = [median(serving[n * len(serving) // 4 : (n + 1) * len(serving) // 4]) for n in range(4)]
     print(f"The server's memory by quarter, MB: {', '.join(f'{each:.0f}' for each in quarters)}")
     print(f"Peak MB: the server {max(serving):.0f}, the loading process {max(loading):.0f}")
     return (
