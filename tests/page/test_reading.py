@@ -93,6 +93,9 @@ def test_a_follow_up_survives_a_declined_question_and_a_shared_link(visit, serve
     expect(answers(page)).to_have_text(["Winchester"])
     expect(page.get_by_label("Earlier questions")).to_contain_text("Where was Jane Austen born?")
     expect(answers(visit(server, page.url))).to_have_text(["Winchester"])
+    ask(page, "Who directed Alien?")
+    expect(answers(page)).to_have_text(["Ridley Scott"])
+    assert page.url.endswith(at("ask", q="Who directed Alien?"))
 
 
 def test_an_example_question_is_answered(visit, server):

@@ -35,19 +35,21 @@ function size({ facts, entities }) {
 
 const invitation = () => hint("No graph yet? ", h("a", { href: "#data" }, "Upload a file"), " to begin.");
 
-function result(asked) {
-  const { q, context, reading, offset } = asked;
-  let next = context;
-  const { element, input } = form("Follow up, or ask something new", () => next);
-  const offerAgain = () => (input.value ||= q);
+function result(parameters) {
+  let next = parameters.context;
+  const { element, input } = form("Follow up, or ask anew", () => next);
+  const offerAgain = () => (input.value ||= parameters.q);
 
-  function show(reply) {
+  function show({ reply, asked }) {
     // A declined question leaves the topic as it was.
-    next = reply.context ?? context;
-    if (reply.context && reply.context !== context) askedBefore.set(reply.context, asked);
     if (reply.reason) offerAgain();
-    if (element.isConnected) announce(reply.reason ?? reply.text);
-    return replyView(reply, asked);
+    else next = reply.context;
+    if (reply.context) askedBefore.set(reply.context, asked);
+    if (element.isConnected) {
+      history.replaceState(null, "", address("ask", asked));
+      announce(reply.text);
+    }
+    return [earlier(asked.context), replyView(reply, asked)];
   }
 
   function refuse(error) {
@@ -55,8 +57,18 @@ function result(asked) {
     return failureOfView(error);
   }
 
-  const pending = post("v1/ask", { question: q, context, reading, limit: PAGE_SIZE, offset: Number(offset ?? 0) });
-  return [element, earlier(context), later(pending, show, refuse)];
+  return [element, later(answer(parameters), show, refuse)];
+}
+
+/** Drops a context that makes no difference, since a shared link would give away the question before. */
+async function answer(asked) {
+  const alone = { ...asked, context: null };
+  const [reply, other] = await Promise.all([send(asked), asked.context && send(alone).catch(() => null)]);
+  return { reply, asked: JSON.stringify(reply) === JSON.stringify(other) ? alone : asked };
+}
+
+function send({ q, context, reading, offset = 0 }) {
+  return post("v1/ask", { question: q, context, reading, limit: PAGE_SIZE, offset: Number(offset) });
 }
 
 function form(placeholder, contextNow = () => null) {
