@@ -7,6 +7,7 @@ There is one named entity for every seven facts, so the file holds 8/7 as many t
 
 import argparse
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,12 @@ def mids(entities: Integers) -> pa.Array:
     return _joined(f"<{NAMESPACE}m.0", pa.array(digits.view("S6").ravel()).cast(pa.string()), ">")
 
 
-def names(random: np.random.Generator, vocabulary: pa.Array, count: int) -> pa.Array:
+@cache
+def _vocabulary() -> pa.Array:
+    return pa.array([word(number).capitalize() for number in range(_WORDS)])
+
+
+def names(random: np.random.Generator, count: int) -> pa.Array:
     """Names of one to four words. A fifth come from a shared pool, and one in twenty has an accent."""
     lengths = random.choice([1, 2, 3, 4], count, p=[0.1, 0.5, 0.25, 0.15])
     numbers = skewed(random, _WORDS, 4 * count, flatten=10).reshape(4, count)
@@ -54,7 +60,7 @@ def names(random: np.random.Generator, vocabulary: pa.Array, count: int) -> pa.A
     pooled = skewed(random, _WORDS, count, flatten=30)
     numbers[:2, is_shared] = pooled[is_shared], pooled[is_shared] * 7919 % _WORDS
     lengths[is_shared] = 2
-    columns = [vocabulary.take(pa.array(row, mask=lengths <= place)) for place, row in enumerate(numbers)]
+    columns = [_vocabulary().take(pa.array(row, mask=lengths <= place)) for place, row in enumerate(numbers)]
     plain = pc.binary_join_element_wise(*columns, " ", null_handling="skip")
     return pc.if_else(random.random(count) < 0.05, pc.replace_substring(plain, "e", "é"), plain)
 
@@ -63,7 +69,6 @@ def chunks(facts: int, seed: int) -> Iterator[pa.Array]:
     """Lines, grouped by subject as in a real dump. A few facts come twice."""
     random = np.random.default_rng(seed)
     entities = max(1, facts // FACTS_PER_ENTITY)
-    vocabulary = pa.array([word(number).capitalize() for number in range(_WORDS)])
     relations = pa.array(
         [f" <{NAMESPACE}{word(n % 80)}.{word(n % 997)}.{word(n)}_{word(n % 61)}> " for n in range(RELATIONS)]
     )
@@ -76,7 +81,7 @@ def chunks(facts: int, seed: int) -> Iterator[pa.Array]:
         objects = _objects(random, predicates, entities)
         own = np.arange(first, last)
         fact_lines = _joined(mids(subjects), relations.take(predicates), mids(objects), " .\n")
-        labels = names(random, vocabulary, len(own))
+        labels = names(random, len(own))
         name_lines = _joined(mids(own), f' <{NAMESPACE}type.object.name> "', labels, '"@en .\n')
         order = np.argsort(np.concatenate([own, subjects]), kind="stable")
         yield pa.concat_arrays([name_lines, fact_lines]).take(order)

@@ -110,7 +110,7 @@ def read_for_a_question(store: Store, name: str) -> None:
 
 
 def warm_the_file_cache(folder: Path) -> None:
-    for path in folder.iterdir():
+    for path in filter(Path.is_file, folder.iterdir()):
         with path.open("rb") as file:
             while file.read(1 << 20):
                 pass
@@ -137,8 +137,13 @@ def _timed(work: Callable[..., Any], *arguments: Any) -> Cost:
 
 
 def measure(work: Callable[..., Any], *arguments: Any) -> Cost:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    # A spawned process would inherit this one's peak memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(_timed, work, *arguments).result()
+
+
+def megabytes_in(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
 
 
 def run(facts: int, rivals: list[str], scratch: Path) -> None:
@@ -150,7 +155,7 @@ def run(facts: int, rivals: list[str], scratch: Path) -> None:
     costs = {}
     for name in [*rivals, "kbqa"]:
         cost = costs[name] = measure(LOADERS[name], file, scratch / name)
-        disk = sum(path.stat().st_size for path in (scratch / name).rglob("*")) / 1e6
+        disk = megabytes_in(scratch / name)
         cells = f"{cost.seconds:.1f} | {cost.cpu_seconds:.1f} | {cost.peak_mb:,.0f} | {disk:,.0f}"
         print(f"| {name} | {cells} |", flush=True)
         if name != "kbqa":

@@ -1,0 +1,1 @@
+"""kbqa beside its peers: `make bench`. docs/peers.md describes it."""

@@ -1,0 +1,106 @@
+"""What a section measured, and the page and plot that are made of all sections."""
+
+import os
+import platform
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+
+MARKER = "<!-- `make bench` writes everything below this line. -->"
+
+
+class Goal(BaseModel):
+    """Whether more or less is better shows in which side of `must` the aim is on."""
+
+    name: str
+    value: float
+    must: float
+    aim: float | None = None
+    """Without one, `must` is an upper bound."""
+    unit: str = "x"
+    accuracy: str = ""
+
+    def verdict(self) -> str:
+        sign = 1 if self.aim is not None and self.aim > self.must else -1
+        if self.aim is not None and sign * self.value >= sign * self.aim:
+            return "aim met"
+        return "must met" if sign * self.value >= sign * self.must else "**missed**"
+
+
+class Section(BaseModel):
+    title: str
+    method: str
+    rows: list[list[str]]
+    """The first is the header."""
+    goals: list[Goal]
+    bars: dict[str, float]
+    unit: str
+    """Of the bars."""
+    machine: str = ""
+
+
+_SECTIONS = TypeAdapter(dict[str, Section])
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}%"
+
+
+def machine() -> str:
+    versions = ", ".join(f"{name} {version(name)}" for name in ("onnxruntime", "numpy"))
+    return (
+        f"{os.cpu_count()} {platform.machine()} cores, load average {os.getloadavg()[0]:.1f} at the start; "
+        f"Python {platform.python_version()}, {versions}."
+    )
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    header, *body = (f"| {' | '.join(row)} |" for row in rows)
+    return "\n".join([header, "|---" * len(rows[0]) + "|", *body])
+
+
+def goals(sections: Iterable[Section]) -> str:
+    rows = [["", "Measured", "Must", "Aim", "Result", "Right answers"]]
+    for goal in (goal for section in sections for goal in section.goals):
+        figures = (
+            "" if each is None else figure(each) + goal.unit for each in (goal.value, goal.must, goal.aim)
+        )
+        rows.append([goal.name, *figures, goal.verdict(), goal.accuracy])
+    return table(rows)
+
+
+def details(section: Section) -> str:
+    return f"## {section.title}\n\n{section.method}\n\n{table(section.rows)}\n\n{section.machine}"
+
+
+def saved(docs: Path) -> dict[str, Section]:
+    file = docs / "peers.json"
+    return _SECTIONS.validate_json(file.read_bytes()) if file.exists() else {}
+
+
+def save(docs: Path, name: str, section: Section) -> None:
+    docs.mkdir(parents=True, exist_ok=True)
+    (docs / "peers.json").write_bytes(_SECTIONS.dump_json(saved(docs) | {name: section}, indent=1) + b"\n")
+
+
+def page(old_page: str, sections: dict[str, Section], names: Sequence[str]) -> str:
+    """The text above the marker stays as it is."""
+    present = [sections[name] for name in names if name in sections]
+    parts = [old_page.partition(MARKER)[0] + MARKER, "## Results", goals(present)]
+    if missing := [f"`{name}`" for name in names if name not in sections]:
+        parts.append(f"Not measured: {', '.join(missing)}.")
+    return "\n\n".join([*parts, "![The tables below, as bars](peers.png)", *map(details, present)]) + "\n"
+
+
+def publish(docs: Path, names: Sequence[str]) -> None:
+    from peers.plot import draw
+
+    sections, file = saved(docs), docs / "peers.md"
+    file.write_text(page(file.read_text("utf-8") if file.exists() else "", sections, names), "utf-8")
+    draw([sections[name] for name in names if name in sections], docs / "peers.png")
