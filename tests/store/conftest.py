@@ -10,6 +10,12 @@ from .graphs import batches
 
 
 @pytest.fixture
+def examples(new_location):
+    """Scales a property's number of examples, since a write to a cluster takes several times as long."""
+    return lambda usual: max(3, usual // 6) if "://" in new_location() else usual
+
+
+@pytest.fixture
 def store(new_location):
     with closing(open_store(new_location())) as store:
         yield store

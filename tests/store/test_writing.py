@@ -65,39 +65,48 @@ def assert_like_a_fresh_load(store, triples, location, probes=(), **options):
             assert portrait(changed, probes) == portrait(expected, probes)
 
 
-@settings(max_examples=25)
-@given(st.lists(any_triple, min_size=12, max_size=30), st.randoms(use_true_random=False))
-def test_any_sequence_of_writes_equals_one_fresh_load(new_location, pool, draw):
-    triples = set()
-    with closing(open_store(new_location())) as store:
-        for mode in ["add", *draw.choices(["add", "remove"], k=2), "remove"]:
-            offered = draw.choices(pool, k=len(pool) if mode == "add" else len(pool) // 2)
-            before, distinct = triples, as_set(offered)
-            triples = before | distinct if mode == "add" else before - distinct
-            report = store.write(batches(offered, size=7), mode)
-            assert (report.triples, report.changed) == (len(distinct), len(before ^ triples))
-            assert report.total == len(triples)
-        assert_like_a_fresh_load(store, triples, new_location(), [*IDS, *(value.text for value in VALUES)])
+def test_any_sequence_of_writes_equals_one_fresh_load(new_location, examples):
+    @settings(max_examples=examples(25))
+    @given(st.lists(any_triple, min_size=12, max_size=30), st.randoms(use_true_random=False))
+    def check(pool, draw):
+        triples = set()
+        with closing(open_store(new_location())) as store:
+            for mode in ["add", *draw.choices(["add", "remove"], k=2), "remove"]:
+                offered = draw.choices(pool, k=len(pool) if mode == "add" else len(pool) // 2)
+                before, distinct = triples, as_set(offered)
+                triples = before | distinct if mode == "add" else before - distinct
+                report = store.write(batches(offered, size=7), mode)
+                assert (report.triples, report.changed) == (len(distinct), len(before ^ triples))
+                assert report.total == len(triples)
+            assert_like_a_fresh_load(
+                store, triples, new_location(), [*IDS, *(value.text for value in VALUES)]
+            )
+
+    check()
 
 
-@settings(max_examples=10)
-@given(
-    st.lists(
-        st.tuples(
-            st.text(min_size=1),
-            st.sampled_from([LABEL, "says"]),
-            st.builds(Term, st.text(), st.just(XSD + "token")) | st.builds(text, st.text(), st.just("fr")),
-        ),
-        min_size=10,
+def test_any_text_comes_back_and_can_be_removed(new_location, examples):
+    @settings(max_examples=examples(10))
+    @given(
+        st.lists(
+            st.tuples(
+                st.text(min_size=1),
+                st.sampled_from([LABEL, "says"]),
+                st.builds(Term, st.text(), st.just(XSD + "token"))
+                | st.builds(text, st.text(), st.just("fr")),
+            ),
+            min_size=10,
+        )
     )
-)
-def test_any_text_comes_back_and_can_be_removed(new_location, triples):
-    with closing(open_store(new_location())) as store:
-        store.write(batches(triples))
-        assert contents(store) == set(triples)
-        assert store.write(batches(triples), "remove").total == 0
-        with store.snapshot() as graph:
-            assert (graph.info().entities, graph.info().names) == (0, 0)
+    def check(triples):
+        with closing(open_store(new_location())) as store:
+            store.write(batches(triples))
+            assert contents(store) == set(triples)
+            assert store.write(batches(triples), "remove").total == 0
+            with store.snapshot() as graph:
+                assert (graph.info().entities, graph.info().names) == (0, 0)
+
+    check()
 
 
 def test_long_texts_are_kept_whole_and_count_once(store):

@@ -57,10 +57,10 @@ class ReadAhead:
         for code, count in sorted(doc.counts().items(), key=lambda each: each[1]):
             if count > _MAX_CROWD:
                 return
-            held = self._revision.results.get((doc.key, code)) if code in doc.crowds else ()
-            if held is None:
+            known = self._revision.known_targets(doc, code)
+            if known is None:
                 yield (doc.key, code), count
-            for key in (*doc.targets(code), *(held or ())):
+            for key in known or doc.targets(code):
                 neighbour = self._revision.nodes.get(key)
                 yield key, neighbour is None
                 if crosses and neighbour and neighbour.is_mediator:

@@ -142,9 +142,9 @@ class Cluster:
         return reply
 
 
-def patiently(attempt: Callable[[], _Result], pauses: Sequence[float] = WRITE_PAUSES) -> _Result:
-    """Try again after each pause while the cluster is unavailable."""
-    for pause in pauses:
+def patiently(attempt: Callable[[], _Result], pauses: Sequence[float] = ()) -> _Result:
+    """Try again after each pause while the cluster is unavailable. By default, for half a minute."""
+    for pause in pauses or WRITE_PAUSES:
         with suppress(StoreUnavailable):
             return attempt()
         time.sleep(pause)

@@ -75,8 +75,9 @@ class Reader:
         """Each fact of these nodes and step codes as (node, code, target), with bounded memory."""
         crowds: dict[Start, NodeDoc] = {}
         for doc, code in starts:
-            yield from ((doc.key, code, target) for target in doc.targets(code))
-            if code in doc.crowds:
+            known = self.revision.known_targets(doc, code)
+            yield from ((doc.key, code, target) for target in known or doc.targets(code))
+            if known is None:
                 crowds[doc.key, code] = doc
         for search in _holders(crowds):
             for doc in self.docs_in(self.run([search])):
@@ -104,8 +105,8 @@ class Reader:
         keys: dict[Start, Sequence[int]] = {}
         crowds = []
         for doc, code in starts:
-            known = self.revision.results.get((doc.key, code)) if code in doc.crowds else ()
-            keys[doc.key, code] = [*doc.targets(code), *(known or ())]
+            known = self.revision.known_targets(doc, code)
+            keys[doc.key, code] = known or doc.targets(code)
             if known is None:
                 crowds.append((doc.key, code))
         docs, pages = self.gather((key for each in keys.values() for key in each), _holders(crowds))

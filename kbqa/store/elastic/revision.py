@@ -64,6 +64,13 @@ class Revision:
             self.nodes.put(doc.key, doc, doc.weight())
         return doc
 
+    def known_targets(self, doc: NodeDoc, code: int) -> list[int] | None:
+        """All ends of a step, unless it is crowded and the holders of its links are not in the cache."""
+        if code not in doc.crowds:
+            return doc.targets(code)
+        holders = self.results.get((doc.key, code))
+        return None if holders is None else sorted({*doc.targets(code), *holders})
+
     def _body(self, search: Search) -> Json:
         body = {
             "query": {"bool": {"filter": search.filters, "must_not": self._hidden}},

@@ -13,6 +13,8 @@ from kbqa.store.protocol import Details, Edge, GraphInfo, NameMatch, Node, Reach
 from kbqa.store.versions import edition_of
 from kbqa.vocabulary import WIKIBASE
 
+_PAIR_BYTES = 130
+
 
 class ElasticSnapshot:
     def __init__(self, reader: Reader, catalog: Catalog, control: Control) -> None:
@@ -55,7 +57,13 @@ class ElasticSnapshot:
         return self._walker.follow(starts, path, limit, offset)
 
     def pairs(self, step: Step, starts: Collection[int] | None, limit: int) -> list[tuple[int, int]]:
-        return self._reader.pairs(step_code(step), starts, limit)
+        if starts is not None:
+            return self._reader.pairs(step_code(step), starts, limit)
+        cache, request = self._reader.revision.results, ("pairs", step, limit)
+        if (pairs := cache.get(request)) is None:
+            pairs = self._reader.pairs(step_code(step), None, limit)
+            cache.put(request, pairs, _PAIR_BYTES * (1 + len(pairs)))
+        return list(pairs)
 
     def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:
         docs, edges = self._reader.docs([*some, *others] if some and others else []), set[Edge]()

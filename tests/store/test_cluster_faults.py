@@ -1,0 +1,218 @@
+"""The cluster store when the cluster, the network or a writer fails."""
+
+import json
+import time
+from contextlib import closing
+from urllib.request import Request, urlopen
+
+import pytest
+
+from kbqa.errors import StoreBusy, StoreError, StoreUnavailable
+from kbqa.store import open_store
+from kbqa.store.elastic.settings import ClusterSettings
+from kbqa.store.elastic.store import ElasticStore
+
+from .graphs import batches, found, portrait, stored
+from .relay import Relay
+
+FILM = [("Alien", "director", "Ridley_Scott")]
+SEQUEL = [("Alien", "sequel", "Aliens"), ("Aliens", "director", "James_Cameron")]
+BOOK = [("Dune", "author", "Frank_Herbert")]
+
+
+def call(method, url, body=None):
+    data = body and json.dumps(body).encode()
+    with urlopen(Request(url, data, {"content-type": "application/json"}, method=method)) as reply:
+        return json.load(reply)
+
+
+def subjects(store):
+    with store.snapshot() as graph:
+        return sorted(triple[0] for triple in stored(graph))
+
+
+@pytest.fixture(autouse=True)
+def no_long_pauses(monkeypatch):
+    monkeypatch.setattr("kbqa.store.elastic.client.WRITE_PAUSES", (0.01, 0.1))
+
+
+@pytest.fixture
+def location(new_cluster_location):
+    return new_cluster_location()
+
+
+@pytest.fixture
+def relay(location):
+    with Relay(location) as relay:
+        yield relay
+
+
+@pytest.fixture
+def store(relay):
+    with closing(open_store(relay.location)) as store:
+        store.write(batches(FILM))
+        yield store
+
+
+def test_an_outage_is_never_an_empty_result_and_ends_by_itself(relay, store):
+    with store.snapshot() as graph:
+        for outage in (lambda _: None, lambda _: (503, {"error": {"type": "blocked"}}), lambda _: (200, "")):
+            relay.answer = outage
+            for use in (
+                lambda: graph.named(["alien"]),
+                lambda: subjects(store),
+                lambda: store.records(""),
+                lambda: store.write(batches(BOOK)),
+            ):
+                with pytest.raises(StoreUnavailable, match="is unavailable"):
+                    use()
+        relay.answer = relay.forward
+        assert found(graph, "alien") == ["Alien"]
+    assert store.write(batches(BOOK)).total == 2
+
+
+def test_a_search_that_misses_a_shard_fails(relay, store):
+    def with_fault(request):
+        status, reply = relay.forward(request)
+        for each in reply.get("responses", ()):
+            each.update(fault, hits={"hits": []})
+        return status, reply
+
+    relay.answer = with_fault
+    for fault in (  # noqa: B007 - the relay reads it
+        {"_shards": {"total": 2, "successful": 1, "failed": 1}},
+        {"_shards": {"total": 2, "successful": 1, "failed": 0}},
+        {"_shards": {"total": 0, "successful": 0, "failed": 0}},
+        {"timed_out": True},
+        {"error": {"type": "search_phase_execution_exception"}, "status": 503},
+    ):
+        with store.snapshot() as graph, pytest.raises(StoreUnavailable):
+            graph.named(["alien"])
+
+
+def refusing_the_first_item(relay, status):
+    """The other items reach the cluster."""
+
+    def answer(request):
+        if len(request.items) < 2:
+            return relay.forward(request)
+        _, reply = relay.forward(request._replace(body=b"".join(request.items[1:])))
+        return 200, {"items": [{"index": {"status": status, "error": {"type": "refusal"}}}, *reply["items"]]}
+
+    return answer
+
+
+def test_only_the_items_that_were_turned_away_are_sent_again(relay, store):
+    relay.requests.clear()
+    relay.answer = refusing_the_first_item(relay, 429)
+    store.write(batches(SEQUEL))
+    first, second = (request.items for request in relay.requests if request.items)
+    assert second == first[:1]
+    assert subjects(store) == ["Alien", "Alien", "Aliens"]
+
+
+@pytest.mark.parametrize(("status", "message"), [(400, "HTTP 400 refusal"), (201, r"holds \d+ of the")])
+def test_a_half_written_change_never_shows(relay, store, tmp_path, status, message):
+    relay.answer = refusing_the_first_item(relay, status)
+    with pytest.raises(StoreError, match=message):
+        store.write(batches([*SEQUEL, ("Prometheus", "director", "Ridley_Scott")]))
+    relay.answer = relay.forward
+    assert subjects(store) == ["Alien"]
+    store.write(batches(BOOK))
+    with closing(open_store(tmp_path)) as expected:
+        expected.write(batches(FILM + BOOK))
+        with store.snapshot() as graph, expected.snapshot() as whole:
+            assert portrait(graph, ["Aliens"]) == portrait(whole, ["Aliens"])
+
+
+def test_a_failed_replace_leaves_no_index(relay, store, location):
+    before = call("GET", f"{location}*/_alias")
+    relay.answer = refusing_the_first_item(relay, 400)
+    with pytest.raises(StoreError, match="refusal"):
+        store.write(batches(BOOK), "replace")
+    assert (subjects(store), call("GET", f"{location}*/_alias")) == (["Alien"], before)
+
+
+def test_a_write_survives_the_loss_of_every_first_reply(relay, store):
+    def forgetful(request):
+        answer = relay.forward(request)
+        is_write = request.method == "PUT" or request.items
+        return None if is_write and relay.requests.count(request) == 1 else answer
+
+    relay.answer = forgetful
+    assert store.write(batches(BOOK), "replace").total == 1
+    assert subjects(store) == ["Dune"]
+
+
+def test_a_running_writer_keeps_its_lock(location):
+    def meanwhile():
+        time.sleep(2.5)
+        with pytest.raises(StoreBusy, match="busy"), closing(ElasticStore(location, patience=0)) as other:
+            other.write(batches(BOOK))
+        yield from batches(FILM)
+
+    with closing(ElasticStore(location, settings=ClusterSettings(lock_seconds=2))) as store:
+        assert store.write(meanwhile()).total == 1
+
+
+def test_a_writer_whose_lock_has_expired_cannot_publish(location):
+    def stalled():
+        call("PUT", f"{location}/_doc/lock", {"expires": time.time() - 1})
+        other.write(batches(BOOK))
+        yield from batches(SEQUEL)
+
+    with closing(open_store(location)) as store, closing(open_store(location)) as other:
+        store.write(batches(FILM))
+        with pytest.raises(StoreBusy, match="taken over"):
+            store.write(stalled())
+        assert subjects(store) == ["Alien", "Dune"]
+
+
+@pytest.mark.parametrize("mode", ["add", "replace"])
+def test_what_is_past_its_grace_is_swept_and_a_late_reader_is_told(location, mode):
+    with closing(ElasticStore(location, settings=ClusterSettings(grace_seconds=0))) as store:
+        store.write(batches(FILM))
+        store.attach("model", b"old")
+        with store.snapshot() as late:
+            store.write(batches(FILM + SEQUEL), mode)
+            store.attach("model", None)
+            store.attach("none", None)
+            for read in (lambda: late.named(["alien"]), lambda: late.attachment("model")):
+                with pytest.raises(StoreUnavailable):
+                    read()
+        assert subjects(store) == ["Alien", "Alien", "Aliens"]
+    (index,) = call("GET", f"{location}.*/_alias")
+    call("POST", f"{location}*/_refresh")
+    assert call("GET", f"{location.rpartition('/')[0]}/{index}/_count?q=until:*")["count"] == 0
+    assert call("GET", f"{location}/_count?q=type:chunk")["count"] == 1
+
+
+def test_a_lasting_process_sweeps_without_another_write(location):
+    with closing(ElasticStore(location, settings=ClusterSettings(grace_seconds=0))) as store:
+        for triples in (FILM, BOOK):
+            store.write(batches(triples), "replace")
+        deadline = time.monotonic() + 60
+        while len(call("GET", f"{location}.*/_alias")) > 1:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        assert subjects(store) == ["Dune"]
+
+
+def test_a_foreign_index_is_left_alone(location):
+    call("PUT", f"{location}/_doc/1?refresh=true", {"mine": True})
+    with closing(open_store(location)) as store:
+        for use in (lambda: subjects(store), lambda: store.write([]), lambda: store.save_record("a", "b")):
+            with pytest.raises(StoreError, match="not a kbqa knowledge base"):
+                use()
+    call("POST", f"{location}/_refresh")
+    assert call("GET", f"{location}/_count")["count"] == 1
+
+
+def test_a_bad_manifest_is_explained_and_nothing_is_deleted(store, location):
+    before = call("GET", f"{location}*/_alias")
+    for manifest, message in [({"format_version": 99}, "newer format 99"), ({"state": None}, "damaged")]:
+        call("PUT", f"{location}/_doc/manifest", manifest)
+        for use in (lambda: subjects(store), lambda: store.write(batches(BOOK), "replace")):
+            with pytest.raises(StoreError, match=message):
+                use()
+    assert call("GET", f"{location}*/_alias") == before

@@ -1,0 +1,131 @@
+"""The cluster store's documents: hubs, paging, small changes, round trips and the cache."""
+
+import json
+import random
+from contextlib import closing
+from itertools import product
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kbqa import KnowledgeBase
+from kbqa.store import open_store
+from kbqa.store.elastic.cache import Cache
+from kbqa_ingest import load
+
+from .graphs import COMMENT, LABEL, TYPE, batches, key, step, stored, text
+from .relay import Relay
+
+TOWN = Path(__file__).parents[1] / "answering" / "town.ttl"
+CROWD = 10_200
+QUESTIONS = [
+    "Who runs Norvane Shipping?",
+    "Which company does Ida O'Venn run?",
+    "Who acted in Salt Roads 2?",
+    "List all lakes",
+    "When did Jonas Thackerey die?",
+]
+
+
+def every_read(graph):
+    """With keys, which the two stores give out alike as long as no node vanishes."""
+    nodes = graph.nodes(range(100))
+    counts = graph.steps(nodes)
+    steps = sorted({each for own in counts.values() for each in own})
+    groups = [[node] for node in list(nodes)[:6]] + [list(nodes)[::2]]
+    paths = [*([each] for each in steps), *product(steps[:3], repeat=2)]
+    return {
+        "graph": (sorted(map(repr, stored(graph))), nodes, counts, graph.relations(), graph.details(nodes)),
+        "beyond": graph.steps_beyond(list(product(nodes, steps))),
+        "between": [graph.edges_between(group, groups[-1]) for group in groups],
+        "pairs": [sorted(graph.pairs(*each, 1000)) for each in product(steps, [None, groups[-1]])],
+        "pages": [graph.follow(g, p, *page) for g, p in product(groups, paths) for page in [(2, 1), (99, 0)]],
+        "named": (
+            graph.named(["twin", "x"]),
+            graph.named_with([["twin"], ["twin", "peak"], ["red", "twin"]], 3),
+        ),
+    }
+
+
+def test_crowded_steps_read_like_the_embedded_stores(new_cluster_location, tmp_path, monkeypatch):
+    """With tiny limits, a small graph has hubs at both ends of a fact, and steps that become crowded."""
+    for module, limit, value in [
+        ("crowds", "MAX_LISTED", 2),
+        ("sink", "MAX_LISTED", 2),
+        ("walk", "_FEW_ENDS", 3),
+    ]:
+        monkeypatch.setattr(f"kbqa.store.elastic.{module}.{limit}", value)
+    monkeypatch.setenv("KBQA_ES_SHARDS", "2")
+    draw, location = random.Random(0), new_cluster_location()
+    ids = [*(f"_:n{n}" for n in range(4)), *(f"Node_{n}" for n in range(8))]
+    values = [text("x"), text("x", "de"), text("x", "en"), *(text("y" * 200 + end) for end in "cab")]
+    fixed = [(id, "in", value) for id, value in zip(ids, values * 2, strict=True)]
+    names = [("Twin", LABEL), ("Red Peak", LABEL), ("Twin Peak", LABEL), ("a node", COMMENT)]
+    pool = [
+        *product(ids, ["near", TYPE], ids + values),
+        *((id, role, text(name)) for id in ids[4:] for name, role in names),
+    ]
+    with closing(open_store(location)) as cluster, closing(open_store(tmp_path)) as folder:
+        for mode, size in [("add", 60), ("add", 200), ("remove", 350), ("add", 40)]:
+            triples = fixed * (mode == "add") + draw.sample(pool, size)
+            assert cluster.write(batches(triples), mode) == folder.write(batches(triples), mode)
+            with cluster.snapshot() as graph, folder.snapshot() as expected:
+                assert every_read(graph) == every_read(expected)
+    with urlopen(f"{location}.*/_settings") as reply:
+        assert [each["settings"]["index"]["number_of_shards"] for each in json.load(reply).values()] == ["2"]
+
+
+@pytest.fixture(scope="module")
+def crowd(new_cluster_location):
+    """More namesakes, and more neighbours of a hub, than one search can return."""
+    with Relay(new_cluster_location()) as relay, closing(open_store(relay.location)) as store:
+        twins = [f"_:twin{n:05}" for n in range(CROWD)]
+        store.write(batches([*product(twins, [LABEL], [text("Doe")]), *product(twins, ["is"], ["Human"])]))
+        yield relay, store
+
+
+def test_reads_go_past_ten_thousand_hits(crowd):
+    with crowd[1].snapshot() as graph:
+        human, members = key(graph, "Human"), step(graph, "^is")
+        assert len(graph.named(["doe"])["doe"]) == len(graph.named_with([["doe"]], 20_000)[0]) == CROWD
+        nodes, total, _ = graph.follow([human], [members], 2, offset=10_100)
+        assert ([node.term.text for node in nodes], total) == (["_:twin10100", "_:twin10101"], CROWD)
+        assert len(set(graph.pairs(members, [human], 20_000))) == CROWD
+        assert len(set(stored(graph))) == graph.info().triples
+
+
+def test_a_small_change_to_a_hub_writes_a_few_small_documents(crowd):
+    relay, store = crowd
+    relay.requests.clear()
+    for mode in ("add", "remove"):
+        assert store.write(batches([("Ada", "is", "Human")]), mode).changed == 1
+    assert 0 < sum(len(request.items) for request in relay.requests) <= 10
+    assert sum(len(request.body) for request in relay.requests) < 30_000
+
+
+def test_questions_get_the_same_replies_in_few_round_trips(new_cluster_location, tmp_path):
+    with (
+        Relay(new_cluster_location()) as relay,
+        KnowledgeBase(relay.location) as cluster,
+        KnowledgeBase(tmp_path) as folder,
+    ):
+        for kb in (cluster, folder):
+            load(kb, TOWN)
+            kb.warm_up()
+        for question in QUESTIONS:
+            relay.requests.clear()
+            reply = cluster.ask(question)
+            assert reply.answers and reply == folder.ask(question)
+            assert 1 <= len(relay.requests) <= 5
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 12))))
+def test_a_cache_keeps_to_its_capacity_and_keeps_the_latest(entries):
+    cache = Cache(20)
+    for name, weight in entries:
+        cache.put((name, weight), name, weight)
+        assert cache.get((name, weight)) == (name if weight <= 10 else None)
+        assert sum(weight for _, weight in {*cache._newer, *cache._older}) <= 20
