@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import inf
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from kbqa import ntriples
@@ -38,10 +40,28 @@ class KnowledgeBase:
         context: str | None = None,
         timeout: float | None = None,
     ) -> Reply:
-        """Answer, or decline with a reason. `reading` is the id of an alternative to answer instead."""
+        """Answer, or decline with a reason.
+
+        `reading` is the id of an alternative to answer instead. `context` is that of the last reply, for a
+        follow-up. After `timeout` seconds, QueryTimeout is raised.
+        """
+        from kbqa.answering.answerer import Request
+
         _check(question, min_confidence, limit, offset)
+        deadline = inf if timeout is None else monotonic() + timeout
+        request = Request(min_confidence, limit, offset, reading, context, deadline)
         with self.store.snapshot() as graph:
-            return self.answerer(graph).reply(question, graph, min_confidence, limit, offset, reading)
+            return self.answerer(graph).reply(question, graph, request)
+
+    def ask_many(
+        self,
+        questions: Sequence[str],
+        *,
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+        limit: int = DEFAULT_LIMIT,
+    ) -> list[Reply]:
+        """The replies that `ask` gives, in order."""
+        return [self.ask(question, min_confidence=min_confidence, limit=limit) for question in questions]
 
     def warm_up(self) -> None:
         """Load the model and read the graph's relations, which the first questions would otherwise do."""

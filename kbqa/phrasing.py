@@ -110,6 +110,20 @@ def clause_about_object(subjects: Sequence[str], relation_label: str, object: st
     return " ".join([listed(subjects), verb, *rest, object])
 
 
+def relative_clause(relation_label: str, forward: bool, other: str, is_denied: bool = False) -> str:
+    """Such as "whose director is Ridley Scott" or, against the relation, "that is the director of Alien"."""
+    wording, negation = _read(relation_label), "not " if is_denied else ""
+    if isinstance(wording, _Noun):
+        if forward:
+            return f"whose {wording.phrase().removeprefix('the ')} is {negation}{other}"
+        return f"that is {negation}{wording.role()} {other}"
+    words = wording.phrase(other)
+    if other.startswith(("after ", "before ", "no earlier ", "no later ", "the latest", "the earliest")):
+        words = wording.phrase("2000").removesuffix(" in")
+    clause = f"that {words} {other}" if forward else f"that {other} {words}"
+    return f"except any {clause}" if is_denied else clause
+
+
 def sentences(subject: str, facts: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
     """Several (relation label, objects) of one subject, which is named once a sentence."""
     worded = sorted(((_read(label), objects) for label, objects in facts), key=lambda fact: _is_noun(fact[0]))

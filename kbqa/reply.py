@@ -1,11 +1,15 @@
 """The reply that the library, the command line and the server all give."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import BaseModel, Field
 
 from kbqa.store.protocol import Node
+
+if TYPE_CHECKING:
+    import networkx
+    import rdflib
 
 
 class Item(BaseModel):
@@ -49,7 +53,7 @@ class Interpretation(BaseModel):
 
 class Reply(BaseModel):
     question: str
-    text: str = Field(default="", description="One sentence that says what was asked and found.")
+    text: str = Field(description="One sentence that says what was asked and found, or else the reason.")
     answers: list[Answer] = Field(description="The most prominent first. Empty when kbqa declines.")
     total: int = Field(description="The number of answers before `limit` and `offset` cut the list.")
     confidence: float = Field(description="The estimated chance that the reading is right.")
@@ -58,6 +62,17 @@ class Reply(BaseModel):
     reading: Interpretation | None = Field(description="The reading that was answered, or null.")
     alternatives: list[Interpretation] = Field(description="The next best readings.")
     context: str | None = Field(default=None, description="Send it with the next question, for a follow-up.")
+
+    def to_rdflib(self) -> "rdflib.Graph":
+        """The supporting triples."""
+        from kbqa.evidence import to_rdflib
+
+        return to_rdflib(self)
+
+    def to_networkx(self) -> "networkx.MultiDiGraph":
+        from kbqa.evidence import to_networkx
+
+        return to_networkx(self)
 
     @classmethod
     def declined(cls, question: str, reason: str, alternatives: Sequence[Interpretation] = ()) -> Self:

@@ -3,6 +3,8 @@
 import io
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -10,7 +12,9 @@ from pydantic import BaseModel, ValidationError
 from kbqa.errors import InputError, QuestionError
 from kbqa.evaluation.questions import read_text
 from kbqa.reply import Reply
+from kbqa_api.terminal import notify
 
+_LEAVING = ("exit", "quit")
 _BAD_BYTE = "\ufffd"
 
 
@@ -33,6 +37,18 @@ def numbered_lines(file: Path) -> Iterator[tuple[int, str]]:
             yield number, line.strip()
     if empty:
         raise InputError(f"{'Standard input' if file == Path('-') else file} holds no questions.")
+
+
+def typed_lines() -> Iterator[str]:
+    """What a person types at the prompt, until the input ends or they leave."""
+    is_typed = sys.stdin.isatty()
+    if is_typed:
+        import_module("readline")  # gives input() its editing keys and its history
+        notify('Ask a question, or follow up on the last one. Ctrl-D or "exit" leaves.')
+    with suppress(EOFError):
+        while (line := input("\n> " if is_typed and sys.stdout.isatty() else "").strip()) not in _LEAVING:
+            if line:
+                yield line
 
 
 def question_in(line: str) -> str:

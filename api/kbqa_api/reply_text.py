@@ -15,6 +15,7 @@ def say_reply(reply: Reply) -> None:
     _say_answers(reply)
     if reply.reading:
         say()
+        say(reply.text)
         say(f"Read as: {describe(reply.reading)}")
     if reply.alternatives:
         say("Other readings:")

@@ -3,11 +3,13 @@
 import io
 import logging
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from kbqa.embedding.word_vectors import Floats
 from kbqa.errors import ModelError
+from kbqa.models.model import COMPOSER_FILES, Composer
 from kbqa.models.runtime import Networks
 from kbqa.store.protocol import Snapshot
 
@@ -15,23 +17,36 @@ ATTACHMENT = "adaptation"
 FORMAT_VERSION = 1
 
 
-def pack(shifts: Mapping[str, Floats], networks: Networks) -> bytes:
+class Adaptation(NamedTuple):
+    shifts: Mapping[str, Floats]
+    """The vector to add to the meaning of each path that had examples, by the path's name."""
+    composer: Composer | None = None
+    """In place of the model's, if there were examples beyond one fact."""
+
+
+def pack(adaptation: Adaptation, networks: Networks) -> bytes:
+    shifts, composer = adaptation
+    parts = {
+        name: np.frombuffer(content, np.uint8)
+        for name, content in (composer.files() if composer else {}).items()
+    }
     content = io.BytesIO()
     np.savez_compressed(
         content,
+        allow_pickle=False,
         format_version=FORMAT_VERSION,
         networks=networks.manifest.fingerprint,
         paths=list(shifts),
-        shifts=np.stack(list(shifts.values())),
+        shifts=np.array(list(shifts.values())),
+        **parts,
     )
     return content.getvalue()
 
 
-def stored_shifts(graph: Snapshot, networks: Networks) -> dict[str, Floats]:
-    """The vector to add to the meaning of each path that had examples, by the path's name."""
+def stored_adaptation(graph: Snapshot, networks: Networks) -> Adaptation:
     content = graph.attachment(ATTACHMENT)
     if content is None:
-        return {}
+        return Adaptation({})
     with np.load(io.BytesIO(content)) as arrays:
         if arrays["format_version"] > FORMAT_VERSION:
             raise ModelError("This knowledge base was trained by a newer kbqa. Upgrade kbqa.")
@@ -40,5 +55,6 @@ def stored_shifts(graph: Snapshot, networks: Networks) -> dict[str, Floats]:
                 "This knowledge base was trained with another model, so that training is not in use. "
                 "Run `kbqa train` again."
             )
-            return {}
-        return dict(zip(arrays["paths"].tolist(), arrays["shifts"], strict=True))
+            return Adaptation({})
+        composer = Composer.of(lambda name: arrays[name].tobytes()) if COMPOSER_FILES[0] in arrays else None
+        return Adaptation(dict(zip(arrays["paths"].tolist(), arrays["shifts"], strict=True)), composer)

@@ -1,7 +1,12 @@
 """From a question to its reply."""
 
-from kbqa.answering import reasons
-from kbqa.answering.adaptation import stored_shifts
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from kbqa.answering import follow_ups, reasons, relating, verdicts
+from kbqa.answering.adaptation import Adaptation, stored_adaptation
 from kbqa.answering.answer_types import with_types
 from kbqa.answering.conditions import with_conditions
 from kbqa.answering.features import Features
@@ -9,31 +14,52 @@ from kbqa.answering.paths import Paths
 from kbqa.answering.presenting import Presenter
 from kbqa.answering.ranking import Ranking, rank
 from kbqa.answering.readings import Reading, Search
+from kbqa.answering.verdicts import Verdict
+from kbqa.composing.choices import Composition
+from kbqa.composing.contest import Contest, Plain
+from kbqa.composing.decoding import decode
+from kbqa.composing.gate import gate_row
+from kbqa.composing.lexicon import Lexicon
 from kbqa.errors import QuestionError
+from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE
 from kbqa.linking.links import Pruning
 from kbqa.linking.question import Question
 from kbqa.models.model import Model
+from kbqa.query.scales import Unanswerable
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Step
 
-_MAX_ALTERNATIVES = 5
-_MIN_ALTERNATIVE_SHARE = 0.03
 _WARMED_RELATIONS = 500
+_MAX_COMPOSED_WORDS = 48
+"""The decoder's work grows with the words and their names, and no supported question is this long."""
+
+
+class Request(NamedTuple):
+    """As `KnowledgeBase.ask` takes them."""
+
+    min_confidence: float = DEFAULT_MIN_CONFIDENCE
+    limit: int = DEFAULT_LIMIT
+    offset: int = 0
+    reading: str | None = None
+    context: str | None = None
+    deadline: float = inf
 
 
 class Answerer:
     """Answers from one snapshot version. What it works out about the graph's relations is kept."""
 
-    def __init__(self, model: Model, graph: Snapshot, paths: Paths | None = None) -> None:
+    def __init__(self, model: Model, graph: Snapshot, adaptation: Adaptation | None = None) -> None:
+        """By default, with what `kbqa train` stored."""
         self.model = model
         self.version = graph.version
-        self.paths = paths or Paths(graph, model.networks, stored_shifts(graph, model.networks))
+        adaptation = adaptation or stored_adaptation(graph, model.networks)
+        self.composer = adaptation.composer or model.composer
+        self.paths = Paths(graph, model.networks, adaptation.shifts)
+        self.lexicon = Lexicon(self.paths, graph.relations())
 
     def warm_up(self, graph: Snapshot) -> None:
         """Encode the commonest relations now, so that the first questions need not."""
-        relations = sorted(graph.relations().values(), key=lambda relation: -relation.facts)[
-            :_WARMED_RELATIONS
-        ]
+        relations = sorted(self.lexicon.relations.values(), key=lambda each: -each.facts)[:_WARMED_RELATIONS]
         self.paths.schema.learn(graph, [relation.key for relation in relations])
         for relation in relations:
             for forward in (True, False):
@@ -46,67 +72,79 @@ class Answerer:
         readings = with_types(search, search.readings())
         return rank(readings, Features(search, readings), self.model.ranker) if readings else None
 
-    def reply(
-        self,
-        question: str,
-        graph: Snapshot,
-        min_confidence: float,
-        limit: int,
-        offset: int,
-        reading: str | None,
-    ) -> Reply:
-        search = self.search(question, graph)
-        ranking, presenter = self.rank(search), Presenter(search)
-        rated = _rated(ranking, self.model) if ranking else []
-        if reading is not None:
-            rated = _chosen_first(reading, rated, search, presenter)
-        if ranking is None:
-            return Reply.declined(question, reasons.nothing_named(search))
-        confidence, best = rated[0]
-        shown = presenter.interpretations([rated[0], *_alternatives(rated)])
-        if confidence < min_confidence and reading is None:
-            return Reply.declined(question, reasons.too_doubtful(search, ranking, presenter), shown)
-        answers, total, sparql = presenter.answers(best.query, limit, offset)
-        return Reply(
-            question=question,
-            answers=answers,
-            total=total,
-            confidence=shown[0].confidence,
-            reason=None,
-            sparql=sparql,
-            reading=shown[0],
-            alternatives=shown[1:],
-        )
+    def one_fact(self, search: Search) -> Verdict:
+        return verdicts.of_one_fact(self.rank(search), self.model.calibrator)
+
+    def plain(self, search: Search, verdict: Verdict) -> Plain | None:
+        """The one-fact verdict, as it enters the contest."""
+        if verdict.ranking is None:
+            return None
+        row = gate_row(search, verdict.ranking, verdict.confidence, self.lexicon)
+        logit = self.composer.gate(np.array([row], np.float32)).item()
+        return Plain(verdict.rated[0].query, verdict.confidence, logit)
+
+    def judge(self, search: Search) -> Verdict:
+        verdict = self.one_fact(search)
+        plain = self.plain(search, verdict)
+        if (plain and plain.gate < 0) or not 0 < len(search.question.words) <= _MAX_COMPOSED_WORDS:
+            return verdict
+        composition = Composition(search, self.lexicon)
+        contest = Contest(composition, decode(composition, self.composer.decoder), plain)
+        return verdicts.contested(verdict, contest, composition.mentions, self.composer.chooser)
+
+    def reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
+        try:
+            judged = []
+            for text, referent in follow_ups.meanings(question, request.context, graph):
+                parsed = Question(text, self.model.networks)
+                known = referent and referent.link(parsed, graph)
+                search = Search(parsed, graph, self.paths, deadline=request.deadline, known=known)
+                if related := relating.reply(question, search, request.limit, request.offset):
+                    return related
+                judged.append((search, self.judge(search)))
+                search.check_time()
+            if request.reading is not None:
+                return _present(
+                    question, *_chosen(request.reading, judged), request._replace(min_confidence=0)
+                )
+            return _present(question, *follow_ups.likeliest(judged), request)
+        except Unanswerable as reason:
+            return Reply.declined(question, str(reason))
 
 
-def _rated(ranking: Ranking, model: Model) -> list[tuple[float, Reading]]:
-    """The others' confidence follows the first's, in the ranker's proportions, and all sum to one at most."""
-    confidence, (top, best), *others = ranking.confidence(model.calibrator), *ranking.readings
-    scale = min(confidence / top, (1 - confidence) / max(1 - top, 1e-9))
-    return [(confidence, best), *((chance * scale, reading) for chance, reading in others)]
+def _present(question: str, search: Search, verdict: Verdict, request: Request) -> Reply:
+    if not verdict.rated:
+        return Reply.declined(question, reasons.nothing_named(search))
+    presenter, best = Presenter(search), verdict.rated[0]
+    shown = presenter.interpretations([best, *verdict.alternatives()])
+    if best.confidence < request.min_confidence:
+        return Reply.declined(question, reasons.too_doubtful(search, verdict, presenter), shown)
+    answers, total, sparql = presenter.answers(best.query, request.limit, request.offset)
+    if not total:
+        return Reply.declined(question, f"The graph has no match for {presenter.sought(best.query)}.", shown)
+    return Reply(
+        question=question,
+        text=presenter.sentence(best.query, answers, total),
+        answers=answers,
+        total=total,
+        confidence=shown[0].confidence,
+        reason=None,
+        sparql=sparql,
+        reading=shown[0],
+        alternatives=shown[1:],
+        context=follow_ups.context_of(search.question, best.spans, presenter.subjects(best), answers, total),
+    )
 
 
-def _alternatives(rated: list[tuple[float, Reading]]) -> list[tuple[float, Reading]]:
-    """Readings that came close, and the same question about a namesake, however obscure."""
-    top, best = rated[0]
-    return [
-        (confidence, other)
-        for confidence, other in rated[1:]
-        if confidence >= _MIN_ALTERNATIVE_SHARE * top
-        or (
-            other.query.path == best.query.path
-            and other.link.span == best.link.span
-            and other.link.share >= best.link.share
-        )
-    ][:_MAX_ALTERNATIVES]
-
-
-def _chosen_first(
-    id: str, rated: list[tuple[float, Reading]], search: Search, presenter: Presenter
-) -> list[tuple[float, Reading]]:
-    for at, (confidence, reading) in enumerate(rated):
-        if presenter.reading_id(reading.query) == id:
-            return [(confidence, with_conditions(search, reading)), *rated[:at], *rated[at + 1 :]]
+def _chosen(id: str, judged: list[tuple[Search, Verdict]]) -> tuple[Search, Verdict]:
+    """With that reading first."""
+    for search, verdict in judged:
+        presenter, rated = Presenter(search), verdict.rated
+        for at, each in enumerate(rated):
+            if presenter.reading_id(each) == id:
+                if isinstance(each.source, Reading):
+                    each = each._replace(query=with_conditions(search, each.source).query)
+                return search, verdict._replace(rated=[each, *rated[:at], *rated[at + 1 :]])
     raise QuestionError(
         "This question has no reading with that id. Ask it without one, and take an id from the reply."
     )

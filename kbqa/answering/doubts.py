@@ -22,6 +22,8 @@ _MAX_EVERYDAY_LEAD = 1.1
 class Doubts(NamedTuple):
     row: list[float]
     """What the calibrator reads."""
+    unexplained: list[int]
+    """The places of the words that the reading makes no use of."""
     ignored: list[Span]
     """Words that change what is asked, and that the reading makes no use of."""
     unsupported: bool
@@ -89,6 +91,7 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
     unknown_name = bool(strange) and question.log_chance(tagged) > -1
     return Doubts(
         row,
+        unexplained,
         ignored,
         _is_unsupported(best, rest),
         names_other_relation or asks_absent or _is_wrong_kind(best, rest),

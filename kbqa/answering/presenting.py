@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from kbqa.answering.readings import Reading, Search
+from kbqa.answering.sentences import Teller
+from kbqa.answering.verdicts import Rated
 from kbqa.query import sparql
 from kbqa.query.execution import Found, execute
 from kbqa.query.query import Ending, Path, Query
@@ -13,6 +15,12 @@ from kbqa.store.protocol import Details, Edge, Node, NodeKind
 _MAX_ABOUT_LENGTH = 160
 _ABOUT_FACTS = 3
 _ROW_FACTS = 2
+_OPENINGS = {
+    Ending.COUNT: "how many: ",
+    Ending.SUM: "the sum: ",
+    Ending.MEAN: "the mean: ",
+    Ending.ANY: "is there ",
+}
 
 
 class Presenter:
@@ -21,16 +29,17 @@ class Presenter:
         self._graph = search.graph
         self._schema = search.paths.schema
         self._nodes: dict[int, Node] = {}
+        self._teller = Teller(self._nodes, self._schema, search.paths.type_steps)
 
     def answers(self, query: Query, limit: int, offset: int) -> tuple[list[Answer], int, str]:
         """One page of answers, their total, and the SPARQL."""
         result = execute(query, self._graph, limit, offset)
         found, total, _ = result
-        if len(query.anchors) > 1 and query.path:
+        if len(query.anchors) > 1 and query.path and not query.operations and query.ending is Ending.LIST:
             found = self._with_rows_shown(query, found)
         edges = [edge for each in found for edge in each.support]
         self._nodes.update((each.node.key, each.node) for each in found)
-        self._fetch([*_anchors(query), *(key for edge in edges for key in (edge.subject, edge.object))])
+        self._fetch([*query.named_nodes(), *(key for edge in edges for key in (edge.subject, edge.object))])
         notes = {
             each.description_relation for each in (query.described, *(each.details for each in found)) if each
         }
@@ -43,9 +52,9 @@ class Presenter:
             sparql.render(query, self._nodes, self._schema, result),
         )
 
-    def interpretations(self, rated: Sequence[tuple[float, Reading]]) -> list[Interpretation]:
-        self._fetch(key for _, reading in rated for key in _anchors(reading.query))
-        subjects = {reading.query.anchors[0] for _, reading in rated}
+    def interpretations(self, rated: Sequence[Rated]) -> list[Interpretation]:
+        self._fetch(key for each in rated for key in each.query.named_nodes())
+        subjects = {keys[0] for each in rated if (keys := _subject_keys(each))}
         details = self._graph.details(subjects)
         abouts = {key: _about(details.get(key)) for key in subjects}
         captions = [(self._nodes[key].label.lower(), abouts[key]) for key in subjects]
@@ -54,28 +63,45 @@ class Presenter:
                 abouts[key] = "; ".join(filter(None, (abouts[key], self._telling_facts(key)))) or None
         return [
             Interpretation(
-                id=self.reading_id(reading.query),
-                mention=self._search.question.as_typed(reading.link.span),
-                subject=self._subject(reading),
-                about=abouts[reading.query.anchors[0]],
-                asks=self.asks(reading.query),
-                confidence=round(confidence, 4),
+                id=self.reading_id(each),
+                mention=self._search.question.as_typed(each.link.span) if each.link else "",
+                subject=self._subject(each),
+                about=abouts[_subject_keys(each)[0]] if each.link else None,
+                asks=self._asks(each),
+                confidence=round(each.confidence, 4),
             )
-            for confidence, reading in rated
+            for each in rated
         ]
 
-    def reading_id(self, query: Query) -> str:
+    def reading_id(self, rated: Rated) -> str:
         """Made from ids, so that it holds after a load and in any store."""
-        self._fetch(query.anchors)
-        anchors = sorted(self._nodes[key].term.text for key in query.anchors)
-        return hashlib.blake2s(
-            repr((anchors, self._schema.name(query.path))).encode(), digest_size=5
-        ).hexdigest()
+        query = rated.query
+        self._fetch(query.named_nodes())
+        parts: list[object] = [self._ids(query.anchors), self._schema.name(query.path)]
+        # A one-fact reading gets its conditions only once it is chosen.
+        if not isinstance(rated.source, Reading):
+            parts.append(query.ending.value)
+            for verb, path, nodes, bound, _, by_count in query.operations:
+                parts += [verb.value, self._schema.name(path), self._ids(nodes), bound, by_count]
+        return hashlib.blake2s(repr(parts).encode(), digest_size=5).hexdigest()
 
-    def asks(self, query: Query) -> str:
-        conditions = [
-            f"{self.path_words(each.path)}: {self._label(each.nodes)}" for each in query.operations
-        ]
+    def sentence(self, query: Query, answers: Sequence[Answer], total: int) -> str:
+        return self._teller.sentence(query, answers, total)
+
+    def sought(self, query: Query) -> str:
+        return self._teller.sought(query)
+
+    def subjects(self, rated: Rated) -> list[Item]:
+        return list(map(self._item, _subject_keys(rated)))
+
+    def _ids(self, keys: tuple[int, ...]) -> list[str]:
+        return sorted(self._nodes[key].term.text for key in keys)
+
+    def _asks(self, rated: Rated) -> str:
+        query = rated.query
+        if not isinstance(rated.source, Reading):
+            return _OPENINGS.get(query.ending, "") + self.sought(query)
+        conditions = [f"{self.path_words(each.path)}: {self._label(each.nodes)}" for each in query.operations]
         return ", with ".join(
             ["overview" if query.ending is Ending.OVERVIEW else self.path_words(query.path), *conditions]
         )
@@ -111,11 +137,14 @@ class Presenter:
         self._fetch(keys[:1])
         return self._nodes[keys[0]].label
 
-    def _subject(self, reading: Reading) -> Item:
-        anchors = reading.query.anchors
-        if len(anchors) > 1 and reading.link.kind == NodeKind.VALUE:
-            return Item(id=None, label=self._search.question.as_typed(reading.link.span))
-        return self._item(anchors[0])
+    def _subject(self, rated: Rated) -> Item:
+        """A question that names nothing is about its first relation."""
+        if rated.link is None:
+            return self._relation(rated.query.operations[0].path[0].relation)
+        keys = _subject_keys(rated)
+        if len(keys) > 1 and rated.link.kind == NodeKind.VALUE:
+            return Item(id=None, label=self._search.question.as_typed(rated.link.span))
+        return self._item(keys[0])
 
     def _telling_facts(self, key: int) -> str:
         """A few of a node's facts, those that fewest others share, to tell it from a namesake."""
@@ -161,8 +190,10 @@ class Presenter:
             self._nodes.update(self._graph.nodes(missing))
 
 
-def _anchors(query: Query) -> list[int]:
-    return [*query.anchors, *(key for each in query.operations for key in each.nodes)]
+def _subject_keys(rated: Rated) -> tuple[int, ...]:
+    if isinstance(rated.source, Reading):
+        return rated.query.anchors
+    return rated.link.nodes if rated.link else ()
 
 
 def _about(details: Details | None) -> str | None:

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf
+from time import monotonic
 
 from kbqa.answering.context import Context, contexts
 from kbqa.answering.offers import Offers, offers_of
 from kbqa.answering.paths import PathProfile, Paths
+from kbqa.limits import QueryTimeout
 from kbqa.linking.codes import owners
 from kbqa.linking.links import Link, Match, Pruning, link
 from kbqa.linking.question import Question, Span
@@ -50,12 +53,19 @@ class Search:
     graph: Snapshot
     paths: Paths
     pruning: Pruning = "focused"
+    deadline: float = inf
+    """On the clock of `time.monotonic`."""
+    known: Link | None = None
+    """What some words surely name, since they stand for something of the last reply."""
     links: dict[Span, list[Link]] = field(init=False)
     mentions: list[Span] = field(init=False)
     steps: Mapping[int, Mapping[Step, int]] = field(init=False)
 
     def __post_init__(self) -> None:
         self.links = link(self.question, self.graph, self.pruning)
+        if known := self.known:
+            self.links = {span: links for span, links in self.links.items() if not span.overlaps(known.span)}
+            self.links[known.span] = [known]
         self.mentions = self._choose_mentions()
         for span in self.mentions:
             self.links[span] += owners(self.links[span], self.graph, self.paths.schema)
@@ -63,7 +73,13 @@ class Search:
             {node for links in self.links.values() for each in links for node in each.nodes}
         )
 
+    def check_time(self) -> None:
+        if monotonic() > self.deadline:
+            raise QueryTimeout("The question took too long. Ask a narrower one, or raise the time limit.")
+
     def log_chance(self, span: Span) -> float:
+        if self.known and span == self.known.span:
+            return 0.0
         return self.question.log_chance(span) if self.pruning == "focused" else 0.0
 
     def readings(self) -> list[Reading]:

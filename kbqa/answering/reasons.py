@@ -1,16 +1,17 @@
 """Why kbqa declines, in words that a person can act on."""
 
 from kbqa.answering.presenting import Presenter
-from kbqa.answering.ranking import Ranking
 from kbqa.answering.readings import Search
+from kbqa.answering.verdicts import Verdict
+from kbqa.composing.contest import Entrant
 from kbqa.linking import english
 from kbqa.linking.question import Span
 
 _MAX_LISTED = 12
 _SURE_NAME = -0.7
 _UNSUPPORTED = (
-    "This does not read as a question about one fact of the graph. Counts, comparisons, chains and "
-    "yes-or-no questions are not supported: ask for the facts one at a time."
+    "This kind of question is not supported, or it needs a relation that the graph lacks. Ask for facts, "
+    "chains of them, counts, sums, extremes, comparisons, or yes or no."
 )
 
 
@@ -25,13 +26,20 @@ def nothing_named(search: Search) -> str:
     return "The question names nothing that is in the graph. Ask about an entity or a value by its name."
 
 
-def too_doubtful(search: Search, ranking: Ranking, presenter: Presenter) -> str:
-    question, doubts, best = search.question, ranking.doubts, ranking.readings[0][1]
+def too_doubtful(search: Search, verdict: Verdict, presenter: Presenter) -> str:
+    question, ranking, first = search.question, verdict.ranking, verdict.rated[0]
+    if isinstance(first.source, Entrant):
+        if first.source.ignored:
+            return _ignoring(search, first.source.ignored)
+        if not verdict.is_unsupported:
+            return "No reading of this question is sure enough. Reword it, or choose one of the alternatives."
+    if ranking is None:
+        return nothing_named(search)
+    doubts, best = ranking.doubts, ranking.readings[0][1]
     if doubts.unknown_name and not (doubts.ignored and doubts.ignored[0].start > best.link.span.stop):
         return nothing_named(search)
     if doubts.ignored and not doubts.lacking:
-        ignored = ", ".join(f'"{_whole_word(search, span)}"' for span in sorted(doubts.ignored))
-        return f"Answering would mean ignoring {ignored}, which no fact or supported reading accounts for."
+        return _ignoring(search, doubts.ignored)
     if doubts.unsupported or (best.understanding.strongest.beyond > 0 and not doubts.lacking):
         return _UNSUPPORTED
     name = question.as_typed(best.link.span)
@@ -45,6 +53,11 @@ def too_doubtful(search: Search, ranking: Ranking, presenter: Presenter) -> str:
         f'no "{presenter.path_words((doubts.lacking,))}"' if doubts.lacking else "no fact that clearly fits"
     )
     return f'The graph has {lacking} for "{name}". It knows: {listed or "only its description"}.'
+
+
+def _ignoring(search: Search, spans: list[Span]) -> str:
+    ignored = ", ".join(f'"{_whole_word(search, span)}"' for span in sorted(spans))
+    return f"Answering would mean ignoring {ignored}, which no fact or supported reading accounts for."
 
 
 def _whole_word(search: Search, span: Span) -> str:

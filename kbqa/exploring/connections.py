@@ -35,14 +35,18 @@ def connections(kb: KnowledgeBase, start: str, end: str, limit: int = DEFAULT_RE
     if not set(one.ids).isdisjoint(other.ids):
         raise InputError(f'Both are the same entity, "{one.entity.label}". Give two different ones.')
     with kb.store.snapshot() as graph:
-        found = shortest_chains(graph, one.keys(graph), other.keys(graph))[:limit]
-        cited = cite(graph, {edge for chain in found for edge in chain})
+        chains = cited_chains(graph, shortest_chains(graph, one.keys(graph), other.keys(graph))[:limit])
+    return Connections(start=one.entity, end=other.entity, chains=chains)
+
+
+def cited_chains(graph: Snapshot, found: list[list[Edge]]) -> list[Chain]:
+    cited = cite(graph, {edge for chain in found for edge in chain})
     chains = []
     for edges in found:
         triples = [cited[edge] for edge in edges]
         clauses = (clause(each.subject.label, each.relation.label, [each.object.label]) for each in triples)
         chains.append(Chain(text="; ".join(clauses), triples=triples))
-    return Connections(start=one.entity, end=other.entity, chains=chains)
+    return chains
 
 
 def shortest_chains(graph: Snapshot, some: Collection[int], others: Collection[int]) -> list[list[Edge]]:

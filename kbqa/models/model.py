@@ -1,26 +1,62 @@
-"""A whole model: the networks, the ranker over their scores, and the calibrator."""
+"""A whole model: the networks, the ranker over their scores, the calibrator, and the composer."""
 
+from collections.abc import Callable
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
+
+from kbqa.errors import ModelError
+from kbqa.models.decoder_runtime import Decoder
 from kbqa.models.perceptron import Perceptron
 from kbqa.models.runtime import Networks
 
 SHIPPED = Path(__file__).parent / "shipped"
+COMPOSER_FILES = ("decoder-reader.onnx", "decoder-stepper.onnx", "gate.npz", "chooser.npz")
+
+
+class Composer(NamedTuple):
+    """The parts that answer beyond one fact."""
+
+    decoder: Decoder
+    gate: Perceptron
+    """Above zero, the decoder runs."""
+    chooser: Perceptron
+    """Scores the decoder's queries, and the best one-fact reading, against giving no answer."""
+
+    @classmethod
+    def of(cls, read: Callable[[str], bytes]) -> Self:
+        try:
+            reader, stepper, *judges = map(read, COMPOSER_FILES)
+            return cls(Decoder(reader, stepper), *(Perceptron(**np.load(BytesIO(each))) for each in judges))
+        except Exception as error:  # a damaged archive can fail in many ways
+            raise ModelError(f"The model is damaged: {error}. Copy or train it again.") from error
+
+    def files(self) -> dict[str, bytes]:
+        gate, chooser = BytesIO(), BytesIO()
+        np.savez(gate, allow_pickle=False, **self.gate._asdict())
+        np.savez(chooser, allow_pickle=False, **self.chooser._asdict())
+        contents = (self.decoder.reader, self.decoder.stepper, gate.getvalue(), chooser.getvalue())
+        return dict(zip(COMPOSER_FILES, contents, strict=True))
 
 
 class Model(NamedTuple):
     networks: Networks
     ranker: Perceptron
     calibrator: Perceptron
+    composer: Composer
 
 
 def load_model(folder: Path | None = None) -> Model:
     if folder is None:
         return _shipped()
     return Model(
-        Networks(folder), Perceptron.load(folder / "ranker.npz"), Perceptron.load(folder / "calibrator.npz")
+        Networks(folder),
+        Perceptron.load(folder / "ranker.npz"),
+        Perceptron.load(folder / "calibrator.npz"),
+        Composer.of(lambda name: (folder / name).read_bytes()),
     )
 
 

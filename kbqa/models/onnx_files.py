@@ -3,6 +3,7 @@
 import logging
 import re
 import warnings
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,16 +12,23 @@ import onnx
 import torch
 from onnx import numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from torch import nn
+from torch import Tensor, nn
 
 from kbqa.models.networks import WORD_WIDTH, Tagger
 
 
 def export(network: nn.Module, path: Path) -> None:
-    """Dense weights are stored in 8 bits: a quarter of the size, and about four times the speed."""
+    """For a network that reads a text's word vectors, and perhaps their roles."""
     inputs = {"vectors": torch.zeros(2, 5, WORD_WIDTH)}
     if not isinstance(network, Tagger):
         inputs["roles"] = torch.zeros(2, 5, dtype=torch.int64)
+    export_traced(network, inputs, {name: {0: "texts", 1: "pieces"} for name in inputs}, path)
+
+
+def export_traced(
+    network: nn.Module, inputs: dict[str, Tensor], axes: dict[str, dict[int, str]], path: Path
+) -> None:
+    """Dense weights are stored in 8 bits: a quarter of the size, and about four times the speed."""
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         full = Path(folder) / "full.onnx"
         torch.onnx.export(
@@ -28,7 +36,7 @@ def export(network: nn.Module, path: Path) -> None:
             tuple(inputs.values()),
             full,
             input_names=list(inputs),
-            dynamic_axes={name: {0: "texts", 1: "pieces"} for name in inputs},
+            dynamic_axes=axes,
             do_constant_folding=False,
             opset_version=20,
             dynamo=False,
@@ -46,7 +54,7 @@ def export(network: nn.Module, path: Path) -> None:
         logging.disable(logging.NOTSET)
 
 
-def rebuild(network: nn.Module, path: Path) -> None:
+def rebuild(network: nn.Module, path: Path | BytesIO) -> None:
     """Fill a network of the same shape with the weights of an exported one."""
     # The exporter numbers a weight that has the name of an input, as `roles` does.
     stored = {

@@ -80,7 +80,7 @@ class Networks:
             self.tokeniser = Tokeniser(folder / "tokeniser.json")
             self.words = WordVectors.load(folder / "words.npz")
             self._tagger, self._gru, self._transformer = (
-                _session(folder / f"{name}.onnx") for name in ("tagger", "gru", "transformer")
+                session(folder / f"{name}.onnx") for name in ("tagger", "gru", "transformer")
             )
         except Exception as error:  # the libraries that read these files raise plain Exceptions
             raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
@@ -208,7 +208,7 @@ def read_manifest(folder: Path) -> Manifest:
         ) from error
 
 
-def _session(path: Path) -> onnxruntime.InferenceSession:
+def session(path: Path | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # One question is too small to share out; questions run in parallel instead.
     options.intra_op_num_threads = 1

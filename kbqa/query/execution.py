@@ -56,7 +56,9 @@ def execute(query: Query, graph: Snapshot, limit: int = _ALL, offset: int = 0) -
         details = graph.details(stage.proofs)
         nodes = [node for node in nodes if details.get(node.key) == query.described]
     page = nodes[offset : offset + limit]
-    return Result([Found(node, stage.support(node.key), query.described) for node in page], len(nodes), scales)
+    return Result(
+        [Found(node, stage.support(node.key), query.described) for node in page], len(nodes), scales
+    )
 
 
 def leaving(edge: Edge, nodes: Iterable[int]) -> list[tuple[Step, int]]:

@@ -51,7 +51,11 @@ def measures(nodes: Iterable[int], graph: Snapshot, bound: str = "") -> tuple[di
 def _narrowest_first(operations: tuple[Operation, ...], walker: Walker) -> tuple[Operation, ...]:
     """Conditions hold in any order, and starting at a hub would use up the allowance."""
     count = next(
-        (at for at, each in enumerate(operations) if not (each.verb is Verb.WITH and each.nodes and each.path)),
+        (
+            at
+            for at, each in enumerate(operations)
+            if not (each.verb is Verb.WITH and each.nodes and each.path)
+        ),
         len(operations),
     )
     if count < 2 or any(each.verb is Verb.THROUGH for each in operations):
@@ -62,7 +66,7 @@ def _narrowest_first(operations: tuple[Operation, ...], walker: Walker) -> tuple
 
 
 def _outward(operation: Operation, stage: Stage | None, walker: Walker) -> list[Walk]:
-    return walker.walks(stage and stage.proofs.keys(), operation.path, operation.both_ways)
+    return walker.walks(stage.proofs if stage else None, operation.path, operation.both_ways)
 
 
 def _with(operation: Operation, stage: Stage | None, walker: Walker) -> Stage:
@@ -116,7 +120,9 @@ def _by_count(operation: Operation, stage: Stage | None, walker: Walker) -> Stag
         kept = [member for member, count in counts.items() if holds(count, bound)]
     else:
         # Nothing has the most of what none has.
-        best = max([1, *counts.values()]) if operation.verb is Verb.HIGHEST else min(counts.values(), default=0)
+        best = (
+            max([1, *counts.values()]) if operation.verb is Verb.HIGHEST else min(counts.values(), default=0)
+        )
         kept = [member for member, count in counts.items() if count == best]
     return Stage({member: proofs.get(member, []) for member in kept}, stage, False, shared)
 

@@ -10,7 +10,8 @@ from kbqa.ntriples import XSD
 
 _SIGNS = "$€£%"
 _NUMBER = re.compile(
-    rf"[-+]?[{_SIGNS}]?(?:(?:\d+|\d{{1,3}}(?:[, ]\d{{3}})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{{1,3}})? ?[{_SIGNS}]?",
+    rf"[-+]?[{_SIGNS}]?(?:(?:\d+|\d{{1,3}}(?:[, ]\d{{3}})+)(?:\.\d*)?|\.\d+)"
+    rf"(?:[eE][-+]?\d{{1,3}})? ?[{_SIGNS}]?",
     re.ASCII,
 )
 _DATE = re.compile(r"([-+]?\d{1,10})(?:-(\d\d)(?:-(\d\d))?(?:[TZ +].*)?)?", re.ASCII)
@@ -59,7 +60,9 @@ def measure(text: str, scale: Scale) -> Measure | None:
         return (year if scale is Scale.YEAR else year * 10_000 + month * 100 + day) or None
     if _DIGIT.search(text):
         kind = "number" if scale is Scale.NUMBER else "date"
-        raise Unanswerable(f'The value "{text[:60]}" cannot be read as a {kind}, so the result could be wrong.')
+        raise Unanswerable(
+            f'The value "{text[:60]}" cannot be read as a {kind}, so the result could be wrong.'
+        )
     return None
 
 

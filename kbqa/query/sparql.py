@@ -14,7 +14,9 @@ from kbqa.store.protocol import Details, Node, Step, Term
 
 _ANSWER = "?answer"
 _MEASURING = (Verb.HIGHEST, Verb.LOWEST, *COMPARISONS)
-_NO_BLANK_MEDIATOR = "FILTER(!isBlank({0}) || EXISTS {{ {0} <http://www.w3.org/2000/01/rdf-schema#label> [] }})"
+_NO_BLANK_MEDIATOR = (
+    "FILTER(!isBlank({0}) || EXISTS {{ {0} <http://www.w3.org/2000/01/rdf-schema#label> [] }})"
+)
 
 
 def render(query: Query, nodes: Mapping[int, Node], schema: Schema, result: Result) -> str:
@@ -34,7 +36,10 @@ def render(query: Query, nodes: Mapping[int, Node], schema: Schema, result: Resu
         return f"ASK {pattern}"
     if query.ending is Ending.COUNT:
         return f"SELECT (COUNT(DISTINCT {pattern.member}) AS {_ANSWER}) WHERE {pattern}"
-    size, total = pattern.measured(pattern.member, Scale.NUMBER), "SUM" if query.ending is Ending.SUM else "AVG"
+    size, total = (
+        pattern.measured(pattern.member, Scale.NUMBER),
+        "SUM" if query.ending is Ending.SUM else "AVG",
+    )
     owner = pattern.owner if pattern.owner.startswith("?") else ""
     facts = f"SELECT DISTINCT {owner} {pattern.member} {size} WHERE {pattern}"
     return f"SELECT ({total}({size}) AS {_ANSWER}) WHERE {{ {{ {facts} }} }}"

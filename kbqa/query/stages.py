@@ -53,7 +53,9 @@ class Stage:
         """The facts that a member rests on, from the start of the query on."""
         return list(dict.fromkeys(islice(self._edges(member, set()), _MAX_SUPPORT)))
 
-    def _edges(self, member: int, seen: set[tuple[int, int]], led_from: Collection[int] = ()) -> Iterator[Edge]:
+    def _edges(
+        self, member: int, seen: set[tuple[int, int]], led_from: Collection[int] = ()
+    ) -> Iterator[Edge]:
         if (id(self), member) in seen:
             return
         seen.add((id(self), member))

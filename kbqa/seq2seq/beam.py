@@ -23,14 +23,14 @@ def beam_search(
 ) -> list[tuple[float, State]]:
     """Up to `width` finished sequences, the likeliest first. Any that is `margin` nats behind is dropped."""
     beam, finished = [(0.0, start)], list[tuple[float, State]]()
-    for _ in range(max_length):
+    for length in range(1, max_length + 1):
         ranked, beam = sorted(expand(beam), key=lambda each: -each.log_chance), []
         for log_chance, is_last, build in ranked:
             leader = max((chance for chance, _ in (*finished[:1], *beam[:1])), default=log_chance)
             is_beaten = len(finished) >= width and log_chance < finished[width - 1][0]
             if len(beam) >= width or is_beaten or log_chance < leader - margin:
                 break
-            if (state := build()) is not None:
+            if (is_last or length < max_length) and (state := build()) is not None:
                 (finished if is_last else beam).append((log_chance, state))
                 finished.sort(key=lambda each: -each[0])
         if not beam:

@@ -43,7 +43,9 @@ class AttentionDecoder(nn.Module):
         old_reset, old_keep, old = self.from_state(state).chunk(3, dim=1)
         keep = (keep + old_keep).sigmoid()
         state = keep * state + (1 - keep) * (new + (reset + old_reset).sigmoid() * old).tanh()
-        energies = self.energy((keys + self.query(state)[:, None] + covered[..., None] * self.coverage).tanh())
+        energies = self.energy(
+            (keys + self.query(state)[:, None] + covered[..., None] * self.coverage).tanh()
+        )
         attention = (energies.float() + (present[..., None] - 1) * 1e4).softmax(1).transpose(1, 2)
         output = self.join(torch.cat([state, (attention @ memory).flatten(1)], dim=1)).tanh()
         return Decoded(state, output, attention)

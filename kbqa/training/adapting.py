@@ -1,31 +1,40 @@
-"""Adapts to one graph from questions with answers. It needs neither torch nor a download.
+"""Adapts to one graph from questions with answers. It needs no download.
 
 The networks stay frozen. Each path that has examples gets a vector that shifts its meaning towards the
-questions that it answers, and away from those that it does not.
+questions that it answers, and away from those that it does not. Questions beyond one fact also train the
+path decoder, and only that needs torch.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import find_spec
 from random import Random
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from kbqa import names
 from kbqa.answering import adaptation
-from kbqa.answering.answerer import Answerer
-from kbqa.answering.paths import Paths
+from kbqa.answering.adaptation import Adaptation
+from kbqa.answering.answerer import Answerer, Request
+from kbqa.answering.readings import Search
+from kbqa.composing.choices import Composition
+from kbqa.composing.decoding import decode
 from kbqa.embedding.word_vectors import Floats
-from kbqa.errors import InputError
+from kbqa.errors import InputError, MissingExtraError
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.evaluation.scoring import Scores, evaluate
 from kbqa.knowledge_base import KnowledgeBase
-from kbqa.limits import DEFAULT_MIN_CONFIDENCE
 from kbqa.models.inputs import COSINE_SCALE
 from kbqa.progress import track
 from kbqa.query.query import Query
 from kbqa.store.protocol import Snapshot
 from kbqa.training.judging import best_of, overlap
+
+if TYPE_CHECKING:
+    from kbqa.training.tutor import Tutor
 
 MIN_QUESTIONS = 10
 _HELD_BACK_SHARE = 0.2
@@ -35,11 +44,14 @@ _RATE = 0.002
 _STIFFNESS = 12.0
 """The penalty on a shift's squared length."""
 _JUDGED_ANSWERS = 1000
+_SAMPLED, _MIN_BEYOND, _MIN_BEYOND_SHARE = 60, 5, 0.08
+_SURELY_BEYOND = 2.0
+"""The gate's logit."""
 
 
 class AdaptationReport(BaseModel):
     questions: int
-    usable: int = Field(description="Questions that one path answers, or that are to be declined.")
+    usable: int = Field(description="Questions that some query answers, or that are to be declined.")
     held_back: int = Field(description="Questions kept out of the trial that `before` and `after` compare.")
     before: Scores
     after: Scores
@@ -47,6 +59,7 @@ class AdaptationReport(BaseModel):
 
 
 class _Example(NamedTuple):
+    question: str
     meanings: Floats
     bar: float
     paths: list[str]
@@ -60,28 +73,55 @@ def adapt(kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> AdaptationRep
     with kb.store.snapshot() as graph:
         current = kb.answerer(graph)
         model = current.model
-        plain = Answerer(model, graph, Paths(graph, model.networks, {}))
-        examples = _examples(track(learning, "Finding paths"), plain, graph)
-        if not examples:
+        plain = Answerer(model, graph, Adaptation({}))
+        examples, beyond = _examples(track(learning, "Finding paths"), plain, graph)
+        adapted = Answerer(model, graph, Adaptation(_fit(examples)))
+        tutor = _tutor(adapted, graph) if _has_queries(beyond, len(learning), plain, graph) else None
+        if not (examples or tutor):
             raise InputError(
-                "No question's answers are one fact away from a name in it. "
+                "No question's answers can be reached from a name in it. "
                 "Check that the answers are ids, names or values of this knowledge base."
             )
-        adapted = Answerer(model, graph, Paths(graph, model.networks, _fit(examples)))
+        if tutor:
+            tutor.learn(learning)
         before = _scores(track(held_back, "Scoring the old model"), current, graph)
         after = _scores(track(held_back, "Scoring the new model"), adapted, graph)
-        examples += _examples(held_back, plain, graph)
-    kept = _merit(after) >= _merit(before)
+        kept = _merit(after) >= _merit(before)
+        examples += _examples(held_back, plain, graph)[0]
+        composer = tutor.go_on(held_back) if tutor and kept else None
     if kept:
-        kb.store.attach(adaptation.ATTACHMENT, adaptation.pack(_fit(examples), model.networks))
+        kb.store.attach(
+            adaptation.ATTACHMENT, adaptation.pack(Adaptation(_fit(examples), composer), model.networks)
+        )
+    usable = {example.question for example in examples} | (tutor.solved if tutor else set())
     return AdaptationReport(
         questions=len(questions),
-        usable=len(examples),
+        usable=sum(gold.question in usable for gold in questions),
         held_back=len(held_back),
         before=before,
         after=after,
         kept=kept,
     )
+
+
+def _has_queries(beyond: Sequence[GoldQuestion], total: int, answerer: Answerer, graph: Snapshot) -> bool:
+    """Whether enough questions need the decoder, going by a sample of those that one fact does not answer."""
+    sample, solved = Random(0).sample(beyond, min(len(beyond), _SAMPLED)), 0
+    for gold in sample:
+        composition = Composition(answerer.search(gold.question, graph), answerer.lexicon)
+        drafts = [draft for _, draft in decode(composition, answerer.composer.decoder) if draft.operations]
+        solved += any(
+            overlap(each.query(), gold.answers, graph) == 1 for each in drafts if not each.is_one_fact
+        )
+    return solved * len(beyond) >= max(_MIN_BEYOND, _MIN_BEYOND_SHARE * total) * max(len(sample), 1)
+
+
+def _tutor(answerer: Answerer, graph: Snapshot) -> Tutor:
+    if not all(map(find_spec, ("torch", "onnx", "safetensors"))):
+        raise MissingExtraError("Learning from questions beyond one fact", "train")
+    from kbqa.training.tutor import Tutor
+
+    return Tutor(answerer, graph)
 
 
 def _split(questions: Sequence[GoldQuestion]) -> tuple[list[GoldQuestion], list[GoldQuestion]]:
@@ -101,17 +141,32 @@ def _split(questions: Sequence[GoldQuestion]) -> tuple[list[GoldQuestion], list[
     return learning, held_back
 
 
-def _examples(questions: Iterable[GoldQuestion], answerer: Answerer, graph: Snapshot) -> list[_Example]:
-    return [example for gold in questions if (example := _example(gold, answerer, graph))]
+def _examples(
+    questions: Iterable[GoldQuestion], answerer: Answerer, graph: Snapshot
+) -> tuple[list[_Example], list[GoldQuestion]]:
+    """And the questions that seem to go beyond one fact. Their answers may overlap some path's by luck."""
+    examples, beyond = [], []
+    for gold in questions:
+        search = answerer.search(gold.question, graph)
+        example, verdict = _example(gold, search), answerer.one_fact(search)
+        plain = answerer.plain(search, verdict)
+        is_answered = plain and overlap(plain.query, gold.answers, graph) == 1
+        if gold.answers and not is_answered and (plain is None or plain.gate > 0):
+            beyond.append(gold)
+            if plain and plain.gate > _SURELY_BEYOND:
+                continue
+        examples += [example] if example else []
+    return examples, beyond
 
 
-def _example(gold: GoldQuestion, answerer: Answerer, graph: Snapshot) -> _Example | None:
+def _example(gold: GoldQuestion, search: Search) -> _Example | None:
     """Tries every path from the likeliest mention that has a right one."""
-    search = answerer.search(gold.question, graph)
     for span in search.mentions:
         offers = search.paths_from(search.links[span])
         overlaps = [
-            max(overlap(Query(link.nodes, path), gold.answers, graph) for link, _ in links[:_NAMESAKES])
+            max(
+                overlap(Query(link.nodes, path), gold.answers, search.graph) for link, _ in links[:_NAMESAKES]
+            )
             if path and gold.answers
             else 0.0
             for path, links in offers.items()
@@ -122,13 +177,15 @@ def _example(gold: GoldQuestion, answerer: Answerer, graph: Snapshot) -> _Exampl
             understanding = paths.understand(question, span, profiles)
             cosines = paths.score(understanding, profiles).transformer.tolist()
             names_of_paths = [profile.name for profile in profiles]
-            meaning = paths.networks.spread(understanding)
-            return _Example(meaning, understanding.strongest.bar, names_of_paths, cosines, right)
+            meaning, bar = paths.networks.spread(understanding), understanding.strongest.bar
+            return _Example(gold.question, meaning, bar, names_of_paths, cosines, right)
     return None
 
 
 def _fit(examples: Sequence[_Example]) -> Mapping[str, Floats]:
     """The loss that the networks were trained with: the right path first, and alone above the bar."""
+    if not examples:
+        return {}
     paths = sorted({path for example in examples for path in example.paths})
     rows = {path: row for row, path in enumerate(paths)}
     sizes = [len(example.paths) for example in examples]
@@ -156,7 +213,7 @@ def _fit(examples: Sequence[_Example]) -> Mapping[str, Floats]:
 
 def _scores(questions: Iterable[GoldQuestion], answerer: Answerer, graph: Snapshot) -> Scores:
     return evaluate(
-        lambda text: answerer.reply(text, graph, DEFAULT_MIN_CONFIDENCE, _JUDGED_ANSWERS, 0, None), questions
+        lambda text: answerer.reply(text, graph, Request(limit=_JUDGED_ANSWERS)), questions
     ).overall
 
 

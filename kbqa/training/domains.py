@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from kbqa.answering.paths import stems_of
 from kbqa.evaluation.simplequestions import Tagged
 from kbqa.query.schema import spelled_out
+from kbqa.training.phrases import WrittenPhrases
 
 _FOLDER = Path(__file__).parent / "wordings"
 _SLOT = re.compile(r"\{([^{}]*)\}")
@@ -49,6 +50,10 @@ class WrittenRelation(BaseModel):
     ask: list[str]
     ask_inverse: list[str] = []
 
+    @property
+    def name(self) -> str:
+        return f"{self.subject}.{self.labels[0]}"
+
     def label_stems(self) -> frozenset[str]:
         return stems_of(" ".join(map(spelled_out, self.labels + self.inverse_labels)))
 
@@ -58,6 +63,9 @@ class Domain(BaseModel):
     beyond: list[str]
     types: dict[str, Type]
     relations: list[WrittenRelation]
+    phrases: dict[str, WrittenPhrases]
+    questions: list[tuple[str, str]]
+    """Each with its query."""
 
     def some_name(self, type: str, random: Random) -> str:
         if names := self.types[type].names:
@@ -78,8 +86,7 @@ class Domain(BaseModel):
 
     def slot_relation(self, slot: str) -> WrittenRelation:
         """The relation of a slot such as `company.industry`."""
-        type, _, label = slot.partition(".")
-        return next(r for r in self.relations if r.subject == type and r.labels[0] == label)
+        return next(relation for relation in self.relations if relation.name == slot)
 
     def some_filler(self, slot: str, random: Random) -> str:
         if slot in self.types:
@@ -112,6 +119,12 @@ def held_back_domains() -> list[Domain]:
 
 
 def _read(folder: Path) -> list[Domain]:
-    return [
-        Domain(**tomllib.loads(path.read_text(encoding="utf-8"))) for path in sorted(folder.glob("*.toml"))
-    ]
+    return list(map(_domain, sorted(folder.glob("*.toml"))))
+
+
+def _domain(path: Path) -> Domain:
+    fields, phrases = (
+        tomllib.loads(each.read_text(encoding="utf-8")) if each.exists() else {}
+        for each in (path, _FOLDER / "phrases" / path.name)
+    )
+    return Domain(**fields, questions=phrases.pop("questions", []), phrases=phrases)

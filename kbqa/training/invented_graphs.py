@@ -15,7 +15,7 @@ from kbqa.vocabulary import RDF, RDFS
 
 Shape = Literal["typed", "plain", "table"]
 
-_BASE = "http://example.org/"
+BASE = "http://example.org/"
 
 
 class Thing(NamedTuple):
@@ -47,7 +47,7 @@ class InventedGraph:
         self._triples: list[tuple[str, str, str, str | None, None]] = []
         for number, relation in enumerate(self.relations):
             self.facts.append(list(dict.fromkeys(self._pairs(relation))))
-            self._store(f"{_BASE}relation/{number}", relation, self.facts[-1])
+            self._store(f"{BASE}relation/{number}", relation, self.facts[-1])
         for thing in dict.fromkeys(thing for facts in self.facts for pair in facts for thing in pair):
             self._introduce(thing)
 
@@ -66,7 +66,7 @@ class InventedGraph:
             # Namesakes, of this type and of another.
             types = random.choices(list(self.domain.types), k=2)
             names += [random.choice(names), *(self.domain.some_name(each, random) for each in types)]
-        prefix = ROW_PREFIX if self.shape == "table" else _BASE
+        prefix = ROW_PREFIX if self.shape == "table" else BASE
         things = [Thing(f"{prefix}{random.getrandbits(80):020x}", name, type) for name in names]
         self._obscure.update(things[originals:])
         return things
@@ -92,7 +92,8 @@ class InventedGraph:
             text = str(self._random.randint(int(text) // 2, int(text) * 3 // 2 + 1))
         return Thing(None, text, relation.object)
 
-    def _store(self, id: str, relation: WrittenRelation, facts: list[tuple[Thing, Thing]]) -> None:
+    def _store(self, id: str, relation: WrittenRelation, facts: list[tuple[Thing, Thing]]) -> list[str]:
+        """Returns the steps from a subject to its object, with ^ before a backward one."""
         random = self._random
         can_turn = bool(relation.inverse_labels) and all(object.id for _, object in facts)
         turned = can_turn and random.random() < 0.15
@@ -111,13 +112,15 @@ class InventedGraph:
                 self._add(mediator, f"{id}/value", object)
             else:
                 self._add(subject.id, id, object)
+        steps = [id, f"{id}/value"] if mediated else [id]
+        return [f"^{step}" for step in steps[::-1]] if turned else steps
 
     def _introduce(self, thing: Thing) -> None:
         if thing.id is None:
             return
         self._add(thing.id, RDFS + "label", thing._replace(id=None))
         if self.shape == "typed":
-            type_id = f"{_BASE}type/{thing.type}"
+            type_id = f"{BASE}type/{thing.type}"
             self._add(thing.id, RDF + "type", Thing(type_id, "", ""))
             self._add(type_id, RDFS + "label", Thing(None, self.type_labels[thing.type], ""))
 

@@ -48,6 +48,7 @@ def echo(question):
     """Answers with the words of the question, and declines a question mark."""
     answers = [Answer(id=None, label=word, triples=[]) for word in question.strip("?").split()]
     return Reply(
+        text="",
         question=question,
         answers=answers,
         total=len(answers),

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 def ask(
     kb: KbOption,
     question: Annotated[
-        str | None, typer.Argument(metavar="QUESTION", help="The question, in quotes.")
+        str | None,
+        typer.Argument(metavar="QUESTION", help="The question, in quotes. Without one, a prompt opens."),
     ] = None,
     file: Annotated[
         Path | None,
@@ -37,20 +38,41 @@ def ask(
         int, typer.Option(metavar="N", min=0, max=MAX_OFFSET, help="Skip this many answers.")
     ] = 0,
     reading: Annotated[str | None, typer.Option(metavar="ID", help="Answer this other reading.")] = None,
+    context: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The last reply's context, for a follow-up.")
+    ] = None,
     model: ModelOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Answer a question, with the triples behind the answer."""
-    if (question is None) == (file is None):
+    if question is not None and file is not None:
         raise InputError("Give either a question, in quotes, or --file.")
-    if file and reading:
-        raise InputError("--reading belongs to one question, so it cannot go with --file.")
+    if question is None and (reading or context):
+        raise InputError("--reading and --context belong to one question. Give it, in quotes.")
     with kbqa.KnowledgeBase(kb, model) as base:
         answer = partial(base.ask, min_confidence=min_confidence, limit=limit, offset=offset, reading=reading)
         if question is not None:
-            (say_json if as_json else say_reply)(answer(question))
+            (say_json if as_json else say_reply)(answer(question, context=context))
         elif file is not None:
             _ask_file(answer, file, say_json if as_json else _say_with_question)
+        else:
+            base.warm_up()
+            _converse(answer, say_json if as_json else say_reply)
+
+
+def _converse(answer: Callable[..., Reply], show: Callable[[Reply], None]) -> None:
+    """Each question may follow up on the last one that was answered."""
+    from kbqa_api.question_lines import typed_lines
+
+    context = None
+    for line in typed_lines():
+        try:
+            reply = answer(line, context=context)
+        except QuestionError as error:
+            notify(str(error))
+        else:
+            show(reply)
+            context = reply.context or context
 
 
 def _ask_file(answer: Callable[[str], Reply], file: Path, show: Callable[[Reply], None]) -> None:

@@ -1,0 +1,177 @@
+"""Turns "and where did she die?" into a whole question, with the context that the last reply carried."""
+
+import base64
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from kbqa import names
+from kbqa.answering.readings import Search
+from kbqa.answering.verdicts import Verdict
+from kbqa.errors import QuestionError
+from kbqa.limits import MAX_CONTEXT_LENGTH, MAX_QUESTION_LENGTH
+from kbqa.linking.links import Link, Match
+from kbqa.linking.question import Question, Span
+from kbqa.query.scales import Unanswerable
+from kbqa.reply import Item
+from kbqa.store.protocol import Snapshot
+
+_MAX_REFERENTS = 20
+_MAX_NAME_LENGTH = 80
+_CLEARLY_BETTER = 0.15
+_FILLER = re.compile(r"^\W*(?:(?:and|so|then|ok|okay|also|now)\b\W*)+", re.IGNORECASE)
+_ELLIPSIS = re.compile(r"(?:(?:what|how) about|same for)\s+", re.IGNORECASE)
+_PREPOSITION = re.compile(r"(?:in|for|of|at|on|from)\s+", re.IGNORECASE)
+_WHOLE = re.compile(
+    r"(?:who|what|which|where|when|how|why|is|are|was|were|do|does|did|has|have)\b", re.IGNORECASE
+)
+_PRONOUN = re.compile(
+    r"\b(?:(?P<owner>his|its|their|her(?= (?!in\b|to\b|at\b|on\b|for\b)\w))|he|she|him|her|it|they|them"
+    r"|(?:that|this) one|(?<!are )(?<!is )(?<!were )(?<!was )(?P<place>there)(?=\W*$))\b",
+    re.IGNORECASE,
+)
+_WRONG_SEX = {"female": ("he", "him", "his", "it", "its"), "male": ("she", "her", "it", "its")}
+
+_Things = tuple[str, list[str]]
+"""The first one's label, and the ids of all. Values have no ids, and are linked by the label."""
+
+
+class _Context(NamedTuple):
+    question: str
+    mentions: list[tuple[int, int]]
+    subject: _Things | None
+    answers: _Things | None
+    has_many_answers: bool
+
+
+_CODEC = TypeAdapter(_Context)
+
+
+class Referent(NamedTuple):
+    """What a pronoun stands for, and the characters where its name now stands."""
+
+    start: int
+    name: str
+    nodes: tuple[int, ...]
+
+    def link(self, question: Question, graph: Snapshot) -> Link | None:
+        span = question.span_at(self.start, self.start + len(self.name))
+        if not (self.nodes and span.length):
+            return None
+        first = graph.nodes(self.nodes[:1])[self.nodes[0]]
+        return Link(span, self.nodes, first.kind, self.name, Match.NAME, first.prominence)
+
+
+def context_of(
+    question: Question, spans: Sequence[Span], subjects: Sequence[Item], answers: Sequence[Item], total: int
+) -> str | None:
+    mentions = list(map(question.characters, spans))
+    are_all = len(answers) == total <= _MAX_REFERENTS
+    for kept in (_things(answers) if are_all else None, None):
+        context = _Context(question.text, mentions, _things(subjects), kept, total > 1)
+        packed = base64.urlsafe_b64encode(_CODEC.dump_json(context)).decode()
+        if len(packed) <= MAX_CONTEXT_LENGTH:
+            return packed
+    return None
+
+
+def meanings(question: str, packed: str | None, graph: Snapshot) -> list[tuple[str, Referent | None]]:
+    """The whole questions that this one may stand for, the likeliest first."""
+    if not packed:
+        return [(question, None)]
+    context, text = _unpacked(packed), _FILLER.sub("", question).strip()
+    ellipsis = _ELLIPSIS.match(text)
+    rest = text[ellipsis.end() if ellipsis else 0 :]
+    if pronoun := _pronoun(rest, graph):
+        meant = [
+            _resolved(rest, pronoun, things, graph) for things in _referents(pronoun[0].lower(), context)
+        ]
+        found = [each for each in meant if each]
+        if not found:
+            raise Unanswerable(f'It is not clear what "{pronoun[0]}" stands for. Ask again with the name.')
+        return found
+    if not ellipsis and (text == question.strip() or _WHOLE.match(text) or not text):
+        return [(text or question, None)]
+    new = rest.rstrip("?. ")
+    name = new[found_at.end() :] if (found_at := _PREPOSITION.match(new)) else new
+    swapped = [
+        (context.question[:start] + name + context.question[end:], None) for start, end in context.mentions
+    ]
+    # As in "what about the population?".
+    asked = f"{new} of it"
+    about = context.subject and _resolved(asked, [*_PRONOUN.finditer(asked)][-1], context.subject, graph)
+    return [*swapped[:3], *([about] if about else [])] or [(question, None)]
+
+
+def likeliest(judged: Sequence[tuple[Search, Verdict]]) -> tuple[Search, Verdict]:
+    best = max(verdict.confidence for _, verdict in judged)
+    return next(each for each in judged if each[1].confidence >= best * (1 - _CLEARLY_BETTER))
+
+
+def _things(items: Sequence[Item]) -> _Things | None:
+    ids = [item.id for item in items if item.id]
+    if not items or (not ids and len(items) > 1):
+        return None
+    return items[0].label[:_MAX_NAME_LENGTH], ids
+
+
+def _unpacked(packed: str) -> _Context:
+    try:
+        context = (
+            _CODEC.validate_json(base64.urlsafe_b64decode(packed))
+            if len(packed) <= MAX_CONTEXT_LENGTH
+            else None
+        )
+    except ValueError:
+        context = None
+    if context is None or len(context.question) > 2 * MAX_QUESTION_LENGTH:
+        raise QuestionError(
+            "The context is not one that kbqa gave. Send a reply's context unchanged, or none."
+        )
+    return context
+
+
+def _pronoun(text: str, graph: Snapshot) -> re.Match[str] | None:
+    """The first, unless it is part of a name or the question names what it stands for."""
+    found = _PRONOUN.search(text)
+    if not found or (found.start() and found[0][0].isupper() and not text.isupper()):
+        return None
+    words, at = names.words(text), len(names.words(text[: found.start()]))
+    around = [words[start:stop] for start in range(max(at - 4, 0), at + 1) for stop in range(at + 1, at + 6)]
+    is_in_name = graph.named({names.key_of(each) for each in around if len(each) > 2})
+    follows_name = any(word[0].isupper() for word in text[: found.start()].split()[1:]) and not text.isupper()
+    return None if is_in_name or (follows_name and found["owner"]) else found
+
+
+def _referents(pronoun: str, context: _Context) -> list[_Things]:
+    """The answer comes first, since it was spoken of last."""
+    is_plural = pronoun in ("they", "them", "their")
+    if context.has_many_answers:
+        options = [context.answers] if is_plural else [context.subject]
+    else:
+        options = [context.answers, context.subject]
+    return [things for things in options if things]
+
+
+def _resolved(
+    text: str, pronoun: re.Match[str], things: _Things, graph: Snapshot
+) -> tuple[str, Referent | None] | None:
+    name, ids = things
+    nodes = tuple(graph.node_keys(ids).values())
+    if len(nodes) < len(set(ids)) or not _may_be_called(pronoun[0].lower(), nodes, graph):
+        return None
+    before = text[: pronoun.start()] + ("in " if pronoun["place"] else "")
+    whole = before + name + ("'s" if pronoun["owner"] else "") + text[pronoun.end() :]
+    return whole, Referent(len(before), name, nodes)
+
+
+def _may_be_called(pronoun: str, nodes: tuple[int, ...], graph: Snapshot) -> bool:
+    """Where the graph says that someone is male or female, that settles "he" and "she"."""
+    if not nodes:
+        return pronoun not in ("he", "him", "his", "she", "her")
+    wrong = graph.named([sex for sex, pronouns in _WRONG_SEX.items() if pronoun in pronouns])
+    return not (
+        wrong and graph.edges_between(nodes, {each.node for found in wrong.values() for each in found})
+    )

@@ -1,0 +1,143 @@
+"""A query and its answers in plain English. The names come from the graph, never from the question."""
+
+from collections.abc import Mapping, Sequence
+
+from kbqa import phrasing
+from kbqa.query.query import COMPARISONS, Ending, Operation, Path, Query, Verb, reverse
+from kbqa.query.schema import Schema, spelled_out
+from kbqa.reply import Answer
+from kbqa.store.protocol import Node, Step
+from kbqa.values import ValueKind
+
+_MAX_LISTED = 5
+_AMOUNTS = dict(zip(COMPARISONS, ("more than", "less than", "at least", "at most"), strict=True))
+_TIMES = dict(zip(COMPARISONS, ("after", "before", "no earlier than", "no later than"), strict=True))
+_SUMMARIES = {Ending.COUNT: "to count", Ending.SUM: "for the sum of", Ending.MEAN: "for the mean of"}
+
+
+class Teller:
+    def __init__(self, nodes: Mapping[int, Node], schema: Schema, type_steps: frozenset[Step]) -> None:
+        """`nodes` holds at least the named nodes of the queries to tell."""
+        self._nodes, self._schema, self._type_steps = nodes, schema, type_steps
+
+    def sentence(self, query: Query, answers: Sequence[Answer], total: int) -> str:
+        labels = _shortened([answer.label for answer in answers], total)
+        if not answers:
+            return f"Asked for {self.sought(query)}, the graph gives {total:,}, and none on this page."
+        if query.ending is Ending.ANY:
+            return phrasing.full_stop(self._yes_or_no(query, labels[0] == "yes"))
+        if query.ending is Ending.OVERVIEW:
+            name = self.name(query.anchors)
+            told = f"The graph has {len(answers[0].triples)} main facts on {name}"
+            return phrasing.full_stop(told if labels == [name] else f"{name}: {phrasing.listed(labels)}")
+        if query.ending is Ending.LIST and not query.operations and not self._gives_members(query.path):
+            return phrasing.full_stop(_capitalised(self._fact(self.name(query.anchors), query.path, labels)))
+        asked = _SUMMARIES.get(query.ending, "for")
+        return phrasing.full_stop(
+            f"Asked {asked} {self.sought(query)}, the graph gives {phrasing.listed(labels)}"
+        )
+
+    def sought(self, query: Query) -> str:
+        """The set that the query reaches, as a noun phrase."""
+        phrase, conditions = self._start(query), list[str]()
+        operations = list(query.operations)
+        while operations:
+            operation = operations.pop(0)
+            verbs = [each.verb for each in operations]
+            if operation.verb is not Verb.GO:
+                conditions.append(self._condition(operation))
+            elif Verb.BACK in verbs and Verb.GO not in verbs[: verbs.index(Verb.BACK)]:
+                inner, operations = (
+                    operations[: verbs.index(Verb.BACK)],
+                    operations[verbs.index(Verb.BACK) + 1 :],
+                )
+                thing = _narrowed("something", list(map(self._condition, inner)))
+                conditions.append(self._having(operation.path, thing))
+            else:
+                phrase, conditions = self._reached(operation.path, _narrowed(phrase, conditions)), []
+        return _narrowed(phrase, conditions)
+
+    def name(self, keys: Sequence[int]) -> str:
+        labels = sorted({self._nodes[key].label for key in keys})
+        # A year stands for all the dates in it.
+        if len(labels) > 1 and all(label[:4] == labels[0][:4] and label[:4].isdigit() for label in labels):
+            return labels[0][:4]
+        return phrasing.listed(_shortened(labels, len(labels)))
+
+    def _start(self, query: Query) -> str:
+        if not query.anchors:
+            return "anything"
+        name = self.name(query.anchors)
+        if self._gives_members(query.path):
+            return f"any {spelled_out(name)}"
+        return self._reached(query.path, name) if query.path else name
+
+    def _yes_or_no(self, query: Query, holds: bool) -> str:
+        last = query.operations[-1] if query.operations else None
+        if last is None or last.verb is not Verb.WITH or last.path:
+            opening = "Yes: the graph has a" if holds else "No: the graph has no"
+            return f"{opening} match for {self.sought(query)}"
+        subject, rest = self.name(last.nodes), query._replace(operations=query.operations[:-1])
+        if rest.operations or not rest.path:
+            claim = f"{subject} is among {self.sought(rest)}"
+        else:
+            claim = self._fact(subject, reverse(rest.path), [self.name(rest.anchors)])
+        return f"Yes: {claim}" if holds else f"No: the graph does not say that {claim}"
+
+    def _fact(self, start: str, path: Path, ends: list[str]) -> str:
+        label, forward = self._label(path)
+        return (
+            phrasing.clause(start, label, ends)
+            if forward
+            else phrasing.clause_about_object(ends, label, start)
+        )
+
+    def _reached(self, path: Path, start: str) -> str:
+        return phrasing.noun_phrase(*self._label(path), start)
+
+    def _having(self, path: Path, end: str, is_denied: bool = False) -> str:
+        return phrasing.relative_clause(*self._label(path), end, is_denied)
+
+    def _condition(self, operation: Operation) -> str:
+        verb, path = operation.verb, operation.path
+        name, is_denied = self.name(operation.nodes), verb is Verb.WITHOUT
+        if not path:
+            return f"{'other than' if is_denied else 'that is'} {name}"
+        if verb in (Verb.WITH, Verb.WITHOUT, Verb.THROUGH):
+            return self._having(path, name or "something", is_denied)
+        is_time = self._schema.target(path[-1]).kind >= ValueKind.YEAR and not operation.by_count
+        if verb in COMPARISONS:
+            bound = operation.bound or (f"{name} has" if operation.by_count else f"that of {name}")
+            return self._having(path, f"{(_TIMES if is_time else _AMOUNTS)[verb]} {bound}")
+        words = (
+            ("most", "fewest")
+            if operation.by_count
+            else ("latest", "earliest")
+            if is_time
+            else ("highest", "lowest")
+        )
+        extreme = f"the {words[verb is Verb.LOWEST]}"
+        return self._having(path, f"{extreme} things" if operation.by_count else extreme)
+
+    def _label(self, path: Path) -> tuple[str, bool]:
+        """Across a mediator: the step that leaves it, unless that only says "value"."""
+        labels = [(spelled_out(label), forward) for label, forward in self._schema.labels(path)]
+        telling = [each for each in labels if each[0] != "value"] or labels
+        return next((each for each in telling[::-1] if each[1]), telling[0])
+
+    def _gives_members(self, path: Path) -> bool:
+        return len(path) == 1 and path[0] in self._type_steps
+
+
+def _narrowed(phrase: str, conditions: list[str]) -> str:
+    return f"{phrase} {' and '.join(conditions)}" if conditions else phrase
+
+
+def _shortened(labels: list[str], total: int) -> list[str]:
+    shown = labels[:_MAX_LISTED]
+    return [*shown, f"{total - len(shown):,} more"] if total > len(shown) else shown
+
+
+def _capitalised(text: str) -> str:
+    """A name keeps its spelling."""
+    return "T" + text[1:] if text.startswith("the ") else text

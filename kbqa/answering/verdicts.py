@@ -1,0 +1,98 @@
+"""A question's readings with their confidence: one-fact ones, and composed ones where they are called for."""
+
+from typing import NamedTuple
+
+from kbqa.answering.ranking import Ranking
+from kbqa.answering.readings import Reading
+from kbqa.composing.contest import Contest, Entrant
+from kbqa.composing.moves import Mention, Move
+from kbqa.linking.links import Link
+from kbqa.linking.question import Span
+from kbqa.models.perceptron import Perceptron
+from kbqa.query.query import Query
+
+_MAX_ALTERNATIVES = 5
+_MIN_ALTERNATIVE_SHARE = 0.03
+_IGNORING_FACTOR = 0.2
+
+
+class Rated(NamedTuple):
+    confidence: float
+    query: Query
+    link: Link | None
+    """What it is about, if the question names something."""
+    spans: tuple[Span, ...]
+    """Of the names and numbers that it uses."""
+    source: Reading | Entrant
+
+
+class Verdict(NamedTuple):
+    rated: list[Rated]
+    """The best first."""
+    ranking: Ranking | None
+    is_unsupported: bool = False
+    """Whether the decoder finds that no query expresses the question."""
+
+    @property
+    def confidence(self) -> float:
+        return self.rated[0].confidence if self.rated else 0
+
+    def alternatives(self) -> list[Rated]:
+        """Readings that came close, and the same question about a namesake, however obscure."""
+        best = self.rated[0]
+        close = _MIN_ALTERNATIVE_SHARE * best.confidence
+        others = (each for each in self.rated[1:] if each.confidence >= close or _is_of_namesake(each, best))
+        return list(others)[:_MAX_ALTERNATIVES]
+
+
+def of_one_fact(ranking: Ranking | None, calibrator: Perceptron) -> Verdict:
+    """The others' confidence follows the first's, in the ranker's proportions, and all sum to one at most."""
+    if ranking is None:
+        return Verdict([], None)
+    confidence, (top, best), *others = ranking.confidence(calibrator), *ranking.readings
+    scale = min(confidence / top, (1 - confidence) / max(1 - top, 1e-9))
+    rated = [(confidence, best), *((chance * scale, reading) for chance, reading in others)]
+    return Verdict([Rated(p, each.query, each.link, (each.link.span,), each) for p, each in rated], ranking)
+
+
+def contested(plain: Verdict, contest: Contest, mentions: list[Mention], chooser: Perceptron) -> Verdict:
+    of_plain, *chances = contest.chances(chooser)
+    composed, against = [], 0.0
+    for chance, entrant in zip(chances, contest.entrants, strict=True):
+        against += 0 if entrant.agrees else chance
+        chance = (chance + entrant.agrees * of_plain) * (_IGNORING_FACTOR if entrant.ignored else 1)
+        composed.append(_composed(chance, entrant, mentions))
+    composed.sort(key=lambda each: -each.confidence)
+    simple = [each._replace(confidence=each.confidence * (1 - against)) for each in plain.rated]
+    is_composed = bool(composed) and (
+        not simple or composed[0].confidence > max(of_plain, simple[0].confidence)
+    )
+    # Of two readings with the same answers, one is enough.
+    if is_composed:
+        first, simple = composed.pop(0), simple[any(each.agrees for each in contest.entrants) :]
+    elif simple:
+        first = simple.pop(0)
+        composed = [each for each in composed if isinstance(each.source, Entrant) and not each.source.agrees]
+    else:
+        return Verdict([], None, contest.unsupported > 0.5)
+    others = [
+        each._replace(confidence=min(each.confidence, first.confidence)) for each in (*composed, *simple)
+    ]
+    rated = [first, *sorted(others, key=lambda each: -each.confidence)]
+    return Verdict(rated, plain.ranking, contest.unsupported > 0.5)
+
+
+def _composed(confidence: float, entrant: Entrant, mentions: list[Mention]) -> Rated:
+    # In "was X born in Y", X comes last and is the subject. A type is the subject only if nothing else is.
+    named = [each for each in entrant.draft.actions if each.mention >= 0]
+    named.sort(key=lambda each: (each.move is not Move.IS, each.move is Move.TYPE))
+    link = next((each.link for each in named if each.link), None)
+    spans = tuple(dict.fromkeys(mentions[each.mention].span for each in named))
+    return Rated(confidence, entrant.draft.query(), link, spans, entrant)
+
+
+def _is_of_namesake(other: Rated, best: Rated) -> bool:
+    if not (isinstance(other.source, Reading) and isinstance(best.source, Reading)):
+        return False
+    link, its = best.source.link, other.source.link
+    return other.query.path == best.query.path and its.span == link.span and its.share >= link.share

@@ -1,0 +1,106 @@
+"""Fits the gate and the chooser on questions that the decoder never saw."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from kbqa.answering.answerer import Answerer
+from kbqa.composing.choices import Composition
+from kbqa.composing.contest import Contest
+from kbqa.composing.decoding import Decoded, decode
+from kbqa.composing.gate import gate_row
+from kbqa.embedding.word_vectors import Floats
+from kbqa.models.perceptron import Perceptron
+from kbqa.query.query import Query
+from kbqa.training.ranker import _fit as fit_perceptron
+
+_GATE_RECALL = 0.985
+"""The share of the questions that need the decoder which get it. The last few would cost all others time."""
+_NEVER = -1e4
+
+
+class Bout(NamedTuple):
+    gate: list[float] | None
+    """None where there is no one-fact reading, so that the decoder always runs."""
+    rows: Floats
+    right: list[bool]
+    """For each row."""
+    weight: float
+
+    @property
+    def needs_decoder(self) -> bool:
+        return any(self.right) and not self.right[0]
+
+
+def bout(
+    answerer: Answerer, composition: Composition, is_right: Callable[[Query], bool], weight: float = 1.0
+) -> tuple[Bout, list[Decoded]]:
+    search = composition.search
+    verdict, decoded = answerer.one_fact(search), decode(composition, answerer.composer.decoder)
+    plain = answerer.plain(search, verdict)
+    contest = Contest(composition, decoded, plain)
+    gate = verdict.ranking and gate_row(search, verdict.ranking, verdict.confidence, answerer.lexicon)
+    right = [
+        bool(plain and is_right(plain.query)),
+        *(is_right(each.draft.query()) for each in contest.entrants),
+    ]
+    return Bout(gate, contest.rows, right, weight), decoded
+
+
+def fit_gate(bouts: Sequence[Bout], seed: int) -> Perceptron:
+    """A question that no reading answers says nothing of where the decoder helps, and is left out."""
+    gated = [each for each in bouts if each.gate and any(each.right)]
+    needed = torch.tensor([float(each.needs_decoder) for each in gated])
+    weights = torch.tensor([each.weight for each in gated])
+
+    def loss(logits: Tensor) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(logits, needed, weights)
+
+    rows = torch.from_numpy(np.array([each.gate for each in gated], np.float32))
+    return opened(fit_perceptron(rows, loss, seed, linear_only=0, decay=3e-4), bouts)
+
+
+def opened(gate: Perceptron, bouts: Sequence[Bout], only_wider: bool = False) -> Perceptron:
+    """With its zero where nearly all of the questions that need the decoder lie above it."""
+    rows = [each.gate for each in bouts if each.gate and each.needs_decoder]
+    floor = float(np.quantile(gate(np.array(rows, np.float32)), 1 - _GATE_RECALL)) if rows else 0.0
+    return gate._replace(bias=gate.bias - np.float32(min(floor, 0) if only_wider else floor))
+
+
+def fit_chooser(bouts: Sequence[Bout], seed: int, base: Perceptron | None = None) -> Perceptron:
+    """Maximises the chance of the right rows or, where there is none, of no row. It corrects `base`."""
+    rows = np.concatenate([each.rows for each in bouts])
+    offsets = base(rows) if base else np.zeros(len(rows), np.float32)
+    firsts = np.cumsum([0, *(len(each.rows) for each in bouts[:-1])])
+    offsets[firsts[[each.gate is None for each in bouts]]] = _NEVER
+    right = torch.tensor([flag for each in bouts for flag in each.right])
+    owner = torch.repeat_interleave(torch.tensor([len(each.rows) for each in bouts]))
+    is_none = torch.tensor([float(not any(each.right)) for each in bouts])
+    weights = torch.tensor([each.weight for each in bouts])
+
+    def loss(scores: Tensor) -> Tensor:
+        odds = (scores + torch.from_numpy(offsets)).clamp(max=30).exp()
+        everything, rightly = (
+            torch.ones(len(bouts)).index_add(0, owner, odds),
+            is_none.index_add(0, owner, odds * right),
+        )
+        return (weights * (everything / (rightly + 1e-9)).log()).sum() / weights.sum()
+
+    fitted = fit_perceptron(
+        torch.from_numpy(rows), loss, seed, linear_only=0, decay=(12 if base else 6) / len(bouts)
+    )
+    return _added(base, fitted) if base else fitted
+
+
+def _added(one: Perceptron, other: Perceptron) -> Perceptron:
+    return Perceptron(
+        one.linear + other.linear,
+        np.concatenate([one.hidden, other.hidden], axis=1),
+        np.concatenate([one.hidden_bias, other.hidden_bias]),
+        np.concatenate([one.output, other.output]),
+        one.bias + other.bias,
+    )

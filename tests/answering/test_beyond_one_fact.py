@@ -1,0 +1,161 @@
+"""Chains, conditions, counts, extremes and yes or no, with the shipped model and default settings."""
+
+import pytest
+import rdflib
+
+from kbqa import KnowledgeBase
+from kbqa.limits import QueryTimeout
+from kbqa.query import walking
+from kbqa_ingest import load
+
+PRODUCTS = """Product,Category,Price,Stock,Added
+Desk Lamp,Lighting,$9.50,120,2021-03-01
+Floor Lamp,Lighting,$80,9,2019-11-20
+Oak Table,Furniture,"$1,200",4,2020-06-15
+Pine Shelf,Furniture,$80,30,2022-01-05
+Wool Rug,Textiles,$240,30,2018-02-11
+"""
+CAST = """@prefix : <http://example.org/> .
+:Low_Tide :performance [ :actor :Eva_Lund ; :character :Captain_Roe ],
+    [ :actor :Per_Holm ; :character :Mr_Finch ] .
+:Salt_Roads :performance [ :actor :Eva_Lund ; :character :Mrs_Abel ],
+    [ :actor :Ida_Venn ; :character :Captain_Roe ] .
+"""
+
+
+def labels(reply):
+    return sorted(answer.label for answer in reply.answers)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Where was the director of Salt Roads 2 born?", ["Fairhaven"]),
+        ("What is the nationality of Norvane Shipping's chief executive?", ["Italy"]),
+        ("What is the population of the birthplace of the director of Salt Roads 2?", ["88000"]),
+        ("Who else was born in the same city as Olan Reik?", ["Jonas Kerrigan Thackeray"]),
+        ("Which cities are not in Eastmark?", ["Fairhaven"]),
+        ("Who wasn't born in Fairhaven, Eastmark?", ["Ida O'Venn", "Zoë Marchetti-Lund"]),
+        ("How many people were born in Tessel?", ["1"]),
+        ("How many lakes are there?", ["2"]),
+        ("How many people live in Eastmark?", ["910000"]),
+        ("What is the total population of the cities in Eastmark?", ["111000"]),
+        ("Which is the largest lake?", ["Tessel"]),
+        ("Which company has the most employees?", ["Norvane Shipping"]),
+        ("Who was born before 1900?", ["Jonas Kerrigan Thackeray"]),
+        ("Which cities have a population over 20,000?", ["Fairhaven", "Tessel"]),
+        ("Was Olan Reik born in Fairhaven?", ["yes"]),
+        ("Was Olan Reik born in Tessel?", ["no"]),
+    ],
+)
+def test_on_a_graph(town, question, expected):
+    assert labels(town.ask(question)) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which product is the most expensive?", ["Oak Table"]),
+        ("What is the cheapest Furniture product?", ["Pine Shelf"]),
+        ("Which products cost less than $100?", ["Desk Lamp", "Floor Lamp", "Pine Shelf"]),
+        ("Which products were added after 2020?", ["Desk Lamp", "Pine Shelf"]),
+        ("Which category has the most products?", ["Furniture", "Lighting"]),
+        ("What is the average price of Furniture products?", ["640"]),
+        ("What is the total stock?", ["193"]),
+    ],
+)
+def test_on_a_table_values_compare_by_type_and_ties_all_come_back(kb_of, question, expected):
+    assert labels(kb_of("products.csv", PRODUCTS).ask(question)) == expected
+
+
+def test_a_chain_carries_its_whole_path_and_a_count_what_it_rests_on(town):
+    (answer,) = town.ask("Where was the director of Salt Roads 2 born?").answers
+    assert [(t.subject.label, t.object.label) for t in answer.triples] == [
+        ("Salt Roads 2", "Olan Reik"),
+        ("Olan Reik", "Fairhaven"),
+    ]
+    (count,) = town.ask("How many lakes are there?").answers
+    assert (count.id, {triple.subject.label for triple in count.triples}) == (None, {"Tessel", "Greywater"})
+
+
+def test_conditions_hold_on_one_mediator(kb_of):
+    kb = kb_of("cast.ttl", CAST)
+    reply = kb.ask("Which character did Eva Lund play in Salt Roads?")
+    assert labels(reply) == ["Mrs Abel"]
+    exported = rdflib.Graph().parse(data="".join(kb.export()), format="nt")
+    assert [str(row[0]) for row in exported.query(reply.sparql)] == ["http://example.org/Mrs_Abel"]
+    assert labels(kb.ask("Which actor played Captain Roe in Low Tide?")) == ["Eva Lund"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which is the second largest lake?",
+        "Which cities are in Eastmark or Westmark?",
+        "Who was born before May 1900?",
+        "Who was born in the 1960s?",
+    ],
+)
+def test_what_no_query_expresses_is_declined(town, question):
+    assert town.ask(question).answers == []
+
+
+def test_a_value_that_cannot_be_read_is_never_skipped(kb_of):
+    kb = kb_of("products.csv", PRODUCTS + "Gold Vase,Textiles,about 5k,1,2020-01-01\n")
+    assert '"about 5k"' in kb.ask("Which product has the highest price?").reason
+
+
+def test_a_query_that_is_cut_short_says_so_but_a_hub_is_still_counted(kb_of, monkeypatch):
+    rows = "".join(f"Town_{n}\tlocated_in\tNorland\nTown_{n}\tpopulation\t{n + 5000}\n" for n in range(900))
+    kb = kb_of("map.tsv", rows)
+    question = "Which town in Norland has the highest population?"
+    assert labels(kb.ask(question)) == ["Town 899"]
+    monkeypatch.setattr(walking, "MAX_FACTS_READ", 800)
+    assert "cut short" in kb.ask(question).reason
+    assert labels(kb.ask("How many towns are located in Norland?")) == ["900"]
+
+
+def test_a_composed_reading_can_be_chosen_by_its_id(town):
+    question = "Which is the largest lake?"
+    declined = town.ask(question, min_confidence=1)
+    assert labels(town.ask(question, reading=declined.alternatives[0].id)) == ["Tessel"]
+
+
+def test_a_question_stops_at_its_time_limit(town):
+    with pytest.raises(QueryTimeout):
+        town.ask("Which is the largest lake?", timeout=1e-9)
+
+
+def test_two_things_are_related_by_their_shortest_chain(town):
+    first = town.ask("How are Olan Reik and Ida O'Venn related?").answers[0]
+    assert {triple.subject.label for triple in first.triples} == {"Salt Roads 2"}
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Who directed Salt Roads 2?", "The director of Salt Roads 2 is Olan Reik."),
+        (
+            "Was Olan Reik born in Tessel?",
+            "No: the graph does not say that the birth place of Olan Reik is Tessel.",
+        ),
+        (
+            "Where was the director of Salt Roads 2 born?",
+            "Asked for the birth place of the director of Salt Roads 2, the graph gives Fairhaven.",
+        ),
+    ],
+)
+def test_a_reply_is_also_a_sentence(town, question, text):
+    assert town.ask(question).text == text
+
+
+def test_both_stores_answer_alike(new_location, town, tmp_path):
+    (tmp_path / "town.nt").write_text("".join(town.export()), encoding="utf-8")
+    with KnowledgeBase(new_location()) as kb:
+        load(kb, tmp_path / "town.nt")
+        for question in (
+            "Which is the largest lake?",
+            "How many cities are in Eastmark?",
+            "Who was born before 1950?",
+        ):
+            assert kb.ask(question).answers == town.ask(question).answers != []
