@@ -17,7 +17,7 @@ class Request(NamedTuple):
     @property
     def items(self):
         """The action and the document of each item of a bulk request."""
-        lines = self.body.splitlines(keepends=True) if "_bulk" in self.path else []
+        lines = self.body.splitlines(keepends=True) if self.body.startswith(b'{"index"') else []
         return [action + source for action, source in zip(lines[::2], lines[1::2], strict=True)]
 
 

@@ -69,13 +69,14 @@ def test_the_edition_follows_the_triples_alone(store):
     assert len({edition for edition, _ in [first, *later]}) == 4
 
 
-def test_a_large_attachment_comes_back_whole_and_old_snapshots_keep_theirs(store):
-    content = random.Random(0).randbytes(20_000_000)
-    store.write(batches(FILM))
-    store.attach("vectors", content)
-    store.attach("empty", b"")
-    with store.snapshot() as old:
-        store.attach("vectors", b"new")
-        with store.snapshot() as new:
-            assert (new.attachment("vectors"), new.attachment("empty")) == (b"new", b"")
-        assert old.attachment("vectors") == content
+def test_a_large_attachment_reaches_other_openers_and_old_snapshots_keep_theirs(new_location):
+    content, location = random.Random(0).randbytes(20_000_000), new_location()
+    with closing(open_store(location)) as writer, closing(open_store(location)) as replica:
+        writer.write(batches(FILM))
+        writer.attach("vectors", content)
+        writer.attach("empty", b"")
+        with replica.snapshot() as old:
+            writer.attach("vectors", b"new")
+            with replica.snapshot() as new:
+                assert (new.attachment("vectors"), new.attachment("empty")) == (b"new", b"")
+            assert old.attachment("vectors") == content

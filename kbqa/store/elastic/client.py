@@ -55,7 +55,7 @@ class Cluster:
         allow: Container[int] = (),
         is_slow: bool = False,
     ) -> Json:
-        """A text body is lines of JSON. The reply to an allowed failure has its `status`."""
+        """A text body is lines of JSON. The reply to an allowed failure has a `_status`."""
         content_type = "application/x-ndjson" if isinstance(body, str) else "application/json"
         try:
             meta, reply = self._transport.perform_request(
@@ -76,7 +76,7 @@ class Cluster:
             raise self.failure(meta.status, reply.get("error") if is_json else None)
         if not is_json:
             raise self.unavailable("its reply is not JSON")
-        return {**reply, "status": meta.status}
+        return {**reply, "_status": meta.status}
 
     def search(self, index: str, bodies: Sequence[Json]) -> list[Json]:
         """The `hits` of each search, in one round trip. Each has heard from every shard."""
@@ -103,7 +103,7 @@ class Cluster:
         copies = {"auto_expand_replicas": "0-1"} if replicas is None else {"number_of_replicas": replicas}
         body = {"settings": {**settings, **copies}, "mappings": {"dynamic": False, **mappings}}
         reply = self.call("PUT", f"/{index}", body, allow=[400], is_slow=True)
-        if reply["status"] == 400 and _type_of(reply.get("error")) != "resource_already_exists_exception":
+        if reply["_status"] == 400 and error_type(reply.get("error")) != "resource_already_exists_exception":
             raise self.failure(400, reply.get("error"))
 
     def refresh(self, index: str) -> None:
@@ -117,7 +117,7 @@ class Cluster:
 
     def failure(self, status: int, error: object) -> StoreError:
         """Only the error's type is told. Its reason may quote a user's name or the words of a question."""
-        cause = f"HTTP {status} {_type_of(error)}".strip()
+        cause = f"HTTP {status} {error_type(error)}".strip()
         if status in (401, 403):
             return StoreError(
                 f"The cluster at {self.shown} refused access ({cause}). Check the user in the URL or "
@@ -151,5 +151,5 @@ def patiently(attempt: Callable[[], _Result], pauses: Sequence[float] = ()) -> _
     return attempt()
 
 
-def _type_of(error: object) -> str:
+def error_type(error: object) -> str:
     return str(error.get("type", "")) if isinstance(error, dict) else ""

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from kbqa.errors import StoreError
-from kbqa.store.elastic.client import Cluster, Json, patiently
+from kbqa.store.elastic.client import Cluster, Json, error_type, patiently, to_json
 
 _MAPPINGS = {
     "_meta": {"owner": "kbqa"},
@@ -32,7 +32,7 @@ class Control:
 
     def exists(self) -> bool:
         reply = self.cluster.call("GET", f"{self._path}/_mapping", allow=[404])
-        if reply["status"] == 404:
+        if reply["_status"] == 404:
             return False
         if reply.get(self.cluster.name, {}).get("mappings", {}).get("_meta") != _MAPPINGS["_meta"]:
             raise StoreError(
@@ -50,8 +50,8 @@ class Control:
         reply = self.cluster.call("GET", f"{self._path}/_doc/{id}", allow=[404])
         if reply.get("found"):
             return Held(reply["_source"], _stamp(reply))
-        if "error" in reply and reply["error"]["type"] != "index_not_found_exception":
-            raise self.cluster.failure(reply["status"], reply["error"])
+        if "error" in reply and error_type(reply["error"]) != "index_not_found_exception":
+            raise self.cluster.failure(reply["_status"], reply["error"])
         return None
 
     def swap(self, id: str, source: Json, old: Stamp | None) -> Stamp | None:
@@ -60,7 +60,7 @@ class Control:
         source = {**source, "mark": secrets.token_hex(8)}
         path = f"{self._path}/_doc/{id}?{condition}"
         reply = patiently(partial(self.cluster.call, "PUT", path, source, allow=[409]))
-        if reply["status"] != 409:
+        if reply["_status"] != 409:
             return _stamp(reply)
         held = patiently(partial(self.get, id))  # the conflict may be with an attempt whose reply was lost
         return held.stamp if held and held.source.get("mark") == source["mark"] else None
@@ -68,8 +68,11 @@ class Control:
     def put(self, id: str, source: Json) -> None:
         patiently(partial(self.cluster.call, "PUT", f"{self._path}/_doc/{id}", source, is_slow=True))
 
-    def delete(self, id: str) -> None:
-        self.cluster.call("DELETE", f"{self._path}/_doc/{id}", allow=[404])
+    def delete(self, ids: list[str]) -> None:
+        if ids:
+            lines = "".join(to_json({"delete": {"_id": id}}) + "\n" for id in ids)
+            if self.cluster.call("POST", f"{self._path}/_bulk", lines, is_slow=True)["errors"]:
+                raise self.cluster.unavailable("old documents could not be deleted")
 
     def find(self, type: str, fields: list[str], prefix: str = "") -> Iterator[Json]:
         """The hits of one type, as of the last refresh."""

@@ -27,12 +27,11 @@ def sweep(control: Control, turn: Turn) -> None:
         is_needed = hit["_source"]["expires"] > time.time()
         (needed if is_needed else expired).append(State.model_validate(hit["_source"]["state"]))
     turn.confirm()
-    for state in expired:
-        control.delete(state.past_id)  # first, since it is how a late reader learns not to trust its reads
+    # These go first, since their absence tells a late reader not to trust its reads.
+    control.delete([state.past_id for state in expired])
     chunks, indices = set().union(*(state.chunks for state in needed)), {state.index for state in needed}
-    for hit in list(control.find("chunk", ["turn"])):
-        if hit["_id"] not in chunks and hit["_source"]["turn"] <= turn.number:
-            control.delete(hit["_id"])
+    unused = (hit for hit in control.find("chunk", ["turn"]) if hit["_id"] not in chunks)
+    control.delete([hit["_id"] for hit in unused if hit["_source"]["turn"] <= turn.number])
     for index in cluster.call("GET", f"/{cluster.name}.graph-*/_alias"):
         if (match := _GENERATION.fullmatch(index)) and index not in indices and int(match[1]) <= turn.number:
             cluster.call("DELETE", f"/{index}", allow=[404], is_slow=True)

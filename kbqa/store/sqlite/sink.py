@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from kbqa.store.sqlite.name_index import NameIndexUpdate
 from kbqa.store.sqlite.rows import read_tables
@@ -76,16 +77,28 @@ class SqliteSink:
         """A list may keep nodes that have lost the relation, since readers look each one up."""
         small = {key for key, row in new.relations.items() if row.triples <= LISTED_FACTS}
         self._writer.delete("subject", ["relation"], [sorted(old.relations.keys() - small)])
-        if not self._adds or not small:
-            return
-        lists = self._stage.table(f"""SELECT relation, list(subject) AS nodes FROM fact
-            SEMI JOIN (SELECT unnest({json_list(small)}) AS relation) USING (relation) GROUP BY relation""")
-        for key, nodes in zip(lists["relation"].to_pylist(), lists["nodes"], strict=True):
-            row = self._before.execute("SELECT nodes FROM subject WHERE relation = ?", [key]).fetchone()
-            if row or key not in old.relations:
-                listed = np.sort(np.concatenate([np.frombuffer(row[0] if row else b"", "<u4"), nodes.values]))
-                distinct = listed[np.diff(listed, prepend=0) > 0].astype("<u4")
-                self._writer.execute("REPLACE INTO subject VALUES (?, ?)", [key, distinct.tobytes()])
+        # A relation that was once too large has no list, and the new facts alone do not make one.
+        unlisted = old.relations.keys() - {
+            key for (key,) in self._before.execute("SELECT relation FROM subject")
+        }
+        if self._adds and (lists := self._staged_subjects(unlisted | (new.relations.keys() - small))):
+            stored = "SELECT * FROM subject WHERE relation IN (SELECT value FROM json_each(?))"
+            for key, nodes in self._before.execute(stored, [json_list(lists)]):
+                lists[key] = np.union1d(lists[key], np.frombuffer(nodes, "<u4")).astype("<u4")
+            columns = [list(lists), [bytearray(nodes) for nodes in lists.values()]]
+            self._writer.insert(
+                "subject", columns, "ON CONFLICT (relation) DO UPDATE SET nodes = excluded.nodes"
+            )
+
+    def _staged_subjects(self, left_out: set[int]) -> dict[int, NDArray[Any]]:
+        facts = self._stage.table(f"""SELECT relation::BIGINT << 32 | subject AS pair FROM fact
+            ANTI JOIN (SELECT unnest({json_list(left_out)}::INTEGER[]) AS relation) USING (relation)""")
+        pairs = np.sort(facts["pair"].to_numpy())
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        firsts = np.flatnonzero(np.diff(pairs >> 32, prepend=-1))
+        return dict(
+            zip((pairs[firsts] >> 32).tolist(), np.split(pairs.astype("<u4"), firsts)[1:], strict=True)
+        )
 
 
 def _rows(tables: Tables) -> list[tuple[str, list[str], set[tuple[Any, ...]]]]:
