@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from kbqa import KnowledgeBase
 from kbqa.evaluation.questions import read_questions
+from kbqa.reply import Answer, Reply
 from kbqa_api.server.app import create_app
-from kbqa_api.server.gerbil import question_in
+from kbqa_api.server.gerbil import as_qald, question_in
 from kbqa_ingest import load
 
 GRAPH = """
@@ -60,9 +61,15 @@ def test_one_bound_variable(client, question, terms):
     assert ask(client, question) == {"head": {"vars": ["answer"]}, "results": {"bindings": bindings}}
 
 
-def test_yes_and_no_are_booleans(client):
-    assert ask(client, "Is Bell a founder of AT&T?")["boolean"] is True
-    assert ask(client, "Is Ritchie a founder of AT&T?")["boolean"] is False
+@pytest.mark.parametrize(("label", "boolean"), [("yes", True), ("no", False)])
+def test_yes_and_no_are_booleans(label, boolean):
+    answered = {
+        "answers": [Answer(id=None, label=label, triples=[])],
+        "sparql": "ASK { ?a ?b ?c }",
+        "reason": None,
+    }
+    reply = Reply.declined("Is Bell a founder of AT&T?", "").model_copy(update=answered)
+    assert as_qald(reply)["questions"][0]["answers"] == [{"head": {}, "results": {}, "boolean": boolean}]
 
 
 def test_the_reply_reads_as_qald(client, tmp_path):
