@@ -29,9 +29,10 @@ def bleu(folder: Path, kb: Path) -> None:
     questions = SimpleQuestions(folder).questions("valid")
     with KnowledgeBase(kb) as base, base.store.snapshot() as graph:
         keys, schema = {relation.id: key for key, relation in graph.relations().items()}, Schema()
+        subjects = graph.node_keys({each.subject for each in questions})
+        questions = [each for each in questions if each.relation in keys and each.subject in subjects]
         schema.learn(graph, {keys[each.relation] for each in questions})
         facts = {each.relation: schema.texts((Step(keys[each.relation], True),))[0] for each in questions}
-        subjects = graph.node_keys({each.subject for each in questions})
         nodes = graph.nodes(subjects.values())
     references = [" ".join(words_of(each.text)) for each in questions]
 

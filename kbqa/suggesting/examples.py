@@ -5,12 +5,11 @@ from random import Random
 
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.knowledge_base import KnowledgeBase
-from kbqa.models.generator_inputs import Style
 from kbqa.store.protocol import NodeKind, Snapshot, Step
 from kbqa.suggesting.facts import Fact, commonest_relations, facts_of
-from kbqa.suggesting.wordings import question_about, shipped_generator
+from kbqa.suggesting.wordings import question_about, wordings
 
-_RELATIONS, _WORDINGS, _MAX_ANSWERS = 100, 3, 100
+_RELATIONS, _FACTS_PER_WORDING, _MAX_ANSWERS = 100, 2, 100
 
 
 def generated_questions(kb: KnowledgeBase, seed: int = 0) -> list[GoldQuestion]:
@@ -28,13 +27,12 @@ def generated_questions(kb: KnowledgeBase, seed: int = 0) -> list[GoldQuestion]:
 
 def _questions(facts: list[Fact], forward: bool, graph: Snapshot, random: Random) -> Iterator[GoldQuestion]:
     text = facts[0].text if forward else facts[0].text.reversed()
-    for style in (Style.PLAIN, Style.FREE):
-        for _, wording in shipped_generator().write(text, style, _WORDINGS):
-            fact = random.choice(facts)
-            start = fact.subject if forward else fact.object
-            reached = graph.follow([start.key], [Step(fact.relation.key, forward)], _MAX_ANSWERS)
-            if reached.total <= _MAX_ANSWERS:
-                answers = [
-                    node.label if node.kind == NodeKind.VALUE else node.term.text for node in reached.nodes
-                ]
-                yield GoldQuestion(question=question_about(start.label, "", wording), answers=answers)
+    for wording in wordings(text, "generator") * _FACTS_PER_WORDING:
+        fact = random.choice(facts)
+        start = fact.subject if forward else fact.object
+        reached = graph.follow([start.key], [Step(fact.relation.key, forward)], _MAX_ANSWERS)
+        if reached.total <= _MAX_ANSWERS:
+            answers = [
+                node.label if node.kind == NodeKind.VALUE else node.term.text for node in reached.nodes
+            ]
+            yield GoldQuestion(question=question_about(start.label, "", wording), answers=answers)

@@ -21,6 +21,7 @@ class Fact(NamedTuple):
     subject: Node
     relation: Relation
     object: Node
+    subject_name: str
     subject_type: str
     text: PathText
 
@@ -38,13 +39,15 @@ def facts_of(relation: Relation, graph: Snapshot, schema: Schema, random: Random
     pairs = {subject: (nodes[subject], nodes[object]) for subject, object in relation.examples}
     if not _is_askable(profile, [object for _, object in pairs.values()]):
         return []
+    lacks_capitals = not any(node.label.lower() != node.label for node in nodes.values())
     details, steps, facts = graph.details(pairs), graph.steps(pairs), []
     for key, (subject, object) in pairs.items():
         if _can_show(subject) and _can_show(object) and subject.label != object.label:
             types = details[key].types if key in details else ()
+            name = _capitalised(subject.label) if lacks_capitals else subject.label
             text = _text(profile, is_several=steps[key][step] > 1)
             facts.append(
-                Fact(subject, relation, object, spelled_out(types[0]) if len(types) == 1 else "", text)
+                Fact(subject, relation, object, name, spelled_out(types[0]) if len(types) == 1 else "", text)
             )
     facts.sort(key=lambda fact: fact.subject.term.text)
     return sorted(facts, key=lambda fact: random.expovariate(fact.subject.prominence))
@@ -65,6 +68,13 @@ def _text(profile: Profile, is_several: bool) -> PathText:
     if is_several:
         label, target = _plural(label), _plural(target) if target == profile.objects.type else target
     return PathText(profile.subjects.text, ((label, True),), target)
+
+
+def _capitalised(name: str) -> str:
+    """In a question, "the red" does not read as a name. Codes stay as they are."""
+    if not name.replace(" ", "").replace(".", "").isalpha():
+        return name
+    return " ".join(word if word in names.FUNCTION_WORDS else word.capitalize() for word in name.split())
 
 
 def _plural(phrase: str) -> str:

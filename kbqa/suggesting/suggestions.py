@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from random import Random
 
-from kbqa.answering.answerer import Answerer
+from kbqa.answering.answerer import Answerer, Request
 from kbqa.errors import InputError
 from kbqa.knowledge_base import KnowledgeBase
-from kbqa.limits import DEFAULT_MIN_CONFIDENCE
 from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Relation, Snapshot
 from kbqa.suggesting.facts import Fact, commonest_relations, facts_of
@@ -63,8 +62,8 @@ def _first_answered(fact: Fact, graph: Snapshot, answerer: Answerer, method: Met
     relation = Item(id=fact.relation.id, label=fact.relation.label)
     triple = Triple(subject=item_of(fact.subject), relation=relation, object=item_of(fact.object))
     for wording in wordings(fact.text, method):
-        question = question_about(fact.subject.label, fact.subject_type, wording)
-        reply = answerer.reply(question, graph, DEFAULT_MIN_CONFIDENCE, _MAX_ANSWERS, 0, None)
+        question = question_about(fact.subject_name, fact.subject_type, wording)
+        reply = answerer.reply(question, graph, Request(limit=_MAX_ANSWERS))
         if any(answer.label == fact.object.label and triple in answer.triples for answer in reply.answers):
             return Suggestion(question=question, fact=triple, confidence=reply.confidence)
     return None

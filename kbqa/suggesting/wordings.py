@@ -22,6 +22,8 @@ _IMPLIED = {
     "many": stems_of(["number", "count"]),
 }
 """The words of a label that a question word says already."""
+_GUESSED_ENDINGS = frozenset({"on", "at", "with"})
+"""The generator cannot tell which nouns take these: one is on a team, and not on a company."""
 _TAKES_THE = re.compile(
     r"\b(united|republic|kingdom|empire|union|islands|river|sea|ocean|gulf|canal|desert)\b"
     r"|^(\w+ )?(university|institute|museum|church|bank|battle|treaty|department|office|district) of\b"
@@ -49,11 +51,13 @@ def _is_faithful(words: Wording, fact: PathText) -> bool:
     """It has every word of the label, and no word that the fact lacks."""
     said, label = stems_of(list(words)), stems_of(words_of(fact.labels[0][0]))
     implied = frozenset[str]().union(*(_IMPLIED.get(word, ()) for word in words))
+    if words[-1] in _GUESSED_ENDINGS and words[-1] not in words_of(fact.labels[0][0]):
+        return False
     return label <= said | implied and said <= source_of(fact, Style.PLAIN).stems()
 
 
 def question_about(name: str, type: str, wording: Wording) -> str:
-    """The name stays as the graph spells it. `type` may be empty."""
+    """`type` may be empty."""
     if _TAKES_THE.search(f"{name} {type}".lower()) and names.words(name)[:1] != ["the"]:
         name = f"the {name}"
     text = re.sub(r"\ba (?=[aeio])", "an ", " ".join(wording).replace(" 's", "'s"))

@@ -97,13 +97,19 @@ def test_several_objects_are_asked_for_in_the_plural(kb_of):
     assert "ingredients" in suggest(kb, 1).suggestions[0].question
 
 
+def test_a_graph_without_capitals_gets_them_in_its_names(kb_of):
+    kb = kb_of("teas.csv", "name,price\npearl of dawn,12\nt-7,3\n")
+    assert {each.question.partition(" of ")[2] for each in suggest(kb).suggestions} == {
+        "Pearl of Dawn?",
+        "t-7?",
+    }
+
+
 def test_generated_questions_carry_all_answers_in_both_directions(kilns):
     questions = generated_questions(kilns)
     about_ida = [each for each in questions if "Ida Venn" in each.question]
     assert about_ida and all(len(each.answers) == 2 for each in about_ida)
-    launches = [
-        each for each in questions if each.question.startswith("When") and "launched" in each.question
-    ]
+    launches = [each for each in questions if each.question.startswith("When") and "launch" in each.question]
     rows = [line.split(",") for line in KILNS.splitlines()]
     assert launches and all(
         [row[1] for row in rows if row[0] in each.question] == each.answers for each in launches
