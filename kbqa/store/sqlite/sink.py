@@ -85,7 +85,7 @@ class SqliteSink:
             stored = "SELECT * FROM subject WHERE relation IN (SELECT value FROM json_each(?))"
             for key, nodes in self._before.execute(stored, [json_list(lists)]):
                 lists[key] = np.union1d(lists[key], np.frombuffer(nodes, "<u4")).astype("<u4")
-            columns = [list(lists), [bytearray(nodes) for nodes in lists.values()]]
+            columns: list[list[Any]] = [list(lists), [bytearray(nodes) for nodes in lists.values()]]
             self._writer.insert(
                 "subject", columns, "ON CONFLICT (relation) DO UPDATE SET nodes = excluded.nodes"
             )
