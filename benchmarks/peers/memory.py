@@ -11,6 +11,8 @@ from peers.workshop import Workshop
 
 CLIENTS = 4
 _SAMPLE_SECONDS = 0.01
+_PATIENT = {"KBQA_QUERY_TIMEOUT": "600", "KBQA_MAX_WAIT": "600"}
+"""A question that is stopped early would use less memory."""
 
 
 def anonymous_mb(process: psutil.Process) -> float:
@@ -22,7 +24,7 @@ def anonymous_mb(process: psutil.Process) -> float:
 def measure(shop: Workshop) -> Section:
     exams, peaks, replies = shop.exams(shop.large_facts), {}, {}
     stages = {"one-fact questions": exams.one_fact.questions, "then harder ones": exams.harder.questions}
-    with serving(shop.generated_kb(shop.large_facts)) as server, ThreadPoolExecutor(1) as thread:
+    with serving(shop.generated_kb(shop.large_facts), **_PATIENT) as server, ThreadPoolExecutor(1) as thread:
         worker = psutil.Process(server.pid)
         peaks["at the start"] = anonymous_mb(worker)
         for name, questions in stages.items():

@@ -57,11 +57,14 @@ def measure_harder(shop: Workshop) -> Section:
     for kind, each in _by_kind(harder, HARDER_KINDS).items():
         cut_short = fmean("cut short" in (outcome.reply.reason or "") for outcome in each)
         rows.append([kind, *_times(each), percent(cut_short), percent(fmean(map(is_exact, each)))])
+    # Declining is quick, so it must not be able to bring the figure down.
+    given = [outcome for outcome in harder if outcome.reply.answers]
+    slowest = max(p99_ms(each) for each in (harder, given) if len(each) > 1)
     goal = Goal(
         name=f"99th percentile of harder questions on {shop.large_facts:,} facts, in one-fact medians",
-        value=p99_ms(harder) / one_fact,
+        value=slowest / one_fact,
         must=50,
-        accuracy=percent(fmean(map(is_exact, harder))),
+        accuracy=f"{percent(fmean(map(is_exact, harder)))}, with {percent(answered(harder))} answered",
     )
     return Section(
         title="Harder questions",
@@ -69,14 +72,15 @@ def measure_harder(shop: Workshop) -> Section:
             f"On {shop.large_facts:,} facts, in turns with the one-fact mix, whose median was "
             f"{figure(one_fact)} ms. Cities and countries are drawn by their number of people, so the hubs "
             "are among them. Here *right* takes the right total, and no wrong answer on the first page. "
-            "Declined questions are timed too."
+            "Declined questions are timed too, but the ratio takes the 99th percentile of the answered ones "
+            "if that is higher."
         ),
         rows=rows,
         goals=[goal],
         bars={
             "kbqa, one-fact median": one_fact,
             "kbqa, harder: median": median_ms(harder),
-            "kbqa, harder: 99th percentile": p99_ms(harder),
+            "kbqa, harder: 99th percentile": slowest,
         },
         unit="milliseconds; less is better",
     )

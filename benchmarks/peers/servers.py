@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import subprocess
 import sys
@@ -36,10 +37,13 @@ class Load(NamedTuple):
 
 
 @contextmanager
-def serving(kb_folder: Path, program: Sequence[str] = KBQA) -> Iterator[Server]:
+def serving(kb_folder: Path, program: Sequence[str] = KBQA, **settings: str) -> Iterator[Server]:
     command = [*program, "serve", "--kb", str(kb_folder), "--port", "0"]
     # A file, since a pipe that nobody reads would fill up with the log.
-    with NamedTemporaryFile() as log, subprocess.Popen(command, stderr=log) as process:
+    with (
+        NamedTemporaryFile() as log,
+        subprocess.Popen(command, stderr=log, env=os.environ | settings) as process,
+    ):
         try:
             while not (found := re.search(r"127\.0\.0\.1:(\d+) ", said := Path(log.name).read_text())):
                 if process.poll() is not None:

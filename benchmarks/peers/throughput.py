@@ -17,7 +17,7 @@ def measure(shop: Workshop) -> Section:
     exam = shop.unseen_exam
     programs = {"kbqa": KBQA, VECTORS: (sys.executable, "-m", "peers.vector_server", str(shop.vector_index))}
     loads: dict[str, list[Load]] = {name: [] for name in programs}
-    for _, name in in_turns(programs, 2 * shop.rounds):
+    for _, name in in_turns(programs, shop.rounds + 1):
         with serving(shop.unseen_kb, programs[name]) as server:
             ask_each(server, exam.warming, CLIENTS)
             loads[name].append(ask_each(server, exam.questions, CLIENTS))
@@ -47,7 +47,7 @@ def measure(shop: Workshop) -> Section:
         method=(
             f"Both run behind `kbqa serve` with one worker and default settings. {CLIENTS} keep-alive "
             f"clients on the same machine share the unseen graph's {len(exam.questions)} questions. Each of "
-            f"{2 * shop.rounds} rounds starts a new server, and the figure is their median."
+            f"{shop.rounds + 1} rounds starts a new server, and the figure is their median."
         ),
         rows=rows,
         goals=[goal],
