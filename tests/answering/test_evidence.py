@@ -5,7 +5,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kbqa import KnowledgeBase
-from kbqa.evidence import to_networkx, to_rdflib
 from kbqa.ntriples import line
 from kbqa.reply import Answer, Item, Reply, Triple
 from kbqa.store.protocol import Term
@@ -58,14 +57,14 @@ def reply_with(*triples):
 )
 def test_the_evidence_is_part_of_the_export_and_answers_the_sparql(films, question, size):
     reply = films.ask(question, min_confidence=0)
-    graph = to_rdflib(reply)
-    assert len(graph) == to_networkx(reply).number_of_edges() == size
+    graph = reply.to_rdflib()
+    assert len(graph) == reply.to_networkx().number_of_edges() == size
     assert set(graph) < parsed("".join(films.export()))
     assert len(graph.query(reply.sparql)) == reply.total
 
 
 def test_networkx_has_the_stored_direction_with_labels(films):
-    graph = to_networkx(films.ask("Which film did Ridley Scott direct?"))
+    graph = films.ask("Which film did Ridley Scott direct?").to_networkx()
     assert list(graph.edges(keys=True, data="label")) == [
         (str(EX.Alien), str(EX.Ridley_Scott), str(EX.director), "director")
     ]
@@ -75,13 +74,13 @@ def test_networkx_has_the_stored_direction_with_labels(films):
 def test_a_value_is_not_its_namesake_and_a_shared_triple_is_one_edge():
     film, year = Item(id="1984", label="1984"), Item(id=None, label="1984")
     released, set_in = (Triple(subject=film, relation=Item(id=id, label=id), object=year) for id in "ab")
-    graph = to_networkx(reply_with(released, set_in, released))
+    graph = reply_with(released, set_in, released).to_networkx()
     assert (list(graph), graph.number_of_edges()) == (["1984", rdflib.Literal("1984")], 2)
 
 
 def test_a_declined_question_has_empty_graphs(films):
     reply = films.ask("Who directed Qwxzvk?")
-    assert (len(to_rdflib(reply)), len(to_networkx(reply))) == (0, 0)
+    assert (len(reply.to_rdflib()), len(reply.to_networkx())) == (0, 0)
 
 
 @settings(max_examples=50)
@@ -91,4 +90,4 @@ def test_any_id_and_value_is_the_term_that_the_export_writes(id, text, datatype)
     value = Term(text, str(rdflib.XSD[datatype]))
     entity, item = Item(id=id, label="x"), Item(id=None, label=text, datatype=value.datatype)
     triple = Triple(subject=entity, relation=Item(id=str(EX.p), label="p"), object=item)
-    assert set(to_rdflib(reply_with(triple))) == parsed(line(id, str(EX.p), value))
+    assert set(reply_with(triple).to_rdflib()) == parsed(line(id, str(EX.p), value))

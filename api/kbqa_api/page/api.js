@@ -19,7 +19,9 @@ export async function call(method, path, body = null, options = {}) {
 }
 
 function tokenReason(path, sent) {
-  const need = path.startsWith("v1/jobs") ? "Uploading needs the write token." : "This graph needs a token to read.";
+  const need = path.startsWith("v1/jobs")
+    ? "Uploading needs the write token."
+    : "This graph needs a token to read.";
   return sent ? `That token was not accepted. ${need}` : need;
 }
 
@@ -33,12 +35,16 @@ function send(method, path, body, bearer, { onprogress, signal }) {
     request.responseType = "json";
     if (bearer) request.setRequestHeader("Authorization", `Bearer ${bearer}`);
     if (body) {
-      request.setRequestHeader("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
+      request.setRequestHeader(
+        "Content-Type",
+        body instanceof Blob ? "application/octet-stream" : "application/json",
+      );
     }
     if (onprogress) request.upload.onprogress = onprogress;
     request.onload = () => resolve(request);
     request.onabort = () => reject(signal?.reason ?? new Error("The request was stopped."));
-    request.onerror = () => reject(new Error("The server cannot be reached. Check that it runs, and try again."));
+    request.onerror = () =>
+      reject(new Error("The server cannot be reached. Check that it runs, and try again."));
     request.send(body);
   });
 }

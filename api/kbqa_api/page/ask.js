@@ -19,13 +19,20 @@ export function askView(parameters) {
 
 function welcome() {
   const examples = get("v1/suggestions", { count: EXAMPLES });
-  return h("div", { class: "hero" },
+  return h(
+    "div",
+    { class: "hero" },
     h("h1", null, "Ask your graph"),
     h("p", { class: "lead" }, "Plain English in. Answers out, with the facts behind them."),
     form("Ask a question").element,
     // Both calls fail for the same reasons, and one message is enough.
-    later(examples, ({ suggestions }) => questionChips(suggestions.map((each) => each.question)), () => null),
-    later(get("v1/stats"), size, (error) => [failureOfView(error), error.status === 503 && invitation()]));
+    later(
+      examples,
+      ({ suggestions }) => questionChips(suggestions.map((each) => each.question)),
+      () => null,
+    ),
+    later(get("v1/stats"), size, (error) => [failureOfView(error), error.status === 503 && invitation()]),
+  );
 }
 
 function size({ facts, entities }) {
@@ -93,11 +100,18 @@ function form(placeholder, contextNow = () => null) {
 function earlier(context) {
   if (!context) return null;
   const turns = [];
-  for (let turn = askedBefore.get(context); turn && !turns.includes(turn); turn = askedBefore.get(turn.context)) {
+  for (
+    let turn = askedBefore.get(context);
+    turn && !turns.includes(turn);
+    turn = askedBefore.get(turn.context)
+  ) {
     turns.unshift(turn);
   }
-  return h("nav", { class: "earlier hint", "aria-label": "Earlier questions" },
+  return h(
+    "nav",
+    { class: "earlier hint", "aria-label": "Earlier questions" },
     turns.length ? "After:" : "After an earlier question",
     turns.slice(-EARLIER_SHOWN).map((turn) => h("a", { dir: "auto", href: address("ask", turn) }, turn.q)),
-    h("a", { href: "#ask" }, "New topic"));
+    h("a", { href: "#ask" }, "New topic"),
+  );
 }

@@ -13,19 +13,31 @@ export function dataView() {
   const relations = h("div");
   function refresh() {
     const stats = get("v1/stats");
-    fill(sizes, later(stats, figures, (error) => notice(error.message)));
-    fill(relations, later(stats, relationsTable, () => hint("None to show.")));
+    fill(
+      sizes,
+      later(stats, figures, (error) => notice(error.message)),
+    );
+    fill(
+      relations,
+      later(stats, relationsTable, () => hint("None to show.")),
+    );
   }
   refresh();
   return [
     h("header", { class: "heading" }, h("h1", null, "Data")),
     sizes,
-    h("div", { class: "split top-aligned data" }, uploadCard(refresh), card("Commonest relations", relations)),
+    h(
+      "div",
+      { class: "split top-aligned data" },
+      uploadCard(refresh),
+      card("Commonest relations", relations),
+    ),
   ];
 }
 
 function figures(stats) {
-  const figure = ([key, name]) => h("div", { class: "card" }, h("dt", null, name), h("dd", null, number(stats[key])));
+  const figure = ([key, name]) =>
+    h("div", { class: "card" }, h("dt", null, name), h("dd", null, number(stats[key])));
   return h("dl", { class: "figures" }, Object.entries(FIGURES).map(figure));
 }
 

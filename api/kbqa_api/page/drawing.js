@@ -16,9 +16,12 @@ export function drawing(groups, start, answers = []) {
   const { nodes, links } = arrange(triples, start);
   for (const node of nodes) node.element = nodeElement(node.item, start, answers);
   const canvas = h("div");
-  const figure = h("figure", { class: "drawing", "aria-label": "The triples as a graph" },
+  const figure = h(
+    "figure",
+    { class: "drawing", "aria-label": "The triples as a graph" },
     canvas,
-    triples.length < total && hint(`Drawn: ${triples.length} of ${counted(total, "triple")}.`));
+    triples.length < total && hint(`Drawn: ${triples.length} of ${counted(total, "triple")}.`),
+  );
   let width = 0;
   new ResizeObserver(() => {
     if (figure.clientWidth === width) return;
@@ -42,16 +45,29 @@ function draw(canvas, nodes, links, width) {
   const columns = depths.map((depth) => nodes.filter((node) => node.depth === depth));
   canvas.className = wide ? "columns" : "outline";
   canvas.style.setProperty("--columns", depths.length);
-  canvas.classList.toggle("crossed", links.some(({ ends }) => !isBranch(...ends)));
-  canvas.classList.toggle("looped", links.some(({ ends }) => ends.every((end) => end.depth === depths.at(-1))));
+  canvas.classList.toggle(
+    "crossed",
+    links.some(({ ends }) => !isBranch(...ends)),
+  );
+  canvas.classList.toggle(
+    "looped",
+    links.some(({ ends }) => ends.every((end) => end.depth === depths.at(-1))),
+  );
   for (const { element, depth } of nodes) element.style.marginLeft = wide ? "" : `${depth * INDENT}px`;
   const elements = (some) => some.map((node) => node.element);
-  fill(canvas, wide ? columns.map((column) => h("div", { class: "column" }, elements(column))) : elements(nodes));
+  fill(
+    canvas,
+    wide ? columns.map((column) => h("div", { class: "column" }, elements(column))) : elements(nodes),
+  );
 
   for (const node of nodes) node.box = boxOf(node.element);
   const routes = links.map((link) => {
     const [from, to] = link.ends.toSorted((a, b) => a.depth - b.depth || a.box.y - b.box.y);
-    return { link, from, ...(wide ? acrossColumns(from, to, columns) : downOutline(from, to, canvas.clientWidth)) };
+    return {
+      link,
+      from,
+      ...(wide ? acrossColumns(from, to, columns) : downOutline(from, to, canvas.clientWidth)),
+    };
   });
   canvas.append(svg("svg", { "aria-hidden": "true" }, routes.map(line)), ...routes.map(label));
 }

@@ -19,7 +19,11 @@ export function entityInput(attributes) {
   async function offer(q) {
     // Offers are only a help: if the search fails, submitting the form gives the reason.
     const found = q && (await get("v1/entities", { q, limit: OFFERS }).catch(() => null));
-    if (found && q === input.value.trim()) fill(list, found.entities.map((each) => option(each, found.entities)));
+    if (found && q === input.value.trim())
+      fill(
+        list,
+        found.entities.map((each) => option(each, found.entities)),
+      );
   }
 
   return [input, list];

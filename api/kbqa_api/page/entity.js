@@ -22,26 +22,43 @@ function entityPage({ entity, total, omitted, triples }, offset) {
   announce(`${label}, ${counted(total, "fact")}`);
   return [
     heading(entity),
-    h("div", { class: "split wide-first" },
+    h(
+      "div",
+      { class: "split wide-first" },
       triples.length > 0 && card("Neighbourhood", drawing([varied(triples)], entity)),
-      card("In words", optional(get("v1/describe", { entity: id }), paragraph))),
-    h("div", { class: "split wide-first top-aligned" },
-      card("Facts",
+      card("In words", optional(get("v1/describe", { entity: id }), paragraph)),
+    ),
+    h(
+      "div",
+      { class: "split wide-first top-aligned" },
+      card(
+        "Facts",
         triples.length ? triplesTable("Facts", triples) : hint("No facts to show."),
         pager({ offset, size: PAGE_SIZE, total }, (at) => address("entity", { id, offset: at })),
-        omitted > 0 && hint(`Not listed: ${counted(omitted, "fact")} with nameless nodes.`)),
-      card("Similar", optional(get("v1/similar", { entity: id, limit: SIMILAR }), neighbours))),
+        omitted > 0 && hint(`Not listed: ${counted(omitted, "fact")} with nameless nodes.`),
+      ),
+      card("Similar", optional(get("v1/similar", { entity: id, limit: SIMILAR }), neighbours)),
+    ),
   ];
 }
 
 function heading({ id, label, description, types }) {
-  return h("header", { class: "heading" },
-    h("div", { class: "row" },
+  return h(
+    "header",
+    { class: "heading" },
+    h(
+      "div",
+      { class: "row" },
       h("h1", { dir: "auto" }, label),
-      types.slice(0, 5).map((type) => h("span", { class: "tag" }, type))),
+      types.slice(0, 5).map((type) => h("span", { class: "tag" }, type)),
+    ),
     description && h("p", { class: "lead", dir: "auto" }, description),
-    hint(h("code", null, id), " · ",
-      h("a", { href: address("explore", { tool: "connections", start: id }) }, "Connect to another entity")));
+    hint(
+      h("code", null, id),
+      " · ",
+      h("a", { href: address("explore", { tool: "connections", start: id }) }, "Connect to another entity"),
+    ),
+  );
 }
 
 const paragraph = ({ text }) => h("p", { dir: "auto" }, text);
@@ -49,7 +66,8 @@ const neighbours = ({ matches }) => entityList(matches);
 
 /** A few triples in their order, with one of each relation before a second of any. */
 function varied(triples) {
-  const turn = (triple) => triples.filter(({ relation }) => relation.id === triple.relation.id).indexOf(triple);
+  const turn = (triple) =>
+    triples.filter(({ relation }) => relation.id === triple.relation.id).indexOf(triple);
   const chosen = triples.toSorted((a, b) => turn(a) - turn(b)).slice(0, DRAWN);
   return triples.filter((triple) => chosen.includes(triple));
 }

@@ -70,13 +70,23 @@ function form({ tool, fields, takesEntities }, values) {
   const input = takesEntities ? entityInput : (attributes) => h("input", attributes);
   const names = Object.keys(fields);
   const first = names.find((name) => !values[name]) ?? names[0];
-  const field = (name) => h("label", { class: "field" }, fields[name],
-    input({ name, value: values[name], required: true, autocomplete: "off", "data-focus": name === first }));
+  const field = (name) =>
+    h(
+      "label",
+      { class: "field" },
+      fields[name],
+      input({ name, value: values[name], required: true, autocomplete: "off", "data-focus": name === first }),
+    );
   function onsubmit(event) {
     event.preventDefault();
     go(address("explore", { tool, ...Object.fromEntries(new FormData(event.target)) }));
   }
-  return h("form", { class: "tool", onsubmit }, names.map(field), h("button", { class: "primary" }, "Search"));
+  return h(
+    "form",
+    { class: "tool", onsubmit },
+    names.map(field),
+    h("button", { class: "primary" }, "Search"),
+  );
 }
 
 function matches(title, entities, aside) {
@@ -85,7 +95,16 @@ function matches(title, entities, aside) {
 }
 
 function analogy({ a, b, c, answers, guesses }) {
-  const question = h("p", { class: "lead" }, itemLink(a), " is to ", itemLink(b), " as what is to ", itemLink(c), "?");
+  const question = h(
+    "p",
+    { class: "lead" },
+    itemLink(a),
+    " is to ",
+    itemLink(b),
+    " as what is to ",
+    itemLink(c),
+    "?",
+  );
   if (!answers.length) {
     return [question, notice("No stored fact answers this."), matches("Guesses, not facts", guesses)];
   }
@@ -94,14 +113,26 @@ function analogy({ a, b, c, answers, guesses }) {
 
 function connections({ start, end, chains }) {
   announce(counted(chains.length, "chain"));
-  if (!chains.length) return notice(`No short chain of facts was found between ${start.label} and ${end.label}.`);
+  if (!chains.length)
+    return notice(`No short chain of facts was found between ${start.label} and ${end.label}.`);
   return [
-    card("Chains", h("ul", { class: "entities" }, chains.map(({ text }) => h("li", { dir: "auto" }, text)))),
+    card(
+      "Chains",
+      h(
+        "ul",
+        { class: "entities" },
+        chains.map(({ text }) => h("li", { dir: "auto" }, text)),
+      ),
+    ),
     evidence(chains, start, [end]),
   ];
 }
 
 function evidence(results, start, ends) {
   const groups = results.map(({ triples }) => triples);
-  return card("Evidence", drawing(groups, start, ends), triplesTable("Supporting triples", distinct(groups.flat())));
+  return card(
+    "Evidence",
+    drawing(groups, start, ends),
+    triplesTable("Supporting triples", distinct(groups.flat())),
+  );
 }

@@ -17,13 +17,18 @@ export function later(pending, render, renderError = failureOfView) {
   return place;
 }
 
-export const failure = ({ message }, ...more) => h("p", { class: "notice failure", role: "alert" }, prose(message), more);
+export const failure = ({ message }, ...more) =>
+  h("p", { class: "notice failure", role: "alert" }, prose(message), more);
 export const notice = (text) => h("p", { class: "notice" }, prose(text));
 export const hint = (...content) => h("p", { class: "hint" }, content);
 
 /** Offers to try again, unless the request itself was at fault. */
 export function failureOfView(error) {
-  const retry = h("button", { class: "quiet", type: "button", onclick: () => go(location.hash) }, "Try again");
+  const retry = h(
+    "button",
+    { class: "quiet", type: "button", onclick: () => go(location.hash) },
+    "Try again",
+  );
   return failure(error, ![400, 404, 422].includes(error.status) && retry);
 }
 
@@ -34,14 +39,42 @@ function prose(text) {
 
 /** A link to an entity's page, or a value's text. An id is never used as a URL, since it is the user's text. */
 export function itemLink({ id, label }) {
-  return h(id === null ? "span" : "a", { dir: "auto", href: id !== null && address("entity", { id }) }, label);
+  return h(
+    id === null ? "span" : "a",
+    { dir: "auto", href: id !== null && address("entity", { id }) },
+    label,
+  );
 }
 
 export function table(name, headers, rows) {
-  return h("div", { class: "table", tabindex: 0 },
-    h("table", { "aria-label": name },
-      h("thead", null, h("tr", null, headers.map((header) => h("th", { scope: "col" }, header)))),
-      h("tbody", null, rows.map((cells) => h("tr", null, cells.map((cell) => h("td", null, cell)))))));
+  return h(
+    "div",
+    { class: "table", tabindex: 0 },
+    h(
+      "table",
+      { "aria-label": name },
+      h(
+        "thead",
+        null,
+        h(
+          "tr",
+          null,
+          headers.map((header) => h("th", { scope: "col" }, header)),
+        ),
+      ),
+      h(
+        "tbody",
+        null,
+        rows.map((cells) =>
+          h(
+            "tr",
+            null,
+            cells.map((cell) => h("td", null, cell)),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 export function triplesTable(name, triples) {
@@ -62,10 +95,13 @@ export function pager({ offset, size, total }, addressAt) {
   if (offset === 0 && total <= size) return null;
   const end = Math.min(offset + size, total);
   const before = Math.max(Math.min(offset, total) - size, 0);
-  return h("nav", { class: "pager", "aria-label": "Pages" },
+  return h(
+    "nav",
+    { class: "pager", "aria-label": "Pages" },
     hint(offset < total ? `${number(offset + 1)}–${number(end)}` : "None", ` of ${number(total)}`),
     offset > 0 && h("a", { class: "button", href: addressAt(before) }, "Previous"),
-    end < total && h("a", { class: "button", href: addressAt(end) }, "Next"));
+    end < total && h("a", { class: "button", href: addressAt(end) }, "Next"),
+  );
 }
 
 export function bar(share) {
@@ -79,7 +115,10 @@ export function copyButton(name, text) {
   if (!navigator.clipboard) return null;
   const button = h("button", { class: "quiet", type: "button", onclick: copy }, name);
   async function copy() {
-    const outcome = await navigator.clipboard.writeText(text).then(() => "Copied", () => "Not allowed to copy");
+    const outcome = await navigator.clipboard.writeText(text).then(
+      () => "Copied",
+      () => "Not allowed to copy",
+    );
     announce(outcome);
     fill(button, outcome);
     setTimeout(() => fill(button, name), 1500);
@@ -94,8 +133,12 @@ export function questionChips(questions) {
 
 /** Entities with what tells them apart. `aside` gives a few words to put beside each. */
 export function entityList(entities, aside = () => null) {
-  const row = (entity) => h("li", null,
-    h("div", null, itemLink(entity), hint(entity.description || entity.types?.join(", "))),
-    h("span", { class: "hint" }, aside(entity)));
+  const row = (entity) =>
+    h(
+      "li",
+      null,
+      h("div", null, itemLink(entity), hint(entity.description || entity.types?.join(", "))),
+      h("span", { class: "hint" }, aside(entity)),
+    );
   return h("ul", { class: "entities" }, entities.map(row));
 }

@@ -17,18 +17,25 @@ export function replyView(reply, asked) {
   return [
     h("div", { class: "split wide-first" }, answerCard(reply, asked), readingsCard(reply, asked)),
     groups.length > 0 && card("Evidence", drawing(groups, reply.reading?.subject, reply.answers)),
-    h("div", { class: "split" },
-      groups.length > 0 && card("Supporting triples", triplesTable("Supporting triples", distinct(groups.flat()))),
-      reply.sparql && sparqlCard(reply.sparql)),
+    h(
+      "div",
+      { class: "split" },
+      groups.length > 0 &&
+        card("Supporting triples", triplesTable("Supporting triples", distinct(groups.flat()))),
+      reply.sparql && sparqlCard(reply.sparql),
+    ),
   ];
 }
 
 function answerCard(reply, asked) {
   const mention = (reply.reading ?? reply.alternatives[0])?.mention;
-  return h("section", { class: "card answer-card", "aria-label": "Answer" },
+  return h(
+    "section",
+    { class: "card answer-card", "aria-label": "Answer" },
     h("h1", { class: "question", dir: "auto" }, highlighted(reply.question, mention)),
     reply.reason ? declined(reply.reason) : answers(reply, asked),
-    h("footer", null, !reply.reason && confidence(reply.confidence), copyButton("Copy link", location.href)));
+    h("footer", null, !reply.reason && confidence(reply.confidence), copyButton("Copy link", location.href)),
+  );
 }
 
 function highlighted(question, mention) {
@@ -49,30 +56,48 @@ function answers(reply, asked) {
   const length = reply.answers.reduce((sum, answer) => sum + answer.label.length + 4, 0);
   const page = { offset: Number(asked.offset ?? 0), size: PAGE_SIZE, total: reply.total };
   return [
-    h("ul", { class: length > 48 ? "answers many" : "answers", "aria-label": counted(reply.total, "answer") },
-      reply.answers.map((answer) => h("li", null, itemLink(answer)))),
+    h(
+      "ul",
+      { class: length > 48 ? "answers many" : "answers", "aria-label": counted(reply.total, "answer") },
+      reply.answers.map((answer) => h("li", null, itemLink(answer))),
+    ),
     pager(page, (offset) => address("ask", { ...asked, offset })),
     reply.text && h("p", { class: "sentence", dir: "auto" }, reply.text),
   ];
 }
 
 function confidence(share) {
-  return h("p", { class: share < SURE ? "confidence unsure" : "confidence" },
-    "Confidence", bar(share), h("strong", null, percent(share)));
+  return h(
+    "p",
+    { class: share < SURE ? "confidence unsure" : "confidence" },
+    "Confidence",
+    bar(share),
+    h("strong", null, percent(share)),
+  );
 }
 
 function readingsCard({ reading, alternatives }, { q, context }) {
   if (!reading && !alternatives.length) return null;
-  const choice = (other) => h("li", null,
-    h("a", { class: "reading", href: address("ask", { q, context, reading: other.id }) },
-      readingText(other, h("span", { dir: "auto" }, other.subject.label)),
-      h("span", { class: "hint" }, percent(other.confidence))));
-  return h("section", { class: "card readings", "aria-label": "Readings" },
+  const choice = (other) =>
+    h(
+      "li",
+      null,
+      h(
+        "a",
+        { class: "reading", href: address("ask", { q, context, reading: other.id }) },
+        readingText(other, h("span", { dir: "auto" }, other.subject.label)),
+        h("span", { class: "hint" }, percent(other.confidence)),
+      ),
+    );
+  return h(
+    "section",
+    { class: "card readings", "aria-label": "Readings" },
     reading && [h("h2", null, "Read as"), readingText(reading, itemLink(reading.subject))],
     alternatives.length > 0 && [
       h("h2", null, reading ? "Other readings" : "Did you mean"),
       h("ul", { "aria-label": "Other readings" }, alternatives.map(choice)),
-    ]);
+    ],
+  );
 }
 
 function readingText({ about, asks }, subject) {
@@ -81,7 +106,8 @@ function readingText({ about, asks }, subject) {
 
 function sparqlCard(query) {
   // Splitting on a pattern with one group puts its matches at the odd places.
-  const tokens = query.split(SPARQL_TOKEN).map((text, at) =>
-    at % 2 ? h("span", { class: TOKEN_CLASSES[text[0]] ?? "keyword" }, text) : text);
+  const tokens = query
+    .split(SPARQL_TOKEN)
+    .map((text, at) => (at % 2 ? h("span", { class: TOKEN_CLASSES[text[0]] ?? "keyword" }, text) : text));
   return card("SPARQL", copyButton("Copy", query), h("pre", { tabindex: 0 }, h("code", null, tokens)));
 }

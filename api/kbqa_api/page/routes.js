@@ -18,7 +18,13 @@ export function across(a, b, crowdA, crowdB) {
 export function down(a, b, width) {
   const x = a.left + 2 * CORNER;
   const path = `M${x},${a.bottom} V${b.y - CORNER} q0,${CORNER} ${CORNER},${CORNER} H${b.left}`;
-  return { path, left: x + CORNER, right: b.left, y: b.y, label: { left: b.left, right: width, y: b.top, beside: true } };
+  return {
+    path,
+    left: x + CORNER,
+    right: b.left,
+    y: b.y,
+    label: { left: b.left, right: width, y: b.top, beside: true },
+  };
 }
 
 /** From `a` out to `x` on the right and back to `b`, for a link that closes a cycle. `a` may be `b`. */

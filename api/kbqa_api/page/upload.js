@@ -19,13 +19,28 @@ const STAGES = {
 // These elements outlive the view, so that a user can go and ask questions during a load.
 const file = h("input", { type: "file", required: true, "aria-label": "File" });
 const replace = h("input", { type: "radio", name: "mode" });
-const fields = h("fieldset", null,
-  h("label", { class: "drop", ondragover: (event) => event.preventDefault(), ondrop }, file,
-    h("span", { class: "hint" }, "Or drop it here: RDF, a table or triples, also compressed.")),
-  h("div", { class: "row" },
-    h("label", { class: "choice" }, h("input", { type: "radio", name: "mode", checked: true }), "Add to the graph"),
-    h("label", { class: "choice" }, replace, "Replace the graph")),
-  h("div", null, h("button", { class: "primary" }, "Upload")));
+const fields = h(
+  "fieldset",
+  null,
+  h(
+    "label",
+    { class: "drop", ondragover: (event) => event.preventDefault(), ondrop },
+    file,
+    h("span", { class: "hint" }, "Or drop it here: RDF, a table or triples, also compressed."),
+  ),
+  h(
+    "div",
+    { class: "row" },
+    h(
+      "label",
+      { class: "choice" },
+      h("input", { type: "radio", name: "mode", checked: true }),
+      "Add to the graph",
+    ),
+    h("label", { class: "choice" }, replace, "Replace the graph"),
+  ),
+  h("div", null, h("button", { class: "primary" }, "Upload")),
+);
 const stage = h("span");
 const meter = h("progress", { "aria-label": "Progress" });
 const cancel = h("button", { class: "quiet", type: "button" }, "Cancel");
@@ -50,7 +65,8 @@ function ondrop(event) {
 function onsubmit(event) {
   event.preventDefault();
   const [chosen] = file.files;
-  if (replace.checked && !confirm(`Replace the whole graph with ${chosen.name}? This cannot be undone.`)) return;
+  if (replace.checked && !confirm(`Replace the whole graph with ${chosen.name}? This cannot be undone.`))
+    return;
   run(() => send(chosen, replace.checked ? "replace" : "add"));
 }
 
@@ -123,8 +139,11 @@ function report({ status, filename, result, error, rejected, rejected_lines: lin
   if (status === "failed") return [failure({ message: error }), rejectedLines(rejected, lines)];
   onLoaded();
   return [
-    h("p", { class: "notice success" },
-      `Loaded ${counted(result.triples, "triple")} from ${filename}, ${number(result.added)} of them new.`),
+    h(
+      "p",
+      { class: "notice success" },
+      `Loaded ${counted(result.triples, "triple")} from ${filename}, ${number(result.added)} of them new.`,
+    ),
     result.notices.map(notice),
     rejectedLines(rejected, lines),
   ];
