@@ -15,10 +15,10 @@ from kbqa.evaluation.simplequestions import SimpleQuestions
 from kbqa.models.generator_inputs import SLOT, Style, words_of
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import Step
-from kbqa.suggesting import generated_questions, suggest
+from kbqa.suggesting import suggest
 from kbqa.suggesting.templates import template
 from kbqa.suggesting.wordings import shipped_generator
-from kbqa.training.adapting import adapt
+from kbqa.training.self_teaching import teach
 
 app = typer.Typer()
 
@@ -61,7 +61,7 @@ def gain(kb: Path, questions: Path, kinds: list[str]) -> None:
     with TemporaryDirectory() as scratch, KnowledgeBase(shutil.copytree(kb, Path(scratch, "kb"))) as base:
         for stage in ("before", "after"):
             if stage == "after":
-                report = adapt(base, generated_questions(base))
+                report = teach(base)
                 print(f"generated {report.questions}, usable {report.usable}, kept {report.kept}")
             guessing = evaluate(lambda text: base.ask(text, min_confidence=0), gold).overall
             default = evaluate(base.ask, gold).overall

@@ -25,6 +25,7 @@ class KnowledgeBase:
 
     def __init__(self, location: str | Path, model: str | Path | None = None) -> None:
         """`model` is a folder written by `kbqa train-model`. By default the shipped model answers."""
+        self.location = str(location)
         self.store = open_store(location)
         self._model_folder = None if model is None else Path(model)
         self._answerer: Answerer | None = None

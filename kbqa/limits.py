@@ -8,8 +8,10 @@ DEFAULT_LIMIT = 100
 MAX_LIMIT = 1_000_000
 MAX_OFFSET = 1_000_000_000
 DEFAULT_MIN_CONFIDENCE = 0.4
-MAX_FACTS_READ = 100_000
+MAX_FACTS_READ = 250_000
 """By one query that does more than list or count the ends of one path."""
+LARGE_RELATION, MAX_FACTS_OF_LARGE = 100_000, 8_000
+"""Of those, from relations with more facts than this. Hubs live there, and their facts lie far apart."""
 
 
 class QueryTimeout(QuestionError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from kbqa.limits import MAX_FACTS_READ
+from kbqa.limits import LARGE_RELATION, MAX_FACTS_OF_LARGE, MAX_FACTS_READ
 from kbqa.query.query import Path
 from kbqa.query.scales import Unanswerable
 from kbqa.query.stages import Walk
@@ -17,7 +17,7 @@ class Walker:
 
     def __init__(self, graph: Snapshot) -> None:
         self.graph = graph
-        self._left = MAX_FACTS_READ
+        self._left, self._left_of_large = MAX_FACTS_READ, MAX_FACTS_OF_LARGE
         self._relations: dict[int, Relation] = {}
 
     def walks(self, starts: Collection[int] | None, path: Path, both_ways: bool = False) -> list[Walk]:
@@ -48,20 +48,25 @@ class Walker:
 
     def _pairs(self, step: Step, starts: Collection[int] | None) -> list[tuple[int, int]]:
         facts = self._relation(step).facts
-        if facts > self._left and (starts is None or len(starts) <= _FEW_STARTS):
-            # Counts are stored, so a hub is refused before any of its facts is read.
-            self._spend(facts if starts is None else self.count(starts, step), ahead=True)
-        pairs = self.graph.pairs(step, starts, self._left + 1) if starts is None or starts else []
+        is_large = facts > LARGE_RELATION
+        left = min(self._left, self._left_of_large) if is_large else self._left
+        if facts > left and self._foreseen(step, starts) > left:
+            raise _cut_short()
+        pairs = self.graph.pairs(step, starts, left + 1) if starts is None or starts else []
+        self._left_of_large -= is_large * len(pairs)
         self._spend(len(pairs))
         return pairs
 
-    def _spend(self, facts: int, ahead: bool = False) -> None:
-        if facts > self._left:
-            raise Unanswerable(
-                f"The query was cut short: it needs more than {MAX_FACTS_READ:,} facts, and a result from "
-                "some of them could be wrong. Add a condition that narrows it."
-            )
-        self._left -= 0 if ahead else facts
+    def _foreseen(self, step: Step, starts: Collection[int] | None) -> int:
+        """Counts are stored, so a hub is refused before any of its facts is read."""
+        if starts is None:
+            return self._relation(step).facts
+        return self.count(starts, step) if len(starts) <= _FEW_STARTS else len(starts)
+
+    def _spend(self, facts: int) -> None:
+        self._left -= facts
+        if min(self._left, self._left_of_large) < 0:
+            raise _cut_short()
 
     def _relation(self, step: Step) -> Relation:
         if step.relation not in self._relations:
@@ -87,5 +92,12 @@ class Sampler(Walker):
         self.is_partial |= len(pairs) > _SAMPLE
         return pairs
 
-    def _spend(self, facts: int, ahead: bool = False) -> None:
+    def _spend(self, facts: int) -> None:
         pass
+
+
+def _cut_short() -> Unanswerable:
+    return Unanswerable(
+        "The query was cut short: it needs more facts than one question may read, and a result from some "
+        "of them could be wrong. Add a condition that narrows it."
+    )

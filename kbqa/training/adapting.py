@@ -67,7 +67,9 @@ class _Example(NamedTuple):
     right: list[bool]
 
 
-def adapt(kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> AdaptationReport:
+def adapt(
+    kb: KnowledgeBase, questions: Sequence[GoldQuestion], stiffness: float = _STIFFNESS
+) -> AdaptationReport:
     """Learn from four fifths and judge on the rest. Unless that is worse, learn from all and store it."""
     learning, held_back = _split(questions)
     with kb.store.snapshot() as graph:
@@ -75,7 +77,7 @@ def adapt(kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> AdaptationRep
         model = current.model
         plain = Answerer(model, graph, Adaptation({}))
         examples, beyond = _examples(track(learning, "Finding paths"), plain, graph)
-        adapted = Answerer(model, graph, Adaptation(_fit(examples)))
+        adapted = Answerer(model, graph, Adaptation(_fit(examples, stiffness)))
         tutor = _tutor(adapted, graph) if _has_queries(beyond, len(learning), plain, graph) else None
         if not (examples or tutor):
             raise InputError(
@@ -91,7 +93,8 @@ def adapt(kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> AdaptationRep
         composer = tutor.go_on(held_back) if tutor and kept else None
     if kept:
         kb.store.attach(
-            adaptation.ATTACHMENT, adaptation.pack(Adaptation(_fit(examples), composer), model.networks)
+            adaptation.ATTACHMENT,
+            adaptation.pack(Adaptation(_fit(examples, stiffness), composer), model.networks),
         )
     usable = {example.question for example in examples} | (tutor.solved if tutor else set())
     return AdaptationReport(
@@ -102,6 +105,10 @@ def adapt(kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> AdaptationRep
         after=after,
         kept=kept,
     )
+
+
+def forget(kb: KnowledgeBase) -> None:
+    kb.store.attach(adaptation.ATTACHMENT, None)
 
 
 def _has_queries(beyond: Sequence[GoldQuestion], total: int, answerer: Answerer, graph: Snapshot) -> bool:
@@ -182,7 +189,7 @@ def _example(gold: GoldQuestion, search: Search) -> _Example | None:
     return None
 
 
-def _fit(examples: Sequence[_Example]) -> Mapping[str, Floats]:
+def _fit(examples: Sequence[_Example], stiffness: float) -> Mapping[str, Floats]:
     """The loss that the networks were trained with: the right path first, and alone above the bar."""
     if not examples:
         return {}
@@ -204,7 +211,7 @@ def _fit(examples: Sequence[_Example]) -> Mapping[str, Floats]:
         above = np.where(right, -odds / rightly / (1 + rightly), odds / (1 + wrongly))
         slopes = np.zeros((len(examples), len(paths)), np.float32)
         slopes[owner, column] = (first + above / 2) * COSINE_SCALE
-        gradient = slopes.T @ questions + 2 * _STIFFNESS * shifts
+        gradient = slopes.T @ questions + 2 * stiffness * shifts
         mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
         scale = np.sqrt(square.mean(axis=1, keepdims=True) / (1 - 0.99**step)) + 1e-3
         shifts -= np.float32(_RATE * (1 - step / _STEPS)) * mean / scale

@@ -10,10 +10,10 @@ import typer
 
 import kbqa
 import kbqa_ingest
-from kbqa.errors import MissingExtraError
+from kbqa.errors import InputError, MissingExtraError
 from kbqa_api.commands.evaluating import say_scores
 from kbqa_api.commands.options import JsonOption, KbOption, ModelOption
-from kbqa_api.terminal import say, say_json
+from kbqa_api.terminal import notify, say, say_json
 
 if TYPE_CHECKING:
     from kbqa.training.adapting import AdaptationReport
@@ -27,20 +27,37 @@ EffortOption = Annotated[
 
 
 def train(
-    questions: Annotated[
-        Path, typer.Argument(metavar="QUESTIONS", help="Questions with answers: JSON Lines or QALD JSON.")
-    ],
     kb: KbOption,
+    questions: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="QUESTIONS",
+            help="Questions with answers: JSON Lines or QALD JSON. Without them, kbqa writes its own.",
+        ),
+    ] = None,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Remove what was learned, and train nothing.")
+    ] = False,
     model: ModelOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Adapt to one graph from example questions. Later questions to it use the result."""
     from kbqa.evaluation.questions import read_questions
-    from kbqa.training.adapting import adapt
+    from kbqa.training import adapting, self_teaching
 
+    if forget and questions:
+        raise InputError("Give either questions or --forget. Training replaces what was learned before.")
     with kbqa.KnowledgeBase(kb, model) as base:
-        report = adapt(base, read_questions(questions))
+        if forget:
+            adapting.forget(base)
+            notify("The plain model answers again.")
+            return
+        report = adapting.adapt(base, read_questions(questions)) if questions else self_teaching.teach(base)
     (say_json if as_json else _say_report)(report)
+    if not questions and report.kept:
+        notify(
+            "These scores are on generated questions. Check with real ones; `kbqa train --forget` undoes this."
+        )
 
 
 def train_model(
