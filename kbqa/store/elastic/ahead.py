@@ -13,7 +13,7 @@ from kbqa.store.elastic.revision import Revision
 Start = tuple[int, int]
 """A node's key and a step's code."""
 
-_BUDGETS = {1: 40, 2: 300, 3: 800}
+_BUDGETS = {1: 40, 2: 300, 3: 800} | dict.fromkeys(range(4, 12), 200)
 """Nodes to bring along, by the number of searches made so far. Later trips belong to longer work."""
 _MAX_CROWD = 300
 _LOOKS_PER_NODE = 5
