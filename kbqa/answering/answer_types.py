@@ -1,15 +1,16 @@
 """Narrows readings to a type that the question names, as in "lakes in Chile"."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from kbqa.answering.conditions import MAX_FILTERED
 from kbqa.answering.paths import stems_of
 from kbqa.answering.readings import Reading, Search
 from kbqa.linking.links import Link
-from kbqa.query.execution import execute, leaving
+from kbqa.query.execution import leaving
 from kbqa.query.query import Operation, Verb
 from kbqa.query.schema import spelled_out
-from kbqa.store.protocol import Step
+from kbqa.store.protocol import Edge, Step
 
 _READINGS_TRIED = 5
 
@@ -20,10 +21,22 @@ def with_types(search: Search, readings: list[Reading]) -> list[Reading]:
     types = {span: _named_types(search, search.others(span)) for span in search.mentions}
     tried = [at for at, each in enumerate(readings) if types[each.link.span] and each.query.path]
     tried.sort(key=lambda at: -readings[at].transformer)
-    narrowed = {
-        at: _narrowed(search, readings[at], types[readings[at].link.span]) for at in tried[:_READINGS_TRIED]
+    wanted = {
+        at: its_types
+        for at in tried[:_READINGS_TRIED]
+        if (its_types := _of_answers(readings[at], types[readings[at].link.span]))
     }
-    return [narrowed.get(at, reading) for at, reading in enumerate(readings)]
+    if not wanted:
+        return readings
+    # One call to the store serves all the readings.
+    edges = search.graph.edges_between(
+        {node for its_types in wanted.values() for type, _ in its_types for node in type.nodes},
+        {node for at in wanted for node in search.answers(readings[at].query)},
+    )
+    return [
+        _narrowed(search, each, wanted[at], edges) if at in wanted else each
+        for at, each in enumerate(readings)
+    ]
 
 
 def _named_types(search: Search, links: list[Link]) -> list[tuple[Link, Step]]:
@@ -33,14 +46,17 @@ def _named_types(search: Search, links: list[Link]) -> list[tuple[Link, Step]]:
     ]
 
 
-def _narrowed(search: Search, reading: Reading, types: list[tuple[Link, Step]]) -> Reading:
-    types = [(type, step) for type, step in types if type.span != reading.context.type_beside]
-    if not types or reading.facts > MAX_FILTERED:
-        return reading
-    answers = {each.node.key for each in execute(reading.query, search.graph).found}
+def _of_answers(reading: Reading, types: list[tuple[Link, Step]]) -> list[tuple[Link, Step]]:
+    """Those that are not the subject's own, where the answers are few enough to check."""
+    if reading.facts > MAX_FILTERED:
+        return []
+    return [(type, step) for type, step in types if type.span != reading.context.type_beside]
+
+
+def _narrowed(search: Search, reading: Reading, types: list[tuple[Link, Step]], edges: list[Edge]) -> Reading:
+    answers = search.answers(reading.query)
     for type, step in types:
-        edges = search.graph.edges_between(type.nodes, answers)
-        members = {end for edge in edges for each, end in leaving(edge, type.nodes) if each == step}
+        members = answers & {end for edge in edges for each, end in leaving(edge, type.nodes) if each == step}
         if members:
             is_needed = are_surely_other(search, answers - members, type)
             operations = (Operation(Verb.WITH, (step.reversed(),), type.nodes),) if is_needed else ()
@@ -48,17 +64,17 @@ def _narrowed(search: Search, reading: Reading, types: list[tuple[Link, Step]]) 
             return _rescored(
                 search, replace(reading, query=reading.query._replace(operations=operations)), type
             )
-    said = frozenset[str]().union(*reading.profile.wordings, reading.profile.target_type)
+    said = reading.profile.label_stems | reading.profile.target_type
     return replace(reading, misses_type=any(said.isdisjoint(stems_of(type.name)) for type, _ in types))
 
 
-def are_surely_other(search: Search, answers: set[int], type: Link) -> bool:
+def are_surely_other(search: Search, answers: Collection[int], type: Link) -> bool:
     """An answer with no type may belong all the same, and so may a "short film" among films."""
+    if not answers:
+        return False
     details, wanted = search.graph.details(answers), stems_of(type.name)
     types = [details[key].types if key in details else () for key in answers]
-    return bool(types) and all(
-        labels and not any(wanted <= stems_of(each) for each in labels) for labels in types
-    )
+    return all(labels and not any(wanted <= stems_of(each) for each in labels) for labels in types)
 
 
 def _rescored(search: Search, reading: Reading, type: Link) -> Reading:

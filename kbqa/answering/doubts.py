@@ -140,8 +140,9 @@ def _everyday_rival(search: Search, best: Reading, features: Features) -> tuple[
         return 0, 0
     everyday = search.paths.networks.everyday
     cosines = everyday @ output.meaning
-    lead = 5 * max(float(cosines.max()) - best.transformer, 0)
-    likeness = float((best.profile.meanings[:, -len(output.meaning) :] @ everyday[cosines.argmax()]).max())
+    at = cosines.argmax()
+    lead = 5 * max(cosines.item(at) - best.transformer, 0)
+    likeness = max((best.profile.meanings[:, -len(output.meaning) :] @ everyday[at]).tolist())
     return lead, 2 * lead * (1 - min(likeness, 1))
 
 
@@ -154,5 +155,6 @@ def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:
     missing = [step for step in dict.fromkeys(usual) if step not in has]
     if not missing:
         return None, _NO_LEAD
-    cosines = paths.score(best.understanding, [paths.profile((step,)) for step in missing]).transformer
-    return missing[int(cosines.argmax())], max(float(cosines.max()) - best.transformer, _NO_LEAD)
+    _, cosines = paths.cosines(best.understanding, [paths.profile((step,)) for step in missing])
+    at = cosines.argmax()
+    return missing[at], max(cosines.item(at) - best.transformer, _NO_LEAD)

@@ -1,6 +1,5 @@
 """What the ranker sees of a reading. No feature depends on which graph or relation it is."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from math import log1p
@@ -31,6 +30,28 @@ _NO_DETAILS = Details((), None, None)
 _ONE_HOT = [[float(row == column) for column in Match] for row in Match]
 
 
+class _Mention:
+    """What holds for every reading of one mention."""
+
+    def __init__(self, search: Search, span: Span, content: dict[int, str]) -> None:
+        question, places = search.question, span.places
+        self.others = {at: each for at, each in content.items() if at not in places}
+        self.rest = set(self.others.values())
+        self.own = {content[at] for at in places if at in content}
+        self.focus = content.get(question.asked_noun(span), "")
+        # A plural, as in "Jordan rivers", speaks of the answers instead of the subject's type.
+        self.beside = [
+            content[at] for at in question.beside(span) if at in content and question.words[at][-1] != "s"
+        ]
+        self.is_inside_name = search.longer_name(span) is not None
+        self.log_chance = search.log_chance(span)
+        self.prominence, self.closest, self.is_typed = 0, Match.TYPO, False
+        self.facts: dict[str, list[int]] = {}
+        """By a path's name, the fact count of each namesake that has it."""
+        self.word_vectors: Floats | None = None
+        self.of_path: dict[int, list[float]] = {}
+
+
 class Features:
     """The features of one question's readings."""
 
@@ -44,70 +65,74 @@ class Features:
         self._details = search.graph.details({reading.query.anchors[0] for reading in readings})
         self._subject_stems: dict[int, tuple[frozenset[str], frozenset[str]]] = {}
         self._wants_time = not _TIME_WORDS.isdisjoint(words)
-        self._wants_amount = any(a == "how" and b not in _NOT_AMOUNTS for a, b in pairwise(words))
-        self._best_gru = max(reading.gru for reading in readings)
-        self._best_transformer = max(reading.transformer for reading in readings)
-        self._best_joined = max(reading.joined for reading in readings)
-        self._best_log_chance = search.log_chance(search.mentions[0])
-        self._is_inside_name = {span: search.longer_name(span) is not None for span in search.mentions}
+        self._wants_amount = "how" in words and any(
+            a == "how" and b not in _NOT_AMOUNTS for a, b in pairwise(words)
+        )
         self._asks_who_or_what = _OTHER_QUESTIONS.isdisjoint(words)
-        self._is_bare = {span: all(at in span.places for at in self.content) for span in search.mentions}
-        self._word_vectors: dict[Span, Floats] = {}
-        self._focus = {span: self.content.get(question.asked_noun(span), "") for span in search.mentions}
-        self._focus_found = any(map(self._has_focus, readings))
-        self._typed_mentions = {reading.link.span for reading in readings if self._type_is_beside(reading)}
-        self._namesakes = Counter((reading.link.span, reading.profile.name) for reading in readings)
-        self._prominence: dict[Span, int] = {}
-        self._facts: dict[tuple[Span, str], int] = {}
-        self._closest: dict[Span, Match] = {}
+        self._mentions = {span: _Mention(search, span, self.content) for span in search.mentions}
+        self._best_log_chance = self._mentions[search.mentions[0]].log_chance
+        self._best_gru = max([reading.gru for reading in readings])
+        self._best_transformer = max([reading.transformer for reading in readings])
+        self._best_joined = max([reading.joined for reading in readings])
+        self._focus_found = False
         for reading in readings:
-            span, group = reading.link.span, (reading.link.span, reading.profile.name)
-            self._prominence[span] = max(self._prominence.get(span, 0), reading.link.prominence)
-            self._closest[span] = min(self._closest.get(span, Match.TYPO), reading.link.match)
-            self._facts[group] = max(self._facts.get(group, 0), reading.facts)
-        self.matrix: Floats = np.array([self.row(reading) for reading in readings], np.float32)
+            link, mention = reading.link, self._mentions[reading.link.span]
+            mention.prominence = max(mention.prominence, link.prominence)
+            mention.closest = min(mention.closest, link.match)
+            mention.is_typed |= not self._stems(reading)[0].isdisjoint(mention.beside)
+            mention.facts.setdefault(reading.profile.name, []).append(reading.facts)
+            self._focus_found |= _has_focus(reading, mention)
+        self._rows = [(reading, self._row(reading)) for reading in readings]
+        self.matrix: Floats = np.array([row for _, row in self._rows], np.float32)
 
     def row(self, reading: Reading) -> list[float]:
-        span = reading.link.span
-        rest = {each for at, each in self.content.items() if not span.start <= at < span.stop}
+        """Of one of the readings, or of one that has gained conditions since."""
+        return next((row for each, row in self._rows if each is reading), None) or self._row(reading)
+
+    def _row(self, reading: Reading) -> list[float]:
+        mention = self._mentions[reading.link.span]
+        # Namesakes share these. A profile holds arrays, so it has no hash.
+        of_path = mention.of_path.get(id(reading.profile))
+        if of_path is None:
+            of_path = mention.of_path[id(reading.profile)] = [
+                *self._of_networks(reading),
+                *self._of_wording(reading, mention),
+                *self._likeness(reading, mention),
+            ]
         return [
-            *self._of_mention(reading),
-            *self._of_networks(reading),
-            *self._of_wording(reading, rest),
-            *self._likeness(reading),
-            *self._of_answer(reading),
-            *self._of_subject(reading, rest),
-            log1p(reading.link.prominence) - log1p(self._prominence[span]),
-            log1p(reading.facts) - log1p(self._facts[span, reading.profile.name]),
+            *self._of_mention(reading, mention),
+            *of_path,
+            *self._of_answer(reading, mention),
+            *self._of_subject(reading, mention),
+            log1p(reading.link.prominence) - log1p(mention.prominence),
+            log1p(reading.facts) - log1p(max(mention.facts[reading.profile.name])),
         ]
 
     def has_label_word(self, reading: Reading) -> bool:
-        return any(not stems.isdisjoint(self.content.values()) for stems in reading.profile.wordings)
+        return not reading.profile.label_stems.isdisjoint(self.content.values())
 
     def has_description(self, reading: Reading) -> bool:
         return self._details.get(reading.query.anchors[0], _NO_DETAILS).description is not None
 
     def unexplained(self, reading: Reading) -> list[int]:
         """The places of the words that are neither the mention, nor the path's, nor said of the subject."""
-        profile, span = reading.profile, reading.link.span
-        said = profile.source_type.union(profile.target_type, *profile.wordings, *self._stems(reading))
+        said, (types, description) = reading.profile.stems, self._stems(reading)
         return [
             at
-            for at, each in self.content.items()
-            if each not in said and at not in reading.explained and not span.start <= at < span.stop
+            for at, each in self._mentions[reading.link.span].others.items()
+            if not (each in said or each in types or each in description or at in reading.explained)
         ]
 
-    def _of_mention(self, reading: Reading) -> list[float]:
+    def _of_mention(self, reading: Reading, mention: _Mention) -> list[float]:
         link, span, words = reading.link, reading.link.span, self.search.question.words
         unexplained = self.unexplained(reading)
-        own = {self.content[at] for at in span.places if at in self.content}
         focused = self.search.pruning == "focused"
         cut_short = (
-            focused and span.overlaps(self.tagged) and any(at in self.tagged.places for at in unexplained)
+            focused and span.overlaps(self.tagged) and not set(unexplained).isdisjoint(self.tagged.places)
         )
-        log_chance = self.search.log_chance(span)
+        log_chance = mention.log_chance
         context = reading.context
-        if self.tagged.holds(span) and not cut_short and (context.type_beside or context.neighbour_follows):
+        if (context.type_beside or context.neighbour_follows) and self.tagged.holds(span) and not cut_short:
             # The tagger took "Lake Orra" or "Orra, Norland" for one name, and the graph explains it all.
             log_chance = self.search.log_chance(self.tagged)
         strangers = self.capitalised.intersection(unexplained)
@@ -115,16 +140,16 @@ class Features:
             max(log_chance, -15) / 5,
             min(log_chance - self._best_log_chance, 0) / 3,
             min(span.length, 5) / 3,
-            self._is_inside_name[span],
+            mention.is_inside_name,
             *_ONE_HOT[link.match],
-            link.match >= Match.PART > self._closest[span],
+            link.match >= Match.PART > mention.closest,
             link.share,
             link.kind == NodeKind.VALUE,
-            not own,
-            any(own & wording for wording in reading.profile.wordings),
+            not mention.own,
+            not mention.own.isdisjoint(reading.profile.label_stems),
             not self.capitalised.isdisjoint(span.places),
             span.start - 1 in strangers or span.stop in strangers,
-            any(words[at - 1] in _PREPOSITIONS for at in strangers),
+            bool(strangers) and any(words[at - 1] in _PREPOSITIONS for at in strangers),
             cut_short,
             min(len(unexplained), 5) / 2,
         ]
@@ -143,11 +168,9 @@ class Features:
             known and reading.by_id / 4 + 2,
         ]
 
-    def _of_wording(self, reading: Reading, rest: set[str]) -> list[float]:
-        profile = reading.profile
-        share, hits = max(
-            (len(stems & rest) / (len(stems) or 1), len(stems & rest)) for stems in profile.wordings
-        )
+    def _of_wording(self, reading: Reading, mention: _Mention) -> list[float]:
+        profile, rest, has_focus = reading.profile, mention.rest, _has_focus(reading, mention)
+        share, hits = max([((n := len(stems & rest)) / (len(stems) or 1), n) for stems in profile.wordings])
         return [
             share,
             min(hits, 3),
@@ -155,32 +178,28 @@ class Features:
             not rest,
             not rest.isdisjoint(profile.target_type),
             not rest.isdisjoint(profile.source_type),
-            self._has_focus(reading),
-            self._focus_found and not self._has_focus(reading),
+            has_focus,
+            self._focus_found and not has_focus,
         ]
 
-    def _likeness(self, reading: Reading) -> list[float]:
+    def _likeness(self, reading: Reading, mention: _Mention) -> list[float]:
         """How near any other word comes to the path's label, and to what it leads to."""
-        span, question = reading.link.span, self.search.question
-        places = [at for at in self.content if at not in span.places]
-        if not places or reading.understanding.transformer is None:
+        if not mention.others or reading.understanding.transformer is None:
             return [0, 0]
-        if span not in self._word_vectors:
-            words, ids = self.search.paths.networks.words, question.pieces.ids
-            pieces = (question.pieces_of(Span(at, at + 1)) for at in places)
-            self._word_vectors[span] = np.stack(
-                [words.meaning(ids[each.start : each.stop]) for each in pieces]
-            )
-        likeness: list[float] = (3 * (self._word_vectors[span] @ reading.profile.topics).max(axis=0)).tolist()
-        return likeness
+        if mention.word_vectors is None:
+            meaning, question = self.search.paths.networks.words.word_meaning, self.search.question
+            mention.word_vectors = np.array([meaning(question.ids_of_word(at)) for at in mention.others])
+        cosines = mention.word_vectors.dot(reading.profile.topics).tolist()
+        return [3 * max(column) for column in zip(*cosines, strict=True)]
 
-    def _of_answer(self, reading: Reading) -> list[float]:
+    def _of_answer(self, reading: Reading, mention: _Mention) -> list[float]:
+        is_bare = self._asks_who_or_what and not mention.others
         path, kind = reading.query.path, reading.profile.target_kind
         is_time, is_number = kind >= ValueKind.YEAR, kind == ValueKind.NUMBER
         return [
             not path,
-            not path and self._asks_who_or_what and self._is_bare[reading.link.span],
-            bool(path) and self._asks_who_or_what and self._is_bare[reading.link.span],
+            not path and is_bare,
+            bool(path) and is_bare,
             len(path) > 1,
             # A reversed step that is known by id stands in for a forward one.
             bool(path)
@@ -198,38 +217,25 @@ class Features:
             is_number and not self._wants_amount,
         ]
 
-    def _of_subject(self, reading: Reading, rest: set[str]) -> list[float]:
-        types, description = self._stems(reading)
-        beside = self._type_is_beside(reading)
+    def _of_subject(self, reading: Reading, mention: _Mention) -> list[float]:
+        rest, (types, description) = mention.rest, self._stems(reading)
+        beside = not types.isdisjoint(mention.beside)
         return [
             not rest.isdisjoint(types),
             beside,
-            not beside and reading.link.span in self._typed_mentions,
+            not beside and mention.is_typed,
             min(len(rest & description), 2),
-            self._answer_has_word(reading, rest),
+            len(mention.facts[reading.profile.name]) > 1 and self._answer_has_word(reading, rest),
             reading.context.has_neighbour,
             reading.context.neighbour_follows,
         ]
 
     def _answer_has_word(self, reading: Reading, rest: set[str]) -> bool:
         """Tells namesakes apart: of two with a genre, "what kind of film" means the one with "drama film"."""
-        group = (reading.link.span, reading.profile.name)
-        if self._namesakes[group] == 1 or not reading.query.path or reading.understanding.transformer is None:
+        if not rest or not reading.query.path or reading.understanding.transformer is None:
             return False
         found = execute(reading.query, self.search.graph, limit=3).found
         return any(not rest.isdisjoint(stems_of(each.node.label[:100])) for each in found)
-
-    def _type_is_beside(self, reading: Reading) -> bool:
-        """As in "the Jordan river". A plural, as in "Jordan rivers", speaks of the answers instead."""
-        words, types = self.search.question.words, self._stems(reading)[0]
-        return any(
-            self.content.get(at) in types and not words[at].endswith("s")
-            for at in self.search.question.beside(reading.link.span)
-        )
-
-    def _has_focus(self, reading: Reading) -> bool:
-        focus, profile = self._focus[reading.link.span], reading.profile
-        return focus in profile.target_type or any(focus in stems for stems in profile.wordings)
 
     def _stems(self, reading: Reading) -> tuple[frozenset[str], frozenset[str]]:
         """Of the subject's types, stated or implied by its relations; and of its description and name."""
@@ -246,3 +252,7 @@ class Features:
                 content_stems(names.words(f"{description} {reading.link.name}")),
             )
         return self._subject_stems[node]
+
+
+def _has_focus(reading: Reading, mention: _Mention) -> bool:
+    return mention.focus in reading.profile.target_type or mention.focus in reading.profile.label_stems

@@ -41,7 +41,9 @@ def ignored_name(best: Reading, features: Features, unused: list[Link]) -> list[
 
 def other_relation(best: Reading, features: Features, unexplained: list[int]) -> tuple[float, bool]:
     """How much of another relation's label left-over words spell, and whether that rules the reading out."""
-    own = frozenset[str]().union(*best.profile.wordings)
+    if not unexplained:
+        return 0, False
+    own = best.profile.label_stems
     hits = {at for at, stem in features.content.items() if stem in own and at not in best.link.span.places}
     # A word beside the label's own forms a compound with it, as in "population density".
     left = {features.content[at]: at for at in unexplained if hits.isdisjoint((at - 1, at + 1))}

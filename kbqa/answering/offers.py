@@ -23,21 +23,23 @@ def offers_of(
     steps: Mapping[Link, Mapping[Step, int]], question: Question, graph: Snapshot, paths: Paths
 ) -> Offers:
     schema, span = paths.schema, next(iter(steps)).span
-    schema.learn(graph, {step.relation for counts in steps.values() for step in counts})
-    owned, done = question.owned_noun(span), question.done_verb(span)
-    offers: Offers = {}
+    by_step: dict[Step, list[tuple[Link, int]]] = {}
     for link, counts in steps.items():
         for step, count in counts.items():
-            offers.setdefault((step,), []).append((link, count))
-    for (step,) in list(offers):
+            by_step.setdefault(step, []).append((link, count))
+    schema.learn(graph, {relation for relation, _ in by_step})
+    noun, done = question.owned_noun(span), question.done_verb(span)
+    owned = [noun, *english.singulars(noun)] if noun else []
+    offers: Offers = {}
+    for step, offer in by_step.items():
         profile = schema.profiles[step.relation]
         is_idle_echo = profile.echoes_name and not _speaks_of(paths.label_stems(step), question, span)
-        if (
+        if not (
             is_idle_echo
             or (owned and _points_away(step, profile, owned))
             or (done and _leads_to_doer(step, profile, done))
         ):
-            del offers[step,]
+            offers[step,] = offer
     if any(schema.reaches_mediators(step) for (step,) in offers):
         offers = crossing_mediators(offers, graph, schema)
     # "Who is Canadian" is not about Canada.
@@ -52,11 +54,10 @@ def _speaks_of(label: frozenset[str], question: Question, mention: Span) -> bool
     return not rest.isdisjoint(_NAME_STEMS | label)
 
 
-def _points_away(step: Step, profile: Profile, owned: str) -> bool:
+def _points_away(step: Step, profile: Profile, owned: list[str]) -> bool:
     """X's father is at the end of a "father" fact of X, and at the start of a "father of" fact."""
     label = profile.wordings[0]
-    noun = label.removesuffix(" of").rpartition(" ")[2]
-    is_named = noun == owned or noun in english.singulars(owned)
+    is_named = label.removesuffix(" of").rpartition(" ")[2] in owned
     return is_named and not profile.is_symmetric and step.forward == label.endswith(" of")
 
 

@@ -38,6 +38,10 @@ class PathProfile(NamedTuple):
     target_type: frozenset[str]
     target_kind: ValueKind
     gives_type: bool
+    label_stems: frozenset[str]
+    """Of all its wordings."""
+    stems: frozenset[str]
+    """Those, and the stems of both types."""
 
 
 @lru_cache(maxsize=8192)
@@ -74,18 +78,26 @@ class Paths:
             profile = self._profiles[path, answer_type] = self._profile(path, answer_type)
         return profile
 
-    def understand(self, question: Question, mention: Span, profiles: Sequence[PathProfile]) -> Understanding:
+    def understand(
+        self, question: Question, mention: Span, profiles: Sequence[PathProfile], may_guess: bool = False
+    ) -> Understanding:
         known = [profile.known_index for profile in profiles]
-        return self.networks.understand(question.pieces, question.pieces_of(mention), known)
+        return self.networks.understand(question.pieces, question.pieces_of(mention), known, may_guess)
 
     def score(self, understanding: Understanding, profiles: Sequence[PathProfile]) -> Scores:
-        """Each path by the best of its wordings."""
-        meanings = np.concatenate([profile.meanings for profile in profiles])
+        cosines = self.cosines(understanding, profiles)
+        return self.networks.score(understanding, cosines, [each.known_index for each in profiles])
+
+    def cosines(self, understanding: Understanding, profiles: Sequence[PathProfile]) -> tuple[Floats, Floats]:
+        """The BiGRU's and the transformer's, of each path by the best of its wordings."""
+        blocks = [profile.meanings for profile in profiles]
+        meanings = np.concatenate(blocks)
         gru, transformer = self.networks.cosines(understanding, meanings)
-        if len(meanings) > len(profiles):
-            firsts = list(accumulate((len(profile.meanings) for profile in profiles[:-1]), initial=0))
-            gru, transformer = np.maximum.reduceat(gru, firsts), np.maximum.reduceat(transformer, firsts)
-        return self.networks.score(understanding, (gru, transformer), [each.known_index for each in profiles])
+        if len(meanings) == len(profiles):
+            return gru, transformer
+        firsts = list(accumulate(map(len, blocks[:-1]), initial=0))
+        best = np.maximum.reduceat(transformer, firsts)
+        return best if gru is transformer else np.maximum.reduceat(gru, firsts), best
 
     def implied_type(self, step: Step) -> frozenset[str]:
         """The stems of the type that having this step suggests."""
@@ -126,21 +138,36 @@ class Paths:
             meanings = meanings + self._shifts[name]
         if not path:
             nothing = frozenset[str]()
+            topics = self._topics("", "")
             return PathProfile(
-                name, meanings, self._topics("", ""), -1, (nothing,), nothing, nothing, ValueKind.THING, False
+                name,
+                meanings,
+                topics,
+                -1,
+                (nothing,),
+                nothing,
+                nothing,
+                ValueKind.THING,
+                False,
+                nothing,
+                nothing,
             )
         wordings = [" ".join(label for label, _ in text.labels) for text in texts]
         target = schema.target(path[-1])
+        source_type, target_type = stems_of(schema.source(path[0]).type), stems_of(answer_type or target.type)
+        label_stems = frozenset[str]().union(*map(stems_of, wordings))
         return PathProfile(
             name=name,
             meanings=meanings,
             topics=self._topics(wordings[0], target.sample or target.text),
             known_index=self.networks.known_index(stand_in or name),
             wordings=tuple(map(stems_of, wordings)),
-            source_type=stems_of(schema.source(path[0]).type),
-            target_type=stems_of(answer_type or target.type),
+            source_type=source_type,
+            target_type=target_type,
             target_kind=target.kind,
             gives_type=Step(path[-1].relation, False) in self.type_steps,
+            label_stems=label_stems,
+            stems=label_stems | source_type | target_type,
         )
 
     def _topics(self, *texts: str) -> Floats:

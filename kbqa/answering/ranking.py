@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbqa.answering.answer_types import with_types
 from kbqa.answering.conditions import with_conditions
 from kbqa.answering.doubts import Doubts, doubts_about
 from kbqa.answering.features import Features
 from kbqa.answering.readings import Reading, Search
+from kbqa.models.model import Model
 from kbqa.models.perceptron import Perceptron
 from kbqa.query.execution import execute
 from kbqa.query.query import Ending
-from kbqa.store.protocol import Snapshot
 
+_SETTLED = 0.75
+"""On the held-back domains, a guess with this confidence is all but always the transformer's answer too."""
 _DECISIVE_DOUBT_FACTOR = 0.2
 _MIN_RIVAL_CHANCE = 0.03
 _MAX_COMPARED = 200
@@ -32,17 +35,39 @@ class Ranking(NamedTuple):
         return (_DECISIVE_DOUBT_FACTOR if self.doubts.are_decisive else 1) / (1 + exp(-max(logit, -30)))
 
 
+def ranking_of(search: Search, model: Model) -> Ranking | None:
+    """The student reads the question first. Unless that leaves little doubt, the transformer does."""
+    guessed = _ranking(search, model, may_guess=True)
+    if guessed is None or not any(reading.understanding.is_guess for _, reading in guessed.readings):
+        return guessed
+    is_settled = guessed.confidence(model.calibrator) > _SETTLED
+    return guessed if is_settled else _ranking(search, model, may_guess=False)
+
+
+def _ranking(search: Search, model: Model, may_guess: bool) -> Ranking | None:
+    readings = with_types(search, search.readings(may_guess))
+    return rank(readings, Features(search, readings), model.ranker) if readings else None
+
+
 def rank(readings: list[Reading], features: Features, ranker: Perceptron) -> Ranking:
     """One softmax gives both factors: a relation's readings sum to the first, and share it by the second."""
-    scores = ranker(features.matrix)
-    chances = np.exp(scores - scores.max())
-    ranked = sorted(zip((chances / chances.sum()).tolist(), readings, strict=True), key=lambda pair: -pair[0])
-    merged = _merged(ranked, features.search.graph)
+    ranked = sorted(zip(_chances(features, ranker), readings, strict=True), key=lambda pair: -pair[0])
+    merged = _merged(ranked, features.search)
     chance, best = merged[0][0], with_conditions(features.search, merged[0][1])
     doubts = doubts_about(best, features, [(chance, best), *merged[1:]])
     if not best.query.path and not features.has_description(best):
         best = _with_definition(features.search, best, [reading for _, reading in ranked])
     return Ranking([(chance, best), *merged[1:]], doubts)
+
+
+def _chances(features: Features, ranker: Perceptron) -> list[float]:
+    if len(features.matrix) == 1:
+        return [1.0]
+    scores = ranker(features.matrix).tolist()
+    top = max(scores)
+    odds = [exp(score - top) for score in scores]
+    total = sum(odds)
+    return [each / total for each in odds]
 
 
 def _with_definition(search: Search, overview: Reading, readings: list[Reading]) -> Reading:
@@ -60,9 +85,11 @@ def _with_definition(search: Search, overview: Reading, readings: list[Reading])
     return overview
 
 
-def _merged(ranked: list[tuple[float, Reading]], graph: Snapshot) -> list[tuple[float, Reading]]:
+def _merged(ranked: list[tuple[float, Reading]], search: Search) -> list[tuple[float, Reading]]:
     """Readings that give one subject the same answers, as "borders" and its reverse do, are no rivals."""
     close = [pair for pair in ranked if pair[0] >= _MIN_RIVAL_CHANCE]
+    if len(close) == 1:
+        return ranked
     sizes = [(reading.query.anchors, reading.facts) for _, reading in close]
     # Nor is a fact a rival to the overview that shows it.
     overviews = {
@@ -74,7 +101,7 @@ def _merged(ranked: list[tuple[float, Reading]], graph: Snapshot) -> list[tuple[
         if reading.query.anchors in overviews:
             outcome = reading.query.anchors
         elif sizes.count(size) > 1 and reading.query.path and reading.facts <= _MAX_COMPARED:
-            outcome = size, frozenset(each.node.key for each in execute(reading.query, graph).found)
+            outcome = size, search.answers(reading.query)
         so_far, first = merged.get(outcome, (0.0, reading))
         merged[outcome] = (so_far + chance, first)
     return sorted(merged.values(), key=lambda pair: -pair[0]) + ranked[len(close) :]

@@ -17,6 +17,7 @@ from kbqa.query.execution import execute
 from kbqa.query.query import Ending, Path, Query
 from kbqa.store.protocol import Snapshot, Step
 
+_ALL = 2**31 - 1
 _MAX_MENTIONS = 3
 _MENTION_MARGIN = 4.0
 """A span this much less likely, in nats, than the best linked one is not worth a run of the networks."""
@@ -60,6 +61,8 @@ class Search:
     links: dict[Span, list[Link]] = field(init=False)
     mentions: list[Span] = field(init=False)
     steps: Mapping[int, Mapping[Step, int]] = field(init=False)
+    _answers: dict[Query, frozenset[int]] = field(init=False, default_factory=dict)
+    _offered: dict[Span, tuple[dict[Link, Context], Offers]] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         self.links = link(self.question, self.graph, self.pruning)
@@ -82,8 +85,21 @@ class Search:
             return 0.0
         return self.question.log_chance(span) if self.pruning == "focused" else 0.0
 
-    def readings(self) -> list[Reading]:
-        return [reading for span in self.mentions for reading in self._of_mention(span)]
+    def readings(self, may_guess: bool = False) -> list[Reading]:
+        return [reading for span in self.mentions for reading in self._of_mention(span, may_guess)]
+
+    def answers(self, query: Query) -> frozenset[int]:
+        """All of them. Several steps of the ranking ask for the same ones, and the store is read once."""
+        if query not in self._answers:
+            self._answers[query] = frozenset(self._read_answers(query))
+        return self._answers[query]
+
+    def _read_answers(self, query: Query) -> list[int]:
+        is_one_step = len(query.path) == 1 and query == Query(query.anchors, query.path)
+        if is_one_step and not self.paths.schema.reaches_mediators(query.path[0]):
+            # Keys alone are several times as quick to read as nodes with their triples.
+            return [end for _, end in self.graph.pairs(query.path[0], query.anchors, _ALL)]
+        return [each.node.key for each in execute(query, self.graph).found]
 
     def longer_name(self, span: Span) -> Span | None:
         """The longest whole name in the question that holds this span and more."""
@@ -135,19 +151,23 @@ class Search:
         longer = self.longer_name(spans[0]) if spans else None
         return [*spans, longer] if longer and longer not in spans else spans
 
-    def _of_mention(self, span: Span) -> list[Reading]:
+    def _offers(self, span: Span) -> tuple[dict[Link, Context], Offers]:
+        if span not in self._offered:
+            links = self.links[span]
+            context = contexts(links, self.others(span), self.question, self.graph, self.paths.type_steps)
+            # "The Jordan river" rules out the country.
+            typed = [each for each, said in context.items() if said.is_typed_outright]
+            self._offered[span] = context, self.paths_from(typed or links)
+        return self._offered[span]
+
+    def _of_mention(self, span: Span, may_guess: bool) -> list[Reading]:
         """All paths are scored, and only then are the weak ones and the obscurest namesakes dropped."""
-        context = contexts(
-            self.links[span], self.others(span), self.question, self.graph, self.paths.type_steps
-        )
-        # "The Jordan river" rules out the country.
-        typed = [each for each, said in context.items() if said.is_typed_outright]
-        offers = self.paths_from(typed or self.links[span])
+        context, offers = self._offers(span)
         if not offers:
             return []
         paths = list(offers)
-        profiles = [self.paths.profile(path) for path in paths]
-        understanding = self.paths.understand(self.question, span, profiles)
+        profiles = list(map(self.paths.profile, paths))
+        understanding = self.paths.understand(self.question, span, profiles, may_guess)
         scores = [each.tolist() for each in self.paths.score(understanding, profiles)]
         readings = []
         for at in sorted({*_leading(scores[1], _COSINE_MARGIN), *_leading(scores[3], _JOINED_MARGIN)}):
@@ -181,5 +201,6 @@ class Search:
 
 
 def _leading(scores: list[float], margin: float) -> list[int]:
-    best = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)[:_PATHS_KEPT]
-    return [at for at in best if scores[at] > scores[best[0]] - margin]
+    least = max(scores) - margin
+    close = [at for at, score in enumerate(scores) if score > least]
+    return sorted(close, key=scores.__getitem__, reverse=True)[:_PATHS_KEPT]

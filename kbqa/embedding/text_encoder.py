@@ -27,14 +27,14 @@ class Dense(nn.Module):
 
 
 class _Layer(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, inner: int) -> None:
         super().__init__()
         self.heads = width // _HEAD_WIDTH
         self.attend = Dense(width, 3 * width)
         self.merge = Dense(width, width)
         self.attention_norm = nn.LayerNorm(width, _NORM_EPSILON)
-        self.widen = Dense(width, 4 * width)
-        self.narrow = Dense(4 * width, width)
+        self.widen = Dense(width, inner)
+        self.narrow = Dense(inner, width)
         self.output_norm = nn.LayerNorm(width, _NORM_EPSILON)
 
     def forward(self, states: Tensor, barriers: Tensor | None) -> Tensor:
@@ -51,12 +51,12 @@ class _Layer(nn.Module):
 
 
 class TextEncoder(nn.Module):
-    def __init__(self, width: int, layers: int) -> None:
+    def __init__(self, width: int, layers: int, inner: int) -> None:
         super().__init__()
         self.width = width
         self.positions = nn.Parameter(torch.zeros(MAX_PIECES, width))
         self.norm = nn.LayerNorm(width, _NORM_EPSILON)
-        self.layers = nn.ModuleList(_Layer(width) for _ in range(layers))
+        self.layers = nn.ModuleList(_Layer(width, inner) for _ in range(layers))
 
     def forward(self, vectors: Tensor, owners: Tensor | None = None) -> Tensor:
         """[rows, pieces, width] in and out. With `owners`, a row holds several numbered texts."""
@@ -72,6 +72,18 @@ class TextEncoder(nn.Module):
         for layer in self.layers:
             states = layer(states, barriers)
         return states
+
+    def load_start_of(self, larger: "TextEncoder") -> None:
+        """Take a larger encoder's first layers, and of their inner units those with the largest weights."""
+        state = larger.state_dict()
+        for index in range(len(self.layers)):
+            widen, bias, narrow = (
+                f"layers.{index}.{name}" for name in ("widen.weight", "widen.bias", "narrow.weight")
+            )
+            sizes = state[widen].norm(dim=0) * state[narrow].norm(dim=1)
+            kept = sizes.topk(len(self.get_parameter(bias))).indices
+            state |= {widen: state[widen][:, kept], bias: state[bias][kept], narrow: state[narrow][kept]}
+        self.load_state_dict({name: state[name] for name in self.state_dict()})
 
     def load_bert(self, bert: Mapping[str, Tensor]) -> None:
         """Take the weights of a Hugging Face BERT checkpoint of the same size."""

@@ -40,5 +40,10 @@ class Tokeniser:
         """The pieces alone, without markers."""
         return self.pieces(text).ids[1:-1]
 
+    def vocabulary(self) -> list[str]:
+        """Every piece, in the order of their ids."""
+        ids = self._tokenizer.get_vocab()
+        return sorted(ids, key=ids.__getitem__)
+
     def save(self, path: Path) -> None:
         self._tokenizer.save(str(path), pretty=False)

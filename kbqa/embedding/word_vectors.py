@@ -1,6 +1,7 @@
 """The one table of word-piece vectors that all networks read. It is kept in 8 bits and never trained."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -16,6 +17,8 @@ class WordVectors:
         self._codes = codes
         self._scales = scales
         self.width: int = codes.shape[1]
+        self.word_meaning = lru_cache(maxsize=4096)(self.meaning)
+        """`meaning`, kept for the words that come up again and again. It takes a tuple."""
 
     @classmethod
     def quantised(cls, table: Floats) -> Self:
@@ -31,10 +34,12 @@ class WordVectors:
         np.savez(path, codes=self._codes, scales=self._scales)
 
     def __getitem__(self, ids: Sequence[int] | Integers) -> Floats:
-        vectors: Floats = self._codes.take(ids, axis=0) * self._scales.take(ids, axis=0)
+        rows = np.asarray(ids, np.int64)
+        vectors = self._codes.take(rows, axis=0).astype(np.float32)
+        vectors *= self._scales.take(rows, axis=0)
         return vectors
 
     def meaning(self, ids: Sequence[int]) -> Floats:
         """One unit vector for a word or a short phrase; zero for no pieces."""
-        total: Floats = self[np.array(ids, np.int64)].sum(axis=0)
+        total: Floats = self[ids].sum(axis=0)
         return total / np.float32(max(float(np.linalg.norm(total)), 1e-6))

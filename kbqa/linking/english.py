@@ -18,7 +18,20 @@ NEGATIONS = frozenset(
     | {f"{verb}nt" for verb in ("is", "are", "was", "were", "do", "does", "did", "has", "have")}
 )
 LACKING = frozenset(
-    {"lack", "lacks", "lacking", "missing", "non", "other", "besides", "apart", "nobody", "nothing", "none", "zero"}
+    {
+        "lack",
+        "lacks",
+        "lacking",
+        "missing",
+        "non",
+        "other",
+        "besides",
+        "apart",
+        "nobody",
+        "nothing",
+        "none",
+        "zero",
+    }
 )
 """Words that may negate, and often do not."""
 _COMPARISONS = frozenset(
@@ -103,6 +116,7 @@ _DEMONYM_ENDINGS = {
     "ish": ("and", "en", "ey"),
     "i": ("",),
 }
+_DEMONYM_SUFFIXES = tuple(_DEMONYM_ENDINGS)
 _SAME_THINGS = (
     "united states|united states of america|usa|us|america|american",
     "united kingdom|uk|britain|great britain|british",
@@ -154,7 +168,7 @@ def other_names(words: list[str]) -> list[list[str]]:
     if others := _OTHER_NAMES.get(" ".join(words)):
         return others
     last = words[-1].removesuffix("s") if words[-1].endswith("ans") else words[-1]
-    if not last.endswith(tuple(_DEMONYM_ENDINGS)):
+    if not last.endswith(_DEMONYM_SUFFIXES):
         return []
     for ending, replacements in _DEMONYM_ENDINGS.items():
         if last.endswith(ending) and len(last) >= len(ending) + 3:

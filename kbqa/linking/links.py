@@ -1,8 +1,9 @@
 """Finds what the likely spans of a question name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from kbqa import names
@@ -17,6 +18,8 @@ Pruning = Literal["focused", "ngram"]
 _NEAR_SPANS = 3
 _NEAR_MIN_LOG_CHANCE = -4.0
 _MAX_CONTEXT_WORDS = 5
+_PLAIN_LOG_CHANCE = -6.0
+_PLAIN_WORD_NAMESAKES = 12
 
 
 class Match(IntEnum):
@@ -47,9 +50,9 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
     """Links for the spans that may be the subject, and for other names in the question."""
     tagged = question.likeliest
     if pruning == "ngram":
-        return _named(question, graph, _ngrams(question))
+        return _named(question, graph, _ngrams(question), pruning)
     spans = dict.fromkeys([*tagged, *_content_spans(question)])
-    links = _named(question, graph, spans)
+    links = _named(question, graph, spans, pruning)
     for span in tagged[:_NEAR_SPANS]:
         if span != tagged[0] and question.log_chance(span) < _NEAR_MIN_LOG_CHANCE:
             break
@@ -86,7 +89,9 @@ def _content_spans(question: Question) -> list[Span]:
     ]
 
 
-def _named(question: Question, graph: Snapshot, spans: Iterable[Span]) -> dict[Span, list[Link]]:
+def _named(
+    question: Question, graph: Snapshot, spans: Iterable[Span], pruning: Pruning
+) -> dict[Span, list[Link]]:
     spellings = [
         (span, names.key_of(words), match)
         for span in spans
@@ -95,12 +100,31 @@ def _named(question: Question, graph: Snapshot, spans: Iterable[Span]) -> dict[S
     named = graph.named({key for _, key, _ in spellings})
     found: dict[Span, list[tuple[NameMatch, Match, float]]] = {}
     for span, key, match in spellings:
-        for each in named.get(key, ()):
+        matches = named.get(key, ())
+        if len(matches) > _PLAIN_WORD_NAMESAKES and pruning == "focused" and _is_plain_word(question, span):
+            matches = _well_known(matches)
+        for each in matches:
             if _whole_key(each.name) == key:
-                found.setdefault(span, []).append((each, max(match, Match(each.is_alias)), 1.0))
+                closest = Match.ALIAS if each.is_alias and match == Match.NAME else match
+                found.setdefault(span, []).append((each, closest, 1.0))
             elif match == Match.NAME and _may_be_short(question, span, each.name):
                 found.setdefault(span, []).append((each, Match.SHORT, 1.0))
     return {span: _grouped(span, matches) for span, matches in found.items()}
+
+
+def _is_plain_word(question: Question, span: Span) -> bool:
+    return (
+        span.length == 1
+        and question.as_typed(span).islower()
+        and question.log_chance(span) < _PLAIN_LOG_CHANCE
+    )
+
+
+def _well_known(matches: Sequence[NameMatch]) -> list[NameMatch]:
+    """In a large graph hundreds of things are called "home" or "love", and the word means none of them."""
+    entities = [each for each in matches if each.kind == NodeKind.ENTITY]
+    others = [each for each in matches if each.kind != NodeKind.ENTITY]
+    return sorted(entities, key=attrgetter("prominence"), reverse=True)[:_PLAIN_WORD_NAMESAKES] + others
 
 
 def _may_be_short(question: Question, span: Span, name: str) -> bool:
@@ -124,27 +148,25 @@ def _spellings(words: list[str]) -> Iterator[tuple[list[str], Match]]:
 
 def _grouped(span: Span, matches: list[tuple[NameMatch, Match, float]]) -> list[Link]:
     """One link for each entity, by its closest name. Rows of one name go together, and so do values."""
-    groups: dict[object, list[tuple[NameMatch, Match, float]]] = {}
+    links: dict[object, Link] = {}
+    joining: dict[object, list[NameMatch]] = {}
     seen = set()
     for found, match, share in sorted(matches, key=lambda each: (each[1], -each[2])):
-        if found.node in seen:
+        name, _, node, kind, prominence = found
+        if node in seen:
             continue
-        seen.add(found.node)
-        group: object = found.node
-        if found.kind == NodeKind.VALUE and match <= Match.SHORT:
-            group = found.kind
-        elif found.kind != NodeKind.ENTITY:
-            group = (found.kind, _whole_key(found.name))
-        groups.setdefault(group, []).append((found, match, share))
-    links = []
-    for members in groups.values():
-        first, match, share = members[0]
-        nodes, prominence = (
-            tuple(each[0].node for each in members),
-            sum(each[0].prominence for each in members),
+        seen.add(node)
+        group: object = node
+        if kind != NodeKind.ENTITY:
+            group = kind.name if kind == NodeKind.VALUE and match <= Match.SHORT else (kind, _whole_key(name))
+            joining.setdefault(group, []).append(found)
+        if group not in links:
+            links[group] = Link(span, (node,), kind, name, match, prominence, share)
+    for group, members in joining.items():
+        links[group] = links[group]._replace(
+            nodes=tuple(each.node for each in members), prominence=sum(each.prominence for each in members)
         )
-        links.append(Link(span, nodes, first.kind, first.name, match, prominence, share))
-    return links
+    return list(links.values())
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,5 @@
 """Names that a mention spells in part, with initials, or with a slip of the keys."""
 
-from collections.abc import Iterator
 from itertools import islice, product
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -46,24 +45,25 @@ def _corrections(words: list[str], graph: Snapshot) -> list[list[str]]:
     known = graph.word_counts(words)
     if len(words) - len(known) > 2:
         return []
-    options = []
-    for word in words:
-        counts = {word: 1} if word in known else graph.word_counts({*english.singulars(word), *_slips(word)})
-        options.append(sorted(counts, key=lambda each: (-counts[each], each)))
+    slips = {word: {*english.singulars(word), *_slips(word)} for word in words if word not in known}
+    counts = graph.word_counts(set[str]().union(*slips.values())) if slips else {}
+    commonest = sorted(counts, key=lambda each: (-counts[each], each))
+    options = [
+        [word] if word in known else [each for each in commonest if each in slips[word]] for word in words
+    ]
     return [list(each) for each in islice(product(*options), _MAX_SEARCHES) if list(each) != words]
 
 
-def _slips(word: str) -> Iterator[str]:
+def _slips(word: str) -> list[str]:
     """The words that are one dropped, added, changed or swapped letter away."""
     if english.is_number(word) or not _MIN_TYPO_LENGTH <= len(word) <= _MAX_TYPO_LENGTH:
-        return
-    for at in range(len(word) + 1):
-        head, tail = word[:at], word[at:]
-        yield head + tail[1:]
-        yield head + tail[1:2] + tail[:1] + tail[2:]
-        for letter in ascii_lowercase:
-            yield head + letter + tail
-            yield head + letter + tail[1:]
+        return []
+    cuts = [(word[:at], word[at:], word[at + 1 :]) for at in range(len(word) + 1)]
+    return [
+        *(head + rest for head, _, rest in cuts),
+        *(head + rest[:1] + tail[:1] + rest[1:] for head, tail, rest in cuts),
+        *[f"{head}{letter}{end}" for head, *ends in cuts for end in ends for letter in ascii_lowercase],
+    ]
 
 
 def _verified(words: list[str], results: list[list[NameMatch]]) -> list[Near]:
@@ -83,9 +83,11 @@ def _compare(words: list[str], found: NameMatch) -> Near | None:
         elif word not in names.FUNCTION_WORDS:
             inexact.append((at, word))
     for at, word in inexact:
-        if partner := next((each for each in unused if _shortens(word, each, len(words))), None):
+        # A short word with another first letter is another word: Bali, Mali.
+        alike = [each for each in unused if each[0] == word[0] or len(each) >= _TWO_TYPOS_LENGTH]
+        if partner := next((each for each in alike if _shortens(word, each, len(words))), None):
             spelled += len(partner) // 2
-        elif partner := next((each for each in unused if _mistypes(word, each)), None):
+        elif partner := next((each for each in alike if _mistypes(word, each)), None):
             spelled += len(partner)
             slips += partner not in english.singulars(word)
         elif len(word) <= 3 and (initials := _with_initials(word, unused)):
@@ -110,8 +112,6 @@ def _shortens(word: str, other: str, mention_length: int) -> bool:
 def _mistypes(word: str, other: str) -> bool:
     if english.is_number(word) or english.is_number(other) or max(len(word), len(other)) < _MIN_TYPO_LENGTH:
         return False
-    if word[0] != other[0] and len(other) < _TWO_TYPOS_LENGTH:
-        return False  # a short name with another first letter is another name: Bali, Mali
     allowed = 2 if min(len(word), len(other)) >= _TWO_TYPOS_LENGTH else 1
     return other in english.singulars(word) or OSA.distance(word, other, score_cutoff=allowed) <= allowed
 

@@ -1,8 +1,8 @@
 """A question's words, and how likely each run of them is to name its subject."""
 
+from math import exp, log
+from operator import itemgetter
 from typing import NamedTuple
-
-import numpy as np
 
 from kbqa import names
 from kbqa.embedding.tokeniser import MAX_PIECES, Pieces
@@ -12,9 +12,6 @@ from kbqa.models.runtime import Networks
 MAX_MENTION_WORDS = 24
 _LIKELIEST = 8
 _BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
-
-_OFFSETS = np.arange(256)[None, :] - np.arange(256)[:, None]
-_IMPOSSIBLE = np.where((_OFFSETS >= 0) & (_OFFSETS < MAX_MENTION_WORDS), 0, -1e4).astype(np.float32)
 
 
 class Span(NamedTuple):
@@ -48,47 +45,55 @@ class Question:
         pieces = networks.tokeniser.pieces(text)
         self.pieces = Pieces(pieces.ids[:MAX_PIECES], pieces.offsets[:MAX_PIECES])
         self._characters: list[tuple[int, int]] = []
-        self._first_pieces: list[int] = []
-        self._last_pieces: list[int] = []
         opens, closes = (scores.tolist() for scores in networks.span_scores(self.pieces))
         self._align(opens, closes)
         self.words = [_folded(text[start:end]) for start, end in self._characters]
-        size = len(self.words)
-        starts = np.array([opens[at] for at in self._first_pieces], np.float32)
-        scores = starts[:, None] + np.array([closes[at] for at in self._last_pieces], np.float32)
-        scores += _IMPOSSIBLE[:size, :size]
-        scores -= scores.max(initial=-1e4)
-        self._log_chances = scores - np.log(np.exp(scores).sum()) if size else scores
-        pairs = (divmod(at, size) for at in np.argsort(-scores.ravel())[:_LIKELIEST].tolist())
-        self.likeliest = [
-            Span(first, last + 1) for first, last in pairs if 0 <= last - first < MAX_MENTION_WORDS
+        self._opens: list[float] = [opens[at] for at in self._first_pieces]
+        self._closes: list[float] = [closes[at] for at in self._last_pieces]
+        # A question has too few spans for numpy to pay.
+        spans = [
+            (opening + closing, start, stop)
+            for start, opening in enumerate(self._opens)
+            for stop, closing in enumerate(self._closes[start : start + MAX_MENTION_WORDS], start + 1)
         ]
+        spans.sort(key=itemgetter(0), reverse=True)
+        self.likeliest = [Span(start, stop) for _, start, stop in spans[:_LIKELIEST]]
+        top = spans[0][0] if spans else 0.0
+        self._log_total = top + log(sum([exp(score - top) for score, _, _ in spans]) or 1)
 
     def _align(self, opens: list[float], closes: list[float]) -> None:
         """A mention may take in the punctuation beside its first and last words: the tagger chooses."""
         offsets, at = self.pieces.offsets, 1
-        bounds = []
+        final = len(offsets) - 2
+        firsts, lasts = [], []
         for word in names.WORD.finditer(self.text):
             start, end = word.span()
-            while at < len(offsets) - 1 and offsets[at][1] <= start:
+            while at <= final and offsets[at][1] <= start:
                 at += 1
             last = at
-            while last + 1 < len(offsets) - 1 and offsets[last + 1][0] < end:
+            while last < final and offsets[last + 1][0] < end:
                 last += 1
-            if at < len(offsets) - 1:
+            if at <= final:
                 self._characters.append((start, end))
-                bounds.append((at, last))
-        for index, (first, last) in enumerate(bounds):
-            earliest = min(bounds[index - 1][1] + 1, first) if index else 1
-            latest = max(bounds[index + 1][0] - 1, last) if index + 1 < len(bounds) else len(offsets) - 2
-            self._first_pieces.append(max(range(earliest, first + 1), key=opens.__getitem__))
-            self._last_pieces.append(max(range(last, latest + 1), key=closes.__getitem__))
+                firsts.append(at)
+                lasts.append(last)
+        self._first_pieces = [
+            max(range(before + 1, first + 1), key=opens.__getitem__) if before + 1 < first else first
+            for before, first in zip([0, *lasts], firsts, strict=False)
+        ]
+        self._last_pieces = [
+            max(range(last, after), key=closes.__getitem__) if last + 1 < after else last
+            for last, after in zip(lasts, [*firsts[1:], final + 1], strict=False)
+        ]
 
     def log_chance(self, span: Span) -> float:
-        return float(self._log_chances.item(span.start, span.stop - 1))
+        return self._opens[span.start] + self._closes[span.stop - 1] - self._log_total
 
     def pieces_of(self, span: Span) -> range:
         return range(self._first_pieces[span.start], self._last_pieces[span.stop - 1] + 1)
+
+    def ids_of_word(self, at: int) -> tuple[int, ...]:
+        return tuple(self.pieces.ids[self._first_pieces[at] : self._last_pieces[at] + 1])
 
     def tagged_characters(self, span: Span) -> tuple[int, int]:
         """With the punctuation that the tagger takes to be part of the name."""

@@ -43,9 +43,9 @@ OVERVIEW = PathText("", (("overview, who or what it is", True),), "description")
 
 
 def mark_mention(pieces: Pieces, mention: range) -> Marked:
-    return Marked(
-        pieces.ids, [Role.MENTION if at in mention else Role.PLAIN for at in range(len(pieces.ids))]
-    )
+    roles = [Role.PLAIN.value] * len(pieces.ids)
+    roles[mention.start : mention.stop] = [Role.MENTION.value] * len(mention)
+    return Marked(pieces.ids, roles)
 
 
 def mask_mention(pieces: Pieces, mention: range, tokeniser: Tokeniser) -> Marked:

@@ -9,6 +9,7 @@ from kbqa.models.inputs import Role
 from kbqa.seq2seq.encoder import BiGruEncoder
 
 WORD_WIDTH = 384
+_DOUBT_SCALE = 3.0
 
 
 class Tagger(nn.Module):
@@ -77,6 +78,22 @@ class RelationNetwork(nn.Module):
         return self.meaning(pooled), self.known(pooled).log_softmax(1), self.doubts(pooled), states
 
 
+class Student(nn.Module):
+    """Guesses what the transformer would make of a question, with a fifth of its weights."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder = TextEncoder(WORD_WIDTH, layers=2, inner=512)
+        self.roles = nn.Parameter(torch.zeros(len(Role), WORD_WIDTH))
+        self.project = Dense(WORD_WIDTH, WORD_WIDTH + 2)
+
+    def forward(self, vectors: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
+        """The meaning and the two doubts. The meaning is not normalised: a vague guess fits no path well."""
+        pooled = self.encoder(vectors + functional.embedding(roles, self.roles)).mean(1)
+        guess = self.project(pooled).float()
+        return guess[:, :WORD_WIDTH] * WORD_WIDTH**-0.5, guess[:, WORD_WIDTH:] * _DOUBT_SCALE
+
+
 def gru_network(known_relations: int) -> RelationNetwork:
     return RelationNetwork(
         BiGruEncoder(WORD_WIDTH, narrowed=176, hidden=192, layers=1, dropout=0.2), known_relations
@@ -84,4 +101,4 @@ def gru_network(known_relations: int) -> RelationNetwork:
 
 
 def transformer_network(known_relations: int) -> RelationNetwork:
-    return RelationNetwork(TextEncoder(WORD_WIDTH, layers=6), known_relations)
+    return RelationNetwork(TextEncoder(WORD_WIDTH, layers=6, inner=4 * WORD_WIDTH), known_relations)

@@ -14,13 +14,14 @@ from kbqa.embedding.tokeniser import Pieces, Tokeniser
 from kbqa.embedding.word_vectors import Floats, Integers, WordVectors
 from kbqa.errors import ModelError
 from kbqa.ids import FREEBASE
-from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, PathText, mark_mention, mark_path
+from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, Marked, PathText, mark_mention, mark_path
 
 FORMAT_VERSION = 1
 
 # Chosen on SimpleQuestions' validation split.
 _LEAST_KNOWN, _UNKNOWN = -12.0, -15.0
 """Log probabilities by id: the lowest of a known relation, and that of one without training questions."""
+_NONE_KNOWN = np.array([_UNKNOWN], np.float32)
 _GRU_WEIGHT, _TRANSFORMER_WEIGHT, _OFFER_WEIGHT = 12.0, 16.0, 1.25
 """Beside the log probability by id: of the two cosines, and of the log of how many subjects have the path."""
 _OFFER_SMOOTHING = 5
@@ -59,6 +60,8 @@ class Understanding(NamedTuple):
     gru: Output | None
     transformer: Output | None
     strongest: Output
+    is_guess: bool = False
+    """Whether the student stood in for the transformer."""
 
 
 class Scores(NamedTuple):
@@ -79,13 +82,14 @@ class Networks:
         try:
             self.tokeniser = Tokeniser(folder / "tokeniser.json")
             self.words = WordVectors.load(folder / "words.npz")
-            self._tagger, self._gru, self._transformer = (
-                session(folder / f"{name}.onnx") for name in ("tagger", "gru", "transformer")
+            self._tagger, self._gru, self._transformer, self._student = (
+                session(folder / f"{name}.onnx") for name in ("tagger", "gru", "transformer", "student")
             )
         except Exception as error:  # the libraries that read these files raise plain Exceptions
             raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
         self.known = {name: index for index, name in enumerate(self.manifest.known_relations)}
         self._commonness = commonness([*self.manifest.offer_counts, 0])
+        self._unknown_joined = _UNKNOWN - self._commonness.item(-1)
         self.path_meaning = lru_cache(maxsize=20_000)(self._path_meaning)
 
     @cached_property
@@ -104,27 +108,36 @@ class Networks:
         (scores,) = self._tagger.run(None, {"vectors": self.words[pieces.ids][None]})
         return scores[0, :, 0], scores[0, :, 1]
 
-    def understand(self, pieces: Pieces, mention: range, known: Sequence[int] | Integers) -> Understanding:
+    def understand(
+        self, pieces: Pieces, mention: range, known: Sequence[int] | Integers, may_guess: bool = False
+    ) -> Understanding:
         """`known` holds the `known_index` of each path on offer.
 
         Reading a network's weights is most of a question's time, so each runs only where it helps: the
         BiGRU on relations that it knows, and the transformer unless the BiGRU is sure of one of them.
+        With `may_guess`, the student takes the transformer's place where no relation is known, and the
+        question seems to be about one fact.
         """
-        roles = np.array([mark_mention(pieces, mention).roles], np.int64)
-        inputs: dict[str, Floats | Integers] = {"vectors": self.words[pieces.ids][None], "roles": roles}
-        gru = _read(self._gru, inputs) if np.max(known) >= 0 else None
+        inputs = self._inputs(mark_mention(pieces, mention))
+        gru = _read(self._gru, inputs) if any(index >= 0 for index in known) else None
         if gru and self._is_sure(gru, known):
             return Understanding(gru, None, gru)
+        if may_guess and not gru and (guess := self._guess(inputs)).beyond < 0:
+            return Understanding(None, guess, guess, is_guess=True)
         transformer = _read(self._transformer, inputs)
         return Understanding(gru, transformer, transformer)
 
     def read_closely(self, pieces: Pieces, mention: range) -> tuple[Floats, Floats]:
         """The transformer's meaning of the whole question, and its state at each piece."""
-        roles = np.array([mark_mention(pieces, mention).roles], np.int64)
-        meaning, _, _, states = self._transformer.run(
-            None, {"vectors": self.words[pieces.ids][None], "roles": roles}
-        )
+        meaning, _, _, states = self._transformer.run(None, self._inputs(mark_mention(pieces, mention)))
         return meaning[0], states[0]
+
+    def _inputs(self, text: Marked) -> dict[str, Floats | Integers]:
+        return {"vectors": self.words[text.ids][None], "roles": np.array([text.roles], np.int64)}
+
+    def _guess(self, inputs: dict[str, Floats | Integers]) -> Output:
+        meaning, doubts = self._student.run(None, inputs)
+        return _output(meaning, _NONE_KNOWN, doubts)
 
     def _is_sure(self, gru: Output, known: Sequence[int] | Integers) -> bool:
         by_id = gru.known.take(known)
@@ -137,9 +150,8 @@ class Networks:
             gru = paths[:, : -self.words.width] @ question.strongest.meaning
             return gru, gru
         transformer = paths[:, -self.words.width :] @ question.transformer.meaning
-        return paths[
-            :, : -self.words.width
-        ] @ question.gru.meaning if question.gru else transformer, transformer
+        gru = paths[:, : -self.words.width] @ question.gru.meaning if question.gru else transformer
+        return gru, transformer
 
     def spread(self, question: Understanding) -> Floats:
         """A vector whose product with a `path_meaning` is the stronger network's cosine."""
@@ -157,9 +169,10 @@ class Networks:
         offered: bool = True,
     ) -> Scores:
         """`offered` says that the subject has these paths. Having a rare one is evidence that it is meant."""
-        by_id = (
-            (question.gru or question.strongest).known.take(known) + question.strongest.known.take(known)
-        ) / 2
+        if question.gru is None:
+            joined = (_GRU_WEIGHT + _TRANSFORMER_WEIGHT) * cosines[1] + self._unknown_joined
+            return Scores(*cosines, _NONE_KNOWN.repeat(len(joined)), joined)
+        by_id = (question.gru.known.take(known) + question.strongest.known.take(known)) / 2
         joined = by_id + _GRU_WEIGHT * cosines[0] + _TRANSFORMER_WEIGHT * cosines[1]
         return Scores(*cosines, by_id, joined - self._commonness.take(known) if offered else joined)
 
@@ -169,8 +182,7 @@ class Networks:
 
     def _path_meaning(self, text: PathText) -> Floats:
         # One at a time: 8-bit arithmetic is scaled by batch, which would make the vector vary.
-        ids, roles = mark_path(text, self.tokeniser)
-        inputs = {"vectors": self.words[ids][None], "roles": np.array([roles], np.int64)}
+        inputs = self._inputs(mark_path(text, self.tokeniser))
         return np.concatenate([network.run(None, inputs)[0][0] for network in (self._gru, self._transformer)])
 
 
@@ -183,8 +195,12 @@ def _read(network: onnxruntime.InferenceSession, inputs: dict[str, Floats | Inte
     meaning, known, doubts, *_ = network.run(None, inputs)
     floored = np.full(known.size + 1, _UNKNOWN, np.float32)
     np.maximum(known[0], _LEAST_KNOWN, out=floored[:-1])
-    none, beyond = doubts[0].tolist()
-    return Output(meaning[0], floored, 0.5 + none / COSINE_SCALE, beyond)
+    return _output(meaning, floored, doubts)
+
+
+def _output(meaning: Floats, known: Floats, doubts: Floats) -> Output:
+    ((none, beyond),) = doubts.tolist()
+    return Output(meaning[0], known, 0.5 + none / COSINE_SCALE, beyond)
 
 
 class _Versioned(BaseModel):

@@ -1,4 +1,4 @@
-"""Trains a whole model from public data: the three networks, then the ranker and the calibrator."""
+"""Trains a whole model from public data: the networks, then the ranker and the calibrator."""
 
 import hashlib
 import shutil
@@ -10,11 +10,13 @@ import torch
 from pydantic import BaseModel
 from rich.console import Console
 
+from kbqa.embedding.tokeniser import Tokeniser
 from kbqa.errors import InputError
 from kbqa.models import onnx_files
 from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks, commonness
 from kbqa.training import base_model
 from kbqa.training.corpora import Corpora, Loader
+from kbqa.training.distilling import distil
 from kbqa.training.domains import held_back_domains, training_domains
 from kbqa.training.fitting import Run
 from kbqa.training.lessons import everyday_texts
@@ -23,8 +25,10 @@ from kbqa.training.networks import NetworkTrainer
 from kbqa.training.ranker import fit_calibrator, fit_ranker
 from kbqa.training.relation_facts import inverses
 from kbqa.training.trials import Trials
+from kbqa.training.varied_questions import VariedQuestions
 
 _LIBRARIES = ("kbqa", "torch", "onnx", "onnxruntime", "tokenizers", "numpy")
+_STUDENT_STEPS = 20_000
 
 
 class Settings(BaseModel):
@@ -40,8 +44,12 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
     corpora = Corpora(settings.data, work / "graphs", load, settings.seed)
     corpora.simple.check()
     _claim(out, work, settings)
-    manifest = _train_networks(settings, corpora, work)
+    run = Run(
+        work / "checkpoints", settings.seed, torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    )
+    manifest = _train_networks(settings, corpora, run, work)
     (work / "model.json").write_text(manifest.model_dump_json())
+    _train_student(settings, corpora, run, work)
     fit_heads(corpora, work, work / "graphs", settings)
     # The manifest moves last, so that a folder which has one is whole.
     for path in sorted(work.glob("*.*"), key=lambda path: path.name == "model.json"):
@@ -82,21 +90,26 @@ def _claim(out: Path, work: Path, settings: Settings) -> None:
     record.write_text(wanted)
 
 
-def _train_networks(settings: Settings, corpora: Corpora, work: Path) -> Manifest:
+def _train_networks(settings: Settings, corpora: Corpora, run: Run, work: Path) -> Manifest:
     base = base_model.download()
     base.tokeniser.save(work / "tokeniser.json")
     base.words.save(work / "words.npz")
     Console(stderr=True, log_path=False).log("Loading the graphs and reading the questions")
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     known = {name: index for index, name in enumerate(corpora.known_relations)}
-    run = Run(work / "checkpoints", settings.seed, device)
-    penalties = torch.from_numpy(commonness(corpora.offer_counts)).to(device)
-    losses = Losses(base.tokeniser, base.words, known, penalties, device)
+    penalties = torch.from_numpy(commonness(corpora.offer_counts)).to(run.device)
+    losses = Losses(base.tokeniser, base.words, known, penalties, run.device)
     trainer = NetworkTrainer(run, losses, corpora, training_domains(), settings.effort)
     onnx_files.export(trainer.tagger(), work / "tagger.onnx")
     onnx_files.export(trainer.gru(), work / "gru.onnx")
     onnx_files.export(trainer.transformer(base.weights), work / "transformer.onnx")
     return _manifest(settings, corpora, work)
+
+
+def _train_student(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
+    real = [each for each in (corpora.simple_questions, corpora.wikidata, corpora.web_questions) if each]
+    questions = VariedQuestions(real, training_domains(), Tokeniser(work / "tokeniser.json"))
+    student = distil(work, questions.marked, run, steps=max(round(_STUDENT_STEPS * settings.effort), 2))
+    onnx_files.export(student, work / "student.onnx")
 
 
 def _manifest(settings: Settings, corpora: Corpora, work: Path) -> Manifest:
