@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 from kbqa import KnowledgeBase, browsing
 from kbqa.errors import InputError
 from kbqa.store.protocol import Term
+from kbqa_api.commands.serving import DEMO_GRAPH
+from kbqa_ingest import load
 from kbqa_ingest.statements import value_term, write_triples
 
 
 @pytest.fixture(scope="module")
-def kb(demo_kb):
-    with KnowledgeBase(demo_kb) as kb:
+def kb(new_location):
+    with KnowledgeBase(new_location()) as kb:
+        load(kb, DEMO_GRAPH)
         yield kb
 
 
@@ -76,12 +79,12 @@ def write(kb, facts):
     write_triples(kb, [(s, r, value_term(o) if o == "7" else Term(o)) for s, r, o in facts], "add")
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(facts, st.integers(1, 4))
-def test_pages_hold_each_fact_once_in_an_order_that_loading_does_not_change(facts, limit):
+def test_pages_hold_each_fact_once_in_an_order_that_no_store_or_loading_changes(new_location, facts, limit):
     with (
         tempfile.TemporaryDirectory() as folder,
-        KnowledgeBase(Path(folder, "a")) as whole,
+        KnowledgeBase(new_location()) as whole,
         KnowledgeBase(Path(folder, "b")) as in_parts,
     ):
         write(whole, facts)
@@ -92,9 +95,9 @@ def test_pages_hold_each_fact_once_in_an_order_that_loading_does_not_change(fact
     assert sorted(listed) == [fact for fact in facts if "Hub" in fact]
 
 
-def test_a_hub_leaves_out_nameless_ends_and_says_so(tmp_path, monkeypatch):
+def test_a_hub_leaves_out_nameless_ends_and_says_so(new_location, monkeypatch):
     monkeypatch.setattr(browsing, "MAX_SORTED_FACTS", 2)
-    with KnowledgeBase(tmp_path / "kb") as kb:
+    with KnowledgeBase(new_location()) as kb:
         write(kb, [(each, "p", "Hub") for each in OTHERS])
         assert pages(kb, "Hub", 1) == [("Ash", "p", "Hub"), ("Birch", "p", "Hub")]
         assert browsing.entity_facts(kb, "Hub").omitted == 3

@@ -1,5 +1,6 @@
 """Tokens, limits and overload. They must hold for a route that knows nothing of them."""
 
+import asyncio
 import json
 import logging
 import os
@@ -10,11 +11,14 @@ from contextlib import contextmanager
 
 import pytest
 from fastapi.testclient import TestClient
+from starlette.exceptions import HTTPException
 
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError, StoreBusy, StoreUnavailable
+from kbqa_api.server import editing, gate, health
 from kbqa_api.server.access import Access
 from kbqa_api.server.app import create_app
+from kbqa_api.server.bodies import limited_body
 from kbqa_api.server.logs import JsonLines
 from kbqa_api.server.runner import settings_for
 from kbqa_api.server.settings import Settings
@@ -33,7 +37,7 @@ def app_with(demo_kb):
     @contextmanager
     def app_with(**settings):
         with KnowledgeBase(demo_kb) as kb:
-            app = create_app(kb, Settings(**settings), str(demo_kb))
+            app = create_app(kb, Settings(**settings))
             with TestClient(app, raise_server_exceptions=False) as client:
                 yield kb, client
 
@@ -100,6 +104,46 @@ def test_overload_is_refused_at_once_and_spares_the_probes(app_with, problem):
         assert client.post("/v1/ask", json=BORN).status_code == 200
 
 
+def test_checks_of_readiness_that_hang_leave_the_server_alive(app_with, problem, monkeypatch):
+    monkeypatch.setattr(gate, "_MAX_OPEN", 1)
+    with app_with() as (_, client), ThreadPoolExecutor() as pool, Stall() as stall:
+        monkeypatch.setattr(health, "checked_size", lambda _: stall.wait())
+        pool.submit(client.get, "/health/ready")
+        assert stall.entered.wait(30)
+        problem(client.get("/health/ready"), 429)
+        assert client.get("/health/live").status_code == 200
+
+
+def test_a_write_that_waited_too_long_is_not_made(app_with, problem, monkeypatch):
+    monkeypatch.setattr(editing, "PATIENCE_SECONDS", 0)
+    absent = {"triples": [{"subject": "a", "relation": "b", "object": "c"}]}
+    with app_with(write_token="w") as (_, client):
+        problem(client.post("/v1/triples/remove", json=absent, headers=bearer("w")), 429)
+
+
+def test_the_answers_of_one_request_are_limited(app_with, problem):
+    two = "Where did Harry Potter go to school?"
+    with app_with(max_answers=1) as (_, client):
+        assert "KBQA_MAX_ANSWERS" in problem(client.post("/v1/ask", json={"question": two}), 422)
+        problem(client.post("/v1/ask/batch", json={"questions": [two, two], "limit": 1}), 422)
+        for paging in ({"limit": 1}, {"offset": 1}):
+            reply = client.post("/v1/ask", json={"question": two, **paging}).json()
+            assert (len(reply["answers"]), reply["total"]) == (1, 2)
+
+
+def test_503_while_the_store_is_gone(own_kb, tmp_path, problem):
+    with KnowledgeBase(own_kb) as kb, TestClient(create_app(kb)) as client:
+        assert client.post("/v1/ask", json=BORN).json()["total"] == 1
+        away = own_kb.rename(tmp_path / "away")
+        assert str(own_kb) not in problem(client.post("/v1/ask", json=BORN), 503)
+        problem(client.get("/health"), 503)
+        problem(client.get("/health/ready"), 503)
+        assert client.get("/health/live").status_code == 200
+        assert "kbqa_ready 0" in client.get("/metrics").text
+        away.rename(own_kb)
+        assert client.post("/v1/ask", json=BORN).json()["total"] == 1
+
+
 def test_a_question_that_waited_too_long_is_not_asked(app_with, problem):
     with app_with(max_wait=1e-9) as (_, client):
         problem(client.post("/v1/ask", json=BORN), 429)
@@ -139,14 +183,10 @@ def test_the_log_holds_no_credentials_and_by_default_no_input(shows_questions):
     assert ("hunter2" in line, "Beckham" in line) == (False, shows_questions)
 
 
-def test_a_body_that_never_comes(serving, demo_kb):
-    settings = {"body_timeout": 0.2, "log_questions": 1}
-    with serving("serve", "--kb", demo_kb, settings=settings) as (process, client):
-        with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as connection:
-            connection.sendall(b"POST /v1/ask HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
-            assert connection.recv(100).startswith(b"HTTP/1.1 408")
-        client.post("/v1/ask", json=BORN)
-    assert BORN["question"] in "".join(process.log)
+def test_a_body_that_never_comes():
+    receive = limited_body(asyncio.Event().wait, {}, Settings(body_timeout=0.01), is_upload=False)
+    with pytest.raises(HTTPException, match="408"):
+        asyncio.run(receive())
 
 
 @pytest.mark.parametrize(
@@ -200,7 +240,8 @@ def test_a_cluster_that_is_down_gives_503_and_its_password_stays_secret(serving,
     with socket.socket() as silent:  # bound and not listening, so it refuses connections
         silent.bind(("127.0.0.1", 0))
         url = f"http://admin:hunter2@127.0.0.1:{silent.getsockname()[1]}/films"
-        with serving("serve", "--kb", url, settings={"write_token": "w"}) as (process, client):
+        settings = {"write_token": "w", "log_questions": 1}
+        with serving("serve", "--kb", url, settings=settings) as (process, client):
             for response in (
                 client.post("/v1/ask", json=BORN),
                 client.get("/health/ready"),
@@ -209,4 +250,5 @@ def test_a_cluster_that_is_down_gives_503_and_its_password_stays_secret(serving,
                 assert "cannot be reached" in problem(response, 503)
             assert client.get("/health/live").status_code == 200
     assert '"level": "error"' in "".join(process.log)
+    assert BORN["question"] in "".join(process.log)
     assert "hunter2" not in "".join(process.log)

@@ -9,16 +9,17 @@ import signal
 import socket
 import time
 import zipfile
-from datetime import timedelta
+from contextlib import contextmanager
 
 import httpx2
 import pytest
+from fastapi.testclient import TestClient
 
 from kbqa import KnowledgeBase
 from kbqa_api.commands.serving import DEMO_GRAPH
-from kbqa_api.server.jobs import records
-from kbqa_api.server.jobs.records import JobRecords, Progress, StoredJob
-from kbqa_ingest import load
+from kbqa_api.server.app import create_app
+from kbqa_api.server.jobs.records import JobRecords
+from kbqa_api.server.settings import Settings
 
 TOKEN = "a-write-token"
 WRITER = {"Authorization": f"Bearer {TOKEN}"}
@@ -251,37 +252,31 @@ def test_a_job_cut_off_by_a_restart(writing, own_kb, tmp_path, long_load, stop, 
     assert not list(tmp_path.glob("kbqa-job-*"))
 
 
-def running_job(kb, number=0, **state):
-    job = StoredJob(id=f"{number:016x}", filename="a", mode="add", progress=Progress(bytes_total=1), **state)
-    JobRecords(kb).save(job)
-    return job
+def test_replicas_of_a_cluster_share_jobs_and_the_graph(new_cluster_location, problem, long_load):
+    location = new_cluster_location()
+    with replica(location) as one, replica(location) as other:
+        problem(other.get("/health/ready"), 503)
+        assert finished(other, upload(one, DEMO, "demo.ttl"))["result"]["total"] == triples(other) == 599
+
+        job = under_way(one, long_load, "replace")
+        problem(other.post("/v1/jobs", content=DEMO), 409)
+        assert labels(other, BORN["question"]) == ["Leytonstone"]
+        assert other.delete(job).status_code == 200
+        assert (finished(one, job)["status"], triples(one)) == ("cancelled", 599)
+
+        other.post("/v1/triples", json={"triples": [{"subject": "Ash", "relation": "b", "object": "c"}]})
+        assert one.get("/v1/entity", params={"id": "Ash"}).json()["total"] == 1
+
+        for index in httpx2.get(f"{location}.graph-*/_alias", trust_env=False).json():
+            httpx2.delete(f"{location.rpartition('/')[0]}/{index}", trust_env=False).raise_for_status()
+        for path in ("/health/ready", "/v1/entities?q=Ridley", "/v1/ask?question=Who directed Alien?"):
+            problem(one.get(path), 503)
 
 
-def test_a_job_whose_processes_were_all_killed(own_kb, tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    with KnowledgeBase(own_kb) as kb:
-        jobs = JobRecords(kb)
-        job = running_job(kb, edition=jobs.edition())
-        (folder := tmp_path / f"kbqa-job-{job.id}").mkdir()
-        assert "graph is as it was" in jobs.get(job.id).error
-        assert not folder.exists()
-
-
-def test_a_job_of_another_machine_fails_when_it_falls_silent(own_kb, tmp_path, monkeypatch):
-    (more := tmp_path / "more.nt").write_text("<a:a> <a:b> <a:c> .\n")
-    with KnowledgeBase(own_kb) as kb:
-        jobs = JobRecords(kb)
-        job = running_job(kb, edition=jobs.edition())
-        assert jobs.get(job.id).status == "running"
-        load(kb, more)
-        monkeypatch.setattr(records, "SILENCE", timedelta(0))
-        assert "all of this upload, or none" in jobs.get(job.id).error
-        assert jobs.must_stop(job.id)
-
-
-def test_only_the_latest_jobs_are_kept(own_kb, monkeypatch):
-    monkeypatch.setattr(records, "JOBS_KEPT", 2)
-    with KnowledgeBase(own_kb) as kb:
-        ids = [running_job(kb, number, status="succeeded").id for number in range(4)]
-        JobRecords(kb).forget_old()
-        assert [job.id for job in JobRecords(kb).all()] == [ids[3], ids[2]]
+@contextmanager
+def replica(location):
+    with (
+        KnowledgeBase(location) as kb,
+        TestClient(create_app(kb, Settings(write_token=TOKEN)), headers=WRITER) as client,
+    ):
+        yield client

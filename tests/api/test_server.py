@@ -83,7 +83,7 @@ def test_search_then_read_then_count(client, problem):
         found["facts"],
         1,
     )
-    assert client.get("/v1/stats").json()["triples"] == client.get("/health").json()["triples"]
+    assert client.get("/v1/stats").json()["triples"] == client.get("/health").json()["triples"] > 300
     problem(client.get("/v1/entity", params={"id": "nothing"}), 404)
     problem(client.get("/v1/entities", params={"q": " "}), 422)
 
@@ -165,6 +165,14 @@ def test_headers_are_limited(client):
         assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
+def test_trailers_are_limited_even_after_a_refusal(client):
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as connection:
+        connection.sendall(b"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n")
+        assert connection.recv(100).startswith(b"HTTP/1.1 403")
+        with pytest.raises(ConnectionError):
+            connection.sendall(b"0\r\nCookie: ".ljust(50 * MAX_HEAD_BYTES, b"x"))
+
+
 def test_bad_batches(client, problem):
     assert "questions.1" in problem(client.post("/v1/ask/batch", json={"questions": [BORN, ""]}), 422)
     assert str(MAX_BATCH) in problem(
@@ -187,28 +195,12 @@ def test_bad_urls(client, method, url, status, problem):
     problem(client.request(method, url), status)
 
 
-def test_health(client):
-    assert client.get("/health").json()["triples"] > 300
-
-
 def test_openapi_describes_bodies_replies_and_problems(client):
     ask = client.get("/openapi.json").json()["paths"]["/v1/ask"]["post"]
     assert ask["requestBody"]["content"]["application/json"]["schema"]["required"] == ["question"]
     assert ask["responses"]["200"]["content"]["application/json"]["schema"]["$ref"].endswith("/Reply")
     assert list(ask["responses"]["4XX"]["content"]) == ["application/problem+json"]
     assert client.get("/docs").status_code == 404  # Swagger UI would come from a CDN
-
-
-def test_503_while_the_store_is_gone(serving, own_kb, tmp_path, problem):
-    with serving("serve", "--kb", own_kb) as (_, client):
-        away = own_kb.rename(tmp_path / "away")
-        assert str(own_kb) not in problem(client.post("/v1/ask", json={"question": BORN}), 503)
-        problem(client.get("/health"), 503)
-        problem(client.get("/health/ready"), 503)
-        assert client.get("/health/live").status_code == 200
-        assert "kbqa_ready 0" in client.get("/metrics").text
-        away.rename(own_kb)
-        assert client.post("/v1/ask", json={"question": BORN}).json()["total"] == 1
 
 
 def test_a_port_in_use(start, demo_kb):

@@ -9,7 +9,6 @@ from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 
 from kbqa import KnowledgeBase
-from kbqa.errors import InputError
 from kbqa_api.server import (
     asking,
     browsing,
@@ -47,16 +46,14 @@ class _App(FastAPI):
         return spec
 
 
-def create_app(kb: KnowledgeBase, settings: Settings | None = None, location: str = "") -> FastAPI:
+def create_app(kb: KnowledgeBase, settings: Settings | None = None) -> FastAPI:
     """An ASGI application that answers from `kb`, by default with the environment's settings.
 
-    The caller closes `kb`. A server that writes needs its `location` too, for the process that loads.
+    The caller closes `kb`.
     """
     settings = settings or Settings.from_environment()
-    if settings.write_token and not location:
-        raise InputError("With a write token, pass create_app the knowledge base's `location` too.")
     metrics = monitoring.Metrics()
-    desk, jobs = Desk(kb, settings, metrics), Jobs(kb, location, settings)
+    desk, jobs = Desk(kb, settings, metrics), Jobs(kb, settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -1,5 +1,6 @@
 """The routes that add and remove a few triples at once."""
 
+import time
 from typing import Annotated, Self
 
 from anyio import CapacityLimiter, to_thread
@@ -8,9 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError
+from kbqa.store.base import PATIENCE_SECONDS
 from kbqa.store.protocol import Term, WriteMode, WriteReport
 from kbqa_api.server.bodies import read_json, takes_json
 from kbqa_api.server.jobs.records import JobRecords
+from kbqa_api.server.problems import overloaded
 
 Id = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00-\x20]([^\x00-\x1f]*[^\x00-\x20])?$")]
 
@@ -57,7 +60,7 @@ def routes(kb: KnowledgeBase, max_triples: int) -> APIRouter:
         triples = (await read_json(request, TriplesRequest)).triples
         if len(triples) > max_triples:
             raise InputError(f"Send {max_triples:,} triples at most, or upload them to /v1/jobs.")
-        return await to_thread.run_sync(_write, kb, triples, mode, limiter=turn)
+        return await to_thread.run_sync(_write, kb, triples, mode, time.monotonic(), limiter=turn)
 
     @router.post("", openapi_extra=takes_json(TriplesRequest))
     async def add_triples(request: Request) -> WriteReport:
@@ -72,7 +75,9 @@ def routes(kb: KnowledgeBase, max_triples: int) -> APIRouter:
     return router
 
 
-def _write(kb: KnowledgeBase, triples: list[NewTriple], mode: WriteMode) -> WriteReport:
+def _write(kb: KnowledgeBase, triples: list[NewTriple], mode: WriteMode, arrived: float) -> WriteReport:
+    if time.monotonic() - arrived > PATIENCE_SECONDS:  # else each in line would wait that long for the lock
+        raise overloaded()
     # Imported late: a server that only reads has no use for Arrow.
     from kbqa_ingest.statements import value_term, write_triples
 

@@ -13,6 +13,7 @@ from kbqa_api.server.problems import overloaded, problem
 from kbqa_api.server.settings import Settings
 
 UPLOAD_PATH = "/v1/jobs"
+_LIVENESS_PATH = "/health/live"
 _MAX_WRITES = 16
 _MAX_OPEN = 128
 
@@ -35,7 +36,7 @@ class Gate:
         path = get_route_path(scope)
         need = need_of(path)
         try:
-            receive = self._admit(scope, receive, need, is_upload=path == UPLOAD_PATH)
+            receive = self._admit(scope, receive, need, path)
         except HTTPException as refusal:
             return await problem(refusal.status_code, refusal.detail, refusal.headers)(scope, receive, send)
         self._taken[need] += 1
@@ -46,13 +47,14 @@ class Gate:
         finally:
             self._taken[need] -= 1
 
-    def _admit(self, scope: Scope, receive: Receive, need: Need, is_upload: bool) -> Receive:
+    def _admit(self, scope: Scope, receive: Receive, need: Need, path: str) -> Receive:
         headers = dict(scope["headers"])
         self._access.check_host(headers.get(b"host", b""), (scope.get("server") or ("",))[0])
         self._access.check_token(need, headers.get(b"authorization", b""))
-        if self._taken[need] >= self._places[need]:
+        # Checks of readiness pile up while a cluster hangs. That must not get the server restarted.
+        if self._taken[need] >= self._places[need] and path != _LIVENESS_PATH:
             raise overloaded()
-        return limited_body(receive, headers, self._settings, is_upload)
+        return limited_body(receive, headers, self._settings, is_upload=path == UPLOAD_PATH)
 
     async def _reply_in_time(self, scope: Scope, receive: Receive, send: Send) -> None:
         """A thread cannot be stopped. The client gets its reply, and the request keeps its place."""

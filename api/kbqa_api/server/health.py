@@ -17,6 +17,13 @@ class Health(Status):
     triples: int
 
 
+def checked_size(kb: KnowledgeBase) -> int:
+    """The number of triples. Raises StoreError unless the graph itself can be read, not just its manifest."""
+    with kb.store.snapshot() as graph:
+        graph.node_keys(["any"])
+        return graph.info().triples
+
+
 def routes(kb: KnowledgeBase) -> APIRouter:
     router = APIRouter(prefix="/health")
 
@@ -28,12 +35,12 @@ def routes(kb: KnowledgeBase) -> APIRouter:
     @router.get("/ready")
     async def readiness() -> Status:
         """200 while the graph can be read, and 503 while it cannot."""
-        await asyncio.to_thread(kb.info)  # not the routes' threads, which may all be taken
+        await asyncio.to_thread(checked_size, kb)  # not the routes' threads, which may all be taken
         return Status()
 
     @router.get("")
     def health() -> Health:
         """Readiness with the graph's size, so it counts as a read."""
-        return Health(triples=kb.info().triples)
+        return Health(triples=checked_size(kb))
 
     return router

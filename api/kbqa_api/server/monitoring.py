@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from kbqa import KnowledgeBase
 from kbqa.errors import StoreError
 from kbqa_api.server.access import Need, need_of
+from kbqa_api.server.health import checked_size
 from kbqa_api.server.jobs.records import STATUSES, JobRecords
 from kbqa_api.server.logs import fields
 
@@ -86,14 +87,15 @@ class _State(Collector):
         self._kb = kb
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        is_ready = False
         with suppress(StoreError):
             statuses = Tally(job.status for job in JobRecords(self._kb).all())
             jobs = GaugeMetricFamily("kbqa_jobs", "The jobs on record.", labels=["status"])
             for status in STATUSES:
                 jobs.add_metric([status], statuses[status])
             yield jobs
-            yield GaugeMetricFamily("kbqa_triples", "Triples in the graph.", self._kb.info().triples)
+        is_ready = False
+        with suppress(StoreError):
+            yield GaugeMetricFamily("kbqa_triples", "Triples in the graph.", checked_size(self._kb))
             is_ready = True
         yield GaugeMetricFamily("kbqa_ready", "1 while the graph can be read.", is_ready)
 

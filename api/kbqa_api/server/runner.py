@@ -58,7 +58,7 @@ def serve(location: str, model: Path | None, settings: Settings, port: int, work
         with _listen(settings.host, port) as listener:
             _announce(listener)
             if workers == 1:
-                uvicorn.Server(uvicorn.Config(create_app(kb, settings, location), **_UVICORN)).run([listener])
+                uvicorn.Server(uvicorn.Config(create_app(kb, settings), **_UVICORN)).run([listener])
             else:
                 _run_workers(partial(_worker_app, location, model, settings), listener, workers)
 
@@ -116,7 +116,7 @@ def _worker_app(location: str, model: Path | None, settings: Settings) -> FastAP
     try:
         kb = KnowledgeBase(location, model)
         _warm_up(kb, model, settings)
-        return create_app(kb, settings, location)
+        return create_app(kb, settings)
     except KbqaError as error:
         notify(f"Error: {error}")
         # Any other status would have uvicorn start this worker again and again.

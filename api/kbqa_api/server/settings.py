@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     allowed_hosts: Annotated[frozenset[str], NoDecode, BeforeValidator(_listed)] = frozenset()
 
     max_batch: PositiveInt = 100
+    max_answers: PositiveInt = 20_000
     max_triples: PositiveInt = 1000
     max_body_bytes: PositiveInt = 1_000_000
     max_upload_bytes: PositiveInt = 2_000_000_000

@@ -13,7 +13,7 @@ from kbqa import KnowledgeBase
 from kbqa.errors import InputError, StoreBusy, StoreError
 from kbqa_api.server.jobs import folders
 from kbqa_api.server.jobs.orders import ACCEPTED, TOO_LARGE, Order, file_of
-from kbqa_api.server.jobs.records import LINES_KEPT, UNCHANGED, JobRecords, Result, Status
+from kbqa_api.server.jobs.records import LINES_KEPT, PERHAPS_APPLIED, UNCHANGED, JobRecords, Result, Stop
 from kbqa_api.server.logs import fields, start_logging
 from kbqa_api.server.settings import Settings
 from kbqa_ingest.report import LoadReport, RejectedLine
@@ -32,7 +32,7 @@ class Loader:
         self._kb, self._order, self._job = kb, order, order.job
         self._records = JobRecords(kb)
         self._file = file_of(order.job.id, order.job.filename)
-        self._stopped_as: Status | None = None
+        self._stopped_as: Stop | None = None
         self._may_interrupt = False
         self._has_ended = threading.Event()
 
@@ -108,7 +108,8 @@ class Loader:
 
     def _fail(self, error: BaseException) -> None:
         if self._stopped_as and self._records.graph_has_changed(self._job):
-            self._succeed(Result(notices=["The job was stopped too late: its upload had been applied."]))
+            # Either the stop came just after the commit, or another writer has had its turn since.
+            self._job.error, self._job.status = f"The job was stopped. {PERHAPS_APPLIED}", "failed"
         elif self._stopped_as == "cancelled":
             self._job.status = "cancelled"
         else:
@@ -116,7 +117,7 @@ class Loader:
 
     def _explain(self, error: BaseException) -> str:
         if self._stopped_as:
-            return f"The server stopped during the job. {UNCHANGED} Upload it again."
+            return f"The server stopped, or lost touch with the job. {UNCHANGED}"
         if isinstance(error, InputError):
             return self._pathless(str(error))
         if isinstance(error, StoreError):
@@ -131,8 +132,8 @@ class Loader:
     def _keep_reporting(self) -> None:
         while not self._has_ended.wait(_REPORT_SECONDS):
             with suppress(StoreError):  # the load itself meets a lasting fault, and explains it
-                if self._stopped_as is None and self._records.must_stop(self._job.id):
-                    self._stop("cancelled")
+                if self._stopped_as is None and (status := self._records.must_stop(self._job.id)):
+                    self._stop(status)
                 self._records.save(self._job)
 
     def _watch_server(self) -> None:
@@ -140,7 +141,7 @@ class Loader:
         os.read(sys.stdin.fileno(), 1)
         self._stop("failed")
 
-    def _stop(self, status: Status) -> None:
+    def _stop(self, status: Stop) -> None:
         self._stopped_as = self._stopped_as or status
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 

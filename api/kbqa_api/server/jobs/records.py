@@ -1,7 +1,7 @@
 """The state of jobs. It is kept in the store, so that any worker or replica can report and cancel one."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -15,13 +15,14 @@ JOBS_KEPT = 50
 LINES_KEPT = 100
 SILENCE = timedelta(seconds=20)
 """A job of another machine counts as cut off when it has not reported for this long."""
-UNCHANGED = "The graph is as it was."
-_PERHAPS_APPLIED = "The graph has changed since it began: it holds all of this upload, or none of it."
+UNCHANGED = "The graph is as it was. Upload it again."
+PERHAPS_APPLIED = "The graph has changed since it began: it holds all of this upload, or none of it."
 _PREFIX = "jobs-v1/"
 _CANCEL = "/cancel"
 
 Status = Literal["running", "succeeded", "failed", "cancelled"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+Stop = Literal["failed", "cancelled"]
 Mode = Literal["add", "replace"]
 
 
@@ -37,13 +38,11 @@ class Progress(BaseModel):
 
 
 class Result(BaseModel):
-    """The counts are null only if a stop came between the commit and their report."""
-
-    triples: int | None = Field(default=None, description="Distinct triples in the upload.")
-    added: int | None = None
-    total: int | None = Field(default=None, description="Triples in the graph afterwards.")
-    filtered: int | None = None
-    seconds: float | None = None
+    triples: int = Field(description="Distinct triples in the upload.")
+    added: int
+    total: int = Field(description="Triples in the graph afterwards.")
+    filtered: int
+    seconds: float
     notices: list[str]
 
 
@@ -90,21 +89,20 @@ class JobRecords:
             if job.status == "running":
                 raise HTTPException(409, f"Job {job.id} is loading. Wait for it to finish, or cancel it.")
 
-    def ask_to_stop(self, id: str) -> None:
+    def ask_to_stop(self, id: str, status: Stop) -> None:
         """A record of its own, which no report of progress can overwrite."""
-        self._kb.store.save_record(_PREFIX + id + _CANCEL, "yes")
+        self._kb.store.save_record(_PREFIX + id + _CANCEL, status)
 
-    def must_stop(self, id: str) -> bool:
-        return bool(self._kb.store.records(_PREFIX + id + _CANCEL))
+    def must_stop(self, id: str) -> Stop | None:
+        """The status that the job has been asked to end with."""
+        name = _PREFIX + id + _CANCEL
+        return cast(Stop | None, self._kb.store.records(name).get(name))
 
     def forget_old(self) -> None:
         for job in self.all()[JOBS_KEPT:]:
             if job.status != "running":
-                self.forget(job.id)
-
-    def forget(self, id: str) -> None:
-        for name in (id + _CANCEL, id):
-            self._kb.store.save_record(_PREFIX + name, None)
+                for name in (job.id + _CANCEL, job.id):
+                    self._kb.store.save_record(_PREFIX + name, None)
 
     def edition(self) -> str:
         try:
@@ -122,9 +120,9 @@ class JobRecords:
         """The last state of a job whose process is gone. It is read again, since it may just have ended."""
         job = next(iter(self._read(job.id)), job)
         if job.status == "running":
-            outcome = _PERHAPS_APPLIED if self.graph_has_changed(job) else f"{UNCHANGED} Upload it again."
+            outcome = PERHAPS_APPLIED if self.graph_has_changed(job) else UNCHANGED
             job.status, job.error = "failed", f"The job was cut off by a restart or a crash. {outcome}"
-            self.ask_to_stop(job.id)  # in case it was only out of reach
+            self.ask_to_stop(job.id, "failed")  # in case it was only out of reach
             self.save(job)
         return job
 

@@ -30,9 +30,9 @@ logger = logging.getLogger(__name__)
 
 
 class Jobs:
-    def __init__(self, kb: KnowledgeBase, location: str, settings: Settings) -> None:
+    def __init__(self, kb: KnowledgeBase, settings: Settings) -> None:
         self.records = JobRecords(kb)
-        self._location = location
+        self._location = kb.location
         self._settings = settings
         self._is_receiving = False
         self._processes: list[_Process] = []
@@ -60,7 +60,7 @@ class Jobs:
         """Waits a little for the outcome, since the job may be in its last step."""
         job, deadline = self.records.get(id), time.monotonic() + _PATIENCE_SECONDS
         if job.status == "running":
-            self.records.ask_to_stop(id)
+            self.records.ask_to_stop(id, "cancelled")
         while job.status == "running" and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
             job = self.records.get(id)

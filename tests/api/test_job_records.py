@@ -1,0 +1,60 @@
+"""What the record of a job says when the job could not end in good order."""
+
+from datetime import timedelta
+
+from kbqa import KnowledgeBase
+from kbqa.store.protocol import Term
+from kbqa_api.server.jobs import records
+from kbqa_api.server.jobs.loader import Loader
+from kbqa_api.server.jobs.orders import Order, Upload
+from kbqa_api.server.jobs.records import JobRecords, Progress, StoredJob
+from kbqa_ingest.statements import write_triples
+
+OTHER_WRITE = [("a", "b", Term("c"))]
+
+
+def running_job(kb, number=0, **state):
+    job = StoredJob(id=f"{number:016x}", filename="a", mode="add", progress=Progress(bytes_total=1), **state)
+    JobRecords(kb).save(job)
+    return job
+
+
+def test_a_job_whose_processes_were_all_killed(own_kb, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with KnowledgeBase(own_kb) as kb:
+        jobs = JobRecords(kb)
+        job = running_job(kb, edition=jobs.edition())
+        (folder := tmp_path / f"kbqa-job-{job.id}").mkdir()
+        assert "graph is as it was" in jobs.get(job.id).error
+        assert not folder.exists()
+
+
+def test_a_job_of_another_machine_fails_when_it_falls_silent(own_kb, monkeypatch):
+    with KnowledgeBase(own_kb) as kb:
+        jobs = JobRecords(kb)
+        job = running_job(kb, edition=jobs.edition())
+        assert jobs.get(job.id).status == "running"
+        write_triples(kb, OTHER_WRITE, "add")
+        monkeypatch.setattr(records, "SILENCE", timedelta(0))
+        assert "all of this upload, or none" in jobs.get(job.id).error
+        assert jobs.must_stop(job.id) == "failed"
+
+
+def test_a_stopped_job_does_not_take_another_write_for_its_own(own_kb):
+    with KnowledgeBase(own_kb) as kb:
+        job = running_job(kb, edition=JobRecords(kb).edition())
+        limits = {"max_unpacked_bytes": 1, "max_unpack_ratio": 1}
+        order = Order(location=kb.location, job=job, upload=Upload(), **limits)
+        loader = Loader(kb, order)
+        loader._stopped_as = "cancelled"
+        write_triples(kb, OTHER_WRITE, "add")
+        loader._fail(KeyboardInterrupt())
+    assert (order.job.status, "all of this upload, or none" in order.job.error) == ("failed", True)
+
+
+def test_only_the_latest_jobs_are_kept(own_kb, monkeypatch):
+    monkeypatch.setattr(records, "JOBS_KEPT", 2)
+    with KnowledgeBase(own_kb) as kb:
+        ids = [running_job(kb, number, status="succeeded").id for number in range(4)]
+        JobRecords(kb).forget_old()
+        assert [job.id for job in JobRecords(kb).all()] == [ids[3], ids[2]]
