@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from kbqa import names
 from kbqa.errors import InputError
 from kbqa.ids import canonical_id
-from kbqa.limits import MAX_OFFSET
+from kbqa.limits import MAX_OFFSET, check_range
 from kbqa.linking.near_names import near_names
 from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Details, GraphInfo, NameMatch, Node, NodeKind, Relation, Snapshot, Step
@@ -70,7 +70,7 @@ class Statistics(GraphInfo):
 
 def search_entities(kb: KnowledgeBase, text: str, limit: int = DEFAULT_ENTITIES) -> EntitySearch:
     """The entities that `text` names: by id, exactly, in part, or with a slip of the keys."""
-    _check_range("limit", limit, 1, MAX_ENTITIES)
+    check_range("limit", limit, 1, MAX_ENTITIES)
     if not text.strip() or len(text) > names.MAX_NAME_LENGTH:
         raise InputError(f"Give a name of 1 to {names.MAX_NAME_LENGTH} characters to search for.")
     with kb.store.snapshot() as graph:
@@ -94,8 +94,8 @@ def search_entities(kb: KnowledgeBase, text: str, limit: int = DEFAULT_ENTITIES)
 
 def entity_facts(kb: KnowledgeBase, id: str, limit: int = DEFAULT_FACTS, offset: int = 0) -> EntityFacts:
     """One page of an entity's facts. Only the relations on that page are read."""
-    _check_range("limit", limit, 1, MAX_FACTS)
-    _check_range("offset", offset, 0, MAX_OFFSET)
+    check_range("limit", limit, 1, MAX_FACTS)
+    check_range("offset", offset, 0, MAX_OFFSET)
     with kb.store.snapshot() as graph:
         node = _node(graph, id)
         counts = graph.steps([node.key]).get(node.key, {})
@@ -184,8 +184,3 @@ def _entity(node: Node, details: Details | None) -> Entity:
         types=list(types),
         facts=node.prominence,
     )
-
-
-def _check_range(name: str, value: int, least: int, most: int) -> None:
-    if not least <= value <= most:
-        raise InputError(f"{name} is {value}. Give a number from {least} to {most:,}.")

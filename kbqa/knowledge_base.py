@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Self
 from kbqa import ntriples
 from kbqa.errors import QuestionError
 from kbqa.ids import canonical_id
-from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE, MAX_LIMIT, MAX_OFFSET, MAX_QUESTION_LENGTH
+from kbqa.limits import (
+    DEFAULT_LIMIT,
+    DEFAULT_MIN_CONFIDENCE,
+    MAX_LIMIT,
+    MAX_OFFSET,
+    MAX_QUESTION_LENGTH,
+    check_range,
+)
 from kbqa.reply import Reply
 from kbqa.store import open_store
 from kbqa.store.protocol import GraphInfo, Snapshot
@@ -119,11 +126,6 @@ def _check(question: str, min_confidence: float, limit: int, offset: int) -> Non
         question.encode()
     except UnicodeEncodeError:
         raise QuestionError("The question is not valid Unicode text. Send it as UTF-8.") from None
-    options = (
-        ("min_confidence", min_confidence, 0, 1),
-        ("limit", limit, 1, MAX_LIMIT),
-        ("offset", offset, 0, MAX_OFFSET),
-    )
-    for name, value, least, most in options:
-        if not least <= value <= most:
-            raise QuestionError(f"{name} is {value}. Give a number from {least} to {most:,}.")
+    check_range("min_confidence", min_confidence, 0, 1, QuestionError)
+    check_range("limit", limit, 1, MAX_LIMIT, QuestionError)
+    check_range("offset", offset, 0, MAX_OFFSET, QuestionError)

@@ -1,6 +1,6 @@
 """Limits and defaults of asking, shared by every interface."""
 
-from kbqa.errors import QuestionError
+from kbqa.errors import InputError, QuestionError
 
 MAX_QUESTION_LENGTH = 500
 MAX_CONTEXT_LENGTH = 2000
@@ -16,3 +16,8 @@ LARGE_RELATION, MAX_FACTS_OF_LARGE = 100_000, 8_000
 
 class QueryTimeout(QuestionError):
     """A question took longer than its caller allowed."""
+
+
+def check_range(name: str, value: float, least: int, most: int, error: type[InputError] = InputError) -> None:
+    if not least <= value <= most:
+        raise error(f"{name} is {value}. Give a number from {least} to {most:,}.")

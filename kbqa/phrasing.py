@@ -139,6 +139,12 @@ def sentences(subject: str, facts: Sequence[tuple[str, Sequence[str]]]) -> list[
     return told
 
 
+def is_passive(relation_label: str) -> bool:
+    """Whether the subject undergoes it, as with "educated at" and not with "worked at"."""
+    first, *rest = relation_label.lower().split() or [""]
+    return first in _EVENTS and bool(rest) and rest[0] in _PREPOSITIONS - {"by"}
+
+
 def listed(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
@@ -232,7 +238,7 @@ def _is_plural(noun: str) -> bool:
 
 def _plural(noun: str) -> str:
     *before, last = noun.split()
-    if _is_plural(last) or last.endswith(("ies", "ers")) or not last.isalpha():
+    if _is_plural(last) or last.endswith(("ies", "ers", "here")) or not last.isalpha():
         return noun
     return " ".join([*before, _PLURALS.get(last) or _with_s(last)])
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pydantic import BaseModel, Field
 
 from kbqa.browsing import Entity
-from kbqa.errors import InputError
+from kbqa.limits import check_range
 from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Edge, Snapshot
 
@@ -70,8 +70,7 @@ class Description(BaseModel):
 
 
 def check_limit(limit: int) -> None:
-    if not 1 <= limit <= MAX_RESULTS:
-        raise InputError(f"limit is {limit}. Give a number from 1 to {MAX_RESULTS}.")
+    check_range("limit", limit, 1, MAX_RESULTS)
 
 
 def matches(graph: Snapshot, scores: Mapping[int, float]) -> list[Match]:

@@ -6,8 +6,8 @@ from itertools import islice
 from random import Random
 
 from kbqa.answering.answerer import Answerer, Request
-from kbqa.errors import InputError
 from kbqa.knowledge_base import KnowledgeBase
+from kbqa.limits import check_range
 from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Relation, Snapshot
 from kbqa.suggesting.facts import Fact, commonest_relations, facts_of
@@ -24,8 +24,7 @@ def suggest(
     kb: KnowledgeBase, count: int = DEFAULT_COUNT, seed: int = 0, method: Method = "generator"
 ) -> Suggestions:
     """Up to `count` questions, taking the commonest relations in turn. A seed always gives the same ones."""
-    if not 1 <= count <= MAX_COUNT:
-        raise InputError(f"count is {count}. Give a number from 1 to {MAX_COUNT}.")
+    check_range("count", count, 1, MAX_COUNT)
     with kb.store.snapshot() as graph:
         answerer, random = kb.answerer(graph), Random(seed)
         relations = commonest_relations(graph, max(_LEAST_RELATIONS, _RELATIONS_PER_QUESTION * count))

@@ -9,6 +9,7 @@ from kbqa.models.generator import Generator
 from kbqa.models.generator_inputs import SLOT, Lexicon, Style, source_of, stems_of, words_of
 from kbqa.models.inputs import PathText
 from kbqa.models.model import SHIPPED, load_model
+from kbqa.phrasing import is_passive
 from kbqa.suggesting.templates import template
 
 Wording = tuple[str, ...]
@@ -53,6 +54,9 @@ def _is_faithful(words: Wording, fact: PathText) -> bool:
     implied = frozenset[str]().union(*(_IMPLIED.get(word, ()) for word in words))
     if words[-1] in _GUESSED_ENDINGS and words[-1] not in words_of(fact.labels[0][0]):
         return False
+    # "Educated at" is said of the student, and "where did X educate" would turn that round.
+    if "did" in words and fact.labels[0][1] and is_passive(fact.labels[0][0]):
+        return False
     return label <= said | implied and said <= source_of(fact, Style.PLAIN).stems()
 
 
@@ -62,4 +66,4 @@ def question_about(name: str, type: str, wording: Wording) -> str:
         name = f"the {name}"
     text = re.sub(r"\ba (?=[aeio])", "an ", " ".join(wording).replace(" 's", "'s"))
     before, _, after = text.partition(SLOT)
-    return f"{before.capitalize()}{name}{after}?"
+    return f"{before.capitalize()}{name}{after}".removesuffix("?") + "?"

@@ -1,5 +1,6 @@
 """`kbqa serve` and `kbqa demo`."""
 
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 import typer
 
 import kbqa
+from kbqa.errors import MissingExtraError
 from kbqa_api.commands.options import HostOption, KbOption, ModelOption, PortOption
 from kbqa_api.reply_text import say_reply
 from kbqa_api.terminal import say
@@ -42,6 +44,7 @@ def demo(
     host: HostOption = DEFAULT_HOST, port: PortOption = DEFAULT_PORT, public: PublicOption = False
 ) -> None:
     """Answer an example from a built-in graph, then serve it."""
+    from kbqa import exploring
     from kbqa_api.server import runner
     from kbqa_ingest import load
 
@@ -53,4 +56,7 @@ def demo(
             say(f"> {DEMO_QUESTION}")
             say_reply(base.ask(DEMO_QUESTION))
             say()
+            exploring.embed(base)
+            with suppress(MissingExtraError):  # the page then names the extra
+                exploring.build_index(base)
         runner.serve(str(location), None, settings, port)
