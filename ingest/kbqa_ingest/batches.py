@@ -9,8 +9,6 @@ import pyarrow.compute as pc
 
 from kbqa.vocabulary import RDF, RDFS
 
-XSD = "http://www.w3.org/2001/XMLSchema#"
-XSD_STRING = XSD + "string"
 LANG_STRING = RDF + "langString"
 RDFS_LABEL = RDFS + "label"
 

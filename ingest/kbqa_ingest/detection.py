@@ -1,5 +1,6 @@
 """Tells a file's syntax from its first bytes and its suffix."""
 
+import json
 import re
 
 from kbqa_ingest.options import SYNTAX_OF
@@ -17,6 +18,7 @@ _UNSUPPORTED = {
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(?:!doctype\s+html|html)[\s>]", re.I | re.S)
 _XML = re.compile(r"\s*(?:<\?xml|<!--|<!DOCTYPE|<[\w:]+\s+[\w:]+\s*=)")
 _JSON_LD_KEY = re.compile(r'"@(?:context|graph|id)"\s*:')
+_IRI_KEY = re.compile(r"https?://|urn:")
 _DIRECTIVE = re.compile(r"^\s*(?:@prefix|@base|(?i:prefix\s+\S*:|base)\s*<)", re.M)
 _GRAPH_BLOCK = re.compile(r"^[^\"'#\n]*\{", re.M)
 _NODE = r"(?:<[^<>]*>|_:\S+)"
@@ -42,11 +44,14 @@ def detect_syntax(reading: Reading) -> str:
         raise reading.error("this is an HTML page, perhaps from a failed download. Download the data again.")
     if 4 * head[:400].count("\0") > len(head[:400]) and chosen not in ("parquet", "xlsx"):
         raise reading.error("this is not UTF-8 text. If it is UTF-16, pass --encoding utf-16.")
-    return chosen or _guess(data_suffix(reading.source.name), head)
+    syntax = chosen or _guess(data_suffix(reading.source.name), head)
+    return "ndjsonld" if syntax == "jsonl" and not reading.options.format and _is_json_ld(head) else syntax
 
 
 def _guess(suffix: str, head: str) -> str:
     by_suffix = SYNTAX_OF.get(suffix)
+    if by_suffix == "jsonld" and _json_syntax(head) == "jsonl":
+        return "ndjsonld"
     if by_suffix == "json" or (by_suffix == "jsonl" and head.startswith(("[\n", "[\r", "{\n", "{\r"))):
         return _json_syntax(head)
     # These suffixes are in use for several syntaxes.
@@ -64,6 +69,20 @@ def _json_syntax(head: str) -> str:
     if first.rstrip().endswith(("}", "]")) and rest.lstrip().startswith(("{", "[")):
         return "jsonl"
     return "jsonld" if _JSON_LD_KEY.search(head) else "json"
+
+
+def _is_json_ld(lines: str) -> bool:
+    """Whether the first sound line is JSON-LD. A record may merely hold some, or have an "@id" column."""
+    for line in lines.split("\n"):
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        node = value[0] if isinstance(value, list) and value else value
+        keys = node if isinstance(node, dict) else {}
+        is_expanded = ("@id" in keys or "@type" in keys) and any(map(_IRI_KEY.match, keys))
+        return "@context" in keys or "@graph" in keys or is_expanded
+    return _JSON_LD_KEY.search(lines) is not None  # one line is longer than the head
 
 
 def _rdf_text_syntax(head: str) -> str | None:

@@ -13,7 +13,8 @@ import pyarrow as pa
 import rdflib
 
 from kbqa.errors import InputError
-from kbqa_ingest.batches import LANG_STRING, XSD, XSD_STRING, Statement, batch_from, chunks
+from kbqa.ntriples import XSD, XSD_STRING
+from kbqa_ingest.batches import LANG_STRING, Statement, batch_from, chunks
 from kbqa_ingest.canonical import canonical_batch
 
 _RELATION_KEYS = ("relation", "predicate", "label", "type")

@@ -20,6 +20,7 @@ SYNTAX_SUFFIXES = {
     "trig": ("trig",),
     "rdfxml": ("rdf", "owl", "xml"),
     "jsonld": ("jsonld",),
+    "ndjsonld": ("ndjsonld",),
     "csv": ("csv", "psv"),
     "tsv": ("tsv", "tab"),
     "jsonl": ("jsonl", "ndjson"),

@@ -32,6 +32,7 @@ _RDF_READERS = {
     "trig": documents.read_trig,
     "rdfxml": documents.read_rdfxml,
     "jsonld": documents.read_jsonld,
+    "ndjsonld": documents.read_jsonld_lines,
 }
 _SHEET_READERS = {
     "csv": delimited.read_delimited,

@@ -6,8 +6,9 @@ import hashlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from kbqa.ntriples import XSD_STRING
 from kbqa.store.protocol import Term, WriteMode, WriteReport
-from kbqa_ingest.batches import LANG_STRING, XSD_STRING, batch_from
+from kbqa_ingest.batches import LANG_STRING, batch_from
 from kbqa_ingest.canonical import canonical_batch
 
 if TYPE_CHECKING:

@@ -2,9 +2,11 @@ import gzip
 import json
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from kbqa_api.cli import app
+from kbqa_ingest.options import ReadOptions
 
 TRIPLES = '<a> <p> "x"@en .\n<a> <p> "y"@de .\nbad \x1b[2J\n'
 
@@ -41,3 +43,9 @@ def test_a_refusal_is_a_message(bench, run):
     result = run("load", bench.file("g.nt", TRIPLES), "--strict")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "line 3" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["load", "remove"])
+def test_a_command_takes_every_read_option(command):
+    taken = {parameter.name for parameter in get_command(app).commands[command].params}
+    assert taken >= set(ReadOptions.__dataclass_fields__)

@@ -76,3 +76,8 @@ def test_keyed_records_are_not_merged_into_one_row(bench, document):
 def test_one_nested_record_is_a_row(bench):
     bench.load("t.json", json.dumps({"name": "A", "address": {"city": "Ansa"}}))
     assert bench.rows() == [("A", {"address city": "Ansa"})]
+
+
+def test_two_columns_after_an_empty_one_are_no_triples(bench):
+    bench.load("t.csv", ",Name,Staff\n,Ash,1\n,Elm,2\n")
+    assert bench.rows() == [("Ash", {"Staff": "1"}), ("Elm", {"Staff": "2"})]

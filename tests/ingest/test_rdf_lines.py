@@ -4,9 +4,10 @@ import pytest
 
 from kbqa.errors import InputError
 from kbqa.ids import FREEBASE
+from kbqa.ntriples import XSD
 from kbqa.store.protocol import Term
 from kbqa_ingest import lines, load, remove
-from kbqa_ingest.batches import LANG_STRING, XSD
+from kbqa_ingest.batches import LANG_STRING
 
 FIRST = "<http://e.org/a> <http://e.org/p> <http://e.org/b> .\n"
 LAST = '<http://e.org/b> <http://e.org/p> "c\\td" .\n'

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from kbqa import ntriples
 from kbqa.ids import canonical_id, canonical_relation
+from kbqa.ntriples import XSD
 from kbqa.store.protocol import Term
-from kbqa_ingest.batches import LANG_STRING, XSD
+from kbqa_ingest.batches import LANG_STRING
 
 TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from('"\\\n\r\t <>.#@'), max_size=8)
 SPELLINGS = st.builds(str.__add__, st.sampled_from(["http://e.org/", "urn:x:", "/m/0", "A "]), TEXT)

@@ -1,20 +1,21 @@
-"""Turtle, TriG, RDF/XML and JSON-LD. Their parsers cannot resume, so any error refuses the file."""
+"""Turtle, TriG, RDF/XML and JSON-LD. Their parsers cannot resume, so any error refuses a document."""
 
 import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyoxigraph as ox
 
+from kbqa.ntriples import XSD_STRING
 from kbqa_ingest.batches import (
     LANG_STRING,
-    XSD_STRING,
+    Statement,
     batch_from,
     change_where,
     chunks,
@@ -22,7 +23,8 @@ from kbqa_ingest.batches import (
     with_columns,
 )
 from kbqa_ingest.canonical import canonical_batch
-from kbqa_ingest.json_text import read_json
+from kbqa_ingest.json_text import parse_json, read_json
+from kbqa_ingest.lines import read_lines
 from kbqa_ingest.rdf.quads import cause_of, statement_of
 from kbqa_ingest.rdf.xml_check import checked_xml
 from kbqa_ingest.reading import NOT_UTF8, Reading
@@ -31,6 +33,7 @@ from kbqa_ingest.reading import NOT_UTF8, Reading
 _STAND_IN_SITE = "http://kbqa.invalid"
 _STAND_IN_BASE = f"{_STAND_IN_SITE}/base/"
 _LANGUAGE_TAG = re.compile("[a-z]+(?:-[a-z0-9]+)*(?:--ltr|--rtl)?")
+_MEND = "Mend it, or pass --format."
 _SCHEMA_ORG = re.compile(r"https?://schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?")
 
 
@@ -52,6 +55,29 @@ def read_jsonld(reading: Reading) -> Iterator[pa.RecordBatch]:
     return _read(reading, json.dumps(document).encode(), ox.RdfFormat.JSON_LD)
 
 
+def read_jsonld_lines(reading: Reading) -> Iterator[pa.RecordBatch]:
+    return _batches(reading, _statements_by_line(reading), ox.RdfFormat.JSON_LD, _MEND)
+
+
+def _statements_by_line(reading: Reading) -> Iterator[Statement]:
+    decoder = json.JSONDecoder(object_hook=partial(_with_local_context, reading))
+    for number, line in chain.from_iterable(lines.numbered() for lines in read_lines(reading)):
+        if line.isspace():
+            continue
+        reading.lines += 1
+        try:
+            document = json.dumps(parse_json(line, decoder)).encode()
+            statements = list(_statements(reading, document, ox.RdfFormat.JSON_LD))
+        except ValueError as error:
+            reading.reject(number, f"not valid JSON: {getattr(error, 'msg', error)}", line)
+        except SyntaxError as error:
+            reading.reject(number, f"not valid JSON-LD: {cause_of(error)}", line)
+        else:
+            if not statements:
+                reading.reject(number, "it gives no triple", line)
+            yield from statements
+
+
 def _with_local_context(reading: Reading, node: dict[str, Any]) -> dict[str, Any]:
     """schema.org's context is taken as its vocabulary. Any other context would have to be fetched."""
 
@@ -71,17 +97,24 @@ def _with_local_context(reading: Reading, node: dict[str, Any]) -> dict[str, Any
 
 
 def _read(
-    reading: Reading,
-    content: IO[bytes] | bytes,
-    syntax: ox.RdfFormat,
-    mend: str = "Mend it, or pass --format.",
+    reading: Reading, content: IO[bytes] | bytes, syntax: ox.RdfFormat, mend: str = _MEND
+) -> Iterator[pa.RecordBatch]:
+    return _batches(reading, _statements(reading, content, syntax), syntax, mend)
+
+
+def _statements(reading: Reading, content: IO[bytes] | bytes, syntax: ox.RdfFormat) -> Iterator[Statement]:
+    quads = ox.parse(content, syntax, base_iri=reading.options.base or _STAND_IN_BASE, lenient=True)
+    yield from map(statement_of, quads)
+
+
+def _batches(
+    reading: Reading, statements: Iterator[Statement], syntax: ox.RdfFormat, mend: str
 ) -> Iterator[pa.RecordBatch]:
     # The parser labels anonymous nodes at random. Numbering them in order makes a second load change nothing.
     blank_numbers: defaultdict[str, int] = defaultdict(count().__next__)
     try:
-        quads = ox.parse(content, syntax, base_iri=reading.options.base or _STAND_IN_BASE, lenient=True)
-        for statements in chunks(map(statement_of, quads)):
-            batch = _with_valid_languages(_with_stable_ids(batch_from(statements), blank_numbers))
+        for chunk in chunks(statements):
+            batch = _with_valid_languages(_with_stable_ids(batch_from(chunk), blank_numbers))
             yield canonical_batch(batch, reading.scope)
     except SyntaxError as error:
         cause = cause_of(error)

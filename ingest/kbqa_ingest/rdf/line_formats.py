@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 import pyoxigraph as ox
 from numpy.typing import NDArray
 
+from kbqa.ntriples import XSD_STRING
 from kbqa_ingest.batches import (
     LANG_STRING,
-    XSD_STRING,
     Statement,
     batch_from,
     batch_of,
@@ -69,7 +69,7 @@ def _cut(plain_lines: pa.Array) -> Iterator[pa.RecordBatch]:
     """No plain IRI holds a bracket or a quote, so the first six of these in a line enclose its terms."""
     offsets = np.frombuffer(plain_lines.buffers()[1], np.int32)[plain_lines.offset :][: len(plain_lines) + 1]
     data = np.frombuffer(plain_lines.buffers()[2], np.uint8, offsets[-1])
-    marks = np.flatnonzero((data == ord("<")) | (data == ord(">")) | (data == ord('"')))
+    marks = np.flatnonzero((data | 2 == ord(">")) | (data == ord('"')))  # < and > differ in that bit only
     firsts = marks.searchsorted(offsets[:-1])
     is_value = data[marks[firsts + 4]] == ord('"')
 

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from kbqa_ingest.batches import XSD, XSD_STRING
+from kbqa.ntriples import XSD, XSD_STRING
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {

@@ -48,6 +48,7 @@ def find_layout(sample: _Sample, reading: Reading) -> Layout:
         of_three = [row[:3] for _, row in rows if _used_width(row) == 3]
         # A wider first row is the header of a table whose last columns are mostly empty.
         has_three = _used_width(first) == 3 or (width == 3 and 2 * len(of_three) > len(rows))
+        has_three = has_three and any(row[0] for row in of_three)  # or else two columns start at the second
         if wanted == "triples" or (has_three and _are_triples(of_three, reading)):
             return Layout(True, _TRIPLE)
     if line > rows[0][0]:

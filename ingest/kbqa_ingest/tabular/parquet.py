@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from kbqa_ingest.batches import BATCH_ROWS, NULL
 from kbqa_ingest.reading import Reading
@@ -22,6 +21,8 @@ def read_parquet(reading: Reading) -> Iterator[Sheet]:
 
 
 def _blocks(reading: Reading) -> Iterator[Cells]:
+    import pyarrow.parquet as pq  # slow to import, and most loads have no use for it
+
     try:
         file = pq.ParquetFile(reading.source.seekable(), pre_buffer=False, buffer_size=2**20)
         for batch in file.iter_batches(BATCH_ROWS, use_threads=False):

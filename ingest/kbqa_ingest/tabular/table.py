@@ -1,27 +1,25 @@
 """A table as triples: a row is a node, a column is a relation, and a cell is a value."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbqa.ids import column_id
-from kbqa_ingest.batches import RDFS_LABEL, XSD_STRING, batch_of
+from kbqa.ntriples import XSD_STRING
+from kbqa_ingest.batches import RDFS_LABEL, batch_of
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.report import Column, Table
 from kbqa_ingest.spool import Spool
-from kbqa_ingest.tabular.cells import Cells, Sheet, as_text, filled
+from kbqa_ingest.tabular.cells import Sheet, filled
 from kbqa_ingest.tabular.headers import is_name_like
 from kbqa_ingest.tabular.identity import identities, key_columns, name_columns, names_of, row_ids
 from kbqa_ingest.tabular.survey import ColumnSurvey
+from kbqa_ingest.tabular.totals import without_totals
 from kbqa_ingest.tabular.values import plain_datatypes, typed
-
-_TOTAL = re.compile(r"(?:grand )?totals?:?(?:\t[\W\d]+)*", re.IGNORECASE)
 
 
 def table_batches(sheet: Sheet, reading: Reading) -> Iterator[pa.RecordBatch]:
@@ -58,30 +56,13 @@ def _holds_notes(surveys: dict[str, ColumnSurvey], reading: Reading) -> bool:
 def _survey(sheet: Sheet, blocks: Spool, reading: Reading) -> tuple[dict[str, ColumnSurvey], int]:
     surveys: defaultdict[str, ColumnSurvey] = defaultdict(partial(ColumnSurvey, reading.options))
     rows = 0
-    for block, _ in _without_total(sheet.blocks, reading):
+    for block, _ in without_totals(sheet.blocks, reading):
         if len(block):
             blocks.add(block)
             rows += len(block)
             for header in block.schema.names:
                 surveys[header].add(filled(block[header])[0])
     return dict(surveys), rows
-
-
-def _without_total(blocks: Iterable[Cells], reading: Reading) -> Iterator[Cells]:
-    """A closing row of sums would be the answer to every question about the highest."""
-    last = None
-    for block in blocks:
-        if len(block.columns):
-            yield from [last] if last else []
-            last = block
-    if last is None:
-        return
-    place = int(last.lines.argmax())
-    cells = [text for column in last.columns.columns if (text := as_text(column)[place].as_py())]
-    if _TOTAL.fullmatch("\t".join(cells)):
-        reading.notice(f"line {last.lines[place]} is taken as a row of totals, and is skipped.")
-        last = Cells(last.columns.filter(last.lines != last.lines[place]), np.delete(last.lines, place))
-    yield last
 
 
 def _unique_key(blocks: Spool, key: list[str], name: list[str], reading: Reading) -> list[str]:

@@ -8,16 +8,8 @@ import pyarrow.compute as pc
 import pyoxigraph as ox
 
 from kbqa.ids import FREEBASE_SPELLING, canonical_relation
-from kbqa_ingest.batches import (
-    XSD_STRING,
-    batch_of,
-    change_where,
-    element,
-    map_distinct,
-    matches,
-    split,
-    with_columns,
-)
+from kbqa.ntriples import XSD_STRING
+from kbqa_ingest.batches import batch_of, change_where, element, map_distinct, matches, split, with_columns
 from kbqa_ingest.canonical import canonical_batch
 from kbqa_ingest.filters import gives_names
 from kbqa_ingest.options import ReadOptions

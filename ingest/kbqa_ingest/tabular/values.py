@@ -5,7 +5,8 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbqa_ingest.batches import XSD, XSD_STRING, change_where, element, map_distinct, matches
+from kbqa.ntriples import XSD, XSD_STRING
+from kbqa_ingest.batches import change_where, element, map_distinct, matches
 from kbqa_ingest.tabular.dates import WITH_MONTH_NAME, read_date
 
 _WHOLE = "(?:0|[1-9][0-9]*)"  # 007 is a code, not a number

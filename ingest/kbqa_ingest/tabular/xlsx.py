@@ -11,6 +11,7 @@ from typing import Any
 from kbqa.errors import KbqaError
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Sheet
+from kbqa_ingest.tabular.formulas import notice_uncalculated
 from kbqa_ingest.tabular.layout import sheet_of_lists
 
 _ZERO_PADDED = re.compile("0{2,}")
@@ -54,6 +55,7 @@ def _chosen_sheets(workbook: Any, reading: Reading) -> list[Any]:
 def _filled_rows(sheet: Any, reading: Reading) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()  # some programs state too small a range, which would hide cells
     with _checked(reading):
+        notice_uncalculated(sheet, reading)
         for number, row in enumerate(sheet.iter_rows(), 1):
             texts = [_text(cell) for cell in row]
             if any(texts):
