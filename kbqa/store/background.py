@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Self
 
 _SWITCH_SECONDS = 0.0001
-_ALLOCATIONS_PER_COLLECTION = 400_000
+_ALLOCATIONS_PER_COLLECTION = 2_000_000
 _RECYCLED_BYTES = 16 << 20
 
 
@@ -19,12 +19,17 @@ class Background:
     def __init__(self, max_pending: int, threads: int = 1) -> None:
         self._max_pending = max_pending
         self._thread = ThreadPoolExecutor(max_workers=threads)
-        self._pending: deque[Future[object]] = deque()
+        self._pending: deque[tuple[Future[object], float]] = deque()
 
-    def submit(self, work: Callable[..., object], *arguments: object) -> None:
-        if len(self._pending) >= self._max_pending:
-            self._pending.popleft().result()
-        self._pending.append(self._thread.submit(work, *arguments))
+    def submit(self, work: Callable[..., object], *arguments: object, weight: float = 1) -> None:
+        """A call that holds little memory may weigh less than one, so that more of its kind can wait."""
+        while sum(waiting for _, waiting in self._pending) >= self._max_pending:
+            self._finish_oldest()
+        self._pending.append((self._thread.submit(work, *arguments), weight))
+
+    def _finish_oldest(self) -> None:
+        call, _ = self._pending.popleft()
+        call.result()
 
     def __enter__(self) -> Self:
         return self
@@ -32,7 +37,7 @@ class Background:
     def __exit__(self, error_type: object, *_: object) -> None:
         try:
             while self._pending and error_type is None:
-                self._pending.popleft().result()
+                self._finish_oldest()
         finally:
             self._thread.shutdown(cancel_futures=True)
 

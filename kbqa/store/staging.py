@@ -169,12 +169,15 @@ class Stage:
     def _place_terms(
         self, subjects: pa.Array, objects: pa.ChunkedArray, object_forms: Integers
     ) -> tuple[Integers, Integers]:
-        texts, text_codes = _encode(pa.chunked_array([subjects, *objects.chunks]))
-        text_codes[len(subjects) :] |= object_forms << 32
-        terms, places = _encode(pa.chunked_array([text_codes]))
+        texts, places = _encode(pa.chunked_array([subjects, *objects.chunks]))
+        forms = np.full(len(texts), ID_FORM)
+        if (object_forms != ID_FORM).any():  # then one text can be several terms
+            places[len(subjects) :] |= object_forms << 32
+            terms, places = _encode(pa.chunked_array([places]))
+            pairs = terms.to_numpy()
+            texts, forms = texts.take(pairs & 0xFFFFFFFF), pairs >> 32
         places += self._places
-        pairs = terms.to_numpy()
-        self._add_terms(texts.take(pairs & 0xFFFFFFFF), pairs >> 32)
+        self._add_terms(texts, forms)
         return places[: len(subjects)], places[len(subjects) :]
 
     def _add_terms(self, texts: pa.Array, forms: Integers) -> None:

@@ -7,6 +7,7 @@ value or lose the next line.
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -53,8 +54,7 @@ def read_nquads(reading: Reading) -> Iterator[pa.RecordBatch]:
 
 
 def _read(reading: Reading, syntax: ox.RdfFormat) -> Iterator[pa.RecordBatch]:
-    for lines in read_lines(reading):
-        is_plain = matches(lines.text, _PLAIN_LINES[syntax])
+    for lines, is_plain in _matched(read_lines(reading), _PLAIN_LINES[syntax]):
         reading.lines += is_plain.true_count
         if is_plain.true_count:
             yield from _cut(lines.where(is_plain).text)
@@ -63,6 +63,20 @@ def _read(reading: Reading, syntax: ox.RdfFormat) -> Iterator[pa.RecordBatch]:
             others = others.where(pc.invert(matches(others.text, _NO_STATEMENT)))
             reading.lines += len(others.text)
             yield canonical_batch(batch_from(_parse(others, syntax, reading)), reading.scope)
+
+
+def _matched(blocks: Iterator[Lines], pattern: str) -> Iterator[tuple[Lines, pa.BooleanArray]]:
+    """Matching is a third of the work, so another thread does it one block ahead."""
+    with ThreadPoolExecutor(1) as thread:
+        started = (thread.submit(_with_matches, lines, pattern) for lines in blocks)
+        ahead = next(started, None)
+        while current := ahead:
+            ahead = next(started, None)
+            yield current.result()
+
+
+def _with_matches(lines: Lines, pattern: str) -> tuple[Lines, pa.BooleanArray]:
+    return lines, matches(lines.text, pattern)
 
 
 def _cut(plain_lines: pa.Array) -> Iterator[pa.RecordBatch]:

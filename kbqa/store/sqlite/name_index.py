@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from kbqa.names import keys_from_words, words
@@ -16,6 +17,10 @@ from kbqa.store.staging import Stage, columns_of
 
 _WORDS_ROW = f"""({TOP_PROMINENCE} - least(prominence, {TOP_PROMINENCE}))::BIGINT << {NODE_BITS + PLACE_BITS}
     | (node::BIGINT << {PLACE_BITS}) | place"""
+_PLAIN_NAME = r"\A[A-Za-z]+(?: [A-Za-z]+)?\z"
+"""One or two words of ASCII letters, as most names are. Such a name has no short form and no initials."""
+# Four times as quick as list_distinct, which builds a hash table for each list.
+_DISTINCT_WORDS = "list_filter(split, lambda word, place: list_position(split, word) = place)"
 
 
 class NameIndexUpdate:
@@ -37,18 +42,13 @@ class NameIndexUpdate:
         counts = np.fromiter(map(len, names), np.int64)
         places = np.arange(len(texts)) - np.repeat(counts.cumsum() - counts, counts)
         is_alias = np.fromiter(chain.from_iterable(map(dict.values, names)), np.int8)
-        keys, spaced = [], []
-        for text in texts:
-            text_words = words(text)
-            keys.append("|".join(keys_from_words(text, text_words)))
-            spaced.append(" ".join(text_words))
         of_node = [np.repeat(column, counts) for column in (nodes, kinds, prominences)]
-        strings = [pa.array(column, pa.string()) for column in (texts, keys, spaced)]
+        strings = with_keys_and_words(pa.array(texts, pa.string()))
         self._stage.append("name", [*of_node, places, is_alias, *strings, np.full(len(texts), sign)])
 
     def finish(self) -> None:
+        self._write_words()  # the quickest to sort and the slowest to insert, so the other sorts overlap it
         self._write_keys()
-        self._write_words()
         self._write_word_counts()
 
     def _write_keys(self) -> None:
@@ -56,20 +56,21 @@ class NameIndexUpdate:
         for page in self._sorted(f"SELECT key, node, place FROM {keyed} WHERE sign < 0"):
             self._writer.delete("name", ["key", "node", "place"], page)
         columns = "key, node, place, text, is_alias, kind, prominence"
-        for page in self._sorted(f"SELECT {columns} FROM {keyed} WHERE sign > 0", "key, node, place"):
-            self._writer.insert("name", page)
+        for page in self._stage.sorted_pages(f"SELECT {columns} FROM {keyed} WHERE sign > 0", "1, 2, 3"):
+            self._writer.insert_table("name", page)
 
     def _write_words(self) -> None:
         indexed = f"FROM name WHERE words != '' AND place < {1 << PLACE_BITS}"
         for page in self._sorted(f"SELECT {_WORDS_ROW}, words, 'delete' {indexed} AND sign < 0"):
             self._writer.insert("name_words (rowid, words, name_words)", page)
-        for page in self._sorted(f"SELECT {_WORDS_ROW}, words {indexed} AND sign > 0"):
-            self._writer.insert("name_words (rowid, words)", page)
+        for page in self._stage.sorted_pages(f"SELECT {_WORDS_ROW}, words {indexed} AND sign > 0", "1"):
+            self._writer.insert_table("name_words (rowid, words)", page)
 
     def _write_word_counts(self) -> None:
-        for counted, changes in self._sorted("""
+        for counted, changes in self._sorted(f"""
             SELECT word, sum(sign)::BIGINT AS change
-            FROM (SELECT unnest(list_distinct(string_split(words, ' '))) AS word, sign FROM name)
+            FROM (SELECT unnest({_DISTINCT_WORDS}) AS word, sign
+                FROM (SELECT string_split(words, ' ') AS split, sign FROM name))
             WHERE word != '' GROUP BY word HAVING change != 0
         """):
             self._writer.insert(
@@ -78,5 +79,21 @@ class NameIndexUpdate:
             rarer = [word for word, change in zip(counted, changes, strict=True) if change < 0]
             self._writer.delete("word", ["word", "names"], [rarer, [0] * len(rarer)])
 
-    def _sorted(self, query: str, order: str = "1") -> Iterator[list[list[Any]]]:
-        return map(columns_of, self._stage.sorted_pages(query, order))
+    def _sorted(self, query: str) -> Iterator[list[list[Any]]]:
+        return map(columns_of, self._stage.sorted_pages(query, "1"))
+
+
+def with_keys_and_words(texts: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
+    """Names, their keys between bars, and their words between spaces. Arrow does the plain names at once."""
+    is_other = pc.invert(pc.match_substring_regex(texts, _PLAIN_NAME))
+    keys, spaced = [], []
+    for text in texts.filter(is_other).to_pylist():
+        text_words = words(text)
+        keys.append("|".join(keys_from_words(text, text_words)))
+        spaced.append(" ".join(text_words))
+    lower = pc.ascii_lower(texts)
+    return (
+        texts,
+        pc.replace_with_mask(pc.replace_substring(lower, " ", ""), is_other, pa.array(keys, pa.string())),
+        pc.replace_with_mask(lower, is_other, pa.array(spaced, pa.string())),
+    )

@@ -1,5 +1,6 @@
 """Write transactions. Statements run on a thread of their own, while the caller prepares the next rows."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -7,15 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from kbqa.store.background import Background
 from kbqa.store.sqlite.readers import connect_read_only
 from kbqa.store.sqlite.schema import TABLES
+from kbqa.store.staging import columns_of
 from kbqa.store.versions import new_edition, revised
 
 _MAX_PENDING = 12
-_VALUES_PER_STATEMENT = 8192
+_PAGE_BYTES = 12 << 20
+"""About what a pending page of Python values holds."""
+_VALUES_PER_STATEMENT = 16_384  # each statement waits for the GIL several times
 _INTEGER_BITS = 63
 _CACHE_KIB = 32_000
 _CHECKPOINT_PATIENCE_MS = 1000
@@ -34,14 +40,14 @@ class Writer:
 
     def insert(self, into: str, columns: Columns, on_conflict: str = "") -> None:
         """Insert many rows a statement, which is several times quicker than executemany."""
-        width, rows = len(columns), len(columns[0])
-        flat: list[Any] = [None] * (width * rows)
-        for place, column in enumerate(columns):
-            flat[place::width] = column
-        self._submit(self._insert, f"{into} {{}} {on_conflict}", [], width, flat)
+        self._submit(self._insert, into, columns, on_conflict)
+
+    def insert_table(self, into: str, table: pa.Table) -> None:
+        """The rows wait in Arrow's compact form, so the caller can run far ahead, into its next sort."""
+        self._submit(self._insert_table, into, table, weight=table.nbytes / _PAGE_BYTES)
 
     def insert_integers(self, table: str, columns: Sequence[ArrayLike]) -> None:
-        """Binding values costs as much as storing them, so a row is bound as one number where it fits."""
+        """Where a row fits one number, all rows go as one JSON list, which SQLite reads without the GIL."""
         arrays = [np.asarray(column, np.int64) for column in columns]
         packed, used_bits, unpacking = np.zeros_like(arrays[0]), 0, []
         if not len(packed):
@@ -55,17 +61,19 @@ class Writer:
             packed |= (array - lowest) << used_bits
             unpacking += [used_bits, (1 << bits) - 1, lowest]
             used_bits += bits
-        fields = ",".join(["(column1 >> ? & ?) + ?"] * len(arrays))
-        self._submit(self._insert_packed, f"{table} SELECT {fields} FROM ({{}})", unpacking, packed)
+        fields = ",".join(["(value >> ? & ?) + ?"] * len(arrays))
+        # The offset keeps the subquery apart, or each field would parse the number again.
+        rows = f"SELECT {fields} FROM (SELECT value FROM json_each(?) LIMIT -1 OFFSET 0)"
+        sql, numbers = f"INSERT OR FAIL INTO {table} {rows}", _as_json(packed)
+        self._submit(self._db.execute, sql, [*unpacking, numbers], weight=len(numbers) / _PAGE_BYTES)
 
     def delete(self, table: str, key: Sequence[str], columns: Columns) -> None:
-        condition = " AND ".join(f"{column} = ?" for column in key)
-        self._submit(
-            self._db.executemany, f"DELETE FROM {table} WHERE {condition}", zip(*columns, strict=True)
-        )
+        sql = f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}"
+        if len(columns[0]):
+            self._submit(self._db.executemany, sql, zip(*columns, strict=True))
 
-    def _submit(self, work: Callable[..., object], *arguments: object) -> None:
-        self._background.submit(self._in_transaction, work, *arguments)
+    def _submit(self, work: Callable[..., object], *arguments: object, weight: float = 1) -> None:
+        self._background.submit(self._in_transaction, work, *arguments, weight=weight)
 
     def _in_transaction(self, work: Callable[..., object], *arguments: object) -> None:
         # A full disk rolls the transaction back, after which each queued statement would commit by itself.
@@ -73,21 +81,28 @@ class Writer:
             raise sqlite3.OperationalError("the transaction was rolled back")
         work(*arguments)
 
-    def _insert_packed(self, into: str, unpacking: list[int], packed: NDArray[np.int64]) -> None:
-        for start in range(0, len(packed), _VALUES_PER_STATEMENT):
-            self._insert(into, unpacking, 1, packed[start : start + _VALUES_PER_STATEMENT].tolist())
+    def _insert_table(self, into: str, table: pa.Table) -> None:
+        for start in range(0, len(table), _VALUES_PER_STATEMENT):
+            self._insert(into, columns_of(table.slice(start, _VALUES_PER_STATEMENT)))
 
-    def _insert(self, into: str, leading: list[int], width: int, flat: list[Any]) -> None:
-        """The rows take the place of the braces in `into`, after the `leading` parameters."""
+    def _insert(self, into: str, columns: Columns, on_conflict: str = "") -> None:
+        width, start = len(columns), 0
         row = f"({','.join('?' * width)})"
-        start = 0
-        while left := (len(flat) - start) // width:
+        while left := len(columns[0]) - start:
             # Powers of two keep the number of distinct statements to prepare small.
             rows = 1 << min(left, _VALUES_PER_STATEMENT // width).bit_length() - 1
-            end = start + rows * width
-            values = f"VALUES {','.join([row] * rows)}"
-            self._db.execute(f"INSERT OR FAIL INTO {into.format(values)}", leading + flat[start:end])
-            start = end
+            flat: list[Any] = [None] * (width * rows)
+            for place, column in enumerate(columns):
+                flat[place::width] = column[start : start + rows]
+            self._db.execute(
+                f"INSERT OR FAIL INTO {into} VALUES {','.join([row] * rows)} {on_conflict}", flat
+            )
+            start += rows
+
+
+def _as_json(numbers: NDArray[np.int64]) -> str:
+    texts = pa.ListArray.from_arrays([0, len(numbers)], pa.array(numbers).cast(pa.string()))
+    return f"[{pc.binary_join(texts, ',')[0].as_py()}]"
 
 
 def create_database(database: Path, rows: Mapping[str, Sequence[Sequence[Any]]]) -> None:
@@ -118,10 +133,21 @@ def transaction(database: Path, is_new: bool = False) -> Iterator[tuple[sqlite3.
             ((old,),) = before.execute("SELECT version FROM state")
             version = new_edition() if is_new or writer.changes_triples else revised(old)
             writer.execute("UPDATE state SET version = ?", [version])
+            if is_new:
+                _start_syncing(database)
         db.execute("COMMIT")
         if is_new:
             db.execute("PRAGMA journal_mode = WAL")
         _settle(db, database)
+
+
+def _start_syncing(database: Path) -> None:
+    """Put what is written so far on the disk while the last statements run, so the commit waits less.
+
+    Only for a new database: closing the file drops this process's locks on it.
+    """
+    with database.open("rb") as file:
+        os.fsync(file)
 
 
 def _copy_in_memory(db: sqlite3.Connection) -> sqlite3.Connection:

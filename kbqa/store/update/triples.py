@@ -1,5 +1,6 @@
 """Adds staged triples to a graph, or removes them. A first load is an addition to an empty one."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
@@ -7,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from kbqa.store.coding import term_hash
 from kbqa.store.protocol import WriteReport
-from kbqa.store.staging import TEXT_WEIGHT, Stage, columns_of
+from kbqa.store.staging import TEXT_WEIGHT, Integers, Stage, columns_of
 from kbqa.store.tables import Tables
 from kbqa.store.update.nodes import NodeUpdate
 from kbqa.store.update.ports import Sink, Stored
@@ -95,12 +95,12 @@ class Update:
         """)
         next_key = self._last_key + 1
         for page in stage.text_pages("distinct_term"):
-            texts = page["text"].to_pylist()
-            hashes = [term_hash(text) for text in texts]
-            keys = np.zeros(len(texts), dtype=np.int64)
+            hashes = _term_hashes(page["text"])
+            keys = np.zeros(len(page), dtype=np.int64)
             if self._last_key:
-                known = self._before.find_terms(hashes)
-                keys[:] = [known.get(term, 0) for term in zip(texts, page["form"].to_pylist(), strict=True)]
+                known = self._before.find_terms(hashes.tolist())
+                terms = zip(*columns_of(page.select(["text", "form"])), strict=True)
+                keys[:] = [known.get(term, 0) for term in terms]
             new = np.flatnonzero(keys == 0)
             keys[new] = np.arange(next_key, next_key + len(new))
             next_key += len(new)
@@ -161,3 +161,8 @@ class Update:
                 UNION ALL SELECT key FROM term SEMI JOIN mentioned USING (text)
             ) ORDER BY key
         """)
+
+
+def _term_hashes(texts: pa.ChunkedArray) -> Integers:
+    """`coding.term_hash` for a whole column, without decoding it."""
+    return np.fromiter(map(zlib.crc32, texts.cast(pa.binary()).to_numpy()), np.int64, len(texts)) >> 1
