@@ -28,7 +28,7 @@ from kbqa.training.trials import Trials
 from kbqa.training.varied_questions import VariedQuestions
 
 _LIBRARIES = ("kbqa", "torch", "onnx", "onnxruntime", "tokenizers", "numpy")
-_STUDENT_STEPS = 20_000
+_STUDENT_STEPS = 14_000
 
 
 class Settings(BaseModel):
