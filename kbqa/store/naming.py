@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kbqa.ids import ROW_PREFIX, readable_name
 from kbqa.names import MAX_NAME_LENGTH
+from kbqa.store.coding import has_forward_step
 from kbqa.store.protocol import NodeKind
 from kbqa.vocabulary import FOREIGN, Role, is_wikidata_property, language_rank, precedence, role_of
 
@@ -54,12 +55,12 @@ def describe_value(text: str) -> tuple[NodeKind, str, Names]:
 
 
 def describe_id(
-    id: str, captions: Iterable[Caption], has_facts: bool, is_subject: bool, relation_ids: Container[str]
+    id: str, captions: Iterable[Caption], steps: bytearray, relation_ids: Container[str]
 ) -> tuple[NodeKind, str, Names]:
-    """A node's kind, label and names."""
+    """A node's kind, label and names. `steps` are its packed step counts."""
     names: Names = {}
     label = ""
-    is_findable, has_own_name = has_facts, False
+    is_findable, has_own_name = bool(steps), False
     for standing, text in sorted(captions):
         if standing.role is _DESCRIPTION:
             is_findable = True
@@ -78,6 +79,6 @@ def describe_id(
         if len(from_id) <= MAX_NAME_LENGTH:
             names[from_id] = False
     if not label and not names:
-        return _MEDIATOR if is_subject else _ENTITY, id, names
+        return _MEDIATOR if has_forward_step(steps) else _ENTITY, id, names
     kind = _ROW if id.startswith(ROW_PREFIX) else _ENTITY
     return kind, label or next(iter(names)), names if is_findable else {}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kbqa.store.coding import ID_FORM, Note, has_forward_step, pack_steps, unpack_steps
+from kbqa.store.coding import ID_FORM, Note, pack_steps, unpack_steps
 from kbqa.store.naming import USER_ALIAS, Caption, Names, describe_id, describe_value, is_caption
 from kbqa.store.protocol import NodeKind
 from kbqa.store.staging import Integers, columns_of
@@ -90,7 +90,7 @@ class NodeUpdate:
             return describe_value(text)
         if text in self._aliases:
             captions = (captions or []) + [(USER_ALIAS, alias) for alias in self._aliases[text]]
-        return describe_id(text, captions or (), bool(steps), has_forward_step(steps), self._relation_ids)
+        return describe_id(text, captions or (), steps, self._relation_ids)
 
     def _tally(
         self, kinds: Sequence[int], steps: Sequence[bytearray], names: Sequence[Names], sign: int
