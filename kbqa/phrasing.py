@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -38,7 +39,6 @@ _ADJECTIVES = _set("""active adjacent available close compatible different endem
 _ONE_OF_MANY = _set("""branch child citizen component daughter dialect example facet friend graduate instance
     kind member parent participant resident sibling son student subclass subsidiary tributary variant""")
 _PLURALS = {"child": "children", "person": "people", "children": "children", "people": "people"}
-_OF_PEOPLE = _set("born buried died educated graduated lived lives married studied worked works wrote")
 _CLAUSES_A_SENTENCE = 3
 
 
@@ -79,18 +79,11 @@ def clause(subject: str, relation_label: str, objects: Sequence[str]) -> str:
     return _clause(subject, _read(relation_label), objects, first=True)
 
 
-def noun_phrase(relation_label: str, forward: bool, owner: str) -> str:
-    """Such as "the director of Alien" or, against the relation, "what Ridley Scott is the director of"."""
+def noun_phrase(relation_label: str, owner: str) -> str:
+    """Such as "the director of Alien"."""
     wording = _read(relation_label)
     if isinstance(wording, _Noun):
-        if forward:
-            return f"{wording.phrase()} {wording.link} {owner}"
-        return f"what {owner} is {wording.role()}"
-    if not forward:
-        words = wording.phrase(owner)
-        if words.startswith("is the "):
-            return f"{words.removeprefix('is ')} {owner}"
-        return f"{'what' if _OF_PEOPLE.isdisjoint(words.split()) else 'who'} {words} {owner}"
+        return f"{wording.phrase()} {wording.link} {owner}"
     if wording.may_be_dated and wording.words not in _DEEDS:
         return f"when {owner} {wording.phrase('2000').removesuffix(' in')}"
     words, article, kind = wording.words.rpartition(" the ")
@@ -170,6 +163,7 @@ def _clause(subject: str, wording: _Noun | _Verb, objects: Sequence[str], first:
     return f"{wording.phrase(several)}{owner} {verb} {listed(objects)}"
 
 
+@lru_cache(maxsize=4096)
 def _read(label: str) -> _Noun | _Verb:
     words = [word.lower() if word.istitle() else word for word in label.replace("_", " ").split()] or [
         "value"

@@ -7,12 +7,10 @@ import numpy as np
 
 from kbqa.answering import follow_ups, reasons, relating, verdicts
 from kbqa.answering.adaptation import Adaptation, stored_adaptation
-from kbqa.answering.answer_types import with_types
 from kbqa.answering.conditions import with_conditions
-from kbqa.answering.features import Features
 from kbqa.answering.paths import Paths
 from kbqa.answering.presenting import Presenter
-from kbqa.answering.ranking import Ranking, rank
+from kbqa.answering.ranking import Ranking, ranking_of
 from kbqa.answering.readings import Reading, Search
 from kbqa.answering.verdicts import Verdict
 from kbqa.composing.choices import Composition
@@ -69,8 +67,7 @@ class Answerer:
         return Search(Question(question, self.model.networks), graph, self.paths, pruning)
 
     def rank(self, search: Search) -> Ranking | None:
-        readings = with_types(search, search.readings())
-        return rank(readings, Features(search, readings), self.model.ranker) if readings else None
+        return ranking_of(search, self.model)
 
     def one_fact(self, search: Search) -> Verdict:
         return verdicts.of_one_fact(self.rank(search), self.model.calibrator)

@@ -10,6 +10,7 @@ from kbqa.store.protocol import Node, Step
 from kbqa.values import ValueKind
 
 _MAX_LISTED = 5
+_ANYTHING = "anything"
 _AMOUNTS = dict(zip(COMPARISONS, ("more than", "less than", "at least", "at most"), strict=True))
 _TIMES = dict(zip(COMPARISONS, ("after", "before", "no earlier than", "no later than"), strict=True))
 _SUMMARIES = {Ending.COUNT: "to count", Ending.SUM: "for the sum of", Ending.MEAN: "for the mean of"}
@@ -39,23 +40,24 @@ class Teller:
 
     def sought(self, query: Query) -> str:
         """The set that the query reaches, as a noun phrase."""
-        phrase, conditions = self._start(query), list[str]()
-        operations = list(query.operations)
+        head, conditions = self.name(query.anchors) or _ANYTHING, list[str]()
+        operations = [*([Operation(Verb.GO, query.path)] if query.path else []), *query.operations]
         while operations:
-            operation = operations.pop(0)
+            operation, *operations = operations
             verbs = [each.verb for each in operations]
             if operation.verb is not Verb.GO:
-                conditions.append(self._condition(operation))
-            elif Verb.BACK in verbs and Verb.GO not in verbs[: verbs.index(Verb.BACK)]:
-                inner, operations = (
-                    operations[: verbs.index(Verb.BACK)],
-                    operations[verbs.index(Verb.BACK) + 1 :],
-                )
-                thing = _narrowed("something", list(map(self._condition, inner)))
+                is_type = operation.verb is Verb.WITH and self._gives_members(reverse(operation.path))
+                if is_type and operation.nodes and head == _ANYTHING:
+                    head = f"any {self.name(operation.nodes).lower()}"
+                else:
+                    conditions.append(self._condition(operation))
+            elif Verb.BACK in verbs and Verb.GO not in verbs[: (back := verbs.index(Verb.BACK))]:
+                thing = _narrowed("something", list(map(self._condition, operations[:back])))
                 conditions.append(self._having(operation.path, thing))
+                operations = operations[back + 1 :]
             else:
-                phrase, conditions = self._reached(operation.path, _narrowed(phrase, conditions)), []
-        return _narrowed(phrase, conditions)
+                head, conditions = self._reached(operation.path, _narrowed(head, conditions))
+        return _narrowed(head, conditions)
 
     def name(self, keys: Sequence[int]) -> str:
         labels = sorted({self._nodes[key].label for key in keys})
@@ -63,14 +65,6 @@ class Teller:
         if len(labels) > 1 and all(label[:4] == labels[0][:4] and label[:4].isdigit() for label in labels):
             return labels[0][:4]
         return phrasing.listed(_shortened(labels, len(labels)))
-
-    def _start(self, query: Query) -> str:
-        if not query.anchors:
-            return "anything"
-        name = self.name(query.anchors)
-        if self._gives_members(query.path):
-            return f"any {spelled_out(name)}"
-        return self._reached(query.path, name) if query.path else name
 
     def _yes_or_no(self, query: Query, holds: bool) -> str:
         last = query.operations[-1] if query.operations else None
@@ -92,8 +86,13 @@ class Teller:
             else phrasing.clause_about_object(ends, label, start)
         )
 
-    def _reached(self, path: Path, start: str) -> str:
-        return phrasing.noun_phrase(*self._label(path), start)
+    def _reached(self, path: Path, start: str) -> tuple[str, list[str]]:
+        label, forward = self._label(path)
+        if self._gives_members(path):
+            return f"any {start.lower()}", []
+        if forward:
+            return phrasing.noun_phrase(label, start), []
+        return _ANYTHING, [phrasing.relative_clause(label, True, start)]
 
     def _having(self, path: Path, end: str, is_denied: bool = False) -> str:
         return phrasing.relative_clause(*self._label(path), end, is_denied)

@@ -16,14 +16,17 @@ from kbqa.composing.surroundings import Arrival, Surroundings, Way
 from kbqa.composing.wording import Wording
 from kbqa.embedding.word_vectors import Floats, Integers
 from kbqa.linking import english
+from kbqa.linking.links import Match
 from kbqa.query.query import Path, reverse
 from kbqa.query.walking import Sampler
+from kbqa.store.protocol import NodeKind
 from kbqa.values import ValueKind, kind_of
 
 MAX_ACTIONS = 9
 DRAFT_TRAITS, ACTION_TRAITS = 8, 15
 
 _MAX_HOPS = 3
+_COMMON_VALUE = 3
 _NO_WAY = Way(0, 0)
 
 
@@ -51,7 +54,13 @@ class Composition:
     def choices(self, draft: Draft) -> Choices:
         ways = self._surroundings.ways_from(draft.typical)
         free = self.free_mentions(draft)
-        actions = [*self._pointing(draft, ways, free), *self._along(draft, ways, free), *self._bare(draft)]
+        actions = [*self._pointing(draft, ways, free), Action(Move.UNSUPPORTED)]
+        if not self._must_narrow(draft, actions):
+            actions += [*self._along(draft, ways, free), *self._bare(draft)]
+        if self._leaves_value(actions, free):
+            actions = [
+                each for each in actions if not each.is_last or each.move in (Move.IS, Move.UNSUPPORTED)
+            ]
         self.wording.learn(action.path for action in actions)
         rows = self.wording.rows
         indices = np.array([(move, rows[path], mention + 1) for move, path, mention, _ in actions], np.int64)
@@ -93,6 +102,31 @@ class Composition:
             if links and not is_first and draft.moves[-1] is not Move.AMONG:
                 yield Action(Move.IS, (), at, links[0])
 
+    def _must_narrow(self, draft: Draft, actions: list[Action]) -> bool:
+        """A mixed set that holds things of a named type is about those, unless the type is part of a name."""
+        named = [self.mentions[each.mention].span for each in draft.actions if each.link]
+        types = (self.mentions[each.mention].span for each in actions if each.move is Move.TYPE)
+        return bool(draft.actions) and any(all(type.start != span.stop for span in named) for type in types)
+
+    def _leaves_value(self, actions: list[Action], free: list[int]) -> bool:
+        """Whether the question still names a value that many members could have, as "women" may be."""
+        return any(
+            move is Move.WITH
+            and at in free
+            and link is not None
+            and link.kind == NodeKind.VALUE
+            and link.match < Match.PART
+            and self._arrivals[at][path].facts >= _COMMON_VALUE
+            and self.label_stems.isdisjoint(self.wording.stems[link.span.start : link.span.stop])
+            for move, path, at, link in actions
+        )
+
+    def left_condition(self, draft: Draft, mentions: list[int]) -> int:
+        """The most facts by which one of these mentions could have narrowed the draft's set."""
+        ways = self._surroundings.ways_from(draft.typical)
+        facts = (each.facts for at in mentions for path, each in self._arrivals[at].items() if path in ways)
+        return max(facts, default=0)
+
     def _narrows(self, draft: Draft, type: Action) -> bool:
         """A type that would only drop things whose types are incomplete does more harm than good."""
         assert draft.stage and type.link
@@ -131,11 +165,10 @@ class Composition:
 
     def _bare(self, draft: Draft) -> Iterator[Action]:
         moves = draft.moves
-        yield Action(Move.UNSUPPORTED)
         if not draft.stage:
             return
         yield Action(Move.COUNT)
-        if moves[-1] is not Move.AMONG:
+        if moves[-1] is not Move.AMONG and not draft.is_round_trip:
             yield from (Action(Move.STOP), Action(Move.ANY))
         since_move = moves[len(moves) - moves[::-1].index(Move.GO) :] if Move.GO in moves else []
         if Move.BACK not in since_move and set(since_move) & {*RANKING, *COMPARING, *NEGATING}:

@@ -1,7 +1,7 @@
 """Sets the decoder's queries against the best one-fact reading, and against giving no answer."""
 
 from collections.abc import Hashable, Sequence
-from math import exp, log
+from math import exp, log, log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Plain(NamedTuple):
 
     query: Query
     confidence: float
-    gate: float
+    gate: float = 0
     """The logit that the question goes beyond it."""
 
 
@@ -71,11 +71,10 @@ class Contest:
                 leaders.setdefault(outcome, draft)
         plainly = self._plain_outcome(plain.query) if plain else None
         agreeing, total = shares.get(plainly, 0), sum(shares.values()) + self.unsupported
-        confidence, gate = (plain.confidence, max(min(plain.gate, 8), -8) / 4) if plain else (0, 2)
+        confidence = plain.confidence if plain else 0
         common = [
             confidence,
             _log(confidence),
-            gate,
             not plain,
             *_both(self.unsupported),
             *_both(one_fact),
@@ -94,12 +93,14 @@ class Contest:
             np.float32,
         )
         """The first is that of the one-fact reading, if only as a stand-in."""
-        self.has_plain = plain is not None
+        self._plain = plain
 
     def chances(self, chooser: Perceptron) -> list[float]:
         """For each row. What they leave is the chance that none is right."""
-        odds = np.exp(np.minimum(chooser(self.rows), 30))
-        odds[0] *= self.has_plain
+        odds = np.exp(
+            np.minimum(chooser(with_gate(self.rows, self._plain.gate if self._plain else None)), 30)
+        )
+        odds[0] *= self._plain is not None
         chances: list[float] = (odds / (1 + odds.sum())).tolist()
         return chances
 
@@ -138,7 +139,8 @@ class Contest:
         wording, search, mentions = composition.wording, composition.search, composition.mentions
         words = search.question.words
         free = [at for at in composition.free_mentions(draft) if mentions[at].links and not wording.types[at]]
-        left = [mentions[at] for at in free if mentions[at].span.start in loose]
+        free = [at for at in free if mentions[at].span.start in loose]
+        left, condition = [mentions[at] for at in free], free and composition.left_condition(draft, free)
         links = [each.link for each in draft.actions if each.link and each.move is not Move.TYPE]
         rows = [wording.rows[each.path] for each in draft.actions if each.path and each.move is not Move.TYPE]
         fits = wording.likeness[rows or [0]].max(axis=1)
@@ -150,6 +152,8 @@ class Contest:
             draft.is_empty and moves[-1] is Move.STOP,
             draft.is_partial,
             not links,
+            bool(condition),
+            min(log1p(condition or 0), 3),
             min(len(loose), 6) / 2,
             min(len(strangers), 2),
             min(sum(wording.stems[at] in composition.label_stems for at in loose), 3),
@@ -166,7 +170,14 @@ class Contest:
         ]
 
 
-_TRAITS = len(_FAMILIES) + 19
+_TRAITS = len(_FAMILIES) + 21
+
+
+def with_gate(rows: Floats, logit: float | None) -> Floats:
+    """The gate is fitted on the same contests, so its verdict joins their rows afterwards."""
+    columns = np.zeros((len(rows), 2), np.float32)
+    columns[0, 0] = columns[1:, 1] = 2 if logit is None else max(min(logit, 8), -8) / 4
+    return np.hstack([rows, columns])
 
 
 def _outcome(query: Query, stage: Stage | None, is_partial: bool) -> Hashable:

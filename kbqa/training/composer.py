@@ -1,6 +1,6 @@
 """Trains the parts that answer beyond one fact: the path decoder, then its gate and its chooser."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -32,7 +32,7 @@ from kbqa.training.invented_graphs import InventedGraph
 from kbqa.training.invented_questions import QuestionWriter
 from kbqa.training.judging import have_same_answers, overlap
 
-_GRAPHS_A_DOMAIN, _ON_WIKIDATA, _STEPS, _RATE = 6, 8000, 6000, 4e-3
+_GRAPHS_A_DOMAIN, _ON_WIKIDATA, _STEPS, _RATE = 6, 8000, 5000, 4e-3
 _HELD_BACK_GRAPHS, _HELD_BACK_SHARE, _HELD_BACK_ON_WIKIDATA = 3, 0.5, 1000
 _ONE_FACT_A_DOMAIN, _SIMPLE_QUESTIONS = 100, 1200
 _ONE_FACT_WEIGHT = 2.0
@@ -53,15 +53,23 @@ def train_decoder(networks: Networks, corpora: Corpora, run: Run, graphs: Path, 
     return exported(network)
 
 
-def fit_composer(model: Model, corpora: Corpora, graphs: Path, seed: int, effort: float) -> Composer:
-    """New judges for the model's decoder. Its own may be any of the right width."""
-    bouts = held_back_bouts(model, corpora, graphs, seed, effort)
-    return judged(model.composer.decoder, bouts, seed)
+def fit_composer(
+    folder: Path, decoder: Decoder, corpora: Corpora, graphs: Path, seed: int, effort: float
+) -> None:
+    """Write the decoder into a model's folder, with a new gate and chooser."""
+    ranker, calibrator = (Perceptron.load(folder / f"{name}.npz") for name in ("ranker", "calibrator"))
+    # Holding a contest calls on neither judge, so any perceptron stands in.
+    model = Model(Networks(folder), ranker, calibrator, Composer(decoder, ranker, ranker))
+    composer = judged(decoder, held_back_bouts(model, corpora, graphs, seed, effort), seed)
+    for name, content in composer.files().items():
+        (folder / name).write_bytes(content)
 
 
 def judged(decoder: Decoder, bouts: Sequence[Bout], seed: int) -> Composer:
     gate = fit_gate(bouts, seed)
-    return Composer(decoder, gate, fit_chooser([each for each in bouts if _is_let_in(each, gate)], seed))
+    return Composer(
+        decoder, gate, fit_chooser([each for each in bouts if (each.logit(gate) or 0) > -1], gate, seed)
+    )
 
 
 def held_back_bouts(model: Model, corpora: Corpora, graphs: Path, seed: int, effort: float) -> list[Bout]:
@@ -79,10 +87,6 @@ def held_back_bouts(model: Model, corpora: Corpora, graphs: Path, seed: int, eff
 
 def _some(domains: list[Domain], effort: float) -> list[Domain]:
     return domains[: max(round(len(domains) * effort), 1)]
-
-
-def _is_let_in(each: Bout, gate: Perceptron) -> bool:
-    return each.gate is None or gate(torch.tensor([each.gate]).numpy()).item() > -1
 
 
 def _of_played(model: Model, played: Iterator[Played]) -> Iterator[Bout]:
@@ -130,7 +134,7 @@ def _of_answers(model: Model, kb: KnowledgeBase, questions: list[GoldQuestion]) 
             yield _bout_of(gold.question, answerer, graph, partial(_overlaps, gold, graph))
 
 
-def _bout_of(text: str, answerer: Answerer, graph: Snapshot, is_right: "partial[bool]") -> Bout:
+def _bout_of(text: str, answerer: Answerer, graph: Snapshot, is_right: Callable[[Query], bool]) -> Bout:
     composition = Composition(answerer.search(text, graph), answerer.lexicon)
     found = bout(answerer, composition, is_right, _ONE_FACT_WEIGHT)[0]
     # One fact answers it, so a longer query that is right beside a wrong one-fact reading is only lucky.

@@ -10,15 +10,15 @@ from torch.nn import functional
 
 from kbqa.answering.answerer import Answerer
 from kbqa.composing.choices import Composition
-from kbqa.composing.contest import Contest
+from kbqa.composing.contest import Contest, Plain, with_gate
 from kbqa.composing.decoding import Decoded, decode
 from kbqa.composing.gate import gate_row
 from kbqa.embedding.word_vectors import Floats
 from kbqa.models.perceptron import Perceptron
 from kbqa.query.query import Query
-from kbqa.training.ranker import _fit as fit_perceptron
+from kbqa.training.ranker import fit_perceptron
 
-_GATE_RECALL = 0.985
+_GATE_RECALL = 0.96
 """The share of the questions that need the decoder which get it. The last few would cost all others time."""
 _NEVER = -1e4
 
@@ -31,6 +31,9 @@ class Bout(NamedTuple):
     """For each row."""
     weight: float
 
+    def logit(self, gate: Perceptron) -> float | None:
+        return gate(np.array([self.gate], np.float32)).item() if self.gate else None
+
     @property
     def needs_decoder(self) -> bool:
         return any(self.right) and not self.right[0]
@@ -41,7 +44,7 @@ def bout(
 ) -> tuple[Bout, list[Decoded]]:
     search = composition.search
     verdict, decoded = answerer.one_fact(search), decode(composition, answerer.composer.decoder)
-    plain = answerer.plain(search, verdict)
+    plain = Plain(verdict.rated[0].query, verdict.confidence) if verdict.rated else None
     contest = Contest(composition, decoded, plain)
     gate = verdict.ranking and gate_row(search, verdict.ranking, verdict.confidence, answerer.lexicon)
     right = [
@@ -71,9 +74,11 @@ def opened(gate: Perceptron, bouts: Sequence[Bout], only_wider: bool = False) ->
     return gate._replace(bias=gate.bias - np.float32(min(floor, 0) if only_wider else floor))
 
 
-def fit_chooser(bouts: Sequence[Bout], seed: int, base: Perceptron | None = None) -> Perceptron:
+def fit_chooser(
+    bouts: Sequence[Bout], gate: Perceptron, seed: int, base: Perceptron | None = None
+) -> Perceptron:
     """Maximises the chance of the right rows or, where there is none, of no row. It corrects `base`."""
-    rows = np.concatenate([each.rows for each in bouts])
+    rows = np.concatenate([with_gate(each.rows, each.logit(gate)) for each in bouts])
     offsets = base(rows) if base else np.zeros(len(rows), np.float32)
     firsts = np.cumsum([0, *(len(each.rows) for each in bouts[:-1])])
     offsets[firsts[[each.gate is None for each in bouts]]] = _NEVER

@@ -1,6 +1,7 @@
 """Fits the path decoder to replayed questions, and takes it to ONNX and back."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from random import Random
@@ -21,20 +22,25 @@ from kbqa.training.fitting import Run
 from kbqa.training.replays import Replay
 
 BATCH = 64
+_PATHS_A_SIZE = 48
 _NEVER = -1e4
 
 
 def fit_decoder(network: PathDecoder, replays: Sequence[Replay], run: Run, steps: int, rate: float) -> None:
-    by_length: dict[int, list[Replay]] = {}
+    by_size: dict[tuple[int, int], list[Replay]] = {}
     for replay in replays:
-        by_length.setdefault(len(replay.words), []).append(replay)
+        by_size.setdefault(_size(replay), []).append(replay)
 
     def loss_of(_: int, random: Random) -> Tensor:
-        # Questions of one length need no padding.
-        group = by_length[len(random.choice(replays).words)]
+        group = by_size[_size(random.choice(replays))]
         return _loss(network, random.sample(group, min(BATCH, len(group))), run.device) / BATCH
 
-    run.fit("decoder", network, loss_of, steps, {"": rate})
+    replace(run, may_halve=False).fit("decoder", network, loss_of, steps, {"": rate})
+
+
+def _size(replay: Replay) -> tuple[int, int]:
+    """Questions of one length need no padding, and one with hundreds of paths would slow all the others."""
+    return len(replay.words), (len(replay.vectors) // _PATHS_A_SIZE).bit_length()
 
 
 def _loss(network: PathDecoder, batch: list[Replay], device: torch.device) -> Tensor:

@@ -21,6 +21,8 @@ class Run:
     seed: int
     device: torch.device
     checkpoint_every: int = 250
+    may_halve: bool = True
+    """Whether to use 16 bits. A CPU compiles those kernels for each shape, so shapes must recur."""
 
     def fit(
         self,
@@ -43,7 +45,9 @@ class Run:
             share = min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * share
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self._has_bfloat16()):
+            with torch.autocast(
+                self.device.type, torch.bfloat16, enabled=self.may_halve and self._has_bfloat16()
+            ):
                 loss = loss_of(step, random)
             optimiser.zero_grad()
             torch.autograd.backward(loss)

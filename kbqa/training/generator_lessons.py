@@ -48,7 +48,7 @@ def masked_words(text: str, mention: tuple[int, int]) -> list[str]:
 
 def crowd_pairs(corpus: Corpus) -> list[Pair]:
     pairs = (
-        Pair(corpus._texts[each.paths[0]], Style.CROWD, masked_words(*each.question))
+        Pair(corpus.texts[each.paths[0]], Style.CROWD, masked_words(*each.question))
         for each in corpus.examples
     )
     return [pair for pair in pairs if _is_well_formed(pair.words)]

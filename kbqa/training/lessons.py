@@ -39,13 +39,13 @@ class Corpus:
 
     def __init__(self, examples: Sequence[Example], texts: Mapping[str, PathText], seed: int) -> None:
         self.examples = examples
-        self._texts = {**{reverse_name(name): text.reversed() for name, text in texts.items()}, **texts}
+        self.texts = {**{reverse_name(name): text.reversed() for name, text in texts.items()}, **texts}
         self._seed = seed
         self._epoch = (-1, 0)
         self._batches: list[list[Example]] = []
         self._by_source = defaultdict(list)
         for name in sorted({name for example in examples for name in example.paths}):
-            self._by_source[self._texts[name].source].append(name)
+            self._by_source[self.texts[name].source].append(name)
 
     def batch(self, number: int, size: int) -> list[Example]:
         size = min(size, len(self.examples))
@@ -66,10 +66,10 @@ class Corpus:
         examples = self.batch(number, size)
         names = list(dict.fromkeys(name for example in examples for name in example.paths))
         # The hardest wrong paths are the right one's reverse, and others from the same kind of subject.
-        siblings = [random.choice(self._by_source[self._texts[name].source]) for name in names]
+        siblings = [random.choice(self._by_source[self.texts[name].source]) for name in names]
         reverses = [reverse_name(name) for name in names]
         names += random.sample(siblings, len(names) // 5) + random.sample(reverses, len(names) // 4)
-        return Lesson(examples, {name: _thinned(self._texts[name], random) for name in names}, clean=False)
+        return Lesson(examples, {name: _thinned(self.texts[name], random) for name in names}, clean=False)
 
     def focused_lesson(self, number: int, size: int, random: Random) -> Lesson:
         """The wrong paths are those that the subjects really have, as they are when answering."""
@@ -77,7 +77,7 @@ class Corpus:
         names = dict.fromkeys(name for example in examples for name in example.paths)
         rivals = Counter(name for example in examples for name in example.offered if name not in names)
         chosen = [*names, *(name for name, _ in rivals.most_common(len(names) // 2))]
-        paths = {name: _thinned(self._texts[name], random) for name in chosen}
+        paths = {name: _thinned(self.texts[name], random) for name in chosen}
         return Lesson(examples, paths, clean=False, focused=True)
 
 

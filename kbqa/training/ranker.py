@@ -41,7 +41,7 @@ def fit_ranker(trials: Iterable[Trial], seed: int) -> Perceptron:
         return (weights * (everything / (rightly + 1e-9)).log()).sum() / weights.sum()
 
     # The priors stay out of the hidden layer, so that they add to the score as p(subject | ...) does.
-    return _fit(rows, loss, seed, linear_only=PRIORS, decay=4e-4)
+    return fit_perceptron(rows, loss, seed, linear_only=PRIORS, decay=4e-4)
 
 
 def fit_calibrator(trials: Iterable[Trial], ranker: Perceptron, seed: int) -> Perceptron:
@@ -57,10 +57,10 @@ def fit_calibrator(trials: Iterable[Trial], ranker: Perceptron, seed: int) -> Pe
     def loss(logits: Tensor) -> Tensor:
         return functional.binary_cross_entropy_with_logits(logits, target)
 
-    return _fit(torch.from_numpy(np.array(rows, np.float32)), loss, seed, linear_only=0, decay=5e-4)
+    return fit_perceptron(torch.from_numpy(np.array(rows, np.float32)), loss, seed, linear_only=0, decay=5e-4)
 
 
-def _fit(
+def fit_perceptron(
     rows: Tensor, loss: Callable[[Tensor], Tensor], seed: int, linear_only: int, decay: float
 ) -> Perceptron:
     """Several small networks are fitted apart, and averaged into one wide one."""

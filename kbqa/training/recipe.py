@@ -1,4 +1,4 @@
-"""Trains a whole model from public data: the networks, then the ranker and the calibrator."""
+"""Trains a whole model from public data: the networks, and then the parts that build on them."""
 
 import hashlib
 import shutil
@@ -13,12 +13,15 @@ from rich.console import Console
 from kbqa.embedding.tokeniser import Tokeniser
 from kbqa.errors import InputError
 from kbqa.models import onnx_files
+from kbqa.models.generator_inputs import Lexicon
 from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks, commonness
 from kbqa.training import base_model
+from kbqa.training.composer import fit_composer, train_decoder
 from kbqa.training.corpora import Corpora, Loader
 from kbqa.training.distilling import distil
 from kbqa.training.domains import held_back_domains, training_domains
 from kbqa.training.fitting import Run
+from kbqa.training.generating import train_generator
 from kbqa.training.lessons import everyday_texts
 from kbqa.training.losses import Losses
 from kbqa.training.networks import NetworkTrainer
@@ -51,6 +54,7 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
     (work / "model.json").write_text(manifest.model_dump_json())
     _train_student(settings, corpora, run, work)
     fit_heads(corpora, work, work / "graphs", settings)
+    _train_composer_and_generator(settings, corpora, run, work)
     # The manifest moves last, so that a folder which has one is whole.
     for path in sorted(work.glob("*.*"), key=lambda path: path.name == "model.json"):
         path.replace(out / path.name)
@@ -110,6 +114,16 @@ def _train_student(settings: Settings, corpora: Corpora, run: Run, work: Path) -
     questions = VariedQuestions(real, training_domains(), Tokeniser(work / "tokeniser.json"))
     student = distil(work, questions.marked, run, steps=max(round(_STUDENT_STEPS * settings.effort), 2))
     onnx_files.export(student, work / "student.onnx")
+
+
+def _train_composer_and_generator(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
+    networks, graphs = Networks(work), work / "graphs"
+    Console(stderr=True, log_path=False).log("Composing harder questions")
+    decoder = train_decoder(networks, corpora, run, graphs, settings.effort)
+    fit_composer(work, decoder, corpora, graphs, settings.seed, settings.effort)
+    real = [each for each in (corpora.simple_questions, corpora.wikidata) if each]
+    lexicon = Lexicon(networks.tokeniser, networks.words)
+    train_generator(run, lexicon, real, training_domains(), settings.effort, work)
 
 
 def _manifest(settings: Settings, corpora: Corpora, work: Path) -> Manifest:

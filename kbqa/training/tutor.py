@@ -4,7 +4,7 @@ It searches for the likeliest query that gives a question's answers, and learns 
 takes more questions, which the rounds before have made quicker to search.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -68,7 +68,7 @@ class Tutor:
             self._search(gold)
         self._fit()
         gate = opened(self._answerer.composer.gate, bouts, only_wider=True)
-        chooser = fit_chooser(bouts, 0, self._shipped.chooser) if bouts else self._shipped.chooser
+        chooser = fit_chooser(bouts, gate, 0, self._shipped.chooser) if bouts else self._shipped.chooser
         self._answerer.composer = Composer(exported(self._network), gate, chooser)
         return self._answerer.composer
 
@@ -103,6 +103,6 @@ def _is_right(gold: GoldQuestion, graph: Snapshot, query: Query) -> bool:
     return bool(gold.answers) and overlap(query, gold.answers, graph) == 1
 
 
-def _first_right(decoded: list[Decoded], is_right: "partial[bool]") -> Draft | None:
+def _first_right(decoded: list[Decoded], is_right: Callable[[Query], bool]) -> Draft | None:
     drafts = (draft for _, draft in decoded if draft.moves[-1] is not Move.UNSUPPORTED)
     return next((draft for draft in drafts if is_right(draft.query())), None)

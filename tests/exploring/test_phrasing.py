@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbqa.phrasing import clause, clause_about_object, noun_phrase, sentences
+from kbqa.phrasing import clause, clause_about_object, noun_phrase, relative_clause, sentences
 
 
 @pytest.mark.parametrize(
@@ -33,22 +33,21 @@ def test_a_fact_reads_as_english(label, objects, expected):
 
 
 @pytest.mark.parametrize(
-    ("label", "forward", "backward"),
+    ("label", "phrase", "relative"),
     [
-        ("director", "the director of A", "what A is the director of"),
-        ("cast member", "the cast member of A", "what A is a cast member of"),
-        ("capital of", "what A is the capital of", "the capital of A"),
-        ("located in", "what A is located in", "what is located in A"),
-        ("Born", "when A was born", "who was born in A"),
+        ("director", "the director of A", "whose director is A"),
+        ("capital of", "what A is the capital of", "that is the capital of A"),
+        ("located in", "what A is located in", "that is located in A"),
+        ("Born", "when A was born", "that was born in A"),
         (
             "applies to jurisdiction",
             "the jurisdiction that A applies to",
-            "what applies to the jurisdiction A",
+            "that applies to the jurisdiction A",
         ),
     ],
 )
-def test_a_step_reads_as_a_noun_phrase(label, forward, backward):
-    assert (noun_phrase(label, True, "A"), noun_phrase(label, False, "A")) == (forward, backward)
+def test_a_step_reads_as_a_noun_phrase_and_as_a_relative_clause(label, phrase, relative):
+    assert (noun_phrase(label, "A"), relative_clause(label, True, "A")) == (phrase, relative)
 
 
 def test_a_verb_agrees_with_several_subjects():
@@ -68,4 +67,5 @@ WORDS = st.sampled_from(["is", "has", "of", "by", "the", "born", "year", "used",
 def test_any_label_keeps_the_names(label, forward):
     for text in (clause("Ann", label, ["Bo", "Cy"]), clause_about_object(["Bo", "Cy"], label, "Ann")):
         assert all(name in text for name in ("Ann", "Bo", "Cy"))
-    assert "Ann" in noun_phrase(label, forward, "Ann")
+    assert "Ann" in noun_phrase(label, "Ann")
+    assert "Ann" in relative_clause(label, forward, "Ann")
