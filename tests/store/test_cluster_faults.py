@@ -1,8 +1,11 @@
 """The cluster store when the cluster, the network or a writer fails."""
 
 import json
+import subprocess
+import sys
 import time
 from contextlib import closing
+from threading import Event
 from urllib.request import Request, urlopen
 
 import pytest
@@ -69,6 +72,21 @@ def test_an_outage_is_never_an_empty_result_and_ends_by_itself(relay, store):
         relay.answer = relay.forward
         assert found(graph, "alien") == ["Alien"]
     assert store.write(batches(BOOK)).total == 2
+
+
+def test_an_outage_does_not_fill_the_servers_log(relay):
+    relay.answer = lambda _: None
+    script = """if True:
+        import logging, sys
+        from kbqa import errors, store
+        from kbqa_api.server import logs, settings
+        logs.start_logging(settings.Settings())
+        try:
+            store.open_store(sys.argv[1]).records("")
+        except errors.StoreUnavailable:
+            logging.getLogger("kbqa_api").warning("unavailable")"""
+    log = subprocess.run([sys.executable, "-c", script, relay.location], capture_output=True, check=True)
+    assert [json.loads(line)["event"] for line in log.stderr.splitlines()] == ["unavailable"]
 
 
 def test_a_search_that_misses_a_shard_fails(relay, store):
@@ -155,6 +173,54 @@ def test_a_running_writer_keeps_its_lock(location):
         assert store.write(meanwhile()).total == 1
 
 
+@pytest.mark.parametrize("goes_through", [False, True])
+def test_a_lock_is_renewed_again_after_a_failed_renewal(relay, location, goes_through):
+    refused, renewed = [], Event()
+
+    def blocking_one_renewal(request):
+        if request.method != "PUT" or "/_doc/lock" not in request.path:
+            return relay.forward(request)
+        if not refused:
+            refused.append(goes_through and relay.forward(request))
+            return 403, {"error": {"type": "cluster_block_exception"}}
+        status, reply = relay.forward(request)
+        if status == 200:
+            renewed.set()
+        return status, reply
+
+    def meanwhile():
+        relay.answer = blocking_one_renewal
+        assert renewed.wait(10)
+        yield from batches(FILM)
+
+    with closing(ElasticStore(relay.location, settings=ClusterSettings(lock_seconds=1))) as store:
+        assert store.write(meanwhile()).total == 1
+    assert call("GET", f"{location}/_doc/lock")["_source"]["expires"] == 0
+
+
+@pytest.mark.parametrize("goes_through", [False, True])
+@pytest.mark.parametrize(("mode", "expected"), [("add", ["Alien", "Dune"]), ("replace", ["Dune"])])
+def test_a_write_outlasts_a_blip_at_each_request_once_its_input_is_read(
+    relay, store, mode, expected, goes_through
+):
+    def failing_twice(request):
+        """A question would give up. A bulk is spared, as it shares its attempts with a check."""
+        if request.items or relay.requests.count(request) % 3 == 0:
+            return relay.forward(request)
+        if goes_through:
+            relay.forward(request)
+        return 503, {"error": {"type": "blip"}}
+
+    def then_blips():
+        yield from batches(BOOK)
+        relay.requests.clear()
+        relay.answer = failing_twice
+
+    store.write(then_blips(), mode)
+    relay.answer = relay.forward
+    assert subjects(store) == expected
+
+
 def test_a_writer_whose_lock_has_expired_cannot_publish(location):
     def stalled():
         call("PUT", f"{location}/_doc/lock", {"expires": time.time() - 1})
@@ -185,6 +251,26 @@ def test_what_is_past_its_grace_is_swept_and_a_late_reader_is_told(location, mod
     call("POST", f"{location}*/_refresh")
     assert call("GET", f"{location.rpartition('/')[0]}/{index}/_count?q=until:*")["count"] == 0
     assert call("GET", f"{location}/_count?q=type:chunk")["count"] == 1
+
+
+@pytest.mark.parametrize(("method", "path"), [("DELETE", ".graph-"), ("GET", "/_alias")])
+def test_a_failed_sweep_is_left_to_a_later_write(relay, location, caplog, method, path):
+    def refusing(request):
+        is_refused = request.method == method and path in request.path
+        return (400, {"error": {"type": "snapshot_in_progress"}}) if is_refused else relay.forward(request)
+
+    def write(triples, mode):
+        with closing(ElasticStore(relay.location, settings=ClusterSettings(grace_seconds=0))) as store:
+            store.write(batches(triples), mode)
+            return subjects(store), len(call("GET", f"{location}.*/_alias"))
+
+    relay.answer = refusing
+    write(FILM, "replace")
+    write(BOOK, "replace")
+    assert write(FILM, "add") == (["Alien", "Dune"], 2)
+    assert "snapshot_in_progress" in caplog.text
+    relay.answer = relay.forward
+    assert write(FILM, "remove") == (["Dune"], 1)
 
 
 def test_a_lasting_process_sweeps_without_another_write(location):

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbqa import KnowledgeBase
+from kbqa.errors import InputError
 from kbqa.store import open_store
 from kbqa.store.elastic.cache import Cache
 from kbqa_ingest import load
@@ -78,6 +79,30 @@ def test_crowded_steps_read_like_the_embedded_stores(new_cluster_location, tmp_p
         assert [each["settings"]["index"]["number_of_shards"] for each in json.load(reply).values()] == ["2"]
 
 
+def test_many_crowds_give_each_fact_once_in_bounded_requests(new_cluster_location, monkeypatch):
+    for limit, value in [
+        ("crowds.MAX_LISTED", 2),
+        ("sink.MAX_LISTED", 2),
+        ("revision.TERMS_A_SEARCH", 1),
+        ("client._SEARCHES_A_REQUEST", 15),
+    ]:
+        monkeypatch.setattr(f"kbqa.store.elastic.{limit}", value)
+    triples = list(product(["Ada", "Bo", "Cy"], ["owns"], [f"Ship_{n}" for n in range(30)]))
+
+    def most_searches():
+        return max(request.body.count(b"\n") // 2 for request in relay.requests if "_msearch" in request.path)
+
+    with Relay(new_cluster_location()) as relay, closing(open_store(relay.location)) as store:
+        store.write(batches(triples))
+        with store.snapshot() as graph:
+            assert len(graph.nodes(range(100))) == 33
+            assert most_searches() == 10  # each may bring a whole page
+            assert len(list(stored(graph))) == len(graph.pairs(step(graph, "owns"), None, 1000)) == 90
+            ships = graph.named_with([["ship", str(n)] for n in range(30)], 1)
+            assert [match.name for (match,) in ships] == [f"Ship {n}" for n in range(30)]
+            assert most_searches() == 15
+
+
 @pytest.fixture(scope="module")
 def crowd(new_cluster_location):
     """More namesakes, and more neighbours of a hub, than one search can return."""
@@ -95,6 +120,19 @@ def test_reads_go_past_ten_thousand_hits(crowd):
         assert ([node.term.text for node in nodes], total) == (["_:twin10100", "_:twin10101"], CROWD)
         assert len(set(graph.pairs(members, [human], 20_000))) == CROWD
         assert len(set(stored(graph))) == graph.info().triples
+
+
+def test_a_far_offset_is_refused_or_empty_without_paging(crowd, monkeypatch):
+    monkeypatch.setattr("kbqa.store.elastic.walk._MAX_OFFSET", 10_000)
+    relay, store = crowd
+    with store.snapshot() as graph:
+        human, members = key(graph, "Human"), step(graph, "^is")
+        assert len(graph.follow([human], [members], 1, offset=10_000).nodes) == 1
+        relay.requests.clear()
+        with pytest.raises(InputError, match="at most 10,000"):
+            graph.follow([human], [members], 1, offset=10_001)
+        assert graph.follow([human], [members], 1, offset=10**9) == ([], CROWD, {})
+        assert len(relay.requests) == 2
 
 
 def test_a_small_change_to_a_hub_writes_a_few_small_documents(crowd):

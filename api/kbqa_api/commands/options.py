@@ -6,7 +6,13 @@ from typing import Annotated
 import typer
 
 KbOption = Annotated[
-    str, typer.Option("--kb", envvar="KBQA_KB", metavar="KB", help="The knowledge base's folder.")
+    str,
+    typer.Option(
+        "--kb",
+        envvar="KBQA_KB",
+        metavar="KB",
+        help="The knowledge base's folder, or its URL in a cluster: http://HOST:9200/NAME.",
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ModelOption = Annotated[

@@ -25,6 +25,8 @@ def start_logging(settings: Settings) -> None:
     # Other libraries' lower levels tell of URLs and bodies.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    # In an outage it warns of each request, with a traceback.
+    logging.getLogger("elastic_transport").setLevel(logging.ERROR)
     logging.getLogger("kbqa_api").setLevel(settings.log_level.upper())
     handler.setLevel(settings.log_level.upper())
 

@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from elastic_transport import NodeConfig, TlsError, Transport, TransportError
@@ -19,6 +20,8 @@ _Result = TypeVar("_Result")
 
 PAGE = 10_000
 """The most hits that a search may ask for."""
+_SEARCHES_A_REQUEST = 100
+_HITS_A_REQUEST = 10 * PAGE
 _CONNECTIONS = 64
 _WRITE_TIMEOUT = 120.0
 _READ_PAUSES = (0.1,)
@@ -78,15 +81,16 @@ class Cluster:
             raise self.unavailable("its reply is not JSON")
         return {**reply, "_status": meta.status}
 
-    def search(self, index: str, bodies: Sequence[Json]) -> list[Json]:
-        """The `hits` of each search, in one round trip. Each has heard from every shard."""
-        lines = "".join(f"{{}}\n{to_json(body)}\n" for body in bodies)
+    def search(self, index: str, bodies: Sequence[Json], is_patient: bool = False) -> list[Json]:
+        """The `hits` of each search, in one round trip unless they are many. Each heard from every shard."""
 
-        def attempt() -> list[Json]:
+        def attempt(some: list[Json]) -> list[Json]:
+            lines = "".join(f"{{}}\n{to_json(body)}\n" for body in some)
             replies = self.call("POST", f"/{index}/_msearch", lines)["responses"]
             return [self._whole(reply)["hits"] for reply in replies]
 
-        return patiently(attempt, _READ_PAUSES)
+        pauses = WRITE_PAUSES if is_patient else _READ_PAUSES
+        return [hits for some in _requests(bodies) for hits in patiently(partial(attempt, some), pauses)]
 
     def scan(self, index: str, body: Json) -> Iterator[Json]:
         """Every hit of a search whose sort has no ties."""
@@ -102,7 +106,8 @@ class Cluster:
         replicas = self.settings.replicas
         copies = {"auto_expand_replicas": "0-1"} if replicas is None else {"number_of_replicas": replicas}
         body = {"settings": {**settings, **copies}, "mappings": {"dynamic": False, **mappings}}
-        reply = self.call("PUT", f"/{index}", body, allow=[400], is_slow=True)
+        reply = patiently(partial(self.call, "PUT", f"/{index}", body, allow=[400], is_slow=True))
+        # It may exist through an attempt whose reply was lost.
         if reply["_status"] == 400 and error_type(reply.get("error")) != "resource_already_exists_exception":
             raise self.failure(400, reply.get("error"))
 
@@ -140,6 +145,18 @@ class Cluster:
         if reply["timed_out"] or shards["failed"] or not 0 < shards["total"] == shards["successful"]:
             raise self.unavailable("not every shard answered")
         return reply
+
+
+def _requests(bodies: Sequence[Json]) -> Iterator[list[Json]]:
+    """The cluster holds all of a request's searches and hits in memory at once."""
+    some: list[Json] = []
+    for body in bodies:
+        if len(some) == _SEARCHES_A_REQUEST or sum(each["size"] for each in (*some, body)) > _HITS_A_REQUEST:
+            yield some
+            some = []
+        some.append(body)
+    if some:
+        yield some
 
 
 def patiently(attempt: Callable[[], _Result], pauses: Sequence[float] = ()) -> _Result:

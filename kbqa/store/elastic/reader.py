@@ -7,7 +7,7 @@ from kbqa.store.coding import term_hash
 from kbqa.store.elastic.ahead import ReadAhead, Start
 from kbqa.store.elastic.client import PAGE, Json
 from kbqa.store.elastic.documents import KEY_BITS, KEY_MASK, NodeDoc, having_step, link_of
-from kbqa.store.elastic.revision import Hits, Revision, Search, by_terms
+from kbqa.store.elastic.revision import Hits, Revision, Search, by_terms, in_batches
 
 _STREAMED_NODES = 2000
 
@@ -79,10 +79,11 @@ class Reader:
             yield from ((doc.key, code, target) for target in known or doc.targets(code))
             if known is None:
                 crowds[doc.key, code] = doc
-        for search in _holders(crowds):
-            for doc in self.docs_in(self.run([search])):
+        # A holder may come back for several batches, so it counts only for the starts of each.
+        for batch in map(set, in_batches(crowds)):
+            for doc in self.docs_in(self.run(_holders(batch))):
                 for key, code in _starts_leading_to(doc):
-                    if (key, code) in crowds and not crowds[key, code].has_link(code, doc.key):
+                    if (key, code) in batch and not crowds[key, code].has_link(code, doc.key):
                         yield key, code, doc.key
 
     def whole_facts(

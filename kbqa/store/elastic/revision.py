@@ -38,8 +38,9 @@ class Hits(NamedTuple):
 
 
 class Revision:
-    def __init__(self, cluster: Cluster, state: State) -> None:
-        self.state, self._cluster = state, cluster
+    def __init__(self, cluster: Cluster, state: State, is_patient: bool = False) -> None:
+        """A writer's searches are patient, since a failure would discard its work."""
+        self.state, self._cluster, self._is_patient = state, cluster, is_patient
         capacity = cluster.settings.cache_mb * 1e6
         self.nodes: Cache[int, NodeDoc] = Cache(capacity * _NODES_SHARE)
         self.results: Cache[Hashable, Any] = Cache(capacity * (1 - _NODES_SHARE))
@@ -50,8 +51,8 @@ class Revision:
         ]
 
     def run(self, searches: Sequence[Search]) -> list[Hits]:
-        """The first page of each, in one round trip."""
-        replies = self._cluster.search(self.state.index, list(map(self._body, searches)))
+        """The first page of each."""
+        replies = self._cluster.search(self.state.index, list(map(self._body, searches)), self._is_patient)
         return [
             Hits(search, reply["hits"], reply["total"]["value"] if search.counts else 0)
             for search, reply in zip(searches, replies, strict=True)

@@ -56,7 +56,7 @@ class ElasticSession(WriteSession):
         self._is_empty = True
 
     def _apply(self, change: Change) -> WriteReport:
-        before = Reader(Revision(self._cluster, self._draft.model_copy(deep=True)))
+        before = Reader(Revision(self._cluster, self._draft.model_copy(deep=True), is_patient=True))
         with TemporaryDirectory(prefix="kbqa-") as scratch, closing(Stage(Path(scratch))) as stage:
             update = Update(change, ElasticStored(before), stage)
             report = update.prepare()

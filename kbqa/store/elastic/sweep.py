@@ -1,9 +1,13 @@
 """Deletes what neither the current state needs, nor a past one within its grace period."""
 
+import logging
 import re
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from kbqa.errors import StoreBusy, StoreError
 from kbqa.store.elastic.client import Json
 from kbqa.store.elastic.control import Control
 from kbqa.store.elastic.documents import ended_by
@@ -18,6 +22,22 @@ def new_generation(name: str, turn: Turn) -> str:
 
 
 def sweep(control: Control, turn: Turn) -> None:
+    """Raises only StoreBusy. What cannot be deleted now is left to a later sweep."""
+    with _put_off_on_failure():
+        _delete_unneeded(control, turn)
+
+
+@contextmanager
+def _put_off_on_failure() -> Iterator[None]:
+    try:
+        yield
+    except StoreBusy:
+        raise
+    except StoreError as error:
+        logging.getLogger(__name__).warning("Superseded data is left for a later write to delete. %s", error)
+
+
+def _delete_unneeded(control: Control, turn: Turn) -> None:
     """What later turns have made is left alone, in case this writer has lost the lock."""
     cluster = control.cluster
     cluster.refresh(cluster.name)
@@ -34,7 +54,8 @@ def sweep(control: Control, turn: Turn) -> None:
     control.delete([hit["_id"] for hit in unused if hit["_source"]["turn"] <= turn.number])
     for index in cluster.call("GET", f"/{cluster.name}.graph-*/_alias"):
         if (match := _GENERATION.fullmatch(index)) and index not in indices and int(match[1]) <= turn.number:
-            cluster.call("DELETE", f"/{index}", allow=[404], is_slow=True)
+            with _put_off_on_failure():  # refused while a backup of this index is being taken
+                cluster.call("DELETE", f"/{index}", allow=[404], is_slow=True)
     if turn.state and any(state.index == turn.state.index for state in expired):
         oldest = min(state.revision for state in needed if state.index == turn.state.index)
         query = _unreadable(oldest, turn.state.abandoned)

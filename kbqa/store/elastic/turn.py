@@ -4,12 +4,15 @@ The lock only spares writers from working in vain. What makes a write safe is th
 rewriting the manifest, so a writer that has lost the lock can no longer publish, whatever the clocks say.
 """
 
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Event, Thread
 
 from kbqa.errors import StoreBusy, StoreError
+from kbqa.store.elastic.client import patiently
 from kbqa.store.elastic.control import Control, Stamp
 from kbqa.store.elastic.manifest import MANIFEST, State, read_manifest
 
@@ -44,7 +47,7 @@ class Turn:
         self._save()
 
     def publish(self, state: State) -> None:
-        self.confirm()
+        patiently(self.confirm)
         if old := self.state:
             past = {"state": old.model_dump(), "expires": time.time() + old.grace_seconds}
             self._control.put(old.past_id, {"type": "past", "name": old.past_id, **past})
@@ -67,27 +70,31 @@ class _Lease:
     def __init__(self, control: Control) -> None:
         self._control = control
         self._seconds = control.cluster.settings.lock_seconds
-        self._stamp: Stamp | None = None
+        self._owner = secrets.token_hex(8)
         self.done = Event()
 
     def take(self) -> bool:
         held = self._control.get(_LOCK)
         if held and held.source["expires"] > time.time():
             return False
-        self._stamp = held.stamp if held else None
-        return self._extend(self._seconds)
+        return self._write(self._seconds, held.stamp if held else None)
 
     def keep(self) -> None:
         """Renew until done, and then release."""
-        with suppress(StoreError):
-            while not self.done.wait(self._seconds / _RENEWALS_PER_LEASE):
-                if not self._extend(self._seconds):
-                    return
-            self._extend(0)
+        while not self.done.wait(self._seconds / _RENEWALS_PER_LEASE):
+            self._extend(self._seconds)
+        self._extend(0)
 
-    def _extend(self, seconds: float) -> bool:
-        self._stamp = self._control.swap(_LOCK, {"expires": seconds and time.time() + seconds}, self._stamp)
-        return self._stamp is not None
+    def _extend(self, seconds: float) -> None:
+        """The lock is read afresh, since a renewal that failed may have gone through."""
+        with suppress(StoreError):
+            held = patiently(partial(self._control.get, _LOCK))
+            if held and held.source.get("owner") == self._owner:
+                self._write(seconds, held.stamp)
+
+    def _write(self, seconds: float, old: Stamp | None) -> bool:
+        lock = {"owner": self._owner, "expires": seconds and time.time() + seconds}
+        return self._control.swap(_LOCK, lock, old) is not None
 
 
 @contextmanager

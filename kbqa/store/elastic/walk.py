@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from itertools import islice
 
+from kbqa.errors import QuestionError
 from kbqa.store.catalog import Catalog
 from kbqa.store.coding import step_code
 from kbqa.store.elastic.client import PAGE, Json
@@ -14,6 +15,8 @@ from kbqa.store.reading import KINDS, MAX_MEDIATORS, MAX_ROUTES, Route, onward_s
 
 _FEW_ENDS = 300
 """Up to this many ends are all fetched, and sorted here."""
+_MAX_OFFSET = 10 * PAGE
+"""The way to a page takes a round trip for each PAGE ends before it."""
 _IS_MEDIATOR: Json = {"term": {"kind": int(NodeKind.MEDIATOR)}}
 _BY_RANK: Sequence[Json | str] = ({"prominence": "desc"}, "head", "key")
 
@@ -105,6 +108,13 @@ class Walker:
         is_near = offset <= _FEW_ENDS  # the documents of a long way to the page are not worth their cost
         search = Search(filters, _BY_RANK, min(PAGE, offset + limit + 1), counts=True, has_source=is_near)
         (first,) = self._reader.run([search], reads_ahead=True)
+        if offset >= first.total:
+            return [], offset, first.total
+        if offset > _MAX_OFFSET:
+            raise QuestionError(
+                f"In a cluster, offset can skip at most {_MAX_OFFSET:,} of one relation's facts. "
+                "Ask a narrower question, or get them all with `kbqa export`."
+            )
         kept: list[int] = []
         skipped, tie = 0, None
         for place, hit in enumerate(islice(self._reader.hits_in(first), first.total)):
