@@ -2,13 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format install install-dev
+.PHONY: demo test bench lint format install install-dev
 
 demo: install
 	$(BIN)/kbqa demo
 
 test: install-dev
 	$(BIN)/pytest
+
+bench: install-dev
+	$(if $(DATA),,$(error Name the data folder: make bench DATA=DIR))
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	PYTHONPATH=benchmarks $(BIN)/python -m peers $(DATA) $(if $(ONLY),--only $(ONLY))
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 """The shipped model on graphs with question files, with no training on them.
 
 python benchmarks/accuracy.py DATA/nobel DATA/wiki27k ...    each folder holds a graph and dev.jsonl
-python benchmarks/accuracy.py benchmarks/fresh/*.jsonl       each file has a graph of its name beside it
+python benchmarks/accuracy.py benchmarks/fresh/*s.jsonl      each file has a graph of its name beside it
 """
 
 import argparse

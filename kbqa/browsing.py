@@ -133,7 +133,7 @@ def _matches(graph: Snapshot, words: list[str], limit: int) -> Iterator[tuple[Na
     for found in partial:
         yield found, "partial"
     if all(found.kind == NodeKind.VALUE for found in (*exact, *partial)):
-        for near in near_names(words, graph, correct=True):
+        for near in near_names([(words, True)], graph)[0]:
             yield near.found, "mistyped" if near.mistyped else "partial"
 
 

@@ -68,8 +68,14 @@ class KnowledgeBase:
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         limit: int = DEFAULT_LIMIT,
     ) -> list[Reply]:
-        """The replies that `ask` gives, in order."""
-        return [self.ask(question, min_confidence=min_confidence, limit=limit) for question in questions]
+        """The replies that `ask` gives, in order, all from one state of the graph."""
+        from kbqa.answering.answerer import Request
+
+        for question in questions:
+            _check(question, min_confidence, limit, 0)
+        with self.store.snapshot() as graph:
+            answerer, request = self.answerer(graph), Request(min_confidence, limit)
+            return [answerer.reply(question, graph, request) for question in questions]
 
     def warm_up(self) -> None:
         """Load the model and read the graph's relations, which the first questions would otherwise do."""

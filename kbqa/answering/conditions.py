@@ -7,8 +7,8 @@ from kbqa import names
 from kbqa.answering.readings import Reading, Search
 from kbqa.linking.english import EMPTY_WORDS, stem
 from kbqa.linking.links import Link
-from kbqa.query.execution import execute, leaving
-from kbqa.query.query import Operation, Path, Verb
+from kbqa.query.execution import leaving
+from kbqa.query.query import Operation, Path, Verb, reverse
 from kbqa.store.protocol import Step
 
 MAX_FILTERED = 20_000
@@ -44,7 +44,7 @@ def _with_description(search: Search, reading: Reading) -> Reading:
         return reading
     if any(stem(noun) in stems for stems in (*reading.profile.wordings, reading.profile.target_type)):
         return reading
-    answers = [each.node.key for each in execute(reading.query, search.graph).found]
+    answers = sorted(search.answers(reading.query))
     details = search.graph.details(answers).values()
     fitting = [each for each in details if each.description and _head_noun(each.description.text) == noun]
     if len(fitting) != 1 or len(answers) == 1:
@@ -86,8 +86,10 @@ def _on_mediator(search: Search, reading: Reading, other: Link) -> Operation | N
 
 
 def _on_answers(search: Search, reading: Reading, other: Link) -> Operation | None:
-    path = _joining(search, other, [each.node.key for each in execute(reading.query, search.graph).found])
-    return Operation(Verb.WITH, path, other.nodes) if path else None
+    path = _joining(search, other, sorted(search.answers(reading.query)))
+    # In "born in Oslo and died in Oslo", the second name must not pass for a repeat of the first.
+    is_repeat = (reverse(path), other.nodes) == (reading.query.path, reading.query.anchors)
+    return Operation(Verb.WITH, path, other.nodes) if path and not is_repeat else None
 
 
 def _joining(search: Search, other: Link, nodes: list[int]) -> Path:

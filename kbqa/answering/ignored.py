@@ -13,16 +13,44 @@ from kbqa.values import ValueKind
 def ignored_words(best: Reading, features: Features, unexplained: list[int]) -> list[Span]:
     """Negations, numbers, comparisons, and superlatives over a list."""
     words, span = features.search.question.words, best.link.span
+
+    def is_bound(at: int) -> bool:
+        return at + 1 == span.start and words[span.start][0].isdigit()  # after 2020
+
     places = [
         at
         for at in unexplained
         if words[at] in english.NEGATIONS
         or words[at][0].isdigit()
         or (at == span.stop and english.is_number(words[at]))  # Rocky V
-        or (english.compares(words[at]) and (best.facts > 1 or words[at] == "than"))
+        or (english.compares(words[at]) and (best.facts > 1 or words[at] == "than" or is_bound(at)))
     ]
     contractions = [at - 1 for at in range(1, len(words)) if words[at] == "t" and words[at - 1].endswith("n")]
-    return [Span(at, at + 1) for at in (*places, *contractions) if at not in span.places]
+    spans = [Span(at, at + 1) for at in (*places, *contractions) if at not in span.places]
+    return spans + _ranking_in_name(best, features) + _of_many(best, features)
+
+
+def _ranking_in_name(best: Reading, features: Features) -> list[Span]:
+    """In "the most awards", the words happen to be part of the Most Valuable Player Award's name."""
+    words, start = features.search.question.words, best.link.span.start
+    first = range(max(start - 1, 1), min(start + 2, len(words))) if best.link.match >= Match.PART else ()
+    plain = (at for at in first if at not in features.capitalised and words[at - 1] == "the")
+    return [Span(at, at + 1) for at in plain if words[at] in ("most", "fewest", "least")]
+
+
+def _of_many(best: Reading, features: Features) -> list[Span]:
+    """In "the population of the cities in X", the value that is asked for is not X's own."""
+    search, words = features.search, features.search.question.words
+    if not best.misses_type or best.profile.target_kind == ValueKind.THING:
+        return []
+    return [
+        other.span
+        for other in search.others(best.link.span)
+        if other.match == Match.INFLECTED
+        and "of" in words[max(other.span.start - 3, 0) : other.span.start]
+        and words[other.span.start - 1] in ("the", "all")
+        and not search.paths.type_steps.isdisjoint(search.steps_of(other))
+    ][:1]
 
 
 def ignored_name(best: Reading, features: Features, unused: list[Link]) -> list[Span]:

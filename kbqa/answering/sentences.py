@@ -13,6 +13,7 @@ _MAX_LISTED = 5
 _ANYTHING = "anything"
 _AMOUNTS = dict(zip(COMPARISONS, ("more than", "less than", "at least", "at most"), strict=True))
 _TIMES = dict(zip(COMPARISONS, ("after", "before", "no earlier than", "no later than"), strict=True))
+_BY_COUNT = {Verb.HIGHEST: "the most", Verb.LOWEST: "the fewest", Verb.ABOVE: "more", Verb.BELOW: "fewer"}
 _SUMMARIES = {Ending.COUNT: "to count", Ending.SUM: "for the sum of", Ending.MEAN: "for the mean of"}
 
 
@@ -104,19 +105,16 @@ class Teller:
             return f"{'other than' if is_denied else 'that is'} {name}"
         if verb in (Verb.WITH, Verb.WITHOUT, Verb.THROUGH):
             return self._having(path, name or "something", is_denied)
-        is_time = self._schema.target(path[-1]).kind >= ValueKind.YEAR and not operation.by_count
+        if operation.by_count:
+            amount = f"{_AMOUNTS[verb]} {operation.bound}" if operation.bound else _BY_COUNT[verb]
+            other = f" than {name}" if name else ""
+            return f'with {amount} "{self._label(path)[0]}" facts{other}'
+        is_time = self._schema.target(path[-1]).kind >= ValueKind.YEAR
         if verb in COMPARISONS:
-            bound = operation.bound or (f"{name} has" if operation.by_count else f"that of {name}")
+            bound = operation.bound or f"that of {name}"
             return self._having(path, f"{(_TIMES if is_time else _AMOUNTS)[verb]} {bound}")
-        words = (
-            ("most", "fewest")
-            if operation.by_count
-            else ("latest", "earliest")
-            if is_time
-            else ("highest", "lowest")
-        )
-        extreme = f"the {words[verb is Verb.LOWEST]}"
-        return self._having(path, f"{extreme} things" if operation.by_count else extreme)
+        words = ("latest", "earliest") if is_time else ("highest", "lowest")
+        return self._having(path, f"the {words[verb is Verb.LOWEST]}")
 
     def _label(self, path: Path) -> tuple[str, bool]:
         """Across a mediator: the step that leaves it, unless that only says "value"."""

@@ -9,11 +9,12 @@ from kbqa.composing.moves import Mention, Move
 from kbqa.linking.links import Link
 from kbqa.linking.question import Span
 from kbqa.models.perceptron import Perceptron
-from kbqa.query.query import Query
+from kbqa.query.query import Ending, Query, Verb
 
 _MAX_ALTERNATIVES = 5
 _MIN_ALTERNATIVE_SHARE = 0.03
 _IGNORING_FACTOR = 0.2
+_OWN_SHARE, _SURE_WALK = 0.75, 0.3
 
 
 class Rated(NamedTuple):
@@ -64,9 +65,7 @@ def contested(plain: Verdict, contest: Contest, mentions: list[Mention], chooser
         composed.append(_composed(chance, entrant, mentions))
     composed.sort(key=lambda each: -each.confidence)
     simple = [each._replace(confidence=each.confidence * (1 - against)) for each in plain.rated]
-    is_composed = bool(composed) and (
-        not simple or composed[0].confidence > max(of_plain, simple[0].confidence)
-    )
+    is_composed = bool(composed) and (not simple or _displaces(composed[0], of_plain, plain.confidence))
     # Of two readings with the same answers, one is enough.
     if is_composed:
         first, simple = composed.pop(0), simple[any(each.agrees for each in contest.entrants) :]
@@ -80,6 +79,14 @@ def contested(plain: Verdict, contest: Contest, mentions: list[Mention], chooser
     ]
     rated = [first, *sorted(others, key=lambda each: -each.confidence)]
     return Verdict(rated, plain.ranking, contest.unsupported > 0.5)
+
+
+def _displaces(composed: Rated, of_plain: float, own: float) -> bool:
+    """One more step or name often fits a wordy one-fact question too, so that alone must be fairly sure."""
+    only_walks = composed.query.ending is Ending.LIST and all(
+        each.verb in (Verb.GO, Verb.WITH) for each in composed.query.operations
+    )
+    return composed.confidence > max(of_plain, _OWN_SHARE * own, _SURE_WALK * only_walks)
 
 
 def _composed(confidence: float, entrant: Entrant, mentions: list[Mention]) -> Rated:

@@ -1,18 +1,17 @@
 """Sets the decoder's queries against the best one-fact reading, and against giving no answer."""
 
 from collections.abc import Hashable, Sequence
-from math import exp, log, log1p
+from math import exp, log
 from typing import NamedTuple
 
 import numpy as np
 
+from kbqa.composing.audit import TRAITS, Audit
 from kbqa.composing.choices import Composition
 from kbqa.composing.decoding import Decoded
 from kbqa.composing.drafts import Draft
-from kbqa.composing.moves import COMPARING, NEGATING, RANKING, Move
+from kbqa.composing.moves import Move
 from kbqa.embedding.word_vectors import Floats
-from kbqa.linking import english
-from kbqa.linking.links import Match
 from kbqa.linking.question import Span
 from kbqa.models.perceptron import Perceptron
 from kbqa.query.operations import run
@@ -20,18 +19,6 @@ from kbqa.query.query import Ending, Query
 from kbqa.query.stages import Stage
 from kbqa.query.walking import Sampler
 
-_FAMILIES = (
-    (Move.GO,),
-    (Move.WITH,),
-    (Move.HAS, Move.AMONG),
-    NEGATING,
-    COMPARING,
-    RANKING,
-    (Move.BACK, Move.OTHERS),
-    (Move.COUNT, Move.SUM, Move.MEAN),
-    (Move.IS, Move.ANY),
-)
-_ORDINALS = frozenset({"second", "third", "fourth", "fifth", "tenth", "median", "percentage", "difference"})
 _FLOOR = 1e-4
 
 
@@ -54,46 +41,34 @@ class Entrant(NamedTuple):
 
 class Contest:
     def __init__(self, composition: Composition, decoded: Sequence[Decoded], plain: Plain | None) -> None:
-        self._composition = composition
-        shares: dict[Hashable, float] = {}
-        leaders: dict[Hashable, Draft] = {}
-        self.unsupported = one_fact = 0.0
-        for log_chance, draft in decoded:
-            if draft.moves[-1] is Move.UNSUPPORTED:
-                self.unsupported += exp(log_chance)
-                continue
-            # Queries that differ only in order or direction are no rivals.
-            outcome = _outcome(draft.query(), draft.stage, draft.is_partial)
-            shares[outcome] = shares.get(outcome, 0) + exp(log_chance)
-            if draft.is_one_fact:
-                one_fact += exp(log_chance)
-            elif outcome in leaders or shares[outcome] < 3 * exp(log_chance):
-                leaders.setdefault(outcome, draft)
+        self._composition, self._plain = composition, plain
+        self.unsupported = sum(
+            exp(each.log_chance) for each in decoded if Move.UNSUPPORTED in each.draft.moves
+        )
+        one_fact = sum(exp(each.log_chance) for each in decoded if each.draft.is_one_fact)
+        shares, leaders = self._grouped(
+            [each for each in decoded if Move.UNSUPPORTED not in each.draft.moves]
+        )
         plainly = self._plain_outcome(plain.query) if plain else None
         agreeing, total = shares.get(plainly, 0), sum(shares.values()) + self.unsupported
-        confidence = plain.confidence if plain else 0
         common = [
-            confidence,
-            _log(confidence),
+            *_both(plain.confidence if plain else 0),
             not plain,
             *_both(self.unsupported),
             *_both(one_fact),
             total,
         ]
-        self.entrants, rows = [], []
-        for outcome, draft in leaders.items():
-            loose = self._unexplained(draft)
-            self.entrants.append(Entrant(draft, self._ignored(draft, loose), outcome == plainly))
-            share = shares[outcome]
-            rows.append([*_both(share), share / total, outcome == plainly, *self._traits(draft, loose)])
-        width = 4 + _TRAITS
         of_plain = [1, *common, *_both(agreeing), agreeing / (total + _FLOOR)]
-        self.rows: Floats = np.array(
-            [of_plain + [0] * (len(common) + width), *([0] * len(of_plain) + common + row for row in rows)],
-            np.float32,
-        )
+        rows = [of_plain + [0] * (len(common) + 4 + TRAITS)]
+        self.entrants = []
+        for outcome, (draft, audit) in leaders.items():
+            share, agrees = shares[outcome], outcome == plainly
+            self.entrants.append(Entrant(draft, audit.ignored(), agrees))
+            rows.append(
+                [*[0] * len(of_plain), *common, *_both(share), share / total, agrees, *audit.traits()]
+            )
+        self.rows: Floats = np.array(rows, np.float32)
         """The first is that of the one-fact reading, if only as a stand-in."""
-        self._plain = plain
 
     def chances(self, chooser: Perceptron) -> list[float]:
         """For each row. What they leave is the chance that none is right."""
@@ -110,67 +85,24 @@ class Contest:
         sampler = Sampler(self._composition.search.graph)
         return _outcome(query, run(query, sampler), sampler.is_partial)
 
-    def _unexplained(self, draft: Draft) -> list[int]:
-        """The places of the content words that neither the query's mentions nor its paths spell."""
-        wording, mentions = self._composition.wording, self._composition.mentions
-        used = {
-            at for each in draft.actions if each.mention >= 0 for at in mentions[each.mention].span.places
-        }
-        fits = wording.likeness[[wording.rows[action.path] for action in draft.actions]]
-        is_spelled = (fits[:, :, 8:].max(axis=(0, 2)) > 0).tolist()
-        return [at for at, stem in enumerate(wording.stems) if stem and at not in used and not is_spelled[at]]
-
-    def _ignored(self, draft: Draft, loose: list[int]) -> list[Span]:
-        search, moves = self._composition.search, set(draft.moves)
-        words = search.question.words
-        used = [self._composition.mentions[each.mention].span for each in draft.actions if each.mention >= 0]
-        denials = [at for at, word in enumerate(words) if word in english.NEGATIONS]
-        is_denied = not moves.isdisjoint((*NEGATING, Move.ATLEAST, Move.ATMOST))
-        places = [at for at in loose if words[at][0].isdigit() or words[at] in _ORDINALS]
-        places += [] if is_denied else [at - (words[at] == "t") for at in denials]
-        places += [
-            at for at, word in enumerate(words) if word == "or" and moves.isdisjoint((Move.AMONG, *COMPARING))
-        ]
-        spans = [Span(at, at + 1) for at in places]
-        return [span for span in spans if not any(map(span.overlaps, used))]
-
-    def _traits(self, draft: Draft, loose: list[int]) -> list[float]:
-        composition, moves = self._composition, draft.moves
-        wording, search, mentions = composition.wording, composition.search, composition.mentions
-        words = search.question.words
-        free = [at for at in composition.free_mentions(draft) if mentions[at].links and not wording.types[at]]
-        free = [at for at in free if mentions[at].span.start in loose]
-        left, condition = [mentions[at] for at in free], free and composition.left_condition(draft, free)
-        links = [each.link for each in draft.actions if each.link and each.move is not Move.TYPE]
-        rows = [wording.rows[each.path] for each in draft.actions if each.path and each.move is not Move.TYPE]
-        fits = wording.likeness[rows or [0]].max(axis=1)
-        strangers = search.question.capitalised().intersection(loose)
-        tagged = search.question.likeliest[0]
-        return [
-            *(min(sum(move in family for move in moves), 3) for family in _FAMILIES),
-            draft.is_empty,
-            draft.is_empty and moves[-1] is Move.STOP,
-            draft.is_partial,
-            not links,
-            bool(condition),
-            min(log1p(condition or 0), 3),
-            min(len(loose), 6) / 2,
-            min(len(strangers), 2),
-            min(sum(wording.stems[at] in composition.label_stems for at in loose), 3),
-            any(english.compares(words[at]) for at in loose)
-            and set(moves).isdisjoint((*RANKING, *COMPARING)),
-            min(sum(each.links[0].match < Match.PART for each in left), 2),
-            max((max(search.log_chance(each.span), -15) for each in left), default=-15) / 5,
-            min((max(search.log_chance(each.span), -15) for each in links), default=0) / 5,
-            any(each.match >= Match.PART for each in links),
-            any(each.span.start - 1 in strangers or each.span.stop in strangers for each in links),
-            exp(search.log_chance(tagged)) * sum(at in loose for at in tagged.places) / tagged.length,
-            *fits[:, [0, 2, 4, 5]].min(axis=0).tolist(),
-            float(fits[:, 9].mean()),
-        ]
-
-
-_TRAITS = len(_FAMILIES) + 21
+    def _grouped(
+        self, decoded: Sequence[Decoded]
+    ) -> tuple[dict[Hashable, float], dict[Hashable, tuple[Draft, Audit]]]:
+        """The chances of queries with the same answers add up, and the likeliest stands for them."""
+        shares: dict[Hashable, float] = {}
+        leaders: dict[Hashable, tuple[Draft, Audit]] = {}
+        for log_chance, draft in decoded:
+            outcome, audit = (
+                _outcome(draft.query(), draft.stage, draft.is_partial),
+                Audit(self._composition, draft),
+            )
+            if audit.is_baseless():
+                continue
+            shares[outcome] = shares.get(outcome, 0) + exp(log_chance)
+            # A longer way to the answers of a far likelier one-fact query is only a detour.
+            if not draft.is_one_fact and shares[outcome] < 3 * exp(log_chance):
+                leaders.setdefault(outcome, (draft, audit))
+        return shares, leaders
 
 
 def with_gate(rows: Floats, logit: float | None) -> Floats:

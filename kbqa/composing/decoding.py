@@ -13,7 +13,7 @@ from kbqa.embedding.word_vectors import Floats, Integers
 from kbqa.models.decoder_runtime import Decoder, Memory
 from kbqa.seq2seq.beam import Continuation, beam_search
 
-WIDTH, MARGIN = 5, 6.0
+WIDTH, MARGIN = 5, 5.0
 
 
 class Decoded(NamedTuple):

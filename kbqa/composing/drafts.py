@@ -36,14 +36,6 @@ class Draft(NamedTuple):
     def is_one_fact(self) -> bool:
         return self.moves in ([Move.WITH, Move.STOP], [Move.WITH, Move.TYPE, Move.STOP])
 
-    @property
-    def is_round_trip(self) -> bool:
-        """Whether it has only gone along a path and back to what the question names, which says nothing."""
-        if self.moves != [Move.WITH, Move.GO] or self.stage is None:
-            return False
-        there, back = self.operations
-        return there.path == back.path and not back.both_ways and self.stage.proofs.keys() <= set(there.nodes)
-
     def query(self) -> Query:
         first, ending = self.operations[0], ENDINGS.get(self.actions[-1].move, Ending.LIST)
         if first.verb is Verb.WITH and first.nodes:

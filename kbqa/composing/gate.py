@@ -6,6 +6,7 @@ from kbqa.answering.ranking import Ranking
 from kbqa.answering.readings import Search
 from kbqa.composing.lexicon import Lexicon
 from kbqa.linking import english
+from kbqa.linking.links import Match
 
 _JOINING = frozenset({"that", "which", "who", "whose", "where", "with"})
 _TALLYING = frozenset({"many", "number", "count", "total", "average", "mean", "combined", "sum"})
@@ -15,7 +16,8 @@ _RELATING = frozenset({"same", "else", "other", "also", "both", "share", "shares
 def gate_row(search: Search, ranking: Ranking, confidence: float, lexicon: Lexicon) -> list[float]:
     best, doubts, words = ranking.readings[0][1], ranking.doubts, search.question.words
     span = best.link.span
-    rest = words[: span.start] + words[span.stop :]
+    # Part of a name may as well be plain words: "the most awards".
+    rest = words if best.link.match >= Match.PART else words[: span.start] + words[span.stop :]
     stems = [english.stem(word) for word in rest if word not in english.EMPTY_WORDS]
     loose = [words[at] for at in doubts.unexplained]
     named = {other.span for other in search.others(span) if other.span.start in doubts.unexplained}
@@ -35,6 +37,8 @@ def gate_row(search: Search, ranking: Ranking, confidence: float, lexicon: Lexic
         bool(doubts.ignored),
         doubts.unsupported,
         doubts.misfits,
+        best.misses_type,
+        best.link.match >= Match.PART,
         min(links, 4) / 2,
         links > 1,
         len(stems) > len(set(stems)),

@@ -23,8 +23,14 @@ from kbqa.values import ValueKind, kind_of
 
 WORD_TRAITS, MENTION_TRAITS, PATH_TRAITS, LIKENESSES = 14, 14, 17, 12
 
+# The likenesses of a word and a path. The transformer reads the word in its place and alone, against the path
+# and its reverse. Then come word vectors, and then stems, against the label, any wording, source and target.
+IN_PLACE, ALONE, SPELLED = slice(0, 2), slice(2, 4), slice(8, 12)
+LABEL_FIT, WORDING_FIT, SPELLS_LABEL = 4, 5, 9
+
 _MIN_MARKED_LOG_CHANCE, _SURE_NAME = -6.0, -1.0
 _MAX_READ_ALONE = 30
+_NO_NOUNS = english.EMPTY_WORDS | {"different", "distinct", "unique"}
 
 
 class Wording:
@@ -48,6 +54,9 @@ class Wording:
         for at, word in enumerate(question.words[:_MAX_READ_ALONE]):
             if self.stems[at] and word.isalpha() and not (at in named and self._is_sure_name()):
                 self._alone[at] = meaning_alone(word, networks)
+        self.counted = _counted_noun(question.words)
+        """The place of the noun in "how many X" or "number of X", or else -1."""
+        self._everyday: Floats | None = None
         self._stem_set = set(self.stems)
         self.label_fits = (self._plain * self._content[:, None]) @ lexicon.label_vectors.T
         """[words, relations]"""
@@ -85,9 +94,15 @@ class Wording:
         """What the decoder's steps read, besides the encoded words."""
         return np.stack(self.vectors), self.path_traits, self.likeness, self.spans, self.mention_traits
 
+    def everyday_fits(self) -> Floats:
+        """For each word read alone, its likeness to the nearest everyday relation."""
+        if self._everyday is None:
+            self._everyday = 2 * (self._alone @ self._search.paths.networks.everyday.T).max(axis=1)
+        return self._everyday
+
     def relevance(self, path: Path) -> float:
         """A rough score, to thin out hundreds of paths."""
-        return float(self.likeness[self.rows[path], :, :6].max(axis=0).sum())
+        return float(self.likeness[self.rows[path], :, : WORDING_FIT + 1].max(axis=0).sum())
 
     def _may_be_subject(self, at: int) -> bool:
         span, links, _ = self._mentions[at]
@@ -149,6 +164,12 @@ class Wording:
             bool(links) and links[0].kind == NodeKind.VALUE,
             all(self.stems[place] in self._lexicon.label_stems for place in span.places),
         ]
+
+
+def _counted_noun(words: list[str]) -> int:
+    cue = next((at for at, word in enumerate(words) if word in ("many", "number", "count")), len(words))
+    nouns = (at for at in range(cue + 1, len(words)) if words[at] not in _NO_NOUNS)
+    return next(nouns, -1)
 
 
 def _unit(rows: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import takewhile
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -53,22 +54,26 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
         return _named(question, graph, _ngrams(question), pruning)
     spans = dict.fromkeys([*tagged, *_content_spans(question)])
     links = _named(question, graph, spans, pruning)
-    for span in tagged[:_NEAR_SPANS]:
-        if span != tagged[0] and question.log_chance(span) < _NEAR_MIN_LOG_CHANCE:
-            break
+    doubtful = list(takewhile(lambda span: _may_be_near(question, span, links), tagged[:_NEAR_SPANS]))
+    mentions = [(question.words_of(span), not links.get(span)) for span in doubtful]
+    for span, candidates in zip(doubtful, near_names(mentions, graph), strict=True):
         exact = links.get(span, [])
-        # One word that is a whole name may as well be another's surname.
-        if span.length > 1 and any(each.match <= Match.ALIAS for each in exact):
-            break
         taken = {node for each in exact for node in each.nodes}
         near = [
             (found, Match.TYPO if mistyped else Match.PART, share)
-            for found, mistyped, share in near_names(question.words_of(span), graph, correct=not exact)
+            for found, mistyped, share in candidates
             if found.node not in taken
         ]
         if near:
             links[span] = exact + _grouped(span, near)
     return links
+
+
+def _may_be_near(question: Question, span: Span, links: dict[Span, list[Link]]) -> bool:
+    if span != question.likeliest[0] and question.log_chance(span) < _NEAR_MIN_LOG_CHANCE:
+        return False
+    # One word that is a whole name may as well be another's surname.
+    return span.length == 1 or all(each.match > Match.ALIAS for each in links.get(span, ()))
 
 
 def _ngrams(question: Question) -> list[Span]:

@@ -1,6 +1,7 @@
 """Names that a mention spells in part, with initials, or with a slip of the keys."""
 
-from itertools import islice, product
+from collections.abc import Sequence
+from itertools import chain, islice, product
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -24,33 +25,64 @@ class Near(NamedTuple):
     share: float
 
 
-def near_names(words: list[str], graph: Snapshot, correct: bool) -> list[Near]:
-    """Every word of the mention must be found in the name, so a missing entity does not turn into another."""
+def near_names(mentions: Sequence[tuple[list[str], bool]], graph: Snapshot) -> list[list[Near]]:
+    """For each mention's words, and whether to correct them. All share their calls to the store.
+
+    Every word of the mention must be found in the name, so a missing entity does not turn into another.
+    """
+    sought = [_sought(words) for words, _ in mentions]
+    results = graph.named_with(sought, _NAMES_A_SEARCH)
+    found = [
+        _in_phrase(words, _verified(words, [some]))
+        for (words, _), some in zip(mentions, results, strict=True)
+    ]
+    lost = [at for at, (_, correct) in enumerate(mentions) if correct and sought[at] and not found[at]]
+    if lost:
+        spellings = _spellings([sought[at] for at in lost], graph)
+        retries = [[*_corrections(sought[at], spellings), *_fewer(sought[at])] for at in lost]
+        retried = iter(graph.named_with(list(chain.from_iterable(retries)), _NAMES_A_SEARCH))
+        for at, searches in zip(lost, retries, strict=True):
+            found[at] = _verified(mentions[at][0], list(islice(retried, len(searches))))
+    return found
+
+
+def _sought(words: list[str]) -> list[str]:
     sought = [
         word for word in words if word not in names.FUNCTION_WORDS and (len(word) > 1 or word.isdigit())
     ]
-    if len(words) > _MAX_WORDS or all(word in english.EMPTY_WORDS or word.isdigit() for word in sought):
-        return []
-    found = _verified(words, graph.named_with([sought], _NAMES_A_SEARCH))
-    if found or not correct:
-        # Where some names hold the very phrase, those that only scatter its words are not meant.
-        phrase = f" {' '.join(words)} "
-        return [each for each in found if phrase in f" {' '.join(names.words(each.found.name))} "] or found
-    # Leaving a word out finds the names where it is a short form, or too far from any spelling to correct.
-    fewer = [sought[:at] + sought[at + 1 :] for at in range(len(sought))] if 1 < len(sought) <= 3 else []
-    return _verified(words, graph.named_with([*_corrections(sought, graph), *fewer], _NAMES_A_SEARCH))
+    is_empty = all(word in english.EMPTY_WORDS or word.isdigit() for word in sought)
+    return [] if len(words) > _MAX_WORDS or is_empty else sought
 
 
-def _corrections(words: list[str], graph: Snapshot) -> list[list[str]]:
-    known = graph.word_counts(words)
-    if len(words) - len(known) > 2:
+def _in_phrase(words: list[str], found: list[Near]) -> list[Near]:
+    """Where some names hold the very phrase, those that only scatter its words are not meant."""
+    phrase = f" {' '.join(words)} "
+    return [each for each in found if phrase in f" {' '.join(names.words(each.found.name))} "] or found
+
+
+def _fewer(words: list[str]) -> list[list[str]]:
+    """Leaving a word out finds the names where it is a short form, or too far from any spelling."""
+    return [words[:at] + words[at + 1 :] for at in range(len(words))] if 1 < len(words) <= 3 else []
+
+
+def _spellings(mentions: list[list[str]], graph: Snapshot) -> dict[str, list[str]]:
+    """What each word may stand for in the graph's names, the commonest first."""
+    known = graph.word_counts({word for words in mentions for word in words})
+    unknown = ([word for word in words if word not in known] for words in mentions)
+    near = {
+        word: {*english.singulars(word), *_slips(word)} for few in unknown if len(few) <= 2 for word in few
+    }
+    counts = graph.word_counts(set[str]().union(*near.values()))
+    return {word: [word] for word in known} | {
+        word: sorted(others & counts.keys(), key=lambda each: (-counts[each], each))
+        for word, others in near.items()
+    }
+
+
+def _corrections(words: list[str], spellings: dict[str, list[str]]) -> list[list[str]]:
+    options = [spellings.get(word, []) for word in words]
+    if sum(each != [word] for word, each in zip(words, options, strict=True)) > 2:
         return []
-    slips = {word: {*english.singulars(word), *_slips(word)} for word in words if word not in known}
-    counts = graph.word_counts(set[str]().union(*slips.values())) if slips else {}
-    commonest = sorted(counts, key=lambda each: (-counts[each], each))
-    options = [
-        [word] if word in known else [each for each in commonest if each in slips[word]] for word in words
-    ]
     return [list(each) for each in islice(product(*options), _MAX_SEARCHES) if list(each) != words]
 
 

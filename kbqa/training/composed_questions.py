@@ -37,16 +37,17 @@ _DEPTHS = (0, 0, 0, 0, 1, 1, 1, 2)
 _TRIES = 40
 
 
-def composed_scripts(world: World, count: int, random: Random) -> Iterator[Script]:
+def composed_scripts(world: World, count: int, random: Random, plain: int = 0) -> Iterator[Script]:
+    """With `plain` more one-fact questions."""
     sides = list(world.sides.values())
     starts = [list(side.ends) for side in sides]
     weights = [len(each) ** 0.5 for each in starts]
-    for shape in random.choices(list(_SHAPES), list(_SHAPES.values()), k=count):
+    for shape in [*random.choices(list(_SHAPES), list(_SHAPES.values()), k=count), *[_as_asked] * plain]:
         depth = random.choice(_DEPTHS)
         for things in random.choices(starts, weights, k=_TRIES):
             describer, thing = Describer(world, random), random.choice(things)
             try:
-                if thing.type not in VALUE_TYPES or shape in (_one_fact, _chain):
+                if thing.type not in VALUE_TYPES or shape in (_one_fact, _as_asked, _chain):
                     text, lines, _ = shape(describer, thing, depth)
                     yield finished(text, lines, describer.slots, random)
                     break
@@ -63,6 +64,10 @@ def _asked_about(d: Describer, thing: Thing, depth: int) -> Phrase:
 
 def _listed(d: Describer, phrase: Phrase) -> Phrase:
     return phrase._replace(text=d.pick(_LISTING).format(phrase.text, be="are" if phrase.many else "is"))
+
+
+def _as_asked(d: Describer, thing: Thing, _: int) -> Phrase:
+    return _asked_about(d, thing, 0)
 
 
 def _one_fact(d: Describer, thing: Thing, _: int) -> Phrase:

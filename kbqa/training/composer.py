@@ -33,7 +33,7 @@ from kbqa.training.invented_questions import QuestionWriter
 from kbqa.training.judging import have_same_answers, overlap
 
 _GRAPHS_A_DOMAIN, _ON_WIKIDATA, _STEPS, _RATE = 6, 8000, 5000, 4e-3
-_HELD_BACK_GRAPHS, _HELD_BACK_SHARE, _HELD_BACK_ON_WIKIDATA = 3, 0.5, 1000
+_HELD_BACK_GRAPHS, _HELD_BACK_SHARE, _HELD_BACK_ON_WIKIDATA = 3, 0.5, 700
 _ONE_FACT_A_DOMAIN, _SIMPLE_QUESTIONS = 100, 1200
 _ONE_FACT_WEIGHT = 2.0
 """Most of what people ask is one fact, and most of these questions are not."""
@@ -43,7 +43,7 @@ _MIN_RIGHT_OVERLAP = 0.6
 def train_decoder(networks: Networks, corpora: Corpora, run: Run, graphs: Path, effort: float) -> Decoder:
     domains = _some(training_domains(), effort)
     played = chain(
-        on_wikidata(networks, corpora, domains, round(_ON_WIKIDATA * effort), held_back=False),
+        on_wikidata(networks, corpora, domains, round(_ON_WIKIDATA * effort), held_back=False, seed=run.seed),
         on_invented_graphs(networks, domains, max(round(_GRAPHS_A_DOMAIN * effort), 1), graphs, run.seed),
     )
     replays = [each.replay for each in played]
@@ -75,8 +75,10 @@ def judged(decoder: Decoder, bouts: Sequence[Bout], seed: int) -> Composer:
 def held_back_bouts(model: Model, corpora: Corpora, graphs: Path, seed: int, effort: float) -> list[Bout]:
     domains, random, networks = _some(held_back_domains(), effort), Random(seed), model.networks
     played = chain(
-        on_invented_graphs(networks, domains, _HELD_BACK_GRAPHS, graphs, seed, _HELD_BACK_SHARE),
-        on_wikidata(networks, corpora, domains, round(_HELD_BACK_ON_WIKIDATA * effort), held_back=True),
+        on_invented_graphs(networks, domains, _HELD_BACK_GRAPHS, graphs, seed, _HELD_BACK_SHARE, lacking=0.5),
+        on_wikidata(
+            networks, corpora, domains, round(_HELD_BACK_ON_WIKIDATA * effort), held_back=True, seed=seed
+        ),
     )
     return [
         *_of_played(model, played),

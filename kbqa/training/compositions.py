@@ -28,8 +28,6 @@ from kbqa.training.written_questions import written_scripts
 
 _SHAPES: tuple[Shape, ...] = ("typed", "plain", "table", "typed")
 _COMPOSED_A_GRAPH, _WRITTEN_A_GRAPH = 170, 70
-_LACKING_KEPT = 0.2
-"""The share kept of the questions that need a relation which their graph lacks."""
 
 
 class Played(NamedTuple):
@@ -47,8 +45,10 @@ def on_invented_graphs(
     folder: Path,
     seed: int,
     share: float = 1.0,
+    lacking: float = 0.2,
 ) -> Iterator[Played]:
-    """`share` scales the number of questions on each graph."""
+    """`share` scales the number of questions. Of those that need a relation which the graph lacks, `lacking`
+    are kept."""
     with KnowledgeBase(folder / "tangled.kb") as kb:
         for turn in range(graphs_each):
             for number, domain in enumerate(domains):
@@ -59,13 +59,13 @@ def on_invented_graphs(
                     composed_scripts(invented.world, round(share * _COMPOSED_A_GRAPH), random),
                     written_scripts(invented.world, domain, round(share * _WRITTEN_A_GRAPH), random),
                 )
-                kept = [each for each in scripts if _is_stored(each) or random.random() < _LACKING_KEPT]
+                kept = [each for each in scripts if _is_stored(each) or random.random() < lacking]
                 with kb.store.snapshot() as graph:
                     yield from _played(kept, invented.world, graph, networks)
 
 
 def on_wikidata(
-    networks: Networks, corpora: Corpora, domains: Sequence[Domain], count: int, held_back: bool
+    networks: Networks, corpora: Corpora, domains: Sequence[Domain], count: int, held_back: bool, seed: int
 ) -> Iterator[Played]:
     """Composed from the training split's one-fact questions: those kept from the networks, or the others."""
     if not corpora.has("wikidata"):
@@ -78,7 +78,9 @@ def on_wikidata(
             if is_fair and (span := find_mention(graph, text, row["subject"])):
                 asks[" ".join(row["path"])].append(f"{text[: span[0]]}{{}}{text[span[1] :]}".rstrip("?. "))
         world = real_world(graph, asks, domains)
-        yield from _played(composed_scripts(world, count, Random(held_back)), world, graph, networks)
+        yield from _played(
+            composed_scripts(world, count, Random(f"{seed} {held_back}"), plain=count), world, graph, networks
+        )
 
 
 def _is_stored(script: Script) -> bool:

@@ -18,7 +18,7 @@ from kbqa.models.perceptron import Perceptron
 from kbqa.query.query import Query
 from kbqa.training.ranker import fit_perceptron
 
-_GATE_RECALL = 0.96
+_GATE_RECALL, _ADAPTED_GATE_RECALL = 0.96, 0.998
 """The share of the questions that need the decoder which get it. The last few would cost all others time."""
 _NEVER = -1e4
 
@@ -64,14 +64,19 @@ def fit_gate(bouts: Sequence[Bout], seed: int) -> Perceptron:
         return functional.binary_cross_entropy_with_logits(logits, needed, weights)
 
     rows = torch.from_numpy(np.array([each.gate for each in gated], np.float32))
-    return opened(fit_perceptron(rows, loss, seed, linear_only=0, decay=3e-4), bouts)
+    gate = fit_perceptron(rows, loss, seed, linear_only=0, decay=3e-4)
+    return gate._replace(bias=gate.bias - _floor(gate, bouts, _GATE_RECALL))
 
 
-def opened(gate: Perceptron, bouts: Sequence[Bout], only_wider: bool = False) -> Perceptron:
-    """With its zero where nearly all of the questions that need the decoder lie above it."""
+def widened(gate: Perceptron, bouts: Sequence[Bout]) -> Perceptron:
+    """For a graph whose users often go beyond one fact, hardly any such question is kept from the decoder."""
+    return gate._replace(bias=gate.bias - min(_floor(gate, bouts, _ADAPTED_GATE_RECALL), 0))
+
+
+def _floor(gate: Perceptron, bouts: Sequence[Bout], recall: float) -> float:
+    """The logit above which this share of the questions that need the decoder lie."""
     rows = [each.gate for each in bouts if each.gate and each.needs_decoder]
-    floor = float(np.quantile(gate(np.array(rows, np.float32)), 1 - _GATE_RECALL)) if rows else 0.0
-    return gate._replace(bias=gate.bias - np.float32(min(floor, 0) if only_wider else floor))
+    return float(np.quantile(gate(np.array(rows, np.float32)), 1 - recall)) if rows else 0.0
 
 
 def fit_chooser(

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from kbqa.composing.moves import Move
 from kbqa.training.invented_graphs import Thing
 from kbqa.training.phrases import Predicate, plural
-from kbqa.training.scripts import Line, Slot, mark
+from kbqa.training.scripts import Line, Slot, mark, some_bound
 from kbqa.training.worlds import VALUE_TYPES, Side, World
 
 Item = TypeVar("Item")
@@ -95,10 +95,11 @@ class Describer:
 
     def kind(self, thing: Thing, many: bool) -> Phrase:
         """The noun for its type or, for a value, for its column."""
-        nouns = self.world.type_nouns.get(thing.type) or self.pick(self.world.sides_of[thing]).back.nouns
-        noun = self.pick(nouns)
+        nouns = self.world.type_nouns.get(thing.type)
+        column = None if nouns and thing.id else self.pick(self.world.sides_of[thing])
+        noun = self.pick(column.back.nouns if column else nouns or ())
         text, slot = self.slot(plural(noun) if many else noun)
-        return Phrase(text, [Line(Move.TYPE, slot=slot, type=thing.type)], many)
+        return Phrase(text, [Line(Move.TYPE, slot=slot, type=thing.type, column=column)], many)
 
     def described(self, thing: Thing, depth: int) -> Phrase:
         """Any phrase but its name. `depth` phrases may nest inside it."""
@@ -288,13 +289,7 @@ class Describer:
         return f"{noun} {joiner} {clause.said(many, self.random)}", clause.lines
 
     def _bound(self, side: Side) -> tuple[str, int]:
-        value = self.pick(side.back.ends).name
-        if side.end_type == "date":
-            return self.slot(value[:4] if self.chance(0.85) else value)
-        if side.end_type == "number" and value.isdigit():
-            rounded = round(int(value), 1 - len(value))
-            value = self.pick((value, str(rounded), f"{rounded:,}"))
-        return self.slot(value)
+        return self.slot(some_bound(self.pick(side.back.ends), self.random))
 
 
 def joined(lines: list[Line], more: list[Line]) -> list[Line]:

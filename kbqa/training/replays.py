@@ -40,14 +40,14 @@ def replay_actions(composition: Composition, actions: Sequence[Action]) -> Repla
 def replay_script(composition: Composition, script: Script, world: World) -> tuple[Replay, Draft] | None:
     """None if a move is not on offer, as when a name was not linked."""
     draft, turns, lines = Draft(), list[Turn](), list(script.lines)
-    lines = _without_type("", lines, world) if lines[0].move is Move.GO else lines
+    lines = _without_type(Line(Move.TYPE), lines, world) if lines[0].move is Move.GO else lines
     while lines and len(turns) < MAX_ACTIONS:
         line, offered = lines.pop(0), composition.choices(draft)
         if line.side and not line.side.paths:
             line, lines = Line(Move.UNSUPPORTED), []
         right = _matching(line, offered.actions, composition, script)
         if not right and line.move is Move.TYPE:
-            lines = lines if draft.actions else _without_type(line.type, lines, world)
+            lines = lines if draft.actions else _without_type(line, lines, world)
             continue
         if not right:
             return None
@@ -56,7 +56,7 @@ def replay_script(composition: Composition, script: Script, world: World) -> tup
     return None if lines else (_recorded(composition, turns), draft)
 
 
-def _without_type(type: str, lines: list[Line], world: World) -> list[Line]:
+def _without_type(type: Line, lines: list[Line], world: World) -> list[Line]:
     """Where a graph states no types, all things of a type are those that have one of its relations."""
     first = lines[0]
     if first.move is Move.GO and first.side:
@@ -66,7 +66,11 @@ def _without_type(type: str, lines: list[Line], world: World) -> list[Line]:
         )
     if first.side and first.move is not Move.LACKS:
         return lines
-    sides: list[Side] = [side for side in world.sides.values() if side.paths and side.back.end_type == type]
+    if type.column:
+        return [Line(Move.HAS, type.column), *lines]
+    sides: list[Side] = [
+        side for side in world.sides.values() if side.paths and side.back.end_type == type.type
+    ]
     return [Line(Move.HAS, max(sides, key=lambda side: len(side.ends))), *lines] if sides else lines
 
 

@@ -24,6 +24,8 @@ class Line(NamedTuple):
     side: Side | None = None
     slot: int = -1
     type: str = ""
+    column: Side | None = None
+    """Where values stand in for a type, the side that they all have."""
 
 
 class Script(NamedTuple):
@@ -36,6 +38,21 @@ class Script(NamedTuple):
 def mark(number: int) -> str:
     """Stands for a slot in a text."""
     return f"\x01{number}\x02"
+
+
+def some_bound(value: Thing, random: Random) -> str:
+    """Near a stored value, but mostly not one: people compare with round numbers."""
+    text = value.name
+    if value.type in ("date", "year"):
+        return (
+            text
+            if random.random() < 0.2
+            else str(round(int(text[:4]) + random.randint(-9, 9), random.choice((0, -1))))
+        )
+    if value.type != "number" or not text.isdigit():
+        return text
+    rounded = round(int(text), random.choice((1, 2)) - len(text))
+    return random.choice((text, str(rounded), str(rounded), f"{rounded:,}"))
 
 
 def finished(text: str, lines: Sequence[Line], slots: Sequence[Slot], random: Random) -> Script:

@@ -23,7 +23,7 @@ from kbqa.progress import track
 from kbqa.query.query import Query
 from kbqa.store.protocol import Snapshot
 from kbqa.training.compositions import on_invented_graphs
-from kbqa.training.contests import Bout, bout, fit_chooser, opened
+from kbqa.training.contests import Bout, bout, fit_chooser, widened
 from kbqa.training.decoder_fitting import BATCH, exported, fit_decoder, rebuilt
 from kbqa.training.domains import training_domains
 from kbqa.training.fitting import Run
@@ -67,7 +67,7 @@ class Tutor:
         for gold in retried[:_MAX_WIDE_SEARCHES]:
             self._search(gold)
         self._fit()
-        gate = opened(self._answerer.composer.gate, bouts, only_wider=True)
+        gate = widened(self._answerer.composer.gate, bouts)
         chooser = fit_chooser(bouts, gate, 0, self._shipped.chooser) if bouts else self._shipped.chooser
         self._answerer.composer = Composer(exported(self._network), gate, chooser)
         return self._answerer.composer

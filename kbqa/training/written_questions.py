@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from kbqa.composing.moves import Move
+from kbqa.composing.moves import COMPARING, Move
 from kbqa.training.domains import COMMON, Domain, slots
 from kbqa.training.invented_graphs import Thing
 from kbqa.training.phrases import plural
-from kbqa.training.scripts import Line, Script, Slot, finished, mark
-from kbqa.training.worlds import World
+from kbqa.training.scripts import Line, Script, Slot, finished, mark, some_bound
+from kbqa.training.worlds import VALUE_TYPES, World
 
 _TRIES = 12
 _NUMBERS = re.compile(r"(?: [1-9])*$")
@@ -63,7 +63,7 @@ def _fillers(slot: str, world: World) -> list[Thing]:
 def _has_answers(lines: list[Line], things: list[Thing]) -> bool:
     """Going by its conditions and steps alone."""
     members: set[Thing] | None = None
-    for move, side, slot, _ in lines:
+    for move, side, slot, *_ in lines:
         if side and move is Move.WITH:
             having = set(side.back.ends.get(things[slot], ()))
             members = having if members is None else members & having
@@ -74,6 +74,9 @@ def _has_answers(lines: list[Line], things: list[Thing]) -> bool:
 
 def _script(wording: str, lines: list[Line], things: list[Thing], world: World, random: Random) -> Script:
     filled = [Slot(thing.name[:4] if thing.type == "date" else thing.name, thing) for thing in things]
+    for line in lines:
+        if line.move in COMPARING and things[line.slot].type in VALUE_TYPES:
+            filled[line.slot] = Slot(some_bound(things[line.slot], random))
     for number, slot in enumerate(slots(wording)):
         wording = wording.replace(f"{{{slot}}}", mark(number), 1)
     for at, line in enumerate(lines):

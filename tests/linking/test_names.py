@@ -89,4 +89,4 @@ def graph(tmp_path_factory):
     ],
 )
 def test_near_names(graph, mention, expected):
-    assert [near.found.name for near in near_names(names.words(mention), graph, correct=True)] == expected
+    assert [near.found.name for near in near_names([(names.words(mention), True)], graph)[0]] == expected

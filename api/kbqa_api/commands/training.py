@@ -55,9 +55,7 @@ def train(
         report = adapting.adapt(base, read_questions(questions)) if questions else self_teaching.teach(base)
     (say_json if as_json else _say_report)(report)
     if not questions and report.kept:
-        notify(
-            "These scores are on generated questions. Check with real ones; `kbqa train --forget` undoes this."
-        )
+        notify("These scores are on generated questions. Check with real ones; --forget undoes this.")
 
 
 def train_model(

@@ -1,0 +1,84 @@
+"""Exact answer sets on questions beyond one fact, with the shipped model and after `kbqa train`.
+
+python benchmarks/harder_accuracy.py DATA [--trained]
+"""
+
+import argparse
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from accuracy import ONE_FACT, percent
+
+from kbqa import KnowledgeBase
+from kbqa.evaluation.questions import GoldQuestion, read_questions
+from kbqa.evaluation.scoring import evaluate, f1_of
+from kbqa.training.adapting import adapt
+from kbqa_ingest import load
+
+COLUMNS = ("Set", "Questions", "Exact", "Answered", "Exact of those")
+FRESH = Path(__file__).parent / "fresh"
+ALL_ANSWERS = 10_000
+
+
+@contextmanager
+def loaded(files: Iterable[Path]) -> Iterator[KnowledgeBase]:
+    with TemporaryDirectory() as scratch, KnowledgeBase(Path(scratch, "kb")) as kb:
+        load(kb, *(file for file in files if ".jsonl" not in file.suffixes))
+        yield kb
+
+
+def show(name: str, kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> None:
+    """An answer to an unanswerable question counts as a wrong one."""
+    ask = partial(kb.ask, limit=ALL_ANSWERS)
+    guessing = evaluate(partial(ask, min_confidence=0), questions).overall
+    given = [
+        f1_of(gold.answers, answers) == 1 for gold in questions if (answers := ask(gold.question).answers)
+    ]
+    shares = map(percent, (guessing.exact, len(given) / len(questions), sum(given) / len(given)))
+    print("|", " | ".join([name, f"{len(questions):,}", *shares]), "|", flush=True)
+
+
+def shipped(data: Path) -> None:
+    for name in ("orchestras", "rentals"):
+        with loaded(FRESH.glob(f"{name}.*")) as kb:
+            show(f"{name}, harder", kb, read_questions(FRESH / f"{name}.harder.jsonl"))
+    for name in ("nobel", "wiki27k", "geoquery", "pathquestion"):
+        questions = read_questions(data / name / "dev.jsonl")
+        harder = [gold for gold in questions if gold.answers and gold.kind not in ONE_FACT]
+        with loaded((data / name).iterdir()) as kb:
+            show(f"{name}, harder", kb, harder)
+            if len(harder) < len(questions):
+                show(f"{name}, all kinds", kb, questions)
+
+
+def trained(data: Path) -> None:
+    geoquery = read_questions(data / "geoquery/dev.jsonl")
+    Random(0).shuffle(geoquery)
+    fifth = len(geoquery) // 5
+    splits = {
+        "geoquery": (geoquery[fifth:], geoquery[:fifth]),
+        "pathquestion": [read_questions(data / f"pathquestion/{split}.jsonl") for split in ("train", "test")],
+    }
+    for name, (learning, judging) in splits.items():
+        with loaded((data / name).iterdir()) as kb:
+            start = perf_counter()
+            adapt(kb, learning)
+            show(f"{name}, after {perf_counter() - start:.0f} s on {len(learning):,} others", kb, judging)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--trained", action="store_true")
+    arguments = parser.parse_args()
+    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    (trained if arguments.trained else shipped)(arguments.data)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,175 @@
+"""How well a finished draft accounts for its question."""
+
+from math import exp, log1p
+
+from kbqa.answering.answer_types import are_surely_other
+from kbqa.composing.choices import Composition
+from kbqa.composing.drafts import Draft
+from kbqa.composing.moves import COMPARING, NEGATING, RANKING, Move
+from kbqa.composing.wording import ALONE, IN_PLACE, LABEL_FIT, SPELLED, SPELLS_LABEL, WORDING_FIT
+from kbqa.linking import english
+from kbqa.linking.links import Match
+from kbqa.linking.question import Span
+
+_FAMILIES = (
+    (Move.GO,),
+    (Move.WITH,),
+    (Move.HAS, Move.AMONG),
+    NEGATING,
+    COMPARING,
+    RANKING,
+    (Move.BACK, Move.OTHERS),
+    (Move.COUNT, Move.SUM, Move.MEAN),
+    (Move.IS, Move.ANY),
+)
+TRAITS = len(_FAMILIES) + 26
+
+_UNSUPPORTED = frozenset(
+    {"second", "third", "fourth", "fifth", "tenth", "median", "percentage", "difference"}
+)
+_EXTREMES = frozenset(
+    {"top", "bottom", "max", "min", "maximum", "minimum", "record", "peak", "leading", "elder"}
+)
+_ANY_NOUN = frozenset({"things", "items", "entries", "people", "times"})
+_CHECKED_MEMBERS = 50
+_ALIKE = 0.5
+
+
+class Audit:
+    def __init__(self, composition: Composition, draft: Draft) -> None:
+        self._composition, self._draft, self._moves = composition, draft, set(draft.moves)
+        self._words = composition.search.question.words
+        wording, mentions = composition.wording, composition.mentions
+        self._used = {
+            at for each in draft.actions if each.mention >= 0 for at in mentions[each.mention].span.places
+        }
+        self._fits = wording.likeness[[wording.rows[action.path] for action in draft.actions]].max(axis=0)
+        """[words, likenesses], by the best of the draft's paths."""
+        is_spelled = self._fits[:, SPELLED].any(axis=1).tolist()
+        self._loose = [
+            at for at, stem in enumerate(wording.stems) if stem and not (at in self._used or is_spelled[at])
+        ]
+        """The places of the content words that neither its mentions nor its paths spell."""
+
+    def ignored(self) -> list[Span]:
+        """Words that plainly change what is asked, and that the draft makes no use of."""
+        words, moves = self._words, self._draft.moves
+        places = [at for at in self._loose if words[at][0].isdigit() or words[at] in _UNSUPPORTED]
+        is_inclusive = not self._moves.isdisjoint(
+            (Move.ATLEAST, Move.ATMOST)
+        )  # "no less than", "in or after"
+        if self._moves.isdisjoint(NEGATING) and not is_inclusive:
+            places += [at - (word == "t") for at, word in enumerate(words) if word in english.NEGATIONS]
+        if moves.count(Move.AMONG) < 2 and not is_inclusive:
+            places += [at for at, word in enumerate(words) if word == "or"]
+        if moves == [Move.WITH, Move.ANY] and not self._fits[:, SPELLS_LABEL].any():
+            places += self._loose  # it would be yes whatever they say
+        return [
+            Span(at, at + 1)
+            for at in (*places, *self._absent_type(), *self._absent_relation())
+            if at not in self._used
+        ]
+
+    def is_baseless(self) -> bool:
+        """Whether it ranks though no word asks for that."""
+        return not self._moves.isdisjoint(RANKING) and not any(map(self._may_rank, range(len(self._words))))
+
+    def traits(self) -> list[float]:
+        """What the chooser reads."""
+        draft, moves = self._draft, self._draft.moves
+        return [
+            *(min(sum(move in family for move in moves), 3) for family in _FAMILIES),
+            draft.is_empty,
+            draft.is_empty and moves[-1] is Move.STOP,
+            draft.is_partial,
+            *self._of_names(),
+            *self._of_loose_words(),
+            *self._of_paths(),
+        ]
+
+    def _may_rank(self, at: int) -> bool:
+        word = self._words[at]
+        is_comparative = word.endswith("er") and word != "other" and "or" in self._words
+        return at not in self._used and (english.compares(word) or word in _EXTREMES or is_comparative)
+
+    def _absent_type(self) -> list[int]:
+        """A count of things none of which has the type that is to be counted."""
+        composition, stage, counted = self._composition, self._draft.stage, self._composition.wording.counted
+        if Move.COUNT not in self._moves or counted not in self._loose or stage is None:
+            return []
+        members = set(sorted(stage.proofs)[:_CHECKED_MEMBERS])
+        kinds = (
+            each
+            for each, is_type in zip(composition.mentions, composition.wording.types, strict=True)
+            if is_type
+        )
+        types = [each.links[0] for each in kinds if counted in each.span.places]
+        return [counted] if types and are_surely_other(composition.search, members, types[0]) else []
+
+    def _absent_relation(self) -> list[int]:
+        """In "how many moons does X have" only the noun tells the relation, so it must be like its words."""
+        counted, wording = self._composition.wording.counted, self._composition.wording
+        is_alone = [at for at, stem in enumerate(wording.stems) if stem and at not in self._used] == [counted]
+        if self._draft.moves != [Move.WITH, Move.COUNT] or not is_alone or counted not in self._loose:
+            return []
+        is_typed = self._composition.search.paths.schema.source(self._draft.actions[0].path[0]).type
+        is_alike = (
+            self._fits[counted, LABEL_FIT : LABEL_FIT + 3].max() > _ALIKE or self._words[counted] in _ANY_NOUN
+        )
+        return [counted] if is_typed and not is_alike else []
+
+    def _of_names(self) -> list[float]:
+        composition, draft = self._composition, self._draft
+        search, mentions = composition.search, composition.mentions
+        free = [
+            at
+            for at in composition.free_mentions(draft)
+            if mentions[at].links
+            and not composition.wording.types[at]
+            and mentions[at].span.start in self._loose
+        ]
+        condition = composition.left_condition(draft, free) if free else 0
+        links = [each.link for each in draft.actions if each.link and each.move is not Move.TYPE]
+        strangers, tagged = (
+            search.question.capitalised().intersection(self._loose),
+            search.question.likeliest[0],
+        )
+        return [
+            not links,
+            bool(condition),
+            min(log1p(condition), 3),
+            min(len(strangers), 2),
+            min(sum(mentions[at].links[0].match < Match.PART for at in free), 2),
+            max((max(search.log_chance(mentions[at].span), -15) for at in free), default=-15) / 5,
+            min((max(search.log_chance(each.span), -15) for each in links), default=0) / 5,
+            any(each.match >= Match.PART for each in links),
+            any(each.span.start - 1 in strangers or each.span.stop in strangers for each in links),
+            exp(search.log_chance(tagged)) * sum(at in self._loose for at in tagged.places) / tagged.length,
+        ]
+
+    def _of_loose_words(self) -> list[float]:
+        composition, loose, words = self._composition, self._loose, self._words
+        wording = composition.wording
+        # How much better some everyday relation fits each word than the draft's own paths do.
+        leads = (wording.everyday_fits() - self._fits[:, ALONE].max(axis=1)).clip(0).tolist()
+        onward = composition.onward_stems(self._draft)
+        ranking = [at for at in loose if english.compares(words[at])]
+        return [
+            min(len(loose), 6) / 2,
+            min(sum(wording.stems[at] in composition.label_stems for at in loose), 3),
+            any(wording.stems[at] in onward for at in loose),
+            bool(ranking) and self._moves.isdisjoint((*RANKING, *COMPARING)),
+            max((leads[at] for at in loose), default=0),
+            min((leads[at] for at in loose), default=0),
+            max((leads[at] for at in ranking), default=0),
+            leads[counted] if (counted := self._composition.wording.counted) in loose else 0,
+        ]
+
+    def _of_paths(self) -> list[float]:
+        wording, actions = self._composition.wording, self._draft.actions
+        rows = [wording.rows[each.path] for each in actions if each.path and each.move is not Move.TYPE]
+        fits = wording.likeness[rows or [0]].max(axis=1)
+        worst = (
+            fits[:, columns].max(axis=1).min() for columns in (IN_PLACE, ALONE, [LABEL_FIT], [WORDING_FIT])
+        )
+        return [*map(float, worst), float(fits[:, SPELLS_LABEL].mean())]
