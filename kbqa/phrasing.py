@@ -13,6 +13,8 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+SOMETHING = "something"
+_EXTREMES = ("the highest", "the lowest", "the latest", "the earliest")
 _PREPOSITIONS = _set("""about across after against along among around as at before between by during for from
     in inside into near of on over through to under upon via with within""")
 _VERBS = _set("""adjoin administer advise affect afflict amend attend border carry cite connect contain
@@ -39,6 +41,7 @@ _ADJECTIVES = _set("""active adjacent available close compatible different endem
 _ONE_OF_MANY = _set("""branch child citizen component daughter dialect example facet friend graduate instance
     kind member parent participant resident sibling son student subclass subsidiary tributary variant""")
 _PLURALS = {"child": "children", "person": "people", "children": "children", "people": "people"}
+_TRUTHS = _set("yes no true false")
 _CLAUSES_A_SENTENCE = 3
 
 
@@ -68,6 +71,8 @@ class _Verb(NamedTuple):
     may_be_dated: bool = False
 
     def phrase(self, object: str) -> str:
+        if object.lower() in _TRUTHS:  # "is in stock: no"
+            return self.words.replace(" the ", " ") + ":"
         when = {ValueKind.YEAR: "in", ValueKind.DATE: "on"}.get(kind_of(object))
         if self.may_be_dated and (when or self.words in ("born", "died")):
             return f"{'' if self.words in _ACTIVE_PASTS else 'was '}{self.words} {when or 'in'}"
@@ -79,11 +84,11 @@ def clause(subject: str, relation_label: str, objects: Sequence[str]) -> str:
     return _clause(subject, _read(relation_label), objects, first=True)
 
 
-def noun_phrase(relation_label: str, owner: str) -> str:
+def noun_phrase(relation_label: str, owner: str, plural: bool = False) -> str:
     """Such as "the director of Alien"."""
     wording = _read(relation_label)
     if isinstance(wording, _Noun):
-        return f"{wording.phrase()} {wording.link} {owner}"
+        return f"{wording.phrase(plural)} {wording.link} {owner}"
     if wording.may_be_dated and wording.words not in _DEEDS:
         return f"when {owner} {wording.phrase('2000').removesuffix(' in')}"
     words, article, kind = wording.words.rpartition(" the ")
@@ -107,8 +112,13 @@ def relative_clause(relation_label: str, forward: bool, other: str, is_denied: b
     """Such as "whose director is Ridley Scott" or, against the relation, "that is the director of Alien"."""
     wording, negation = _read(relation_label), "not " if is_denied else ""
     if isinstance(wording, _Noun):
+        noun = wording.phrase().removeprefix("the ")
+        if forward and other == SOMETHING:
+            return f"with {'no' if is_denied else 'some'} {noun}"
+        if forward and other in _EXTREMES:
+            return f"with {other} {noun}"
         if forward:
-            return f"whose {wording.phrase().removeprefix('the ')} is {negation}{other}"
+            return f"whose {noun} is {negation}{other}"
         return f"that is {negation}{wording.role()} {other}"
     words = wording.phrase(other)
     if other.startswith(("after ", "before ", "no earlier ", "no later ", "the latest", "the earliest")):
@@ -132,14 +142,18 @@ def sentences(subject: str, facts: Sequence[tuple[str, Sequence[str]]]) -> list[
     return told
 
 
+def is_noun(relation_label: str) -> bool:
+    return _is_noun(_read(relation_label))
+
+
 def is_passive(relation_label: str) -> bool:
     """Whether the subject undergoes it, as with "educated at" and not with "worked at"."""
     first, *rest = relation_label.lower().split() or [""]
     return first in _EVENTS and bool(rest) and rest[0] in _PREPOSITIONS - {"by"}
 
 
-def listed(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+def listed(items: Sequence[str], joint: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def with_article(noun: str) -> str:

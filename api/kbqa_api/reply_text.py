@@ -11,21 +11,24 @@ if TYPE_CHECKING:
     from kbqa.reply import Interpretation, Reply
 
 
-def say_reply(reply: Reply) -> None:
+def say_reply(reply: Reply, numbered: bool = False) -> None:
+    """At the prompt, other readings are `numbered`, since no option can be given there."""
     _say_answers(reply)
     if reply.reading:
         say()
         say(reply.text)
         say(f"Read as: {describe(reply.reading)}")
     if reply.alternatives:
-        say("Other readings:")
-    for other in reply.alternatives:
-        say(f"  {describe(other)}  --reading {shlex.quote(other.id)}", dim=True)
+        say("Other readings (type a number):" if numbered else "Other readings:")
+    for number, other in enumerate(reply.alternatives, 1):
+        told = describe(other)
+        say(f"  {number}. {told}" if numbered else f"  {told}  --reading {shlex.quote(other.id)}", dim=True)
 
 
 def describe(reading: Interpretation) -> str:
     about = f" ({reading.about})" if reading.about else ""
-    return f"{reading.subject.label}{about}: {reading.asks}, {reading.confidence:.0%}"
+    subject = f"{reading.subject.label}{about}: " if reading.mention else ""
+    return f"{subject}{reading.asks}, {reading.confidence:.0%}"
 
 
 def _say_answers(reply: Reply) -> None:

@@ -1,5 +1,6 @@
 """A query and its answers in plain English. The names come from the graph, never from the question."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from kbqa import phrasing
@@ -14,6 +15,7 @@ _ANYTHING = "anything"
 _AMOUNTS = dict(zip(COMPARISONS, ("more than", "less than", "at least", "at most"), strict=True))
 _TIMES = dict(zip(COMPARISONS, ("after", "before", "no earlier than", "no later than"), strict=True))
 _BY_COUNT = {Verb.HIGHEST: "the most", Verb.LOWEST: "the fewest", Verb.ABOVE: "more", Verb.BELOW: "fewer"}
+_EXTREMES = (Verb.HIGHEST, Verb.LOWEST)
 _SUMMARIES = {Ending.COUNT: "to count", Ending.SUM: "for the sum of", Ending.MEAN: "for the mean of"}
 
 
@@ -27,13 +29,14 @@ class Teller:
         if not answers:
             return f"Asked for {self.sought(query)}, the graph gives {total:,}, and none on this page."
         if query.ending is Ending.ANY:
-            return phrasing.full_stop(self._yes_or_no(query, labels[0] == "yes"))
+            opening = "Yes:" if labels[0] == "yes" else "No: the graph does not say that"
+            return phrasing.full_stop(f"{opening} {self.claim(query)}")
         if query.ending is Ending.OVERVIEW:
             name = self.name(query.anchors)
             told = f"The graph has {len(answers[0].triples)} main facts on {name}"
             return phrasing.full_stop(told if labels == [name] else f"{name}: {phrasing.listed(labels)}")
-        if query.ending is Ending.LIST and not query.operations and not self._gives_members(query.path):
-            return phrasing.full_stop(_capitalised(self._fact(self.name(query.anchors), query.path, labels)))
+        if query.ending is Ending.LIST and (fact := self._as_fact(query, labels)):
+            return phrasing.full_stop(_capitalised(fact))
         asked = _SUMMARIES.get(query.ending, "for")
         return phrasing.full_stop(
             f"Asked {asked} {self.sought(query)}, the graph gives {phrasing.listed(labels)}"
@@ -52,12 +55,15 @@ class Teller:
                     head = f"any {self.name(operation.nodes).lower()}"
                 else:
                     conditions.append(self._condition(operation))
+                if operation.verb in _EXTREMES:
+                    head = _definite(head)
             elif Verb.BACK in verbs and Verb.GO not in verbs[: (back := verbs.index(Verb.BACK))]:
-                thing = _narrowed("something", list(map(self._condition, operations[:back])))
+                thing = _narrowed(phrasing.SOMETHING, list(map(self._condition, operations[:back])))
                 conditions.append(self._having(operation.path, thing))
                 operations = operations[back + 1 :]
             else:
-                head, conditions = self._reached(operation.path, _narrowed(head, conditions))
+                plural = query.ending in _SUMMARIES and Verb.GO not in verbs
+                head, conditions = self._reached(operation.path, _narrowed(head, conditions), plural)
         return _narrowed(head, conditions)
 
     def name(self, keys: Sequence[int]) -> str:
@@ -65,19 +71,34 @@ class Teller:
         # A year stands for all the dates in it.
         if len(labels) > 1 and all(label[:4] == labels[0][:4] and label[:4].isdigit() for label in labels):
             return labels[0][:4]
-        return phrasing.listed(_shortened(labels, len(labels)))
+        return phrasing.listed(_shortened(labels, len(labels)), "or")
 
-    def _yes_or_no(self, query: Query, holds: bool) -> str:
+    def claim(self, query: Query) -> str:
+        """What a yes would say."""
         last = query.operations[-1] if query.operations else None
         if last is None or last.verb is not Verb.WITH or last.path:
-            opening = "Yes: the graph has a" if holds else "No: the graph has no"
-            return f"{opening} match for {self.sought(query)}"
+            sought, name = self.sought(query), self.name(query.anchors)
+            if name and sought.startswith((f"{name} whose ", f"{name} that ", f"{name} with ")):
+                return f"{name} is {phrasing.SOMETHING}{sought.removeprefix(name)}"
+            return f"there is {_indefinite(sought)}"
         subject, rest = self.name(last.nodes), query._replace(operations=query.operations[:-1])
-        if rest.operations or not rest.path:
-            claim = f"{subject} is among {self.sought(rest)}"
-        else:
-            claim = self._fact(subject, reverse(rest.path), [self.name(rest.anchors)])
-        return f"Yes: {claim}" if holds else f"No: the graph does not say that {claim}"
+        if rest.path and not rest.operations and not self._gives_members(rest.path):
+            return self._fact(subject, reverse(rest.path), [self.name(rest.anchors)])
+        return self._as_fact(rest, [subject]) or f"{subject} is {_indefinite(self.sought(rest))}"
+
+    def _as_fact(self, query: Query, ends: list[str]) -> str | None:
+        """One step, or a chain of nouns, reads as a plain statement. With conditions it would not."""
+        if any(operation.verb is not Verb.GO for operation in query.operations):
+            return None
+        start = self.name(query.anchors)
+        paths = [path for path in (query.path, *(each.path for each in query.operations)) if path]
+        if not start or not paths or self._gives_members(paths[-1]):
+            return None
+        for label, forward in map(self._label, paths[:-1]):
+            if not (forward and phrasing.is_noun(label)):
+                return None
+            start = phrasing.noun_phrase(label, start)
+        return self._fact(start, paths[-1], ends)
 
     def _fact(self, start: str, path: Path, ends: list[str]) -> str:
         label, forward = self._label(path)
@@ -87,13 +108,13 @@ class Teller:
             else phrasing.clause_about_object(ends, label, start)
         )
 
-    def _reached(self, path: Path, start: str) -> tuple[str, list[str]]:
+    def _reached(self, path: Path, start: str, plural: bool) -> tuple[str, list[str]]:
         label, forward = self._label(path)
         if self._gives_members(path):
             return f"any {start.lower()}", []
         if forward:
-            return phrasing.noun_phrase(label, start), []
-        return _ANYTHING, [phrasing.relative_clause(label, True, start)]
+            return phrasing.noun_phrase(label, start, plural), []
+        return _ANYTHING, [phrasing.relative_clause(label, True, _indefinite(start))]
 
     def _having(self, path: Path, end: str, is_denied: bool = False) -> str:
         return phrasing.relative_clause(*self._label(path), end, is_denied)
@@ -104,7 +125,7 @@ class Teller:
         if not path:
             return f"{'other than' if is_denied else 'that is'} {name}"
         if verb in (Verb.WITH, Verb.WITHOUT, Verb.THROUGH):
-            return self._having(path, name or "something", is_denied)
+            return self._having(path, name or phrasing.SOMETHING, is_denied)
         if operation.by_count:
             amount = f"{_AMOUNTS[verb]} {operation.bound}" if operation.bound else _BY_COUNT[verb]
             other = f" than {name}" if name else ""
@@ -127,7 +148,20 @@ class Teller:
 
 
 def _narrowed(phrase: str, conditions: list[str]) -> str:
-    return f"{phrase} {' and '.join(conditions)}" if conditions else phrase
+    for place, condition in enumerate(conditions):
+        joint = " and " if condition.startswith(("whose ", "that ")) else ", "
+        phrase += (joint if place else " ") + condition
+    return phrase
+
+
+def _definite(phrase: str) -> str:
+    return "the one" if phrase == _ANYTHING else re.sub("^any ", "the ", phrase)
+
+
+def _indefinite(phrase: str) -> str:
+    if phrase.startswith("any "):
+        return phrasing.with_article(phrase.removeprefix("any "))
+    return re.sub(rf"^{_ANYTHING}\b", phrasing.SOMETHING, phrase)
 
 
 def _shortened(labels: list[str], total: int) -> list[str]:

@@ -5,6 +5,7 @@ import pytest
 import rdflib
 
 from kbqa import KnowledgeBase
+from kbqa.answering.adaptation import ATTACHMENT
 from kbqa_api.commands.serving import DEMO_GRAPH
 
 BORN = "Where was Beckham born?"
@@ -58,6 +59,65 @@ def test_a_bad_line_keeps_its_place_and_loses_no_other(run, demo_kb, tmp_path):
 def test_questions_from_standard_input(run, demo_kb):
     output = run("ask", "--file", "-", "--kb", demo_kb, input=f"{BORN}\n{SCHOOLS}\n").stdout
     assert re.findall("^> (.*)", output, re.MULTILINE) == [BORN, SCHOOLS]
+
+
+def test_the_prompt_follows_up_past_a_question_that_fails(run, demo_kb):
+    typed = ["Who directed Alien?", "", "x" * 501, "Where was Xqzzy Vrumble born?", "Where was he born?"]
+    result = run("ask", "--kb", demo_kb, "--json", input="\n".join([*typed, "exit", BORN]))
+    assert list(map(labels, result.stdout.splitlines())) == [["Ridley Scott"], [], ["South Shields"]]
+    assert "500" in result.stderr
+
+
+def test_a_number_at_the_prompt_picks_another_reading(run, demo_kb):
+    output = run("ask", "--kb", demo_kb, input=f"{BORN}\n1\nWho is her spouse?\n").stdout
+    assert "  1. Victoria Beckham" in output
+    assert "--reading" not in output
+    assert re.findall("^The .*", output, re.MULTILINE) == [
+        "The place of birth of David Beckham is Leytonstone.",
+        "The place of birth of Victoria Beckham is Harlow.",
+        "The spouse of Victoria Beckham is David Beckham.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("questions", "sentence"),
+    [
+        (
+            ["Which film was released first?"],
+            "Asked for the film with the earliest year of release, the graph gives Alien.",
+        ),
+        (
+            ["Was Marie Curie born in Paris?"],
+            "No: the graph does not say that the place of birth of Marie Curie is Paris.",
+        ),
+        (
+            ["How many parents does Harry Potter have?"],
+            "Asked to count the parents of Harry Potter, the graph gives 2.",
+        ),
+        # With "and", the two lists would seem to pair up in order.
+        (
+            ["Who played for Real Madrid?", "Where were they born?"],
+            "The places of birth of David Beckham or Zinedine Zidane are ",
+        ),
+    ],
+)
+def test_a_reply_is_told_in_a_sentence(run, demo_kb, questions, sentence):
+    assert sentence in run("ask", "--kb", demo_kb, input="\n".join(questions)).stdout
+
+
+def test_training_without_a_file_replaces_nothing_and_can_be_forgotten(run, own_kb):
+    def is_trained():
+        with KnowledgeBase(own_kb) as kb, kb.store.snapshot() as graph:
+            return graph.attachment(ATTACHMENT) is not None
+
+    assert "generated questions" in run("train", "--kb", own_kb).stderr
+    assert is_trained()
+    assert labels(run("ask", BORN, "--kb", own_kb, "--json").stdout) == ["Leytonstone"]
+    assert "--forget" in run("train", "--kb", own_kb, status=1).stderr
+    assert "either" in run("train", "gold.jsonl", "--forget", "--kb", own_kb, status=1).stderr
+    assert is_trained()
+    run("train", "--forget", "--kb", own_kb)
+    assert not is_trained()
 
 
 def test_labels_cannot_drive_the_terminal(run, tmp_path):
@@ -156,9 +216,9 @@ def test_a_missing_knowledge_base_is_named_and_not_created(run, tmp_path, comman
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ([], 1, "either a question"),
         ([BORN, "--file", "-"], 1, "either a question"),
         (["--file", "-", "--reading", "x"], 1, "--reading"),
+        (["--context", "x"], 1, "--context"),
         (["--file", "-"], 1, "no questions"),
         (["--file", "nowhere.txt"], 1, "nowhere.txt"),
         ([" "], 1, "empty"),

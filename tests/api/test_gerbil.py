@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 from kbqa import KnowledgeBase
 from kbqa.evaluation.questions import read_questions
-from kbqa.reply import Answer, Reply
 from kbqa_api.server.app import create_app
-from kbqa_api.server.gerbil import as_qald, question_in
+from kbqa_api.server.gerbil import question_in
 from kbqa_ingest import load
 
 GRAPH = """
@@ -53,6 +52,10 @@ def uri(name):
             "How many employees does AT&T have?",
             [{"type": "literal", "value": "150000", "datatype": "http://www.w3.org/2001/XMLSchema#integer"}],
         ),
+        (
+            "How many founders does AT&T have?",
+            [{"type": "literal", "value": "2", "datatype": "http://www.w3.org/2001/XMLSchema#integer"}],
+        ),
         ("Où est né Xqzzy à 100%25?", []),
     ],
 )
@@ -61,15 +64,9 @@ def test_one_bound_variable(client, question, terms):
     assert ask(client, question) == {"head": {"vars": ["answer"]}, "results": {"bindings": bindings}}
 
 
-@pytest.mark.parametrize(("label", "boolean"), [("yes", True), ("no", False)])
-def test_yes_and_no_are_booleans(label, boolean):
-    answered = {
-        "answers": [Answer(id=None, label=label, triples=[])],
-        "sparql": "ASK { ?a ?b ?c }",
-        "reason": None,
-    }
-    reply = Reply.declined("Is Bell a founder of AT&T?", "").model_copy(update=answered)
-    assert as_qald(reply)["questions"][0]["answers"] == [{"head": {}, "results": {}, "boolean": boolean}]
+@pytest.mark.parametrize(("name", "boolean"), [("Bell", True), ("Ritchie", False)])
+def test_yes_and_no_are_booleans(client, name, boolean):
+    assert ask(client, f"Is {name} a founder of AT&T?") == {"head": {}, "results": {}, "boolean": boolean}
 
 
 def test_the_reply_reads_as_qald(client, tmp_path):

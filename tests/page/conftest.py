@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from ..api.conftest import demo_kb, own_kb, serving, start  # noqa: F401 - fixtures
+from ..api.conftest import demo_kb, own_kb, run, serving, start  # noqa: F401 - fixtures
 
 expect.set_options(timeout=30_000)
 

@@ -229,3 +229,14 @@ def test_any_small_graph_is_drawn_whole_without_overlaps(visit, server, width):
         drawn = page.evaluate(draw, sorted(map(list, pairs)))
         assert drawn == [len(nodes), len(lines), len(pairs), False], pairs
         assert not scrolls_sideways(page), pairs
+
+
+def test_a_question_that_names_nothing_has_no_subject_to_open(visit, serving, run, tmp_path):
+    (tmp_path / "plants.csv").write_text("Name,Height\nSage,50\nSunflower,250\nDaisy,15\n")
+    run("load", tmp_path / "plants.csv", "--kb", tmp_path / "plants.kb")
+    with serving("serve", "--kb", tmp_path / "plants.kb") as (_, client):
+        page = visit(client)
+        ask(page, "Which plant is the tallest?")
+        expect(answers(page)).to_have_text(["Sunflower"])
+        expect(region(page, "Readings")).to_contain_text("the highest height")
+        expect(region(page, "Readings").locator("a[href*='#entity']")).to_have_count(0)

@@ -57,22 +57,27 @@ def ask(
             _ask_file(answer, file, say_json if as_json else _say_with_question)
         else:
             base.warm_up()
-            _converse(answer, say_json if as_json else say_reply)
+            _converse(answer, say_json if as_json else partial(say_reply, numbered=True))
 
 
 def _converse(answer: Callable[..., Reply], show: Callable[[Reply], None]) -> None:
-    """Each question may follow up on the last one that was answered."""
+    """Each question may follow up on the last one that was answered. A number picks another reading."""
     from kbqa_api.question_lines import typed_lines
 
     context = None
+    choices: dict[str, partial[Reply]] = {}
     for line in typed_lines():
+        asked = choices.get(line) or partial(answer, line, context=context)
         try:
-            reply = answer(line, context=context)
+            reply = asked()
         except QuestionError as error:
             notify(str(error))
         else:
             show(reply)
             context = reply.context or context
+            choices = {
+                str(n): partial(asked, reading=each.id) for n, each in enumerate(reply.alternatives, 1)
+            }
 
 
 def _ask_file(answer: Callable[[str], Reply], file: Path, show: Callable[[Reply], None]) -> None:

@@ -100,7 +100,9 @@ function readingsCard({ reading, alternatives }, { q, context }) {
   );
 }
 
-function readingText({ about, asks }, subject) {
+function readingText({ mention, about, asks }, subject) {
+  // Where the question names nothing, the subject is only a relation, which has no page.
+  if (!mention) return h("div", null, asks);
   return h("div", null, h("strong", null, subject), h("span", { class: "asks" }, asks), about && hint(about));
 }
 
