@@ -65,11 +65,11 @@ class Node:
     def get(self, path: str) -> httpx2.Response:
         return httpx2.get(self.url + path, timeout=60, trust_env=False).raise_for_status()
 
-    def wait_until_green(self) -> None:
+    def wait_until(self, status: str) -> None:
         deadline = time.monotonic() + 240
-        while time.monotonic() < deadline:
+        while time.monotonic() < deadline and self._process.poll() is None:
             with suppress(httpx2.HTTPError):
-                self.get("/_cluster/health?wait_for_status=green&wait_for_nodes=2")
+                self.get(f"/_cluster/health?wait_for_status={status}&wait_for_nodes=2&timeout=5s")
                 return
             time.sleep(1)
         raise SystemExit(self._log.read_text())
@@ -116,6 +116,7 @@ def ask(title: str, ports: list[int], clients: int, writer: Writer, meanwhile: C
 def kill_each(nodes: list[Node], ports: list[int], clients: int, seconds: int, writer: Writer) -> list[Tally]:
     tallies = []
     for role in ("follower", "master"):
+        nodes[0].wait_until("green")
         master = nodes[0].get("/_cat/cluster_manager?h=node").text.strip()
         victim = next(node for node in nodes if (node.name == master) == (role == "master"))
 
@@ -126,7 +127,7 @@ def kill_each(nodes: list[Node], ports: list[int], clients: int, seconds: int, w
 
         def restart(victim: Node = victim) -> None:
             victim.start()
-            victim.wait_until_green()
+            victim.wait_until("yellow")
 
         tallies.append(ask(f"Killing the {role}", ports, clients, writer, kill))
         tallies.append(ask("Until it is back", ports, len(ports), writer, restart))
@@ -153,12 +154,11 @@ def run(scratch: Path, stack: ExitStack, facts: int, clients: int, seconds: int)
     with KnowledgeBase(scratch / "reference") as reference:
         load(reference, graph)
         loaded = set(reference.export())
-    nodes[0].wait_until_green()
+    nodes[0].wait_until("green")
     url = f"{nodes[0].url}/ships"
     os.environ.update(KBQA_ES_NODES=nodes[1].url, KBQA_ES_SHARDS="2", KBQA_ES_REPLICAS="1")
     kb = stack.enter_context(KnowledgeBase(url))
     load(kb, graph)
-    nodes[0].wait_until_green()
     os.environ["KBQA_ES_CACHE_MB"] = "0"
     ports = [stack.enter_context(serve(url, 1, scratch / f"api-{n}.log"))[1].base_url.port for n in range(2)]
     writer = Writer(kb, scratch / "entry.nt")
@@ -166,6 +166,7 @@ def run(scratch: Path, stack: ExitStack, facts: int, clients: int, seconds: int)
     tallies = kill_each(nodes, ports, clients, seconds, writer)
     writer.done.set()
     writer.join()
+    print(f"The cluster's health at the end: {nodes[0].get('/_cluster/health').json()['status']}")
     is_right = all(set(each.graphs) <= {GRAPH} and set(each.statuses) <= {200, 429, 503} for each in tallies)
     return has_all_data(kb, loaded, writer) and is_right and set(tallies[-1].statuses) == {200}
 
