@@ -17,6 +17,7 @@ from kbqa.limits import (
     MAX_LIMIT,
     MAX_OFFSET,
     MAX_QUESTION_LENGTH,
+    WARMED_RELATIONS,
     check_range,
 )
 from kbqa.reply import Reply
@@ -77,10 +78,10 @@ class KnowledgeBase:
             answerer, request = self.answerer(graph), Request(min_confidence, limit)
             return [answerer.reply(question, graph, request) for question in questions]
 
-    def warm_up(self) -> None:
-        """Load the model and read the graph's relations, which the first questions would otherwise do."""
+    def warm_up(self, relations: int = WARMED_RELATIONS) -> None:
+        """Load the model and encode this many of the commonest relations, as questions otherwise would."""
         with self.store.snapshot() as graph:
-            self.answerer(graph).warm_up(graph)
+            self.answerer(graph).warm_up(graph, relations)
 
     def answerer(self, graph: Snapshot) -> Answerer:
         """The pipeline for this snapshot's version."""

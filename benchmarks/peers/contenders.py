@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 def start_kbqa(folder: Path) -> Ask:
     kb = KnowledgeBase(folder)
-    kb.warm_up()
+    kb.warm_up(kb.info().relations)
     return kb.ask
 
 

@@ -27,7 +27,6 @@ from kbqa.query.scales import Unanswerable
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Step
 
-_WARMED_RELATIONS = 500
 _MAX_COMPOSED_WORDS = 48
 """The decoder's work grows with the words and their names, and no supported question is this long."""
 
@@ -55,9 +54,9 @@ class Answerer:
         self.paths = Paths(graph, model.networks, adaptation.shifts)
         self.lexicon = Lexicon(self.paths, graph.relations())
 
-    def warm_up(self, graph: Snapshot) -> None:
+    def warm_up(self, graph: Snapshot, count: int) -> None:
         """Encode the commonest relations now, so that the first questions need not."""
-        relations = sorted(self.lexicon.relations.values(), key=lambda each: -each.facts)[:_WARMED_RELATIONS]
+        relations = sorted(self.lexicon.relations.values(), key=lambda each: -each.facts)[:count]
         self.paths.schema.learn(graph, [relation.key for relation in relations])
         for relation in relations:
             for forward in (True, False):

@@ -11,8 +11,8 @@ from kbqa.query.execution import leaving
 from kbqa.query.query import Operation, Path, Verb, reverse
 from kbqa.store.protocol import Step
 
-MAX_FILTERED = 20_000
-"""Conditions are checked answer by answer, so a path with more facts than this takes none."""
+MAX_FILTERED = 2000
+"""Conditions are tried answer by answer. With more facts than this, they are left to the decoder."""
 
 _MAX_NAMES = 4
 _MAX_DESCRIBED = 20
@@ -70,7 +70,9 @@ def _with_names(search: Search, reading: Reading) -> Reading:
         ):
             continue
         if condition := _on_mediator(search, reading, other) or _on_answers(search, reading, other):
-            explained = reading.explained | frozenset(other.span.places)
+            label = search.paths.label_stems(condition.path[0])
+            worded = (at for at, word in enumerate(search.question.words) if stem(word) in label)
+            explained = reading.explained.union(other.span.places, worded)
             reading = replace(reading, query=reading.query.then(condition), explained=explained)
     return reading
 

@@ -27,7 +27,7 @@ def ignored_words(best: Reading, features: Features, unexplained: list[int]) -> 
     ]
     contractions = [at - 1 for at in range(1, len(words)) if words[at] == "t" and words[at - 1].endswith("n")]
     spans = [Span(at, at + 1) for at in (*places, *contractions) if at not in span.places]
-    return spans + _ranking_in_name(best, features) + _of_many(best, features)
+    return spans + _ranking_in_name(best, features) + _of_many(best, features, unexplained)
 
 
 def _ranking_in_name(best: Reading, features: Features) -> list[Span]:
@@ -38,17 +38,22 @@ def _ranking_in_name(best: Reading, features: Features) -> list[Span]:
     return [Span(at, at + 1) for at in plain if words[at] in ("most", "fewest", "least")]
 
 
-def _of_many(best: Reading, features: Features) -> list[Span]:
-    """In "the population of the cities in X", the value that is asked for is not X's own."""
+def _of_many(best: Reading, features: Features, unexplained: list[int]) -> list[Span]:
+    """A plural type that no answer has: "the population of the cities in X", "which films were ..."."""
     search, words = features.search, features.search.question.words
-    if not best.misses_type or best.profile.target_kind == ValueKind.THING:
+    if not best.misses_type:
         return []
+
+    def is_owner_or_asked(at: int) -> bool:
+        if best.profile.target_kind == ValueKind.THING:
+            return words[at - 1] in ("which", "what") and len(unexplained) > 2
+        return "of" in words[max(at - 3, 0) : at] and words[at - 1] in ("the", "all")
+
     return [
         other.span
         for other in search.others(best.link.span)
         if other.match == Match.INFLECTED
-        and "of" in words[max(other.span.start - 3, 0) : other.span.start]
-        and words[other.span.start - 1] in ("the", "all")
+        and is_owner_or_asked(other.span.start)
         and not search.paths.type_steps.isdisjoint(search.steps_of(other))
     ][:1]
 

@@ -19,7 +19,6 @@ _OPENINGS = {
     Ending.COUNT: "how many: ",
     Ending.SUM: "the sum: ",
     Ending.MEAN: "the mean: ",
-    Ending.ANY: "is there ",
 }
 
 
@@ -100,6 +99,8 @@ class Presenter:
     def _asks(self, rated: Rated) -> str:
         query = rated.query
         if not isinstance(rated.source, Reading):
+            if query.ending is Ending.ANY:
+                return f"whether {self._teller.claim(query)}"
             return _OPENINGS.get(query.ending, "") + self.sought(query)
         conditions = [f"{self.path_words(each.path)}: {self._label(each.nodes)}" for each in query.operations]
         return ", with ".join(
@@ -140,7 +141,7 @@ class Presenter:
     def _subject(self, rated: Rated) -> Item:
         """A question that names nothing is about its first relation."""
         if rated.link is None:
-            return self._relation(rated.query.operations[0].path[0].relation)
+            return self._relation((rated.query.path or rated.query.operations[0].path)[0].relation)
         keys = _subject_keys(rated)
         if len(keys) > 1 and rated.link.kind == NodeKind.VALUE:
             return Item(id=None, label=self._search.question.as_typed(rated.link.span))

@@ -14,7 +14,7 @@ from kbqa.query.query import Ending, Query, Verb
 _MAX_ALTERNATIVES = 5
 _MIN_ALTERNATIVE_SHARE = 0.03
 _IGNORING_FACTOR = 0.2
-_OWN_SHARE, _SURE_WALK = 0.75, 0.3
+_OWN_SHARE, _SURE_WALK = 0.75, 0.4
 
 
 class Rated(NamedTuple):
@@ -86,7 +86,7 @@ def _displaces(composed: Rated, of_plain: float, own: float) -> bool:
     only_walks = composed.query.ending is Ending.LIST and all(
         each.verb in (Verb.GO, Verb.WITH) for each in composed.query.operations
     )
-    return composed.confidence > max(of_plain, _OWN_SHARE * own, _SURE_WALK * only_walks)
+    return composed.confidence > max(of_plain, *((own, _SURE_WALK) if only_walks else (_OWN_SHARE * own,)))
 
 
 def _composed(confidence: float, entrant: Entrant, mentions: list[Mention]) -> Rated:

@@ -2,6 +2,7 @@
 
 from math import exp, log1p
 
+from kbqa import names
 from kbqa.answering.answer_types import are_surely_other
 from kbqa.composing.choices import Composition
 from kbqa.composing.drafts import Draft
@@ -10,6 +11,7 @@ from kbqa.composing.wording import ALONE, IN_PLACE, LABEL_FIT, SPELLED, SPELLS_L
 from kbqa.linking import english
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
+from kbqa.values import ValueKind
 
 _FAMILIES = (
     (Move.GO,),
@@ -66,13 +68,29 @@ class Audit:
             places += self._loose  # it would be yes whatever they say
         return [
             Span(at, at + 1)
-            for at in (*places, *self._absent_type(), *self._absent_relation())
+            for at in (
+                *places,
+                *self._absent_type(),
+                *self._absent_relation(),
+                *self._left_names(),
+                *self._other_units(),
+            )
             if at not in self._used
         ]
 
     def is_baseless(self) -> bool:
-        """Whether it ranks though no word asks for that."""
-        return not self._moves.isdisjoint(RANKING) and not any(map(self._may_rank, range(len(self._words))))
+        """Whether it ranks though no word asks for that, or takes "is X a band" for "has X a band"."""
+        if not self._moves.isdisjoint(RANKING):
+            return not any(map(self._may_rank, range(len(self._words))))
+        first, words = self._draft.actions[0], self._words
+        if Move.ANY not in self._moves or first.move is not Move.WITH or words[0] not in ("is", "was"):
+            return False
+        span = self._composition.mentions[first.mention].span
+        return (
+            span.start == 1
+            and not {"a", "an"}.isdisjoint(words[span.stop - 1 : span.stop + 1])
+            and not self._fits[:, SPELLS_LABEL].any()
+        )
 
     def traits(self) -> list[float]:
         """What the chooser reads."""
@@ -91,6 +109,33 @@ class Audit:
         word = self._words[at]
         is_comparative = word.endswith("er") and word != "other" and "or" in self._words
         return at not in self._used and (english.compares(word) or word in _EXTREMES or is_comparative)
+
+    def _left_names(self) -> list[int]:
+        """Capitalised names that it drops. One beside a used name may only say which namesake is meant."""
+        composition = self._composition
+        capitalised = composition.search.question.capitalised()
+        used = [composition.mentions[each.mention].span for each in self._draft.actions if each.link]
+        return [
+            span.start
+            for (span, links, _), is_type in zip(composition.mentions, composition.wording.types, strict=True)
+            if links and links[0].match <= Match.ALIAS and not is_type
+            if span.start in capitalised and all(at in self._loose for at in span.places)
+            if all(span.gap(other) > 0 for other in used)
+        ]
+
+    def _other_units(self) -> list[int]:
+        """As the "m" of "over 1 m", where the label says "cm". Units are not converted."""
+        composition, places = self._composition, []
+        for action in self._draft.actions:
+            if action.move in COMPARING and not action.link:
+                at = composition.mentions[action.mention].span.stop
+                label = composition.search.paths.schema.profiles[action.path[-1].relation].wordings[0]
+                stored, typed = (
+                    english.units_in(names.words(label)),
+                    english.units_in(self._words[at : at + 1]),
+                )
+                places += [at] if stored and typed and stored.isdisjoint(typed) else []
+        return places
 
     def _absent_type(self) -> list[int]:
         """A count of things none of which has the type that is to be counted."""
@@ -112,7 +157,9 @@ class Audit:
         is_alone = [at for at, stem in enumerate(wording.stems) if stem and at not in self._used] == [counted]
         if self._draft.moves != [Move.WITH, Move.COUNT] or not is_alone or counted not in self._loose:
             return []
-        is_typed = self._composition.search.paths.schema.source(self._draft.actions[0].path[0]).type
+        counted_end = self._composition.search.paths.schema.source(self._draft.actions[0].path[0])
+        # Rows have no type, and any noun may stand for them. A column's values are called by its label.
+        is_typed = counted_end.type or counted_end.kind != ValueKind.THING
         is_alike = (
             self._fits[counted, LABEL_FIT : LABEL_FIT + 3].max() > _ALIKE or self._words[counted] in _ANY_NOUN
         )

@@ -13,6 +13,7 @@ from kbqa.store.protocol import Step
 from kbqa.values import ValueKind
 
 _TYPICAL = 48
+_YES, _NO = ("yes", "true", "y", "1"), ("no", "false", "n", "0")
 
 
 class Draft(NamedTuple):
@@ -78,14 +79,34 @@ class Drafter:
         elif move is Move.IS:
             links = self._mentions[mention].links
             nodes = tuple(node for each in links if each.match <= links[0].match for node in each.nodes)
+        elif move in (Move.HAS, Move.LACKS) and (flags := self._flags(path)):
+            # To be "in stock" is to have a yes there, and not just any value.
+            yes, no = flags
+            if yes or move is Move.HAS:
+                return Operation(VERBS[move], path, yes) if yes else Operation(Verb.WITHOUT, path, no)
+            return Operation(Verb.WITH, path, no)
         if move is Move.WITH and len(path) > 1 and _arrives_by(draft, path[0].reversed()):
             return Operation(Verb.THROUGH, path[1:], nodes)
-        by_count = move in (Move.MOST, Move.FEWEST) or (move in COMPARING and not self.leads_to_values(path))
+        by_count = move in (Move.MOST, Move.FEWEST) or (move in COMPARING and not self._leads_to_values(path))
         both_ways = len(path) == 1 and self._schema.profiles[path[0].relation].is_symmetric
         bound = self._mentions[mention].bound if mention >= 0 else ""
         return Operation(VERBS[move], path, nodes, bound, both_ways, by_count)
 
-    def leads_to_values(self, path: Path) -> bool:
+    def _flags(self, path: Path) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
+        """The graph's values for yes and for no, if the path leads to nothing else."""
+        graph, step = self._sampler.graph, path[-1]
+        ends = graph.nodes(
+            {pair[step.forward] for pair in self._schema.profiles[step.relation].relation.examples}
+        )
+        if not {node.label.lower() for node in ends.values()} <= {*_YES, *_NO}:
+            return None
+        named = graph.named((*_YES, *_NO))
+        yes, no = (
+            tuple(each.node for word in words for each in named.get(word, ())) for words in (_YES, _NO)
+        )
+        return yes, no
+
+    def _leads_to_values(self, path: Path) -> bool:
         return self._schema.target(path[-1]).kind >= ValueKind.NUMBER
 
     def _alike(self, draft: Draft, operation: Operation) -> tuple[int, ...]:

@@ -36,6 +36,7 @@ class Lexicon:
         self.paths = paths
         self.relations = relations
         self.most_facts = max((relation.facts for relation in relations.values()), default=1)
+        self._vector = lru_cache(maxsize=_MAX_ENTRIES)(self._vector_of)
         self.entry = lru_cache(maxsize=_MAX_ENTRIES)(self._entry)
 
     @cached_property
@@ -81,7 +82,7 @@ class Lexicon:
             traits,
         )
 
-    def _vector(self, text: str) -> Floats:
+    def _vector_of(self, text: str) -> Floats:
         networks = self.paths.networks
         return networks.words.meaning(networks.tokeniser.ids(" ".join(_content(text)) or text))
 

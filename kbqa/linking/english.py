@@ -117,6 +117,30 @@ _DEMONYM_ENDINGS = {
     "i": ("",),
 }
 _DEMONYM_SUFFIXES = tuple(_DEMONYM_ENDINGS)
+_UNITS = {
+    word: spellings.split()[0]
+    for spellings in (
+        *("mm millimetre millimeter", "cm centimetre centimeter", "m metre meter", "km kilometre kilometer"),
+        *("inch inches", "ft foot feet", "mi mile", "g gram", "kg kilo kilogram", "lb pound", "oz ounce"),
+        *("ton tonne", "ml millilitre", "l litre liter", "ms", "sec second", "min minute", "h hr hour"),
+        *(
+            "day",
+            "week",
+            "month",
+            "year",
+            "kb",
+            "mb",
+            "gb",
+            "tb",
+            "w watt",
+            "kw",
+            "mw",
+            "usd dollar",
+            "eur euro",
+        ),
+    )
+    for word in spellings.split()
+}
 _SAME_THINGS = (
     "united states|united states of america|usa|us|america|american",
     "united kingdom|uk|britain|great britain|british",
@@ -183,6 +207,10 @@ def stored_spelling(words: list[str]) -> list[str] | None:
         if date := pattern.fullmatch(text):
             return [date["year"], f"{MONTHS.index(date['month']) + 1:02}", date["day"].zfill(2)]
     return ["".join(words)] if _THOUSANDS.fullmatch(text) else None
+
+
+def units_in(words: list[str]) -> set[str]:
+    return {unit for word in words if (unit := _UNITS.get(word) or _UNITS.get(word.removesuffix("s")))}
 
 
 def is_mutual(label: str) -> bool:

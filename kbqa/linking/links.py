@@ -53,7 +53,10 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
     if pruning == "ngram":
         return _named(question, graph, _ngrams(question), pruning)
     spans = dict.fromkeys([*tagged, *_content_spans(question)])
-    links = _named(question, graph, spans, pruning)
+    parts = _parts_of_sure_name(question, spans)
+    links = _named(question, graph, (span for span in spans if span not in parts), pruning)
+    if parts and all(each.match > Match.ALIAS for each in links.get(tagged[0], ())):
+        links |= _named(question, graph, parts, pruning)
     doubtful = list(takewhile(lambda span: _may_be_near(question, span, links), tagged[:_NEAR_SPANS]))
     mentions = [(question.words_of(span), not links.get(span)) for span in doubtful]
     for span, candidates in zip(doubtful, near_names(mentions, graph), strict=True):
@@ -66,7 +69,27 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
         ]
         if near:
             links[span] = exact + _grouped(span, near)
-    return links
+    return {span: found for span, found in links.items() if not _is_common_part(question, span, links)}
+
+
+def _parts_of_sure_name(question: Question, spans: Iterable[Span]) -> list[Span]:
+    """In a large graph hundreds of things bear a first name, so it is looked up only if the whole fails."""
+    first, *others = question.likeliest or [Span(0, 0)]
+    if first.length < 2 or (others and question.log_chance(others[0]) > _PLAIN_LOG_CHANCE):
+        return []
+    capitalised = question.capitalised() | {0}
+    is_typed_as_name = (
+        capitalised.issuperset(first.places) and question.as_typed(first).replace(" ", "").isalpha()
+    )
+    return [span for span in spans if is_typed_as_name and span != first and first.holds(span)]
+
+
+def _is_common_part(question: Question, span: Span, links: dict[Span, list[Link]]) -> bool:
+    """Whether it names a crowd, is unlikely to be the subject, and lies inside a whole or mistyped name."""
+    if len(links[span]) <= _PLAIN_WORD_NAMESAKES or question.log_chance(span) > _NEAR_MIN_LOG_CHANCE:
+        return False
+    longer = (found[0].match for other, found in links.items() if other != span and other.holds(span))
+    return any(match in (Match.NAME, Match.ALIAS, Match.TYPO) for match in longer)
 
 
 def _may_be_near(question: Question, span: Span, links: dict[Span, list[Link]]) -> bool:

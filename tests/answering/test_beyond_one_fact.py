@@ -35,7 +35,7 @@ def labels(reply):
         ("What is the population of the birthplace of the director of Salt Roads 2?", ["88000"]),
         ("Who else was born in the same city as Olan Reik?", ["Jonas Kerrigan Thackeray"]),
         ("Which cities are not in Eastmark?", ["Fairhaven"]),
-        ("Who wasn't born in Fairhaven, Eastmark?", ["Ida O'Venn", "Zoë Marchetti-Lund"]),
+        ("Who wasn't born in Tessel?", ["Ida O'Venn", "Jonas Kerrigan Thackeray", "Olan Reik"]),
         ("How many people were born in Tessel?", ["1"]),
         ("How many lakes are there?", ["2"]),
         ("How many people live in Eastmark?", ["910000"]),
@@ -66,6 +66,31 @@ def test_on_a_graph(town, question, expected):
 )
 def test_on_a_table_values_compare_by_type_and_ties_all_come_back(kb_of, question, expected):
     assert labels(kb_of("products.csv", PRODUCTS).ask(question)) == expected
+
+
+def test_a_stored_no_is_no_yes_and_units_are_not_mixed(kb_of):
+    kb = kb_of(
+        "plants.csv",
+        "Plant,Height (cm),In stock\nTulip,40,no\nOak,900,yes\nFern,60,yes\nRose,150,no\n",
+        format="table",
+    )
+    assert labels(kb.ask("Is the tulip in stock?")) == ["no"]
+    assert labels(kb.ask("How many plants are in stock?")) == ["2"]
+    assert labels(kb.ask("Which plants are taller than 100 cm?")) == ["Oak", "Rose"]
+    assert '"m"' in kb.ask("Which plants are taller than 1 m?").reason
+
+
+@pytest.mark.parametrize(
+    "question", ["Is Tessel a company?", "Was Olan Reik born in Italy?", "Is Olan Reik happy?"]
+)
+def test_some_fact_about_the_subject_is_no_yes(town, question):
+    assert labels(town.ask(question)) != ["yes"]
+
+
+def test_a_column_is_counted_by_its_values_and_a_table_by_its_rows(kb_of):
+    kb = kb_of("products.csv", PRODUCTS)
+    assert labels(kb.ask("How many categories are there?")) == ["3"]
+    assert labels(kb.ask("How many products are there?")) == ["5"]
 
 
 def test_a_chain_carries_its_whole_path_and_a_count_what_it_rests_on(town):
@@ -141,7 +166,7 @@ def test_two_things_are_related_by_their_shortest_chain(town):
         ),
         (
             "Where was the director of Salt Roads 2 born?",
-            "Asked for the birth place of the director of Salt Roads 2, the graph gives Fairhaven.",
+            "The birth place of the director of Salt Roads 2 is Fairhaven.",
         ),
     ],
 )

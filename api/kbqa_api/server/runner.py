@@ -66,7 +66,7 @@ def serve(location: str, model: Path | None, settings: Settings, port: int, work
 def _warm_up(kb: KnowledgeBase, model: Path | None, settings: Settings) -> StoreError | None:
     """A graph is waited for if its cluster is down, or if an upload can bring it."""
     try:
-        kb.warm_up()
+        kb.warm_up(settings.warm_relations)
     except StoreError as error:
         if not isinstance(error, StoreUnavailable):
             if not settings.write_token:
