@@ -14,6 +14,9 @@ settings.load_profile("repeatable")
 # A background job starts with Ctrl-C ignored, and would pass that on to the processes under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# The test networks are tiny, and threads that wait for a busy core make them thirty times as slow.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 CLUSTER = os.environ.get("KBQA_TEST_CLUSTER")
 
 # A developer's own settings must not point a test at a real knowledge base.

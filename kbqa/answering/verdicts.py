@@ -86,7 +86,8 @@ def _displaces(composed: Rated, of_plain: float, own: float) -> bool:
     only_walks = composed.query.ending is Ending.LIST and all(
         each.verb in (Verb.GO, Verb.WITH) for each in composed.query.operations
     )
-    return composed.confidence > max(of_plain, *((own, _SURE_WALK) if only_walks else (_OWN_SHARE * own,)))
+    bar = max(own, _SURE_WALK) if only_walks else _OWN_SHARE * own
+    return composed.confidence > max(of_plain, min(bar, _OWN_SHARE))
 
 
 def _composed(confidence: float, entrant: Entrant, mentions: list[Mention]) -> Rated:

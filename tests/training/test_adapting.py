@@ -58,6 +58,27 @@ def test_it_learns_meaningless_relations_from_answers_and_outlives_a_replace(kb,
     assert right(kb, SHIPS[30:]) >= 28
 
 
+def test_it_learns_chains_from_answers_and_still_counts(kb, tmp_path):
+    homes = {sailor: random.choice(COMMON.cities) for sailor in sorted(set(CREW.values()))}
+    (tmp_path / "homes.tsv").write_text("".join(f"{s}\tzq4\t{o}\n" for s, o in homes.items()), "utf-8")
+    load(kb, tmp_path / "homes.tsv")
+    nicknames = {"zq1": "bosun", "zq2": "doctor", "zq3": "pilot"}
+    chains = [
+        GoldQuestion(question=f"where does the {word} of {ship} hail from", answers=[homes[CREW[ship, code]]])
+        for ship in SHIPS
+        for code, word in nicknames.items()
+    ]
+
+    def solved():
+        return sum([a.label for a in kb.ask(q.question).answers] == q.answers for q in chains[90:])
+
+    assert solved() <= 15
+    assert adapt(kb, chains[:90]).kept
+    assert solved() >= 27
+    (count,) = kb.ask(f"How many zq1 does {SHIPS[0]} have?", min_confidence=0).answers
+    assert count.label == "1"
+
+
 def test_a_worse_model_is_not_kept(kb):
     assert adapt(kb, questions(SHIPS)).kept
     with kb.store.snapshot() as graph:
