@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Sequence
 from math import inf
 from pathlib import Path
@@ -82,6 +83,9 @@ class KnowledgeBase:
         """Load the model and encode this many of the commonest relations, as questions otherwise would."""
         with self.store.snapshot() as graph:
             self.answerer(graph).warm_up(graph, relations)
+        # A full collection would otherwise walk all of that, and stall a question for a tenth of a second.
+        gc.collect()
+        gc.freeze()
 
     def answerer(self, graph: Snapshot) -> Answerer:
         """The pipeline for this snapshot's version."""
@@ -92,6 +96,8 @@ class KnowledgeBase:
         answerer = self._answerer
         if answerer is None or answerer.version != graph.version:
             model = answerer.model if answerer else load_model(self._model_folder)
+            if answerer:
+                gc.unfreeze()  # or the old one would never be freed
             answerer = self._answerer = Answerer(model, graph)
         return answerer
 

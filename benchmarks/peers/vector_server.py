@@ -12,5 +12,5 @@ if __name__ == "__main__":
     # Only the answering is swapped, so the routes, guards, threads and logs cannot differ from kbqa's.
     KnowledgeBase.ask = lambda _, question, **options: search.ask(question)
     KnowledgeBase.ask_many = lambda _, questions, **options: search.ask_many(questions)
-    KnowledgeBase.warm_up = lambda _: None
+    KnowledgeBase.warm_up = lambda *_: None
     main()

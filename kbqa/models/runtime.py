@@ -90,7 +90,7 @@ class Networks:
         self.known = {name: index for index, name in enumerate(self.manifest.known_relations)}
         self._commonness = commonness([*self.manifest.offer_counts, 0])
         self._unknown_joined = _UNKNOWN - self._commonness.item(-1)
-        self.path_meaning = lru_cache(maxsize=20_000)(self._path_meaning)
+        self.path_meaning = lru_cache(maxsize=4000)(self._path_meaning)
 
     @cached_property
     def everyday(self) -> Floats:
