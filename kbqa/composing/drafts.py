@@ -79,7 +79,7 @@ class Drafter:
         elif move is Move.IS:
             links = self._mentions[mention].links
             nodes = tuple(node for each in links if each.match <= links[0].match for node in each.nodes)
-        elif move in (Move.HAS, Move.LACKS) and (flags := self._flags(path)):
+        elif move in (Move.HAS, Move.LACKS) and (flags := self.flags(path)):
             # To be "in stock" is to have a yes there, and not just any value.
             yes, no = flags
             if yes or move is Move.HAS:
@@ -92,13 +92,15 @@ class Drafter:
         bound = self._mentions[mention].bound if mention >= 0 else ""
         return Operation(VERBS[move], path, nodes, bound, both_ways, by_count)
 
-    def _flags(self, path: Path) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
+    def flags(self, path: Path) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
         """The graph's values for yes and for no, if the path leads to nothing else."""
         graph, step = self._sampler.graph, path[-1]
         ends = graph.nodes(
             {pair[step.forward] for pair in self._schema.profiles[step.relation].relation.examples}
         )
-        if not {node.label.lower() for node in ends.values()} <= {*_YES, *_NO}:
+        labels = {node.label.lower() for node in ends.values()}
+        # A quantity may well be 1 in every example.
+        if not labels <= {*_YES, *_NO} or labels in ({"0"}, {"1"}):
             return None
         named = graph.named((*_YES, *_NO))
         yes, no = (

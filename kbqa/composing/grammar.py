@@ -127,9 +127,8 @@ class Grammar:
             return ways  # "how many orders have a discount"
         if named:
             return [path for path in named if not path[0].forward]
-        facts = {
-            path: paths.schema.profiles[path[0].relation].relation.facts for path in ways if path[0].forward
-        }
+        owning = [path for path in ways if path[0].forward and not self.drafter.flags(path)]
+        facts = {path: paths.schema.profiles[path[0].relation].relation.facts for path in owning}
         return [path for path in facts if facts[path] == max(facts.values())]
 
     def _is_named_by(self, path: Path, noun: str) -> bool:

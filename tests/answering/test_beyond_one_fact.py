@@ -76,6 +76,7 @@ def test_a_stored_no_is_no_yes_and_units_are_not_mixed(kb_of):
     )
     assert labels(kb.ask("Is the tulip in stock?")) == ["no"]
     assert labels(kb.ask("How many plants are in stock?")) == ["2"]
+    assert labels(kb.ask("How many plants are there?")) == ["4"]
     assert labels(kb.ask("Which plants are taller than 100 cm?")) == ["Oak", "Rose"]
     assert '"m"' in kb.ask("Which plants are taller than 1 m?").reason
 
