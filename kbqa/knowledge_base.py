@@ -10,6 +10,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from kbqa import ntriples
+from kbqa.answering.request import Request
 from kbqa.errors import QuestionError
 from kbqa.ids import canonical_id
 from kbqa.limits import (
@@ -55,8 +56,6 @@ class KnowledgeBase:
         `reading` is the id of an alternative to answer instead. `context` is that of the last reply, for a
         follow-up. After `timeout` seconds, QueryTimeout is raised.
         """
-        from kbqa.answering.answerer import Request
-
         _check(question, min_confidence, limit, offset)
         deadline = inf if timeout is None else monotonic() + timeout
         request = Request(min_confidence, limit, offset, reading, context, deadline)
@@ -71,8 +70,6 @@ class KnowledgeBase:
         limit: int = DEFAULT_LIMIT,
     ) -> list[Reply]:
         """The replies that `ask` gives, in order, all from one state of the graph."""
-        from kbqa.answering.answerer import Request
-
         for question in questions:
             _check(question, min_confidence, limit, 0)
         with self.store.snapshot() as graph:

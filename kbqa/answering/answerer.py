@@ -1,8 +1,5 @@
 """From a question to its reply."""
 
-from math import inf
-from typing import NamedTuple
-
 import numpy as np
 
 from kbqa.answering import follow_ups, reasons, relating, verdicts
@@ -12,6 +9,7 @@ from kbqa.answering.paths import Paths
 from kbqa.answering.presenting import Presenter
 from kbqa.answering.ranking import Ranking, ranking_of
 from kbqa.answering.readings import Reading, Search
+from kbqa.answering.request import Request
 from kbqa.answering.verdicts import Verdict
 from kbqa.composing.choices import Composition
 from kbqa.composing.contest import Contest, Plain
@@ -19,7 +17,6 @@ from kbqa.composing.decoding import decode
 from kbqa.composing.gate import gate_row
 from kbqa.composing.lexicon import Lexicon
 from kbqa.errors import QuestionError
-from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE
 from kbqa.linking.links import Pruning
 from kbqa.linking.question import Question
 from kbqa.models.model import Model
@@ -29,17 +26,6 @@ from kbqa.store.protocol import Snapshot, Step
 
 _MAX_COMPOSED_WORDS = 48
 """The decoder's work grows with the words and their names, and no supported question is this long."""
-
-
-class Request(NamedTuple):
-    """As `KnowledgeBase.ask` takes them."""
-
-    min_confidence: float = DEFAULT_MIN_CONFIDENCE
-    limit: int = DEFAULT_LIMIT
-    offset: int = 0
-    reading: str | None = None
-    context: str | None = None
-    deadline: float = inf
 
 
 class Answerer:

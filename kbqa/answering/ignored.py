@@ -52,9 +52,7 @@ def _of_many(best: Reading, features: Features, unexplained: list[int]) -> list[
     return [
         other.span
         for other in search.others(best.link.span)
-        if other.match == Match.INFLECTED
-        and is_owner_or_asked(other.span.start)
-        and not search.paths.type_steps.isdisjoint(search.steps_of(other))
+        if other.match == Match.INFLECTED and is_owner_or_asked(other.span.start) and search.is_type(other)
     ][:1]
 
 
@@ -68,7 +66,7 @@ def ignored_name(best: Reading, features: Features, unused: list[Link]) -> list[
         for other in unused
         if other.span.start in features.capitalised
         and other.match <= Match.SHORT
-        and search.paths.type_steps.isdisjoint(search.steps_of(other))
+        and not search.is_type(other)
     ][:1]
 
 

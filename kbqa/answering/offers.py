@@ -23,10 +23,7 @@ def offers_of(
     steps: Mapping[Link, Mapping[Step, int]], question: Question, graph: Snapshot, paths: Paths
 ) -> Offers:
     schema, span = paths.schema, next(iter(steps)).span
-    by_step: dict[Step, list[tuple[Link, int]]] = {}
-    for link, counts in steps.items():
-        for step, count in counts.items():
-            by_step.setdefault(step, []).append((link, count))
+    by_step = links_by_step(steps)
     schema.learn(graph, {relation for relation, _ in by_step})
     noun, done = question.owned_noun(span), question.done_verb(span)
     owned = [noun, *english.singulars(noun)] if noun else []
@@ -46,6 +43,14 @@ def offers_of(
     if things := [(link, 1) for link in steps if link.kind != NodeKind.VALUE and link.match != Match.DEMONYM]:
         offers[()] = things
     return offers
+
+
+def links_by_step(steps: Mapping[Link, Mapping[Step, int]]) -> dict[Step, list[tuple[Link, int]]]:
+    by_step: dict[Step, list[tuple[Link, int]]] = {}
+    for link, counts in steps.items():
+        for step, count in counts.items():
+            by_step.setdefault(step, []).append((link, count))
+    return by_step
 
 
 def _speaks_of(label: frozenset[str], question: Question, mention: Span) -> bool:

@@ -18,7 +18,7 @@ from kbqa.query.query import Ending
 
 _SETTLED = 0.75
 """On the held-back domains, a guess with this confidence is all but always the transformer's answer too."""
-_DECISIVE_DOUBT_FACTOR = 0.2
+DECISIVE_DOUBT_FACTOR = 0.2
 _MIN_RIVAL_CHANCE = 0.03
 _MAX_COMPARED = 200
 _DEFINITION_MARGIN = 0.1
@@ -32,7 +32,7 @@ class Ranking(NamedTuple):
 
     def confidence(self, calibrator: Perceptron) -> float:
         logit = calibrator(np.array([self.doubts.row], np.float32)).item()
-        return (_DECISIVE_DOUBT_FACTOR if self.doubts.are_decisive else 1) / (1 + exp(-max(logit, -30)))
+        return (DECISIVE_DOUBT_FACTOR if self.doubts.are_decisive else 1) / (1 + exp(-max(logit, -30)))
 
 
 def ranking_of(search: Search, model: Model) -> Ranking | None:

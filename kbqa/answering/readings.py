@@ -129,6 +129,9 @@ class Search:
                 counts[step] = counts.get(step, 0) + count
         return counts
 
+    def is_type(self, link: Link) -> bool:
+        return not self.paths.type_steps.isdisjoint(self.steps_of(link))
+
     def typical_steps(self, reading: Reading) -> list[Step]:
         """Steps whose other owners are like the subject: the reading's own, and the subject's commonest."""
         profiles = self.paths.schema.profiles

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kbqa.answering.ranking import Ranking
+from kbqa.answering.ranking import DECISIVE_DOUBT_FACTOR, Ranking
 from kbqa.answering.readings import Reading
 from kbqa.composing.contest import Contest, Entrant
 from kbqa.composing.moves import Mention, Move
@@ -13,7 +13,6 @@ from kbqa.query.query import Ending, Query, Verb
 
 _MAX_ALTERNATIVES = 5
 _MIN_ALTERNATIVE_SHARE = 0.03
-_IGNORING_FACTOR = 0.2
 _OWN_SHARE, _SURE_WALK = 0.75, 0.4
 
 
@@ -61,7 +60,7 @@ def contested(plain: Verdict, contest: Contest, mentions: list[Mention], chooser
     composed, against = [], 0.0
     for chance, entrant in zip(chances, contest.entrants, strict=True):
         against += 0 if entrant.agrees else chance
-        chance = (chance + entrant.agrees * of_plain) * (_IGNORING_FACTOR if entrant.ignored else 1)
+        chance = (chance + entrant.agrees * of_plain) * (DECISIVE_DOUBT_FACTOR if entrant.ignored else 1)
         composed.append(_composed(chance, entrant, mentions))
     composed.sort(key=lambda each: -each.confidence)
     simple = [each._replace(confidence=each.confidence * (1 - against)) for each in plain.rated]

@@ -72,11 +72,10 @@ class Lexicon:
             profile.relation.facts / self.most_facts,
             log(max(profile.relation.facts, 1) / self.most_facts) / 5,
         ]
-        every_stem = frozenset[str]().union(*there.wordings)
         return Entry(
             (there.meanings[:, -width:], back.meanings[:, -width:]),
             (label, worded, starts, ends),
-            (there.wordings[0], every_stem, there.source_type, there.target_type),
+            (there.wordings[0], there.label_stems, there.source_type, there.target_type),
             there.wordings,
             np.concatenate([there.meanings[0, -width:], worded[0]]),
             traits,

@@ -32,11 +32,7 @@ def _is_chance_match(search: Search, span: Span) -> bool:
     if span.start not in capitalised:
         return EMPTY_WORDS.issuperset(question.words_of(span))
     is_part = whole is not None and capitalised.issuperset(whole.places)
-    return is_part and span not in search.mentions and not is_type(search, search.links[span][0])
-
-
-def is_type(search: Search, link: Link) -> bool:
-    return not search.paths.type_steps.isdisjoint(search.steps_of(link))
+    return is_part and span not in search.mentions and not search.is_type(search.links[span][0])
 
 
 def _best_links(search: Search, span: Span) -> tuple[Link, ...]:

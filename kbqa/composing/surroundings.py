@@ -1,11 +1,12 @@
 """The paths that lead on from a set, and those that lead to a mention."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.answering.offers import Offers, crossing_mediators
+from kbqa.answering.offers import Offers, crossing_mediators, links_by_step
 from kbqa.answering.readings import Search
 from kbqa.composing.lexicon import Lexicon
 from kbqa.composing.moves import Mention
@@ -50,7 +51,7 @@ class Surroundings:
         if not mention.links:
             return {}
         steps = {link: self._search.steps_of(link) for link in mention.links}
-        offers = self._offers({link: dict(counts) for link, counts in steps.items()})
+        offers = self._offers(steps)
         arrivals = {reverse(path): Arrival(*links[0]) for path, links in offers.items()}
         for step in self._usual(Counter(steps[mention.links[0]])):
             arrivals.setdefault((step.reversed(),), Arrival(mention.links[0], 0))
@@ -76,12 +77,9 @@ class Surroundings:
         steps = [Step(key, forward) for key in keys for forward in (True, False)]
         return {(step,): Way(1, 1) for step in steps if self._joins_answers(step)}
 
-    def _offers(self, steps: dict[Link, dict[Step, int]]) -> Offers:
+    def _offers(self, steps: Mapping[Link, Mapping[Step, int]]) -> Offers:
         graph, schema = self._search.graph, self._search.paths.schema
-        offers: Offers = {}
-        for link, counts in steps.items():
-            for step, count in counts.items():
-                offers.setdefault((step,), []).append((link, count))
+        offers: Offers = {(step,): links for step, links in links_by_step(steps).items()}
         if len(offers) > _MAX_READ:
             # The transformer reads each new path, so a hub's hundreds are first thinned by their labels.
             kept = sorted(offers, key=lambda path: -self._fits[path[0].relation])[:_MAX_READ]

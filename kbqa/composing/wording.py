@@ -11,7 +11,6 @@ import numpy as np
 
 from kbqa.answering.readings import Search
 from kbqa.composing.lexicon import Entry, Lexicon, meaning_alone
-from kbqa.composing.mentions import is_type
 from kbqa.composing.moves import Mention
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking import english
@@ -37,7 +36,7 @@ class Wording:
     def __init__(self, search: Search, mentions: Sequence[Mention], lexicon: Lexicon) -> None:
         self._search, self._mentions, self._lexicon = search, mentions, lexicon
         question, networks = search.question, search.paths.networks
-        self.types = [bool(each.links) and is_type(search, each.links[0]) for each in mentions]
+        self.types = [bool(each.links) and search.is_type(each.links[0]) for each in mentions]
         self.marked = next((at for at in range(len(mentions)) if self._may_be_subject(at)), -1)
         marked = question.pieces_of(mentions[self.marked].span) if self.marked >= 0 else range(0)
         self._meaning, states = networks.read_closely(question.pieces, marked)

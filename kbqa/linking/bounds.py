@@ -16,7 +16,7 @@ _NUMBER = re.compile(
     rf"(?: ?(?P<factor>{'|'.join(_FACTORS)})\b)?(?![.,/:-]?\d|'?s\b|st\b|nd\b|rd\b|th\b|m\b|b\b)",
     re.ASCII | re.IGNORECASE,
 )
-_MONTH = re.compile(rf"(?:{'|'.join(english.MONTHS)})(?:[a-z]*(?:ary|ber|ch|il|ust)|[ety])?")
+_MONTH = re.compile(english.MONTH)
 
 
 def bounds_in(question: Question) -> dict[Span, str]:

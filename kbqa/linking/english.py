@@ -78,12 +78,12 @@ _MUTUAL = re.compile(
     r"|(interacts?|shares? .*|collaborat\w+|works|compatible|allied|conflicts?) with)s?( of)?"
 )
 _ROMAN = re.compile(r"x{0,3}(ix|iv|v?i{0,3})")
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]*(?:ary|ber|ch|il|ust)|[ety])?"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]*(?:ary|ber|ch|il|ust)|[ety])?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = (
-    re.compile(rf"{_DAY} (?:of )?{_MONTH} (?P<year>\d{{4}})"),
-    re.compile(rf"{_MONTH} {_DAY} (?P<year>\d{{4}})"),
+    re.compile(rf"{_DAY} (?:of )?{MONTH} (?P<year>\d{{4}})"),
+    re.compile(rf"{MONTH} {_DAY} (?P<year>\d{{4}})"),
 )
 _THOUSANDS = re.compile(r"\d{1,3}( \d{3})+")
 
@@ -205,7 +205,7 @@ def stored_spelling(words: list[str]) -> list[str] | None:
     text = " ".join(words)
     for pattern in _DATES:
         if date := pattern.fullmatch(text):
-            return [date["year"], f"{MONTHS.index(date['month']) + 1:02}", date["day"].zfill(2)]
+            return [date["year"], f"{_MONTHS.index(date['month']) + 1:02}", date["day"].zfill(2)]
     return ["".join(words)] if _THOUSANDS.fullmatch(text) else None
 
 

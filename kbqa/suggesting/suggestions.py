@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from random import Random
 
-from kbqa.answering.answerer import Answerer, Request
+from kbqa.answering.answerer import Answerer
+from kbqa.answering.request import Request
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.limits import check_range
 from kbqa.reply import Item, Triple, item_of

@@ -18,8 +18,9 @@ from pydantic import BaseModel, Field
 from kbqa import names
 from kbqa.answering import adaptation
 from kbqa.answering.adaptation import Adaptation
-from kbqa.answering.answerer import Answerer, Request
+from kbqa.answering.answerer import Answerer
 from kbqa.answering.readings import Search
+from kbqa.answering.request import Request
 from kbqa.composing.choices import Composition
 from kbqa.composing.decoding import decode
 from kbqa.embedding.word_vectors import Floats

@@ -67,6 +67,10 @@ class Run:
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 def _optimiser(network: nn.Module, rates: Mapping[str, float]) -> torch.optim.Optimizer:
     groups: dict[str, list[nn.Parameter]] = {prefix: [] for prefix in rates}
     for name, parameter in network.named_parameters():

@@ -20,7 +20,7 @@ from kbqa.training.composer import fit_composer, train_decoder
 from kbqa.training.corpora import Corpora, Loader
 from kbqa.training.distilling import distil
 from kbqa.training.domains import held_back_domains, training_domains
-from kbqa.training.fitting import Run
+from kbqa.training.fitting import Run, best_device
 from kbqa.training.generating import train_generator
 from kbqa.training.lessons import everyday_texts
 from kbqa.training.losses import Losses
@@ -47,9 +47,7 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
     corpora = Corpora(settings.data, work / "graphs", load, settings.seed)
     corpora.simple.check()
     _claim(out, work, settings)
-    run = Run(
-        work / "checkpoints", settings.seed, torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    )
+    run = Run(work / "checkpoints", settings.seed, best_device())
     manifest = _train_networks(settings, corpora, run, work)
     (work / "model.json").write_text(manifest.model_dump_json())
     _train_student(settings, corpora, run, work)

@@ -10,8 +10,6 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-import torch
-
 from kbqa.answering.answerer import Answerer
 from kbqa.composing.choices import Composition
 from kbqa.composing.decoding import Decoded, decode
@@ -26,7 +24,7 @@ from kbqa.training.compositions import on_invented_graphs
 from kbqa.training.contests import Bout, bout, fit_chooser, widened
 from kbqa.training.decoder_fitting import BATCH, exported, fit_decoder, rebuilt
 from kbqa.training.domains import training_domains
-from kbqa.training.fitting import Run
+from kbqa.training.fitting import Run, best_device
 from kbqa.training.judging import overlap
 from kbqa.training.replays import Replay, replay_actions
 
@@ -95,7 +93,7 @@ class Tutor:
         steps = min(max(_PASSES * len(self._replays) // BATCH, _MIN_STEPS), _MAX_STEPS)
         repeats = max(2 * len(self._rehearsed) // len(self._replays), 1)
         with TemporaryDirectory() as folder:
-            run = Run(Path(folder), 0, torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+            run = Run(Path(folder), 0, best_device())
             fit_decoder(self._network, self._replays * repeats + self._rehearsed, run, steps, _RATE)
 
 
