@@ -6,7 +6,8 @@ from dataclasses import replace
 from kbqa.answering.conditions import MAX_FILTERED
 from kbqa.answering.paths import stems_of
 from kbqa.answering.readings import Reading, Search
-from kbqa.linking.links import Link
+from kbqa.linking.english import EMPTY_WORDS
+from kbqa.linking.links import Link, Match
 from kbqa.query.execution import leaving
 from kbqa.query.query import Operation, Verb
 from kbqa.query.schema import spelled_out
@@ -33,10 +34,31 @@ def with_types(search: Search, readings: list[Reading]) -> list[Reading]:
         {node for its_types in wanted.values() for type, _ in its_types for node in type.nodes},
         {node for at in wanted for node in search.answers(readings[at].query)},
     )
-    return [
-        _narrowed(search, each, wanted[at], edges) if at in wanted else each
-        for at, each in enumerate(readings)
-    ]
+    return _without_misses(
+        search,
+        [
+            _narrowed(search, each, wanted[at], edges) if at in wanted else each
+            for at, each in enumerate(readings)
+        ],
+    )
+
+
+def _without_misses(search: Search, readings: list[Reading]) -> list[Reading]:
+    """In "rivers in Texas" the type is all that tells the relation, so one without rivers is no rival."""
+    words = search.question.words
+    content = {at for at, word in enumerate(words) if word not in EMPTY_WORDS}
+    # Only a plural surely speaks of the answers.
+    plurals = {
+        span.start
+        for span, links in search.links.items()
+        if links[0].match == Match.INFLECTED and search.is_type(links[0])
+    }
+    is_bare = any(
+        not plurals.isdisjoint(each.explained) and content <= each.explained.union(each.link.span.places)
+        for each in readings
+        if not each.misses_type
+    )
+    return [each for each in readings if not (is_bare and each.misses_type)]
 
 
 def _named_types(search: Search, links: list[Link]) -> list[tuple[Link, Step]]:

@@ -141,3 +141,11 @@ def test_a_type_is_not_dropped_on_a_hub(kb_of):
     )
     assert labels(kb.ask("Which lakes are in Norland?")) in ([], ["Greywater"])
     assert kb.ask("What is located in Norland?", limit=1).total == len(places)
+
+
+def test_a_bare_plural_type_tells_the_relation(kb_of):
+    facts = ["Norland border Eastmark", "Eastmark border Norland", "Orra traverse Norland", "Orra type River"]
+    facts += ["Norland type State", "Eastmark type State", "Yelva traverse Eastmark", "Yelva type River"]
+    kb = kb_of("map.tsv", "".join(fact.replace(" ", "\t") + "\n" for fact in facts))
+    reply = kb.ask("rivers in Norland")
+    assert (labels(reply), reply.alternatives) == (["Orra"], [])
