@@ -1,25 +1,26 @@
 """Narrows readings to a type that the question names, as in "lakes in Chile"."""
 
+from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 
 from kbqa.answering.conditions import MAX_FILTERED
 from kbqa.answering.paths import stems_of
 from kbqa.answering.readings import Reading, Search
-from kbqa.linking.english import EMPTY_WORDS
 from kbqa.linking.links import Link, Match
-from kbqa.query.execution import leaving
 from kbqa.query.query import Operation, Verb
 from kbqa.query.schema import spelled_out
-from kbqa.store.protocol import Edge, Step
+from kbqa.store.protocol import Step
 
 _READINGS_TRIED = 5
+_ALL = 2**31 - 1
 
 
 def with_types(search: Search, readings: list[Reading]) -> list[Reading]:
     if not search.paths.type_steps:
         return readings
     types = {span: _named_types(search, search.others(span)) for span in search.mentions}
+    if not any(types.values()):
+        return readings
     tried = [at for at, each in enumerate(readings) if types[each.link.span] and each.query.path]
     tried.sort(key=lambda at: -readings[at].transformer)
     wanted = {
@@ -29,24 +30,33 @@ def with_types(search: Search, readings: list[Reading]) -> list[Reading]:
     }
     if not wanted:
         return readings
-    # One call to the store serves all the readings.
-    edges = search.graph.edges_between(
-        {node for its_types in wanted.values() for type, _ in its_types for node in type.nodes},
-        {node for at in wanted for node in search.answers(readings[at].query)},
-    )
+    members = _members(search, {at: search.answers(readings[at].query) for at in wanted}, wanted)
     return _without_misses(
         search,
         [
-            _narrowed(search, each, wanted[at], edges) if at in wanted else each
+            _narrowed(search, each, wanted[at], members) if at in wanted else each
             for at, each in enumerate(readings)
         ],
     )
 
 
+def _members(
+    search: Search, answers: dict[int, frozenset[int]], wanted: dict[int, list[tuple[Link, Step]]]
+) -> dict[tuple[Step, int], set[int]]:
+    """The answers by their types. One call to the store serves all the readings."""
+    nodes, members = frozenset[int]().union(*answers.values()), defaultdict(set)
+    for step in {step for types in wanted.values() for _, step in types}:
+        for node, type in search.graph.pairs(step.reversed(), nodes, _ALL):
+            members[step, type].add(node)
+    return members
+
+
 def _without_misses(search: Search, readings: list[Reading]) -> list[Reading]:
     """In "rivers in Texas" the type is all that tells the relation, so one without rivers is no rival."""
-    words = search.question.words
-    content = {at for at, word in enumerate(words) if word not in EMPTY_WORDS}
+    fitting = [each for each in readings if not each.misses_type]
+    if len(fitting) == len(readings):
+        return readings
+    content = search.question.content.keys()
     # Only a plural surely speaks of the answers.
     plurals = {
         span.start
@@ -55,17 +65,15 @@ def _without_misses(search: Search, readings: list[Reading]) -> list[Reading]:
     }
     is_bare = any(
         not plurals.isdisjoint(each.explained) and content <= each.explained.union(each.link.span.places)
-        for each in readings
-        if not each.misses_type
+        for each in fitting
     )
-    return [each for each in readings if not (is_bare and each.misses_type)]
+    return fitting if is_bare else readings
 
 
 def _named_types(search: Search, links: list[Link]) -> list[tuple[Link, Step]]:
-    links = sorted(links, key=lambda link: (link.span.start, -link.span.length))
-    return [
-        (link, step) for link in links for step in search.steps_of(link) if step in search.paths.type_steps
-    ]
+    steps = search.paths.type_steps
+    types = [(link, step) for link in links for step in steps.intersection(search.steps_of(link))]
+    return sorted(types, key=lambda each: (each[0].span.start, -each[0].span.stop, each[1]))
 
 
 def _of_answers(reading: Reading, types: list[tuple[Link, Step]]) -> list[tuple[Link, Step]]:
@@ -75,19 +83,20 @@ def _of_answers(reading: Reading, types: list[tuple[Link, Step]]) -> list[tuple[
     return [(type, step) for type, step in types if type.span != reading.context.type_beside]
 
 
-def _narrowed(search: Search, reading: Reading, types: list[tuple[Link, Step]], edges: list[Edge]) -> Reading:
+def _narrowed(
+    search: Search, reading: Reading, types: list[tuple[Link, Step]], typed: dict[tuple[Step, int], set[int]]
+) -> Reading:
     answers = search.answers(reading.query)
     for type, step in types:
-        members = answers & {end for edge in edges for each, end in leaving(edge, type.nodes) if each == step}
+        members = [node for key in type.nodes for node in answers & typed[step, key]]
         if members:
-            is_needed = are_surely_other(search, answers - members, type)
+            is_needed = are_surely_other(search, answers.difference(members), type)
             operations = (Operation(Verb.WITH, (step.reversed(),), type.nodes),) if is_needed else ()
             search.paths.schema.learn(search.graph, [step.relation])
-            return _rescored(
-                search, replace(reading, query=reading.query._replace(operations=operations)), type
-            )
+            return _rescored(search, reading, operations, type)
     said = reading.profile.label_stems | reading.profile.target_type
-    return replace(reading, misses_type=any(said.isdisjoint(stems_of(type.name)) for type, _ in types))
+    reading.misses_type = any(said.isdisjoint(stems_of(type.name)) for type, _ in types)
+    return reading
 
 
 def are_surely_other(search: Search, answers: Collection[int], type: Link) -> bool:
@@ -99,14 +108,12 @@ def are_surely_other(search: Search, answers: Collection[int], type: Link) -> bo
     return all(labels and not any(wanted <= stems_of(each) for each in labels) for labels in types)
 
 
-def _rescored(search: Search, reading: Reading, type: Link) -> Reading:
-    profile = search.paths.profile(reading.query.path, spelled_out(type.name))
-    scores = search.paths.score(reading.understanding, [profile])
-    return replace(
-        reading,
-        profile=profile,
-        gru=scores.gru.item(),
-        transformer=scores.transformer.item(),
-        joined=scores.joined.item(),
-        explained=reading.explained | frozenset(type.span.places),
+def _rescored(search: Search, reading: Reading, operations: tuple[Operation, ...], type: Link) -> Reading:
+    menu = search.paths.menu((reading.query.path,), spelled_out(type.name))
+    (reading.gru,), (reading.transformer,), _, (reading.joined,) = search.paths.score(
+        reading.understanding, menu
     )
+    reading.profile, reading.explained = menu.profiles[0], reading.explained.union(type.span.places)
+    if operations:
+        reading.query = reading.query._replace(operations=operations)
+    return reading

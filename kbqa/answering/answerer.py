@@ -1,7 +1,5 @@
 """From a question to its reply."""
 
-import numpy as np
-
 from kbqa.answering import follow_ups, reasons, relating, verdicts
 from kbqa.answering.adaptation import Adaptation, stored_adaptation
 from kbqa.answering.conditions import with_conditions
@@ -46,7 +44,7 @@ class Answerer:
         self.paths.schema.learn(graph, [relation.key for relation in relations])
         for relation in relations:
             for forward in (True, False):
-                self.paths.profile((Step(relation.key, forward),))
+                self.paths.warm_up(Step(relation.key, forward), graph)
 
     def search(self, question: str, graph: Snapshot, pruning: Pruning = "focused") -> Search:
         return Search(Question(question, self.model.networks), graph, self.paths, pruning)
@@ -55,14 +53,13 @@ class Answerer:
         return ranking_of(search, self.model)
 
     def one_fact(self, search: Search) -> Verdict:
-        return verdicts.of_one_fact(self.rank(search), self.model.calibrator)
+        return verdicts.of_one_fact(self.rank(search))
 
     def plain(self, search: Search, verdict: Verdict) -> Plain | None:
         """The one-fact verdict, as it enters the contest."""
         if verdict.ranking is None:
             return None
-        row = gate_row(search, verdict.ranking, verdict.confidence, self.lexicon)
-        logit = self.composer.gate(np.array([row], np.float32)).item()
+        logit = self.composer.gate.logit(gate_row(search, verdict.ranking, self.lexicon))
         return Plain(verdict.rated[0].query, verdict.confidence, logit)
 
     def judge(self, search: Search) -> Verdict:

@@ -20,27 +20,28 @@ _MAX_DESCRIBED = 20
 
 def unused_names(search: Search, reading: Reading) -> list[Link]:
     """The names in the question that the reading makes no use of, the longest first."""
-    profile, words = reading.profile, search.question.words
-    said = profile.source_type.union(profile.target_type, *profile.wordings)
-    unused = [
-        other
-        for other in search.others(reading.link.span)
-        if not any(at in reading.explained or stem(words[at]) in said for at in other.span.places)
-    ]
+    others, said = search.others(reading.link.span), reading.profile.stems
+    if not others:
+        return []
+    used = reading.explained.union(
+        [at for at, word in enumerate(search.question.words) if stem(word) in said]
+    )
+    unused = [other for other in others if used.isdisjoint(other.span.places)]
     return sorted(unused, key=lambda other: (-other.span.length, -other.prominence))
 
 
 def with_conditions(search: Search, reading: Reading) -> Reading:
     if not reading.query.path or reading.facts > MAX_FILTERED:
         return reading
-    return _with_description(search, _with_names(search, reading))
+    reading = _with_names(search, reading)
+    return _with_description(search, reading) if 1 < reading.facts <= _MAX_DESCRIBED else reading
 
 
 def _with_description(search: Search, reading: Reading) -> Reading:
     """In "which state is X in" one thing is asked for, and just one answer may be described as a state."""
     at = search.question.asked_noun(reading.link.span)
     noun = search.question.words[at]
-    if at < 0 or at in reading.explained or noun.endswith("s") or not 1 < reading.facts <= _MAX_DESCRIBED:
+    if at < 0 or at in reading.explained or noun.endswith("s"):
         return reading
     if any(stem(noun) in stems for stems in (*reading.profile.wordings, reading.profile.target_type)):
         return reading
@@ -110,6 +111,6 @@ def _meant_step(search: Search, other: Link, answers: list[int], joining: set[St
     paths.schema.learn(search.graph, {step.relation for step in options})
     if len(options) == 1:
         return options[0]
-    profiles = [paths.profile((step,)) for step in options]
-    scores = paths.score(paths.understand(question, other.span, profiles), profiles)
-    return options[int(scores.transformer.argmax())]
+    menu = paths.menu(tuple((step,) for step in options))
+    fits = paths.score(paths.understand(question, other.span, menu), menu).transformer
+    return options[fits.index(max(fits))]

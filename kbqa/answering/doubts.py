@@ -10,6 +10,7 @@ from kbqa.answering.features import PRIORS, Features
 from kbqa.answering.ignored import ignored_name, ignored_words, other_relation
 from kbqa.answering.readings import Reading, Search
 from kbqa.linking import english
+from kbqa.linking.links import Link
 from kbqa.linking.question import Span
 from kbqa.store.protocol import Step
 from kbqa.values import ValueKind
@@ -45,20 +46,19 @@ class Doubts(NamedTuple):
 def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float, Reading]]) -> Doubts:
     """`ranked` holds each reading with its probability. `best` is the first, with its conditions."""
     search, question = features.search, features.search.question
-    span = best.link.span
+    span, path = best.link.span, best.query.path
     unexplained = features.unexplained(best)
-    rest = [word for at, word in enumerate(question.words) if at not in span.places]
+    rest = question.words[: span.start] + question.words[span.stop :]
     loose = [question.words[at] for at in unexplained]
-    unused = [other for other in unused_names(search, best) if set(other.span.places) <= set(unexplained)]
+    unused = _unused(search, best, unexplained)
     lacking, lead = _lacking(search, best)
     chance = ranked[0][0]
-    relation_chance = sum(
-        p for p, each in ranked if each.query.path == best.query.path and each.link.span == span
-    )
+    relation_chance = sum([p for p, each in ranked if each.query.path == path and each.link.span == span])
     tagged = features.tagged
     relation_share, names_other_relation = other_relation(best, features, unexplained)
-    everyday_lead, unlike_lead = _everyday_rival(search, best, features)
-    shortfall = _shortfall(best, features)
+    has_label_word, bar = features.has_label_word(best), best.understanding.strongest.bar
+    everyday_lead, unlike_lead = (0, 0) if has_label_word else _everyday_rival(search, best)
+    shortfall = 0 if has_label_word else max(bar - best.transformer, 0)
     left = [features.content[at] for at in unexplained]
     asks_absent = _asks_absent_relation(shortfall, min(everyday_lead, unlike_lead), left)
     row = [
@@ -78,7 +78,7 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         "many" in rest,
         "and" in rest or "or" in rest,
         bool(unused),
-        max((question.log_chance(other.span) for other in unused), default=-15) / 5,
+        max([question.log_chance(other.span) for other in unused]) / 5 if unused else -3,
         len(best.query.operations),
         span.overlaps(tagged),
         relation_share,
@@ -86,27 +86,33 @@ def doubts_about(best: Reading, features: Features, ranked: Sequence[tuple[float
         best.understanding.strongest.beyond > 0,
     ]
     ignored = ignored_words(best, features, unexplained) + ignored_name(best, features, unused)
-    named = {at for other in search.others(span) for at in other.span.places}
-    strange = [at for at in unexplained if at in tagged.places and at not in named]
-    unknown_name = bool(strange) and question.log_chance(tagged) > -1
     return Doubts(
         row,
         unexplained,
         ignored,
         _is_unsupported(best, rest),
         names_other_relation or asks_absent or _is_wrong_kind(best, rest),
-        lacking if lead > 0 and best.transformer + lead > best.understanding.strongest.bar else None,
-        unknown_name,
+        lacking if lead > 0 and best.transformer + lead > bar else None,
+        tagged != span and _has_unknown_name(search, span, unexplained),
         chance < 0.6 * relation_chance,
     )
 
 
-def _shortfall(best: Reading, features: Features) -> float:
-    """How far the path falls short of the bar, where no word of its label vouches for it."""
-    return 0 if features.has_label_word(best) else max(best.understanding.strongest.bar - best.transformer, 0)
+def _unused(search: Search, best: Reading, unexplained: list[int]) -> list[Link]:
+    if not unexplained:
+        return []
+    return [other for other in unused_names(search, best) if set(other.span.places) <= set(unexplained)]
+
+
+def _has_unknown_name(search: Search, mention: Span, unexplained: list[int]) -> bool:
+    tagged = search.question.likeliest[0]
+    named = {at for other in search.others(mention) for at in other.span.places}
+    is_strange = any(at in tagged.places and at not in named for at in unexplained)
+    return is_strange and search.question.log_chance(tagged) > -1
 
 
 def _asks_absent_relation(shortfall: float, everyday_lead: float, left_over: list[str]) -> bool:
+    """`shortfall` is how far a path without a label word in the question falls short of the bar."""
     # On held-back domains, fewer than half of such readings are right.
     if shortfall > _MAX_SHORTFALL and everyday_lead > _MAX_EVERYDAY_LEAD:
         return True
@@ -116,7 +122,9 @@ def _asks_absent_relation(shortfall: float, everyday_lead: float, left_over: lis
 
 def _is_unsupported(best: Reading, rest: list[str]) -> bool:
     """A count of things, or a yes-or-no question: a list of things answers neither."""
-    counts = ("how", "many") in pairwise(rest) and best.profile.target_kind == ValueKind.THING
+    counts = (
+        "many" in rest and ("how", "many") in pairwise(rest) and best.profile.target_kind == ValueKind.THING
+    )
     return counts or (best.link.span.start > 0 and english.asks_yes_or_no(rest))
 
 
@@ -133,10 +141,10 @@ def _is_wrong_kind(best: Reading, rest: list[str]) -> bool:
     )
 
 
-def _everyday_rival(search: Search, best: Reading, features: Features) -> tuple[float, float]:
+def _everyday_rival(search: Search, best: Reading) -> tuple[float, float]:
     """How much better some everyday relation fits the question; and that, weighed by how unlike it is."""
     output = best.understanding.transformer
-    if output is None or not best.query.path or features.has_label_word(best):
+    if output is None or not best.query.path:
         return 0, 0
     everyday = search.paths.networks.everyday
     cosines = everyday @ output.meaning
@@ -150,11 +158,10 @@ def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:
     """The best fitting step that the subject lacks, and its lead over the reading's own path."""
     if best.understanding.transformer is None:
         return None, _NO_LEAD  # the BiGRU was sure, and it weighed all the relations that it knows
-    paths, has = search.paths, search.steps_of(best.link)
-    usual = (each for step in search.typical_steps(best) for each in paths.usual_steps(step, search.graph))
-    missing = [step for step in dict.fromkeys(usual) if step not in has]
-    if not missing:
+    menu, has = search.paths.usual_menu(search.typical_steps(best), search.graph), search.steps_of(best.link)
+    if menu is None:
         return None, _NO_LEAD
-    _, cosines = paths.cosines(best.understanding, [paths.profile((step,)) for step in missing])
-    at = cosines.argmax()
-    return missing[at], max(cosines.item(at) - best.transformer, _NO_LEAD)
+    cosines = search.paths.cosines(best.understanding, menu)[1].tolist()
+    missing = [(cosine, step) for cosine, (step,) in zip(cosines, menu.paths, strict=True) if step not in has]
+    cosine, step = max(missing) if missing else (-1, None)
+    return step, max(cosine - best.transformer, _NO_LEAD)

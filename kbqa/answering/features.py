@@ -1,7 +1,8 @@
 """What the ranker sees of a reading. No feature depends on which graph or relation it is."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 from math import log1p
 
 import numpy as np
@@ -10,11 +11,11 @@ from kbqa import names
 from kbqa.answering.paths import stems_of
 from kbqa.answering.readings import Reading, Search
 from kbqa.embedding.word_vectors import Floats
-from kbqa.linking.english import EMPTY_WORDS, content_stems, stem
+from kbqa.linking.english import content_stems
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
 from kbqa.query.execution import execute
-from kbqa.store.protocol import Details, NodeKind
+from kbqa.store.protocol import NodeKind
 from kbqa.values import ValueKind
 
 PRIORS = 2
@@ -26,18 +27,17 @@ _PREPOSITIONS = frozenset({"in", "at", "from", "by", "with", "for", "to", "of", 
 _OTHER_QUESTIONS = frozenset(
     {"where", "wheres", "when", "how", "why", "which", "from", "by", "in", "did", "does"}
 )
-_NO_DETAILS = Details((), None, None)
 _ONE_HOT = [[float(row == column) for column in Match] for row in Match]
 
 
 class _Mention:
     """What holds for every reading of one mention."""
 
-    def __init__(self, search: Search, span: Span, content: dict[int, str]) -> None:
-        question, places = search.question, span.places
-        self.others = {at: each for at, each in content.items() if at not in places}
+    def __init__(self, search: Search, span: Span) -> None:
+        question, content = search.question, search.question.content
+        self.others = content.copy()
+        self.own = {self.others.pop(at) for at in span.places if at in content}
         self.rest = set(self.others.values())
-        self.own = {content[at] for at in places if at in content}
         self.focus = content.get(question.asked_noun(span), "")
         # A plural, as in "Jordan rivers", speaks of the answers instead of the subject's type.
         self.beside = [
@@ -59,21 +59,19 @@ class Features:
         self.search = search
         question = search.question
         words = question.words
-        self.content = {at: stem(word) for at, word in enumerate(words) if word not in EMPTY_WORDS}
-        self.capitalised = question.capitalised()
+        self.content, self.capitalised = question.content, question.capitals
         self.tagged = question.likeliest[0]
-        self._details = search.graph.details({reading.query.anchors[0] for reading in readings})
+        self._details = search.details({reading.query.anchors[0] for reading in readings})
         self._subject_stems: dict[int, tuple[frozenset[str], frozenset[str]]] = {}
         self._wants_time = not _TIME_WORDS.isdisjoint(words)
         self._wants_amount = "how" in words and any(
             a == "how" and b not in _NOT_AMOUNTS for a, b in pairwise(words)
         )
         self._asks_who_or_what = _OTHER_QUESTIONS.isdisjoint(words)
-        self._mentions = {span: _Mention(search, span, self.content) for span in search.mentions}
+        self._mentions = {span: _Mention(search, span) for span in search.mentions}
         self._best_log_chance = self._mentions[search.mentions[0]].log_chance
-        self._best_gru = max([reading.gru for reading in readings])
-        self._best_transformer = max([reading.transformer for reading in readings])
-        self._best_joined = max([reading.joined for reading in readings])
+        scores = zip(*[(each.gru, each.transformer, each.joined) for each in readings], strict=True)
+        self._best_gru, self._best_transformer, self._best_joined = map(max, scores)
         self._focus_found = False
         for reading in readings:
             link, mention = reading.link, self._mentions[reading.link.span]
@@ -82,12 +80,16 @@ class Features:
             mention.is_typed |= not self._stems(reading)[0].isdisjoint(mention.beside)
             mention.facts.setdefault(reading.profile.name, []).append(reading.facts)
             self._focus_found |= _has_focus(reading, mention)
-        self._rows = [(reading, self._row(reading)) for reading in readings]
-        self.matrix: Floats = np.array([row for _, row in self._rows], np.float32)
+        self._readings = readings  # kept, so that no other takes the id of one
+        self._rows = {id(reading): self._row(reading) for reading in readings}
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return np.fromiter(chain.from_iterable(self._rows.values()), np.float32).reshape(len(self._rows), -1)
 
     def row(self, reading: Reading) -> list[float]:
         """Of one of the readings, or of one that has gained conditions since."""
-        return next((row for each, row in self._rows if each is reading), None) or self._row(reading)
+        return self._rows.get(id(reading)) or self._row(reading)
 
     def _row(self, reading: Reading) -> list[float]:
         mention = self._mentions[reading.link.span]
@@ -112,7 +114,7 @@ class Features:
         return not reading.profile.label_stems.isdisjoint(self.content.values())
 
     def has_description(self, reading: Reading) -> bool:
-        return self._details.get(reading.query.anchors[0], _NO_DETAILS).description is not None
+        return bool((details := self._details[reading.query.anchors[0]]) and details.description)
 
     def unexplained(self, reading: Reading) -> list[int]:
         """The places of the words that are neither the mention, nor the path's, nor said of the subject."""
@@ -241,12 +243,12 @@ class Features:
         """Of the subject's types, stated or implied by its relations; and of its description and name."""
         node = reading.query.anchors[0]
         if node not in self._subject_stems:
-            details, paths = self._details.get(node, _NO_DETAILS), self.search.paths
-            if details.types:
+            details, paths = self._details[node], self.search.paths
+            if details and details.types:
                 types = stems_of(" ".join(details.types))
             else:
-                types = frozenset[str]().union(*map(paths.implied_type, self.search.steps.get(node, ())))
-            description = details.description.text[:300] if details.description else ""
+                types = paths.implied_types(self.search.steps.get(node, ()))
+            description = details.description.text[:300] if details and details.description else ""
             self._subject_stems[node] = (
                 types,
                 content_stems(names.words(f"{description} {reading.link.name}")),

@@ -13,27 +13,27 @@ from kbqa.values import ValueKind
 def ignored_words(best: Reading, features: Features, unexplained: list[int]) -> list[Span]:
     """Negations, numbers, comparisons, and superlatives over a list."""
     words, span = features.search.question.words, best.link.span
+    places = [at for at in unexplained if _changes_question(words, at, best)]
+    if "t" in words:
+        places += [at - 1 for at in range(1, len(words)) if words[at] == "t" and words[at - 1].endswith("n")]
+    spans = [Span(at, at + 1) for at in places if at not in span.places]
+    if best.link.match >= Match.PART:
+        spans += _ranking_in_name(best, features)
+    return spans + _of_many(best, features, unexplained) if best.misses_type else spans
 
-    def is_bound(at: int) -> bool:
-        return at + 1 == span.start and words[span.start][0].isdigit()  # after 2020
 
-    places = [
-        at
-        for at in unexplained
-        if words[at] in english.NEGATIONS
-        or words[at][0].isdigit()
-        or (at == span.stop and english.is_number(words[at]))  # Rocky V
-        or (english.compares(words[at]) and (best.facts > 1 or words[at] == "than" or is_bound(at)))
-    ]
-    contractions = [at - 1 for at in range(1, len(words)) if words[at] == "t" and words[at - 1].endswith("n")]
-    spans = [Span(at, at + 1) for at in (*places, *contractions) if at not in span.places]
-    return spans + _ranking_in_name(best, features) + _of_many(best, features, unexplained)
+def _changes_question(words: list[str], at: int, best: Reading) -> bool:
+    word, (start, stop) = words[at], best.link.span
+    if word in english.NEGATIONS or word[0].isdigit() or (at == stop and english.is_number(word)):  # Rocky V
+        return True
+    is_bound = at + 1 == start and words[start][0].isdigit()  # after 2020
+    return english.compares(word) and (best.facts > 1 or word == "than" or is_bound)
 
 
 def _ranking_in_name(best: Reading, features: Features) -> list[Span]:
     """In "the most awards", the words happen to be part of the Most Valuable Player Award's name."""
     words, start = features.search.question.words, best.link.span.start
-    first = range(max(start - 1, 1), min(start + 2, len(words))) if best.link.match >= Match.PART else ()
+    first = range(max(start - 1, 1), min(start + 2, len(words)))
     plain = (at for at in first if at not in features.capitalised and words[at - 1] == "the")
     return [Span(at, at + 1) for at in plain if words[at] in ("most", "fewest", "least")]
 
@@ -41,8 +41,6 @@ def _ranking_in_name(best: Reading, features: Features) -> list[Span]:
 def _of_many(best: Reading, features: Features, unexplained: list[int]) -> list[Span]:
     """A plural type that no answer has: "the population of the cities in X", "which films were ..."."""
     search, words = features.search, features.search.question.words
-    if not best.misses_type:
-        return []
 
     def is_owner_or_asked(at: int) -> bool:
         if best.profile.target_kind == ValueKind.THING:
@@ -59,7 +57,7 @@ def _of_many(best: Reading, features: Features, unexplained: list[int]) -> list[
 def ignored_name(best: Reading, features: Features, unused: list[Link]) -> list[Span]:
     """A second name counts if it has a capital. Without one, it is too often a plain word."""
     search = features.search
-    if best.facts > MAX_FILTERED:
+    if not unused or best.facts > MAX_FILTERED:
         return [other.span for other in unused[:1]]  # it could not be tried as a condition or a type
     return [
         other.span
@@ -77,12 +75,11 @@ def other_relation(best: Reading, features: Features, unexplained: list[int]) ->
     own = best.profile.label_stems
     hits = {at for at, stem in features.content.items() if stem in own and at not in best.link.span.places}
     # A word beside the label's own forms a compound with it, as in "population density".
-    left = {features.content[at]: at for at in unexplained if hits.isdisjoint((at - 1, at + 1))}
+    left = {features.content[at] for at in unexplained if hits.isdisjoint((at - 1, at + 1))}
     if not left or not best.query.path:
         return 0, False
     labels = _labels_around(features.search, best)
-    label = max(labels, key=lambda stems: len(stems & left.keys()) / len(stems), default=frozenset[str]())
-    share = len(label & left.keys()) / (len(label) or 1)
+    share = max([len(each & left) / len(each) for each in labels if not each.isdisjoint(left)], default=0)
     # Freebase's labels are too often plain nouns, such as "album", to go by.
     if best.profile.known_index >= 0 or share < 0.5:
         return share, False
@@ -95,10 +92,7 @@ def other_relation(best: Reading, features: Features, unexplained: list[int]) ->
 
 def _labels_around(search: Search, best: Reading) -> list[frozenset[str]]:
     """Of the relations that things like the subject, or like the answers, have."""
-    paths, last = search.paths, best.query.path[-1]
-    labels = [
-        stems for step in search.typical_steps(best) for stems in paths.usual_labels(step, search.graph)
-    ]
-    if paths.schema.target(last).kind == ValueKind.THING or best.link.kind == NodeKind.VALUE:
-        labels += paths.usual_labels(last.reversed(), search.graph)
-    return labels
+    steps, last = search.typical_steps(best), best.query.path[-1]
+    if search.paths.schema.target(last).kind == ValueKind.THING or best.link.kind == NodeKind.VALUE:
+        steps = (*steps, last.reversed())
+    return search.paths.usual_labels(steps, search.graph)

@@ -1,7 +1,7 @@
 """What the model makes of a graph's paths. It holds for one snapshot version, and fills as questions come."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa import names
+from kbqa.cache import Cache
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.english import EMPTY_WORDS, content_stems
 from kbqa.linking.question import Question, Span
 from kbqa.models.inputs import OVERVIEW
-from kbqa.models.runtime import Networks, Scores, Understanding
+from kbqa.models.runtime import UNKNOWN, Networks, Understanding
 from kbqa.query.query import Path
 from kbqa.query.schema import Schema, text_of_id
 from kbqa.store.protocol import Snapshot, Step
@@ -23,6 +24,11 @@ from kbqa.vocabulary import Role, role_of
 _MAX_USUAL_STEPS = 24
 _MAX_PROFILES = 15_000
 """About 100 MB. Paths through mediators could otherwise fill the memory of a long-lived server."""
+_MAX_AROUNDS = 2000
+_MENU_ROWS = 6000
+"""About 15 MB."""
+
+_Around = tuple[tuple[Path, ...], list[frozenset[str]]]
 
 
 class PathProfile(NamedTuple):
@@ -44,6 +50,27 @@ class PathProfile(NamedTuple):
     """Those, and the stems of both types."""
 
 
+class Menu(NamedTuple):
+    """Paths that are scored together. Things of one kind offer the same ones."""
+
+    paths: tuple[Path, ...]
+    profiles: list[PathProfile]
+    known: list[int]
+    """Each one's `known_index`, or nothing if none has one."""
+    meanings: Floats
+    firsts: list[int]
+    """The first row of each path, or nothing if each has one wording."""
+
+
+class Fits(NamedTuple):
+    """As `Scores`."""
+
+    gru: list[float]
+    transformer: list[float]
+    by_id: list[float]
+    joined: list[float]
+
+
 @lru_cache(maxsize=8192)
 def stems_of(text: str) -> frozenset[str]:
     return content_stems(names.words(text))
@@ -57,7 +84,11 @@ class Paths:
         self._shifts = shifts
         self._profiles: dict[tuple[Path, str], PathProfile] = {}
         self._usual: dict[Step, list[Step]] = {}
-        self._usual_labels: dict[Step, list[frozenset[str]]] = {}
+        self._arounds = Cache[tuple[Step, ...], _Around](_MAX_AROUNDS)
+        self._menus = Cache[tuple[tuple[Path, ...], str], Menu](_MENU_ROWS)
+        self._implied_type = lru_cache(maxsize=_MAX_PROFILES)(
+            lambda step: stems_of(self.schema.source(step).type)
+        )
         relations = graph.relations()
         present = {relation.id for relation in relations.values()}
         self._stand_ins = {
@@ -68,6 +99,12 @@ class Paths:
             Step(key, False) for key, relation in relations.items() if role_of(relation.id) is Role.TYPE
         )
         """The steps that lead from a type to its members."""
+        self._commonness = {
+            Step(key, forward): (relation.facts + forward * 2**40)
+            * (not forward or (key, False) not in self.type_steps)
+            for key, relation in relations.items()
+            for forward in (True, False)
+        }
 
     def profile(self, path: Path, answer_type: str = "") -> PathProfile:
         """The empty path is the overview. The schema must have learned the path's relations."""
@@ -78,30 +115,50 @@ class Paths:
             profile = self._profiles[path, answer_type] = self._profile(path, answer_type)
         return profile
 
+    def warm_up(self, step: Step, graph: Snapshot) -> None:
+        self.profile((step,))
+        self.usual_steps(step, graph)
+
+    def menu(self, paths: tuple[Path, ...], answer_type: str = "") -> Menu:
+        menu = self._menus.get((paths, answer_type))
+        if menu is None:
+            profiles = [self.profile(path, answer_type) for path in paths]
+            known, blocks = [each.known_index for each in profiles], [each.meanings for each in profiles]
+            meanings = np.concatenate(blocks)
+            firsts = list(accumulate(map(len, blocks[:-1]), initial=0)) if len(meanings) > len(paths) else []
+            menu = Menu(paths, profiles, known if max(known) >= 0 else [], meanings, firsts)
+            self._menus.put((paths, answer_type), menu, len(meanings))
+        return menu
+
     def understand(
-        self, question: Question, mention: Span, profiles: Sequence[PathProfile], may_guess: bool = False
+        self, question: Question, mention: Span, menu: Menu, may_guess: bool = False
     ) -> Understanding:
-        known = [profile.known_index for profile in profiles]
-        return self.networks.understand(question.pieces, question.pieces_of(mention), known, may_guess)
+        return self.networks.understand(question.embedded, question.pieces_of(mention), menu.known, may_guess)
 
-    def score(self, understanding: Understanding, profiles: Sequence[PathProfile]) -> Scores:
-        cosines = self.cosines(understanding, profiles)
-        return self.networks.score(understanding, cosines, [each.known_index for each in profiles])
+    def score(self, understanding: Understanding, menu: Menu) -> Fits:
+        cosines = self.cosines(understanding, menu)
+        if understanding.gru is None:
+            fits = cosines[1].tolist()
+            return Fits(fits, fits, [UNKNOWN] * len(fits), self.networks.joined_by_words(fits))
+        scores = self.networks.score(understanding, cosines, menu.known or [-1] * len(menu.paths))
+        return Fits(*[each.tolist() for each in scores])
 
-    def cosines(self, understanding: Understanding, profiles: Sequence[PathProfile]) -> tuple[Floats, Floats]:
+    def cosines(self, understanding: Understanding, menu: Menu) -> tuple[Floats, Floats]:
         """The BiGRU's and the transformer's, of each path by the best of its wordings."""
-        blocks = [profile.meanings for profile in profiles]
-        meanings = np.concatenate(blocks)
-        gru, transformer = self.networks.cosines(understanding, meanings)
-        if len(meanings) == len(profiles):
+        gru, transformer = self.networks.cosines(understanding, menu.meanings)
+        if not menu.firsts:
             return gru, transformer
-        firsts = list(accumulate(map(len, blocks[:-1]), initial=0))
-        best = np.maximum.reduceat(transformer, firsts)
-        return best if gru is transformer else np.maximum.reduceat(gru, firsts), best
+        best = np.maximum.reduceat(transformer, menu.firsts)
+        return best if gru is transformer else np.maximum.reduceat(gru, menu.firsts), best
 
-    def implied_type(self, step: Step) -> frozenset[str]:
-        """The stems of the type that having this step suggests."""
-        return stems_of(self.schema.source(step).type)
+    def implied_types(self, steps: Iterable[Step]) -> frozenset[str]:
+        """The stems of the types that having these steps suggests."""
+        return frozenset[str]().union(*map(self._implied_type, steps))
+
+    def commonest(self, steps: Iterable[Step]) -> Step | None:
+        """A forward one if there is one, but none that gives a type."""
+        step = max(steps, key=self._commonness.__getitem__, default=None)
+        return step if step and self._commonness[step] else None
 
     def label_stems(self, step: Step) -> frozenset[str]:
         return stems_of(self.schema.profiles[step.relation].wordings[0])
@@ -117,13 +174,23 @@ class Paths:
             self._usual[step] = common[:_MAX_USUAL_STEPS]
         return self._usual[step]
 
-    def usual_labels(self, step: Step, graph: Snapshot) -> list[frozenset[str]]:
-        """The stems of each usual step's label."""
-        if step not in self._usual_labels:
-            self._usual_labels[step] = list(
-                filter(None, map(self.label_stems, self.usual_steps(step, graph)))
-            )
-        return self._usual_labels[step]
+    def usual_menu(self, steps: tuple[Step, ...], graph: Snapshot) -> Menu | None:
+        """Of the usual steps of all these."""
+        paths = self._around(steps, graph)[0]
+        return self.menu(paths) if paths else None
+
+    def usual_labels(self, steps: tuple[Step, ...], graph: Snapshot) -> list[frozenset[str]]:
+        """The stems of their labels."""
+        return self._around(steps, graph)[1]
+
+    def _around(self, steps: tuple[Step, ...], graph: Snapshot) -> _Around:
+        around = self._arounds.get(steps)
+        if around is None:
+            usual = dict.fromkeys(each for step in steps for each in self.usual_steps(step, graph))
+            labels = dict.fromkeys(filter(None, map(self.label_stems, usual)))
+            around = tuple((step,) for step in usual), list(labels)
+            self._arounds.put(steps, around, 1)
+        return around
 
     def _profile(self, path: Path, answer_type: str) -> PathProfile:
         schema = self.schema

@@ -28,6 +28,8 @@ class Presenter:
         self._graph = search.graph
         self._schema = search.paths.schema
         self._nodes: dict[int, Node] = {}
+        self._items: dict[int, Item] = {}
+        self._relations: dict[int, Item] = {}
         self._teller = Teller(self._nodes, self._schema, search.paths.type_steps)
 
     def answers(self, query: Query, limit: int, offset: int) -> tuple[list[Answer], int, str]:
@@ -37,29 +39,17 @@ class Presenter:
         if len(query.anchors) > 1 and query.path and not query.operations and query.ending is Ending.LIST:
             found = self._with_rows_shown(query, found)
         edges = [edge for each in found for edge in each.support]
-        self._nodes.update((each.node.key, each.node) for each in found)
-        self._fetch([*query.named_nodes(), *(key for edge in edges for key in (edge.subject, edge.object))])
-        notes = {
-            each.description_relation for each in (query.described, *(each.details for each in found)) if each
-        }
-        self._schema.learn(
-            self._graph, {edge.relation for edge in edges} | {key for key in notes if key is not None}
-        )
-        return (
-            [self._answer(each, query) for each in found],
-            total,
-            sparql.render(query, self._nodes, self._schema, result),
-        )
+        self._nodes.update({each.node.key: each.node for each in found})
+        self._fetch([*query.named_nodes(), *[key for edge in edges for key in edge[::2]]])
+        described = filter(None, (query.described, *[each.details for each in found]))
+        notes = [each.description_relation for each in described if each.description_relation is not None]
+        self._schema.learn(self._graph, {edge.relation for edge in edges}.union(notes))
+        answers = [self._answer(each, query) for each in found]
+        return answers, total, sparql.render(query, self._nodes, self._schema, result)
 
     def interpretations(self, rated: Sequence[Rated]) -> list[Interpretation]:
-        self._fetch(key for each in rated for key in each.query.named_nodes())
-        subjects = {keys[0] for each in rated if (keys := _subject_keys(each))}
-        details = self._graph.details(subjects)
-        abouts = {key: _about(details.get(key)) for key in subjects}
-        captions = [(self._nodes[key].label.lower(), abouts[key]) for key in subjects]
-        for key, caption in zip(subjects, captions, strict=True):
-            if captions.count(caption) > 1 and self._nodes[key].kind != NodeKind.VALUE:
-                abouts[key] = "; ".join(filter(None, (abouts[key], self._telling_facts(key)))) or None
+        self._fetch([key for each in rated for key in each.query.named_nodes()])
+        abouts = self._abouts({keys[0] for each in rated if (keys := _subject_keys(each))})
         return [
             Interpretation(
                 id=self.reading_id(each),
@@ -71,6 +61,16 @@ class Presenter:
             )
             for each in rated
         ]
+
+    def _abouts(self, subjects: set[int]) -> dict[int, str | None]:
+        details = self._search.details(subjects)
+        abouts = {key: _about(details[key]) for key in subjects}
+        if len(subjects) > 1:
+            captions = [(self._nodes[key].label.lower(), abouts[key]) for key in subjects]
+            for key, caption in zip(subjects, captions, strict=True):
+                if captions.count(caption) > 1 and self._nodes[key].kind != NodeKind.VALUE:
+                    abouts[key] = "; ".join(filter(None, (abouts[key], self._telling_facts(key)))) or None
+        return abouts
 
     def reading_id(self, rated: Rated) -> str:
         """Made from ids, so that it holds after a load and in any store."""
@@ -94,7 +94,7 @@ class Presenter:
         return list(map(self._item, _subject_keys(rated)))
 
     def _ids(self, keys: tuple[int, ...]) -> list[str]:
-        return sorted(self._nodes[key].term.text for key in keys)
+        return sorted([self._nodes[key].term.text for key in keys])
 
     def _asks(self, rated: Rated) -> str:
         query = rated.query
@@ -109,7 +109,7 @@ class Presenter:
 
     def path_words(self, path: Path) -> str:
         return " / ".join(
-            label + ("" if forward else " (reversed)") for label, forward in self._schema.labels(path)
+            [label + ("" if forward else " (reversed)") for label, forward in self._schema.labels(path)]
         )
 
     def _with_rows_shown(self, query: Query, found: list[Found]) -> list[Found]:
@@ -169,25 +169,29 @@ class Presenter:
                 subject=item, relation=self._relation(details.description_relation), object=description
             )
             item, triples = (item, [*triples, triple]) if query.path else (description, [triple, *triples])
-        return Answer(**dict(item), triples=triples)
+        return Answer(
+            id=item.id, label=item.label, datatype=item.datatype, language=item.language, triples=triples
+        )
 
     def _triple(self, edge: Edge) -> Triple:
+        subject, relation, object = edge
         return Triple(
-            subject=self._item(edge.subject),
-            relation=self._relation(edge.relation),
-            object=self._item(edge.object),
+            subject=self._item(subject), relation=self._relation(relation), object=self._item(object)
         )
 
     def _item(self, key: int) -> Item:
-        node = self._nodes[key]
-        return item_of(node)
+        if key not in self._items:
+            self._items[key] = item_of(self._nodes[key])
+        return self._items[key]
 
     def _relation(self, key: int) -> Item:
-        relation = self._schema.profiles[key].relation
-        return Item(id=relation.id, label=relation.label)
+        if key not in self._relations:
+            relation = self._schema.profiles[key].relation
+            self._relations[key] = Item(id=relation.id, label=relation.label)
+        return self._relations[key]
 
     def _fetch(self, keys: Iterable[int]) -> None:
-        if missing := {key for key in keys if key not in self._nodes}:
+        if missing := set(keys).difference(self._nodes):
             self._nodes.update(self._graph.nodes(missing))
 
 

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 from math import exp
+from operator import itemgetter
 from typing import NamedTuple
-
-import numpy as np
 
 from kbqa.answering.answer_types import with_types
 from kbqa.answering.conditions import with_conditions
@@ -29,45 +28,52 @@ class Ranking(NamedTuple):
     readings: list[tuple[float, Reading]]
     """The best first, each with p(relation | question) * p(subject | question, relation)."""
     doubts: Doubts
-
-    def confidence(self, calibrator: Perceptron) -> float:
-        logit = calibrator(np.array([self.doubts.row], np.float32)).item()
-        return (DECISIVE_DOUBT_FACTOR if self.doubts.are_decisive else 1) / (1 + exp(-max(logit, -30)))
+    confidence: float
+    """The chance that the first is right."""
 
 
 def ranking_of(search: Search, model: Model) -> Ranking | None:
     """The student reads the question first. Unless that leaves little doubt, the transformer does."""
-    guessed = _ranking(search, model, may_guess=True)
-    if guessed is None or not any(reading.understanding.is_guess for _, reading in guessed.readings):
+    guessed = ranked_once(search, model, may_guess=True)
+    if guessed is None or guessed.confidence > _SETTLED:
         return guessed
-    is_settled = guessed.confidence(model.calibrator) > _SETTLED
-    return guessed if is_settled else _ranking(search, model, may_guess=False)
+    is_guess = any(reading.understanding.is_guess for _, reading in guessed.readings)
+    return ranked_once(search, model, may_guess=False) if is_guess else guessed
 
 
-def _ranking(search: Search, model: Model, may_guess: bool) -> Ranking | None:
+def ranked_once(search: Search, model: Model, may_guess: bool) -> Ranking | None:
     readings = with_types(search, search.readings(may_guess))
-    return rank(readings, Features(search, readings), model.ranker) if readings else None
+    if not readings:
+        return None
+    ranked, doubts = rank(readings, Features(search, readings), model.ranker)
+    chance = 1 / (1 + exp(-max(model.calibrator.logit(doubts.row), -30)))
+    return Ranking(ranked, doubts, chance * DECISIVE_DOUBT_FACTOR if doubts.are_decisive else chance)
 
 
-def rank(readings: list[Reading], features: Features, ranker: Perceptron) -> Ranking:
+def rank(
+    readings: list[Reading], features: Features, ranker: Perceptron
+) -> tuple[list[tuple[float, Reading]], Doubts]:
     """One softmax gives both factors: a relation's readings sum to the first, and share it by the second."""
-    ranked = sorted(zip(_chances(features, ranker), readings, strict=True), key=lambda pair: -pair[0])
-    merged = _merged(ranked, features.search)
-    chance, best = merged[0][0], with_conditions(features.search, merged[0][1])
-    doubts = doubts_about(best, features, [(chance, best), *merged[1:]])
+    search, ranked = features.search, _by_chance(readings, features, ranker)
+    (chance, best), *others = _merged(ranked, search)
+    best = with_conditions(search, best)
+    doubts = doubts_about(best, features, [(chance, best), *others])
     if not best.query.path and not features.has_description(best):
-        best = _with_definition(features.search, best, [reading for _, reading in ranked])
-    return Ranking([(chance, best), *merged[1:]], doubts)
+        best = _with_definition(search, best, [reading for _, reading in ranked])
+    return [(chance, best), *others], doubts
 
 
-def _chances(features: Features, ranker: Perceptron) -> list[float]:
-    if len(features.matrix) == 1:
-        return [1.0]
+def _by_chance(
+    readings: list[Reading], features: Features, ranker: Perceptron
+) -> list[tuple[float, Reading]]:
+    if len(readings) == 1:
+        return [(1.0, readings[0])]
     scores = ranker(features.matrix).tolist()
     top = max(scores)
     odds = [exp(score - top) for score in scores]
     total = sum(odds)
-    return [each / total for each in odds]
+    chances = [(each / total, reading) for each, reading in zip(odds, readings, strict=True)]
+    return sorted(chances, key=itemgetter(0), reverse=True)
 
 
 def _with_definition(search: Search, overview: Reading, readings: list[Reading]) -> Reading:
@@ -87,9 +93,9 @@ def _with_definition(search: Search, overview: Reading, readings: list[Reading])
 
 def _merged(ranked: list[tuple[float, Reading]], search: Search) -> list[tuple[float, Reading]]:
     """Readings that give one subject the same answers, as "borders" and its reverse do, are no rivals."""
-    close = [pair for pair in ranked if pair[0] >= _MIN_RIVAL_CHANCE]
-    if len(close) == 1:
+    if len(ranked) == 1 or ranked[1][0] < _MIN_RIVAL_CHANCE:
         return ranked
+    close = [pair for pair in ranked if pair[0] >= _MIN_RIVAL_CHANCE]
     sizes = [(reading.query.anchors, reading.facts) for _, reading in close]
     # Nor is a fact a rival to the overview that shows it.
     overviews = {

@@ -1,6 +1,6 @@
 """Lists the readings that the graph supports: the linked entities, and only the paths that they have."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from math import inf
 from time import monotonic
@@ -15,7 +15,7 @@ from kbqa.linking.question import Question, Span
 from kbqa.models.runtime import Understanding
 from kbqa.query.execution import execute
 from kbqa.query.query import Ending, Path, Query
-from kbqa.store.protocol import Snapshot, Step
+from kbqa.store.protocol import Details, Snapshot, Step
 
 _ALL = 2**31 - 1
 _MAX_MENTIONS = 3
@@ -63,6 +63,8 @@ class Search:
     steps: Mapping[int, Mapping[Step, int]] = field(init=False)
     _answers: dict[Query, frozenset[int]] = field(init=False, default_factory=dict)
     _offered: dict[Span, tuple[dict[Link, Context], Offers]] = field(init=False, default_factory=dict)
+    _others: dict[Span, list[Link]] = field(init=False, default_factory=dict)
+    _details: dict[int, Details | None] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         self.links = link(self.question, self.graph, self.pruning)
@@ -90,35 +92,46 @@ class Search:
 
     def answers(self, query: Query) -> frozenset[int]:
         """All of them. Several steps of the ranking ask for the same ones, and the store is read once."""
-        if query not in self._answers:
-            self._answers[query] = frozenset(self._read_answers(query))
-        return self._answers[query]
+        answers = self._answers.get(query)
+        if answers is None:
+            answers = self._answers[query] = frozenset(self._read_answers(query))
+        return answers
 
     def _read_answers(self, query: Query) -> list[int]:
-        is_one_step = len(query.path) == 1 and query == Query(query.anchors, query.path)
-        if is_one_step and not self.paths.schema.reaches_mediators(query.path[0]):
-            # Keys alone are several times as quick to read as nodes with their triples.
-            return [end for _, end in self.graph.pairs(query.path[0], query.anchors, _ALL)]
-        return [each.node.key for each in execute(query, self.graph).found]
+        anchors, path, operations, ending, both_ways, described = query
+        is_one_step = len(path) == 1 and ending is Ending.LIST and not (operations or described)
+        if not is_one_step or self.paths.schema.reaches_mediators(path[0]):
+            return [each.node.key for each in execute(query, self.graph).found]
+        # Keys alone are several times as quick to read as nodes with their triples.
+        steps = (path[0], path[0].reversed()) if both_ways else path
+        return [end for step in steps for _, end in self.graph.pairs(step, anchors, _ALL)]
+
+    def details(self, nodes: Collection[int]) -> Mapping[int, Details | None]:
+        """Of these nodes, and of those asked about before."""
+        if missing := [node for node in nodes if node not in self._details]:
+            self._details.update(dict.fromkeys(missing) | self.graph.details(missing))
+        return self._details
 
     def longer_name(self, span: Span) -> Span | None:
         """The longest whole name in the question that holds this span and more."""
-        around = [
-            other
-            for other, links in self.links.items()
-            if other != span and other.holds(span) and links[0].match <= Match.ALIAS
-        ]
-        return max(around, key=lambda other: other.length, default=None)
+        longest = span
+        for other, links in self.links.items():
+            holds = other.start <= span.start and span.stop <= other.stop
+            if holds and other.length > longest.length and links[0].match <= Match.ALIAS:
+                longest = other
+        return None if longest is span else longest
 
     def others(self, span: Span) -> list[Link]:
         """What the rest of the question names outright."""
-        return [
-            each
-            for other, links in self.links.items()
-            if not other.overlaps(span)
-            for each in links
-            if each.match < Match.PART
-        ]
+        if span not in self._others:
+            self._others[span] = [
+                each
+                for (start, stop), links in self.links.items()
+                if stop <= span.start or span.stop <= start
+                for each in links
+                if each.match < Match.PART
+            ]
+        return self._others[span]
 
     def steps_of(self, link: Link) -> Mapping[Step, int]:
         if len(link.nodes) == 1:
@@ -132,12 +145,11 @@ class Search:
     def is_type(self, link: Link) -> bool:
         return not self.paths.type_steps.isdisjoint(self.steps_of(link))
 
-    def typical_steps(self, reading: Reading) -> list[Step]:
+    def typical_steps(self, reading: Reading) -> tuple[Step, ...]:
         """Steps whose other owners are like the subject: the reading's own, and the subject's commonest."""
-        profiles = self.paths.schema.profiles
-        own = [step for step in self.steps_of(reading.link) if step.reversed() not in self.paths.type_steps]
-        common = sorted(own, key=lambda step: (not step.forward, -profiles[step.relation].relation.facts))
-        return list(dict.fromkeys([*reading.query.path[:1], *common[:1]]))
+        own = reading.query.path[:1]
+        commonest = self.paths.commonest(self.steps_of(reading.link))
+        return own if commonest is None or commonest in own else (*own, commonest)
 
     def paths_from(self, links: list[Link]) -> Offers:
         return offers_of({each: self.steps_of(each) for each in links}, self.question, self.graph, self.paths)
@@ -146,10 +158,9 @@ class Search:
         if self.pruning == "ngram":
             # As in the memory network's pruning: every named n-gram that is not inside a longer one.
             return [span for span in self.links if not any(o != span and o.holds(span) for o in self.links)]
-        spans = sorted(self.links, key=self.log_chance, reverse=True)[:_MAX_MENTIONS]
-        spans = [
-            span for span in spans if self.log_chance(span) > self.log_chance(spans[0]) - _MENTION_MARGIN
-        ]
+        chances = {span: self.log_chance(span) for span in self.links}
+        spans = sorted(chances, key=chances.__getitem__, reverse=True)[:_MAX_MENTIONS]
+        spans = [span for span in spans if chances[span] > chances[spans[0]] - _MENTION_MARGIN]
         # A whole name that holds the likeliest span deserves a look, however unlikely the tagger finds it.
         longer = self.longer_name(spans[0]) if spans else None
         return [*spans, longer] if longer and longer not in spans else spans
@@ -168,42 +179,50 @@ class Search:
         context, offers = self._offers(span)
         if not offers:
             return []
-        paths = list(offers)
-        profiles = list(map(self.paths.profile, paths))
-        understanding = self.paths.understand(self.question, span, profiles, may_guess)
-        scores = [each.tolist() for each in self.paths.score(understanding, profiles)]
+        menu = self.paths.menu(tuple(offers))
+        understanding = self.paths.understand(self.question, span, menu, may_guess)
+        gru, transformer, by_id, joined = self.paths.score(understanding, menu)
+        leading = _leading(joined, _JOINED_MARGIN)
+        if understanding.gru:
+            leading += _leading(transformer, _COSINE_MARGIN)
         readings = []
-        for at in sorted({*_leading(scores[1], _COSINE_MARGIN), *_leading(scores[3], _JOINED_MARGIN)}):
-            path, (gru, transformer, by_id, joined) = paths[at], (each[at] for each in scores)
-            namesakes = sorted(
-                offers[path],
-                key=lambda offer: (offer[0] not in context, offer[0].match, -offer[0].prominence),
-            )
-            for each, facts in namesakes[:_NAMESAKES_KEPT]:
+        for at in sorted(set(leading)):
+            path, profile = menu.paths[at], menu.profiles[at]
+            for each, facts in _best_known(offers[path], context):
                 said = context.get(each) or Context(each.nodes)
-                query = self._query(said.anchors, path)
-                if self._has_answers(query):
-                    figures = facts, gru, transformer, by_id, joined
+                if query := self._query(said.anchors, path):
+                    figures = facts, gru[at], transformer[at], by_id[at], joined[at]
                     readings.append(
-                        Reading(each, said, query, profiles[at], understanding, *figures, said.explained)
+                        Reading(each, said, query, profile, understanding, *figures, said.explained)
                     )
         return readings
 
-    def _query(self, anchors: tuple[int, ...], path: Path) -> Query:
+    def _query(self, anchors: tuple[int, ...], path: Path) -> Query | None:
+        """None unless it has answers."""
         if not path:
             return Query(anchors, path, ending=Ending.OVERVIEW)
-        is_symmetric = len(path) == 1 and self.paths.schema.profiles[path[0].relation].is_symmetric
-        return Query(anchors, path, both_ways=is_symmetric and path[0].reversed() in self.steps[anchors[0]])
+        step, schema = path[0], self.paths.schema
+        is_symmetric = len(path) == 1 and schema.profiles[step.relation].is_symmetric
+        query = Query(anchors, path, both_ways=is_symmetric and step.reversed() in self.steps[anchors[0]])
+        if len(path) > 1 or schema.reaches_mediators(step):
+            return query if execute(query, self.graph, limit=1).total else None
+        return (
+            query if step in self.steps[anchors[0]] or any(step in self.steps[n] for n in anchors) else None
+        )
 
-    def _has_answers(self, query: Query) -> bool:
-        if not query.path:
-            return True
-        if any(self.paths.schema.reaches_mediators(step) for step in query.path):
-            return execute(query, self.graph, limit=1).total > 0
-        return any(query.path[0] in self.steps[node] for node in query.anchors)
+
+def _best_known(offer: list[tuple[Link, int]], context: Mapping[Link, Context]) -> list[tuple[Link, int]]:
+    if len(offer) == 1:
+        return offer
+    ordered = sorted(offer, key=lambda each: (each[0] not in context, each[0].match, -each[0].prominence))
+    return ordered[:_NAMESAKES_KEPT]
 
 
 def _leading(scores: list[float], margin: float) -> list[int]:
     least = max(scores) - margin
     close = [at for at, score in enumerate(scores) if score > least]
-    return sorted(close, key=scores.__getitem__, reverse=True)[:_PATHS_KEPT]
+    return (
+        close
+        if len(close) <= _PATHS_KEPT
+        else sorted(close, key=scores.__getitem__, reverse=True)[:_PATHS_KEPT]
+    )

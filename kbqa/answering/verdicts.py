@@ -41,18 +41,18 @@ class Verdict(NamedTuple):
         """Readings that came close, and the same question about a namesake, however obscure."""
         best = self.rated[0]
         close = _MIN_ALTERNATIVE_SHARE * best.confidence
-        others = (each for each in self.rated[1:] if each.confidence >= close or _is_of_namesake(each, best))
-        return list(others)[:_MAX_ALTERNATIVES]
+        others = [each for each in self.rated[1:] if each.confidence >= close or _is_of_namesake(each, best)]
+        return others[:_MAX_ALTERNATIVES]
 
 
-def of_one_fact(ranking: Ranking | None, calibrator: Perceptron) -> Verdict:
+def of_one_fact(ranking: Ranking | None) -> Verdict:
     """The others' confidence follows the first's, in the ranker's proportions, and all sum to one at most."""
     if ranking is None:
         return Verdict([], None)
-    confidence, (top, best), *others = ranking.confidence(calibrator), *ranking.readings
+    confidence, (top, best), *others = ranking.confidence, *ranking.readings
     scale = min(confidence / top, (1 - confidence) / max(1 - top, 1e-9))
-    rated = [(confidence, best), *((chance * scale, reading) for chance, reading in others)]
-    return Verdict([Rated(p, each.query, each.link, (each.link.span,), each) for p, each in rated], ranking)
+    rated = [Rated(chance * scale, each.query, each.link, (each.link.span,), each) for chance, each in others]
+    return Verdict([Rated(confidence, best.query, best.link, (best.link.span,), best), *rated], ranking)
 
 
 def contested(plain: Verdict, contest: Contest, mentions: list[Mention], chooser: Perceptron) -> Verdict:

@@ -13,9 +13,9 @@ _TALLYING = frozenset({"many", "number", "count", "total", "average", "mean", "c
 _RELATING = frozenset({"same", "else", "other", "also", "both", "share", "shares", "shared"})
 
 
-def gate_row(search: Search, ranking: Ranking, confidence: float, lexicon: Lexicon) -> list[float]:
+def gate_row(search: Search, ranking: Ranking, lexicon: Lexicon) -> list[float]:
     best, doubts, words = ranking.readings[0][1], ranking.doubts, search.question.words
-    span = best.link.span
+    span, confidence = best.link.span, ranking.confidence
     # Part of a name may as well be plain words: "the most awards".
     rest = words if best.link.match >= Match.PART else words[: span.start] + words[span.stop :]
     stems = [english.stem(word) for word in rest if word not in english.EMPTY_WORDS]
@@ -30,9 +30,9 @@ def gate_row(search: Search, ranking: Ranking, confidence: float, lexicon: Lexic
         max(log(confidence + 1e-9), -6) / 3,
         min(len(loose), 5) / 2,
         not loose,
-        min(sum(english.stem(word) in lexicon.label_stems for word in loose), 3),
+        min(sum([english.stem(word) in lexicon.label_stems for word in loose]), 3),
         min(len(named), 3),
-        max((max(search.log_chance(other), -15) for other in named), default=-15) / 5,
+        max([-15, *map(search.log_chance, named)]) / 5,
         max(search.log_chance(span), -15) / 5,
         bool(doubts.ignored),
         doubts.unsupported,

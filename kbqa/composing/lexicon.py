@@ -90,7 +90,7 @@ class Lexicon:
 def meaning_alone(word: str, networks: Networks) -> Floats:
     """What a word would ask for by itself. In a chain, the other steps' words blur its state."""
     pieces = networks.tokeniser.pieces(f"what is the {word} of alex")
-    return networks.read_closely(pieces, range(len(pieces.ids) - 2, len(pieces.ids) - 1))[0]
+    return networks.read_closely(networks.embed(pieces), range(len(pieces.ids) - 2, len(pieces.ids) - 1))[0]
 
 
 def _content(text: str) -> list[str]:

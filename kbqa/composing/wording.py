@@ -39,7 +39,7 @@ class Wording:
         self.types = [bool(each.links) and search.is_type(each.links[0]) for each in mentions]
         self.marked = next((at for at in range(len(mentions)) if self._may_be_subject(at)), -1)
         marked = question.pieces_of(mentions[self.marked].span) if self.marked >= 0 else range(0)
-        self._meaning, states = networks.read_closely(question.pieces, marked)
+        self._meaning, states = networks.read_closely(question.embedded, marked)
         pieces = [question.pieces_of(Span(at, at + 1)) for at in range(len(question.words))]
         pooling = np.zeros((len(pieces), len(states)), np.float32)
         for at, places in enumerate(pieces):

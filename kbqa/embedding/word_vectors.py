@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import sqrt
 from pathlib import Path
 from typing import Self
 
@@ -35,11 +36,9 @@ class WordVectors:
 
     def __getitem__(self, ids: Sequence[int] | Integers) -> Floats:
         rows = np.asarray(ids, np.int64)
-        vectors = self._codes.take(rows, axis=0).astype(np.float32)
-        vectors *= self._scales.take(rows, axis=0)
-        return vectors
+        return self._codes.take(rows, 0) * self._scales.take(rows, 0)
 
     def meaning(self, ids: Sequence[int]) -> Floats:
         """One unit vector for a word or a short phrase; zero for no pieces."""
         total: Floats = self[ids].sum(axis=0)
-        return total / np.float32(max(float(np.linalg.norm(total)), 1e-6))
+        return total / np.float32(max(sqrt(total.dot(total)), 1e-6))

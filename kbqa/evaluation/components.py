@@ -56,7 +56,7 @@ class RelationChooser:
         return hits
 
     def _best(self, pieces: Pieces, mention: range, rows: slice | list[int]) -> int:
-        understanding = self._networks.understand(pieces, mention, self._known[rows])
+        understanding = self._networks.understand(self._networks.embed(pieces), mention, self._known[rows])
         cosines = self._networks.cosines(understanding, self._meanings[rows])
         scores = self._networks.score(
             understanding, cosines, self._known[rows], offered=isinstance(rows, list)

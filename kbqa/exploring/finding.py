@@ -94,4 +94,4 @@ def _networks() -> Networks:
 def _meaning(text: str) -> Floats:
     networks = _networks()
     # With no mention and no known relation on offer, the transformer alone reads the text.
-    return networks.understand(networks.tokeniser.pieces(text), range(0), [-1]).strongest.meaning
+    return networks.understand(networks.embed(networks.tokeniser.pieces(text)), range(0)).strongest.meaning

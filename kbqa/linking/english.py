@@ -176,6 +176,7 @@ _OTHER_NAMES = {
     for group in _SAME_THINGS
     for name in group.split("|")
 }
+_ENDS_OF_NAMES = frozenset(name.split()[-1] for name in _OTHER_NAMES)
 
 
 def singulars(word: str) -> list[str]:
@@ -185,6 +186,12 @@ def singulars(word: str) -> list[str]:
     if word.endswith("ies"):
         return [word[:-3] + "y", word[:-1]]
     return [word[:-1], word[:-2]] if word.endswith("es") else [word[:-1]]
+
+
+@lru_cache(maxsize=20_000)
+def may_vary(last: str) -> bool:
+    """Whether a phrase that ends in this word may have singulars, other names or a stored spelling."""
+    return not last.isalpha() or last.endswith(("s", "men", *_DEMONYM_SUFFIXES)) or last in _ENDS_OF_NAMES
 
 
 def other_names(words: list[str]) -> list[list[str]]:
@@ -243,4 +250,4 @@ def stem(word: str) -> str:
 
 
 def content_stems(words: list[str]) -> frozenset[str]:
-    return frozenset(stem(word) for word in words if word not in EMPTY_WORDS)
+    return frozenset([stem(word) for word in words if word not in EMPTY_WORDS])

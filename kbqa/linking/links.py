@@ -1,16 +1,15 @@
 """Finds what the likely spans of a question name."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
-from itertools import takewhile
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from kbqa import names
 from kbqa.linking import english
 from kbqa.linking.near_names import near_names
-from kbqa.linking.question import MAX_MENTION_WORDS, Question, Span
+from kbqa.linking.question import MAX_MENTION_WORDS, Question, Span, span_of
 from kbqa.store.protocol import NameMatch, NodeKind, Snapshot
 
 Pruning = Literal["focused", "ngram"]
@@ -54,12 +53,21 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
         return _named(question, graph, _ngrams(question), pruning)
     spans = dict.fromkeys([*tagged, *_content_spans(question)])
     parts = _parts_of_sure_name(question, spans)
-    links = _named(question, graph, (span for span in spans if span not in parts), pruning)
-    if parts and all(each.match > Match.ALIAS for each in links.get(tagged[0], ())):
+    links = _named(question, graph, [span for span in spans if span not in parts], pruning)
+    if parts and not _has_whole_name(links, tagged[0]):
         links |= _named(question, graph, parts, pruning)
-    doubtful = list(takewhile(lambda span: _may_be_near(question, span, links), tagged[:_NEAR_SPANS]))
-    mentions = [(question.words_of(span), not links.get(span)) for span in doubtful]
-    for span, candidates in zip(doubtful, near_names(mentions, graph), strict=True):
+    if doubtful := _doubtful(question, links):
+        _add_near(question, graph, doubtful, links)
+    return {
+        span: found
+        for span, found in links.items()
+        if len(found) <= _PLAIN_WORD_NAMESAKES or not _is_common_part(question, span, links)
+    }
+
+
+def _add_near(question: Question, graph: Snapshot, spans: list[Span], links: dict[Span, list[Link]]) -> None:
+    mentions = [(question.words_of(span), span not in links) for span in spans]
+    for span, candidates in zip(spans, near_names(mentions, graph), strict=True):
         exact = links.get(span, [])
         taken = {node for each in exact for node in each.nodes}
         near = [
@@ -69,34 +77,41 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
         ]
         if near:
             links[span] = exact + _grouped(span, near)
-    return {span: found for span, found in links.items() if not _is_common_part(question, span, links)}
+
+
+def _has_whole_name(links: dict[Span, list[Link]], span: Span) -> bool:
+    return span in links and links[span][0].match <= Match.ALIAS
 
 
 def _parts_of_sure_name(question: Question, spans: Iterable[Span]) -> list[Span]:
     """In a large graph hundreds of things bear a first name, so it is looked up only if the whole fails."""
-    first, *others = question.likeliest or [Span(0, 0)]
-    if first.length < 2 or (others and question.log_chance(others[0]) > _PLAIN_LOG_CHANCE):
+    tagged = question.likeliest
+    if len(tagged) < 2 or tagged[0].length < 2 or question.log_chance(tagged[1]) > _PLAIN_LOG_CHANCE:
         return []
-    capitalised = question.capitalised() | {0}
-    is_typed_as_name = (
-        capitalised.issuperset(first.places) and question.as_typed(first).replace(" ", "").isalpha()
-    )
-    return [span for span in spans if is_typed_as_name and span != first and first.holds(span)]
+    start, stop = first = tagged[0]
+    is_capitalised = question.capitals.issuperset(range(max(start, 1), stop))
+    if not (is_capitalised and question.as_typed(first).replace(" ", "").isalpha()):
+        return []
+    return [span for span in spans if start <= span.start and span.stop <= stop and span != first]
 
 
 def _is_common_part(question: Question, span: Span, links: dict[Span, list[Link]]) -> bool:
-    """Whether it names a crowd, is unlikely to be the subject, and lies inside a whole or mistyped name."""
-    if len(links[span]) <= _PLAIN_WORD_NAMESAKES or question.log_chance(span) > _NEAR_MIN_LOG_CHANCE:
+    """Whether a crowd's name is unlikely to be the subject, and lies inside a whole or mistyped name."""
+    if question.log_chance(span) > _NEAR_MIN_LOG_CHANCE:
         return False
     longer = (found[0].match for other, found in links.items() if other != span and other.holds(span))
     return any(match in (Match.NAME, Match.ALIAS, Match.TYPO) for match in longer)
 
 
-def _may_be_near(question: Question, span: Span, links: dict[Span, list[Link]]) -> bool:
-    if span != question.likeliest[0] and question.log_chance(span) < _NEAR_MIN_LOG_CHANCE:
-        return False
-    # One word that is a whole name may as well be another's surname.
-    return span.length == 1 or all(each.match > Match.ALIAS for each in links.get(span, ()))
+def _doubtful(question: Question, links: dict[Span, list[Link]]) -> list[Span]:
+    """The likeliest spans, up to the first whole name. One word may as well be a surname."""
+    spans: list[Span] = []
+    for span in question.likeliest[:_NEAR_SPANS]:
+        is_unlikely = bool(spans) and question.log_chance(span) < _NEAR_MIN_LOG_CHANCE
+        if is_unlikely or (span.length > 1 and _has_whole_name(links, span)):
+            break
+        spans.append(span)
+    return spans
 
 
 def _ngrams(question: Question) -> list[Span]:
@@ -108,34 +123,36 @@ def _ngrams(question: Question) -> list[Span]:
 
 
 def _content_spans(question: Question) -> list[Span]:
-    content = [at for at, word in enumerate(question.words) if word not in english.EMPTY_WORDS]
+    content = list(question.content)
     return [
-        Span(first, last + 1)
-        for first in content
-        for last in content
-        if 0 <= last - first < _MAX_CONTEXT_WORDS
+        span_of(first, last + 1)
+        for at, first in enumerate(content)
+        for last in content[at : at + _MAX_CONTEXT_WORDS]
+        if last - first < _MAX_CONTEXT_WORDS
     ]
 
 
 def _named(
     question: Question, graph: Snapshot, spans: Iterable[Span], pruning: Pruning
 ) -> dict[Span, list[Link]]:
-    spellings = [
-        (span, names.key_of(words), match)
-        for span in spans
-        for words, match in _spellings(question.words_of(span))
-    ]
+    spellings, as_named = [], Match.NAME
+    for span in spans:
+        words = question.words[span.start : span.stop]
+        spellings.append((span, names.key_of(words), as_named))
+        if english.may_vary(words[-1]):
+            spellings += [(span, names.key_of(other), match) for other, match in _other_spellings(words)]
     named = graph.named({key for _, key, _ in spellings})
     found: dict[Span, list[tuple[NameMatch, Match, float]]] = {}
     for span, key, match in spellings:
-        matches = named.get(key, ())
+        if not (matches := named.get(key)):
+            continue
         if len(matches) > _PLAIN_WORD_NAMESAKES and pruning == "focused" and _is_plain_word(question, span):
             matches = _well_known(matches)
+        as_alias = Match.ALIAS if match is as_named else match
         for each in matches:
             if _whole_key(each.name) == key:
-                closest = Match.ALIAS if each.is_alias and match == Match.NAME else match
-                found.setdefault(span, []).append((each, closest, 1.0))
-            elif match == Match.NAME and _may_be_short(question, span, each.name):
+                found.setdefault(span, []).append((each, as_alias if each.is_alias else match, 1.0))
+            elif match is as_named and _may_be_short(question, span, each.name):
                 found.setdefault(span, []).append((each, Match.SHORT, 1.0))
     return {span: _grouped(span, matches) for span, matches in found.items()}
 
@@ -163,36 +180,41 @@ def _may_be_short(question: Question, span: Span, name: str) -> bool:
     return question.as_typed(span).isupper() or question.log_chance(span) > _NEAR_MIN_LOG_CHANCE
 
 
-def _spellings(words: list[str]) -> Iterator[tuple[list[str], Match]]:
-    yield words, Match.NAME
+def _other_spellings(words: list[str]) -> list[tuple[list[str], Match]]:
+    others = []
     if not words[-1].isalpha() and (stored := english.stored_spelling(words)):
-        yield stored, Match.NAME
-    if len(words) <= 3:
-        for other in english.other_names(words):
-            yield other, Match.DEMONYM
+        others.append((stored, Match.NAME))
+    if len(words) <= 3 and (names_alike := english.other_names(words)):
+        others += [(other, Match.DEMONYM) for other in names_alike]
     for singular in english.singulars(words[-1]):
-        yield [*words[:-1], singular], Match.INFLECTED
+        others.append(([*words[:-1], singular], Match.INFLECTED))
+    return others
 
 
 def _grouped(span: Span, matches: list[tuple[NameMatch, Match, float]]) -> list[Link]:
     """One link for each entity, by its closest name. Rows of one name go together, and so do values."""
+    if len(matches) > 1:
+        matches = sorted(matches, key=lambda each: (each[1], -each[2]))
     links: dict[object, Link] = {}
     joining: dict[object, list[NameMatch]] = {}
-    seen = set()
-    for found, match, share in sorted(matches, key=lambda each: (each[1], -each[2])):
+    seen, entity = set(), NodeKind.ENTITY
+    for found, match, share in matches:
         name, _, node, kind, prominence = found
         if node in seen:
             continue
         seen.add(node)
         group: object = node
-        if kind != NodeKind.ENTITY:
-            group = kind.name if kind == NodeKind.VALUE and match <= Match.SHORT else (kind, _whole_key(name))
+        if kind is not entity:
+            group = "values" if kind is NodeKind.VALUE and match <= Match.SHORT else (kind, _whole_key(name))
+        if group in links:
             joining.setdefault(group, []).append(found)
-        if group not in links:
+        else:
             links[group] = Link(span, (node,), kind, name, match, prominence, share)
-    for group, members in joining.items():
-        links[group] = links[group]._replace(
-            nodes=tuple(each.node for each in members), prominence=sum(each.prominence for each in members)
+    for group, more in joining.items():
+        first = links[group]
+        links[group] = first._replace(
+            nodes=(*first.nodes, *[each.node for each in more]),
+            prominence=first.prominence + sum([each.prominence for each in more]),
         )
     return list(links.values())
 

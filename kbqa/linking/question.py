@@ -1,16 +1,18 @@
 """A question's words, and how likely each run of them is to name its subject."""
 
+from functools import lru_cache
 from math import exp, log
 from operator import itemgetter
 from typing import NamedTuple
 
 from kbqa import names
 from kbqa.embedding.tokeniser import MAX_PIECES, Pieces
-from kbqa.linking.english import EMPTY_WORDS
+from kbqa.linking.english import EMPTY_WORDS, stem
 from kbqa.models.runtime import Networks
 
 MAX_MENTION_WORDS = 24
-_LIKELIEST = 8
+_LIKELIEST, _SUMMED = 8, 20
+"""The spans that are tried, and those that hold all but a trace of the probability."""
 _BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
 
 
@@ -39,52 +41,70 @@ class Span(NamedTuple):
         return range(self.start, self.stop)
 
 
+span_of = lru_cache(maxsize=4096)(Span)
+"""Five times as quick as making one."""
+
+
+@lru_cache(maxsize=64)
+def _all_spans(words: int) -> list[Span]:
+    stops = (range(start + 1, min(start + MAX_MENTION_WORDS, words) + 1) for start in range(words))
+    return [Span(start, stop) for start, its_stops in enumerate(stops) for stop in its_stops]
+
+
 class Question:
     def __init__(self, text: str, networks: Networks) -> None:
         self.text = text
-        pieces = networks.tokeniser.pieces(text)
-        self.pieces = Pieces(pieces.ids[:MAX_PIECES], pieces.offsets[:MAX_PIECES])
+        self.pieces = networks.tokeniser.pieces(text)
+        if len(self.pieces.ids) > MAX_PIECES:
+            self.pieces = Pieces(self.pieces.ids[:MAX_PIECES], self.pieces.offsets[:MAX_PIECES])
+        self.embedded = networks.embed(self.pieces)
         self._characters: list[tuple[int, int]] = []
-        opens, closes = (scores.tolist() for scores in networks.span_scores(self.pieces))
+        self._first_pieces: list[int] = []
+        self._last_pieces: list[int] = []
+        opens, closes = networks.span_scores(self.embedded)
         self._align(opens, closes)
-        self.words = [_folded(text[start:end]) for start, end in self._characters]
-        self._opens: list[float] = [opens[at] for at in self._first_pieces]
-        self._closes: list[float] = [closes[at] for at in self._last_pieces]
+        typed = [text[start:end] for start, end in self._characters]
+        self.words = list(map(str.lower if text.isascii() else _folded, typed))
+        self.content = {at: stem(word) for at, word in enumerate(self.words) if word not in EMPTY_WORDS}
+        """The stems of the telling words, by their places."""
+        self.capitals = _capitals(typed) if not text.islower() else set()
+        """The places of the words whose capital marks a name: not the first, nor any if all have one."""
+        self._opens = opens = [opens[at] for at in self._first_pieces]
+        self._closes = closes = [closes[at] for at in self._last_pieces]
         # A question has too few spans for numpy to pay.
-        spans = [
-            (opening + closing, start, stop)
-            for start, opening in enumerate(self._opens)
-            for stop, closing in enumerate(self._closes[start : start + MAX_MENTION_WORDS], start + 1)
-        ]
-        spans.sort(key=itemgetter(0), reverse=True)
-        self.likeliest = [Span(start, stop) for _, start, stop in spans[:_LIKELIEST]]
-        top = spans[0][0] if spans else 0.0
-        self._log_total = top + log(sum([exp(score - top) for score, _, _ in spans]) or 1)
+        scored = [(opens[span[0]] + closes[span[1] - 1], span) for span in _all_spans(len(typed))]
+        scored.sort(key=itemgetter(0), reverse=True)
+        self.likeliest = [span for _, span in scored[:_LIKELIEST]]
+        top = scored[0][0] if scored else 0.0
+        self._log_total = top + log(sum([exp(score - top) for score, _ in scored[:_SUMMED]]) or 1)
 
     def _align(self, opens: list[float], closes: list[float]) -> None:
         """A mention may take in the punctuation beside its first and last words: the tagger chooses."""
-        offsets, at = self.pieces.offsets, 1
-        final = len(offsets) - 2
-        firsts, lasts = [], []
+        offsets, firsts, lasts = self.pieces.offsets, self._first_pieces, self._last_pieces
+        final, at, last = len(offsets) - 2, 1, 0
+
+        def close_word(before: int) -> None:
+            if lasts:
+                lasts[-1] = max(range(last, before), key=closes.__getitem__)
+
         for word in names.WORD.finditer(self.text):
-            start, end = word.span()
+            start, end = characters = word.span()
             while at <= final and offsets[at][1] <= start:
                 at += 1
+            if at > final:
+                break
+            if at > last + 1:
+                close_word(at)
+                firsts.append(max(range(last + 1, at + 1), key=opens.__getitem__))
+            else:
+                firsts.append(at)
             last = at
             while last < final and offsets[last + 1][0] < end:
                 last += 1
-            if at <= final:
-                self._characters.append((start, end))
-                firsts.append(at)
-                lasts.append(last)
-        self._first_pieces = [
-            max(range(before + 1, first + 1), key=opens.__getitem__) if before + 1 < first else first
-            for before, first in zip([0, *lasts], firsts, strict=False)
-        ]
-        self._last_pieces = [
-            max(range(last, after), key=closes.__getitem__) if last + 1 < after else last
-            for last, after in zip(lasts, [*firsts[1:], final + 1], strict=False)
-        ]
+            lasts.append(last)
+            self._characters.append(characters)
+        if last < final:
+            close_word(final + 1)
 
     def log_chance(self, span: Span) -> float:
         return self._opens[span.start] + self._closes[span.stop - 1] - self._log_total
@@ -122,15 +142,16 @@ class Question:
 
     def asked_noun(self, mention: Span) -> int:
         """The place of the noun after "what" or "which", which says what is asked for; or else -1."""
-        words = self.words
-
-        def is_noun(at: int) -> bool:
-            return at < len(words) and words[at] not in EMPTY_WORDS and at not in mention.places
-
-        asking = next((at for at, word in enumerate(words) if word in ("what", "which")), len(words))
-        at = next((at for at in range(asking + 1, len(words)) if words[at] not in _BEFORE_NOUNS), len(words))
+        words, at = self.words, 0
+        while at < len(words) and words[at] not in ("what", "which"):
+            at += 1
+        at = first = at + 1
+        while at < len(words) and words[at] in _BEFORE_NOUNS:
+            at += 1
+        if at not in self.content or mention.start <= at < mention.stop:
+            return -1
         # Of two nouns the second is the head, but a word after a bare "which X" is more often the verb.
-        return at + (at > asking + 1 and is_noun(at + 1)) if is_noun(at) else -1
+        return at + (at > first and at + 1 in self.content and at + 1 != mention.start)
 
     def owned_noun(self, mention: Span) -> str:
         """The "father" of "who is X's father" or "who is the father of X"; or else ""."""
@@ -152,10 +173,13 @@ class Question:
         return self.words[-1] if is_active and mention.stop == len(self.words) - 1 else ""
 
     def capitalised(self) -> set[int]:
-        """The places of the words whose capital marks a name: not the first, nor any if all have one."""
-        upper = {at for at, (start, _) in enumerate(self._characters) if self.text[start].isupper()}
-        lower = any(self.text[start].islower() for start, _ in self._characters)
-        return upper - {0} if lower else set()
+        return self.capitals
+
+
+def _capitals(words: list[str]) -> set[int]:
+    upper = {at for at, word in enumerate(words) if word[0].isupper()}
+    upper.discard(0)
+    return upper if any(word[0].islower() for word in words) else set()
 
 
 def _folded(word: str) -> str:

@@ -40,6 +40,8 @@ class PathText(NamedTuple):
 
 OVERVIEW = PathText("", (("overview, who or what it is", True),), "description")
 """Stands for the reading of "who is X" and "tell me about X"."""
+WORD_ALONE = "what is the {} of {}"
+"""A question that shows what one word asks for by itself."""
 
 
 def mark_mention(pieces: Pieces, mention: range) -> Marked:

@@ -36,8 +36,8 @@ class Composer(NamedTuple):
 
     def files(self) -> dict[str, bytes]:
         gate, chooser = BytesIO(), BytesIO()
-        np.savez(gate, allow_pickle=False, **self.gate._asdict())
-        np.savez(chooser, allow_pickle=False, **self.chooser._asdict())
+        self.gate.save(gate)
+        self.chooser.save(chooser)
         contents = (self.decoder.reader, self.decoder.stepper, gate.getvalue(), chooser.getvalue())
         return dict(zip(COMPOSER_FILES, contents, strict=True))
 

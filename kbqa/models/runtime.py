@@ -14,16 +14,17 @@ from kbqa.embedding.tokeniser import Pieces, Tokeniser
 from kbqa.embedding.word_vectors import Floats, Integers, WordVectors
 from kbqa.errors import ModelError
 from kbqa.ids import FREEBASE
-from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, Marked, PathText, mark_mention, mark_path
+from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, PathText, Role, mark_path
 
 FORMAT_VERSION = 1
 
 # Chosen on SimpleQuestions' validation split.
-_LEAST_KNOWN, _UNKNOWN = -12.0, -15.0
+_LEAST_KNOWN, UNKNOWN = -12.0, -15.0
 """Log probabilities by id: the lowest of a known relation, and that of one without training questions."""
-_NONE_KNOWN = np.array([_UNKNOWN], np.float32)
+_NONE_KNOWN = np.array([UNKNOWN], np.float32)
 _GRU_WEIGHT, _TRANSFORMER_WEIGHT, _OFFER_WEIGHT = 12.0, 16.0, 1.25
 """Beside the log probability by id: of the two cosines, and of the log of how many subjects have the path."""
+_COSINES_WEIGHT = _GRU_WEIGHT + _TRANSFORMER_WEIGHT
 _OFFER_SMOOTHING = 5
 _SURE, _SURE_LEAD = log(0.35), 2.0
 
@@ -64,6 +65,15 @@ class Understanding(NamedTuple):
     """Whether the student stood in for the transformer."""
 
 
+class Embedded(NamedTuple):
+    """A text as the networks take it."""
+
+    vectors: Floats
+    """[1, pieces, width]"""
+    close_readings: dict[range, list[Floats]]
+    """The transformer's outputs so far, by the marked pieces."""
+
+
 class Scores(NamedTuple):
     """One number for each path."""
 
@@ -89,7 +99,7 @@ class Networks:
             raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
         self.known = {name: index for index, name in enumerate(self.manifest.known_relations)}
         self._commonness = commonness([*self.manifest.offer_counts, 0])
-        self._unknown_joined = _UNKNOWN - self._commonness.item(-1)
+        self._unknown_joined = UNKNOWN - self._commonness.item(-1)
         self.path_meaning = lru_cache(maxsize=4000)(self._path_meaning)
 
     @cached_property
@@ -103,41 +113,47 @@ class Networks:
             ) from error
         return meanings
 
-    def span_scores(self, pieces: Pieces) -> tuple[Floats, Floats]:
+    def embed(self, pieces: Pieces) -> Embedded:
+        return Embedded(self.words[pieces.ids][None], {})
+
+    def span_scores(self, text: Embedded) -> tuple[list[float], list[float]]:
         """The span from piece i to piece j scores the first's [i] plus the second's [j]."""
-        (scores,) = self._tagger.run(None, {"vectors": self.words[pieces.ids][None]})
-        return scores[0, :, 0], scores[0, :, 1]
+        (scores,) = self._tagger.run(None, {"vectors": text.vectors})
+        opens, closes = scores[0].T.tolist()
+        return opens, closes
 
     def understand(
-        self, pieces: Pieces, mention: range, known: Sequence[int] | Integers, may_guess: bool = False
+        self, text: Embedded, mention: range, known: Sequence[int] | Integers = (), may_guess: bool = False
     ) -> Understanding:
-        """`known` holds the `known_index` of each path on offer.
+        """`known` holds the `known_index` of each path on offer, or nothing if none has one.
 
         Reading a network's weights is most of a question's time, so each runs only where it helps: the
         BiGRU on relations that it knows, and the transformer unless the BiGRU is sure of one of them.
         With `may_guess`, the student takes the transformer's place where no relation is known, and the
         question seems to be about one fact.
         """
-        inputs = self._inputs(mark_mention(pieces, mention))
-        gru = _read(self._gru, inputs) if any(index >= 0 for index in known) else None
-        if gru and self._is_sure(gru, known):
-            return Understanding(gru, None, gru)
-        if may_guess and not gru and (guess := self._guess(inputs)).beyond < 0:
-            return Understanding(None, guess, guess, is_guess=True)
-        transformer = _read(self._transformer, inputs)
+        gru = None
+        if len(known) and max(known) >= 0:
+            gru = _output(*self._gru.run(None, _inputs(text, mention)))
+            if self._is_sure(gru, known):
+                return Understanding(gru, None, gru)
+        elif may_guess:
+            meaning, doubts = self._student.run(None, _inputs(text, mention))
+            if (guess := _output(meaning, None, doubts)).beyond < 0:
+                return Understanding(None, guess, guess, is_guess=True)
+        meaning, by_id, doubts, _ = self._close_reading(text, mention)
+        transformer = _output(meaning, by_id if gru else None, doubts)
         return Understanding(gru, transformer, transformer)
 
-    def read_closely(self, pieces: Pieces, mention: range) -> tuple[Floats, Floats]:
+    def read_closely(self, text: Embedded, mention: range) -> tuple[Floats, Floats]:
         """The transformer's meaning of the whole question, and its state at each piece."""
-        meaning, _, _, states = self._transformer.run(None, self._inputs(mark_mention(pieces, mention)))
+        meaning, _, _, states = self._close_reading(text, mention)
         return meaning[0], states[0]
 
-    def _inputs(self, text: Marked) -> dict[str, Floats | Integers]:
-        return {"vectors": self.words[text.ids][None], "roles": np.array([text.roles], np.int64)}
-
-    def _guess(self, inputs: dict[str, Floats | Integers]) -> Output:
-        meaning, doubts = self._student.run(None, inputs)
-        return _output(meaning, _NONE_KNOWN, doubts)
+    def _close_reading(self, text: Embedded, mention: range) -> list[Floats]:
+        if mention not in text.close_readings:
+            text.close_readings[mention] = self._transformer.run(None, _inputs(text, mention))
+        return text.close_readings[mention]
 
     def _is_sure(self, gru: Output, known: Sequence[int] | Integers) -> bool:
         by_id = gru.known.take(known)
@@ -169,12 +185,15 @@ class Networks:
         offered: bool = True,
     ) -> Scores:
         """`offered` says that the subject has these paths. Having a rare one is evidence that it is meant."""
-        if question.gru is None:
-            joined = (_GRU_WEIGHT + _TRANSFORMER_WEIGHT) * cosines[1] + self._unknown_joined
-            return Scores(*cosines, _NONE_KNOWN.repeat(len(joined)), joined)
-        by_id = (question.gru.known.take(known) + question.strongest.known.take(known)) / 2
+        by_id = (
+            (question.gru or question.strongest).known.take(known) + question.strongest.known.take(known)
+        ) / 2
         joined = by_id + _GRU_WEIGHT * cosines[0] + _TRANSFORMER_WEIGHT * cosines[1]
         return Scores(*cosines, by_id, joined - self._commonness.take(known) if offered else joined)
+
+    def joined_by_words(self, cosines: list[float]) -> list[float]:
+        """The joined scores where no path is known by its id."""
+        return [_COSINES_WEIGHT * each + self._unknown_joined for each in cosines]
 
     def known_index(self, path_name: str) -> int:
         """Two Freebase steps through a mediator are known by the one id that FB15k-237 gives them."""
@@ -182,7 +201,8 @@ class Networks:
 
     def _path_meaning(self, text: PathText) -> Floats:
         # One at a time: 8-bit arithmetic is scaled by batch, which would make the vector vary.
-        inputs = self._inputs(mark_path(text, self.tokeniser))
+        ids, roles = mark_path(text, self.tokeniser)
+        inputs = {"vectors": self.words[ids][None], "roles": np.array([roles], np.int64)}
         return np.concatenate([network.run(None, inputs)[0][0] for network in (self._gru, self._transformer)])
 
 
@@ -191,14 +211,19 @@ def commonness(offer_counts: Sequence[int]) -> Floats:
     return np.array([_OFFER_WEIGHT * log(count + _OFFER_SMOOTHING) for count in offer_counts], np.float32)
 
 
-def _read(network: onnxruntime.InferenceSession, inputs: dict[str, Floats | Integers]) -> Output:
-    meaning, known, doubts, *_ = network.run(None, inputs)
-    floored = np.full(known.size + 1, _UNKNOWN, np.float32)
-    np.maximum(known[0], _LEAST_KNOWN, out=floored[:-1])
-    return _output(meaning, floored, doubts)
+def _inputs(text: Embedded, mention: range) -> dict[str, Floats | Integers]:
+    return {"vectors": text.vectors, "roles": _roles(text.vectors.shape[1], mention)}
 
 
-def _output(meaning: Floats, known: Floats, doubts: Floats) -> Output:
+@lru_cache(maxsize=2048)
+def _roles(pieces: int, mention: range) -> Integers:
+    roles = np.full((1, pieces), Role.PLAIN, np.int64)
+    roles[0, mention.start : mention.stop] = Role.MENTION
+    return roles
+
+
+def _output(meaning: Floats, by_id: Floats | None, doubts: Floats, *_: Floats) -> Output:
+    known = _NONE_KNOWN if by_id is None else np.concatenate([by_id[0].clip(_LEAST_KNOWN), _NONE_KNOWN])
     ((none, beyond),) = doubts.tolist()
     return Output(meaning[0], known, 0.5 + none / COSINE_SCALE, beyond)
 

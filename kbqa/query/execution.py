@@ -79,6 +79,11 @@ def _walk(anchors: tuple[int, ...], path: Path, graph: Snapshot, limit: int, off
 
 
 def _edges(routes: list[tuple[int, ...]], path: Path) -> list[Edge]:
+    if len(path) == 1:
+        relation, forward = path[0]
+        return [
+            Edge(start, relation, end) if forward else Edge(end, relation, start) for start, end in routes
+        ]
     return list(dict.fromkeys(edge for route in routes for edge in Walk(path, route).edges()))
 
 

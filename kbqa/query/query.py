@@ -72,7 +72,10 @@ class Query(NamedTuple):
         return self._replace(operations=(*self.operations, operation))
 
     def named_nodes(self) -> list[int]:
-        return [*self.anchors, *(node for operation in self.operations for node in operation.nodes)]
+        nodes = [*self.anchors]
+        for operation in self.operations:
+            nodes += operation.nodes
+        return nodes
 
 
 def reverse(path: Path) -> Path:

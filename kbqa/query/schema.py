@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from kbqa import names
@@ -94,14 +95,12 @@ class Schema:
 
     def labels(self, path: Path) -> tuple[tuple[str, bool], ...]:
         """Each step's label and direction, less a step that repeats the one before."""
-        return tuple(
-            dict.fromkeys((self.profiles[step.relation].relation.label, step.forward) for step in path)
-        )
+        labels = [(self.profiles[relation].relation.label, forward) for relation, forward in path]
+        return tuple(dict.fromkeys(labels))
 
     def name(self, path: Path) -> str:
         """The path by its ids, with ^ before a backward step."""
-        steps = (("" if step.forward else "^") + self.profiles[step.relation].relation.id for step in path)
-        return " ".join(steps)
+        return " ".join([("" if forward else "^") + self.profiles[key].relation.id for key, forward in path])
 
 
 def freebase_type(relation_id: str) -> str:
@@ -121,6 +120,7 @@ def examples_text(labels: Iterable[str]) -> str:
     return ", ".join(" ".join(label.split()[:3]) for label in list(dict.fromkeys(labels))[:2])
 
 
+@lru_cache(maxsize=4096)
 def spelled_out(label: str) -> str:
     """Labels are often column headers, such as `unitPrice` or `unit_price`."""
     return label.lower() if " " in label else relation_words(label)

@@ -24,8 +24,10 @@ class Catalog:
         self.steps = {key << 1 | back: Step(key, not back) for key in self.fact_relations for back in (0, 1)}
         self.steps_to_mediators = {row.key << 1 for row in rows if row.mediator_objects}
         self.steps_to_mediators |= {row.key << 1 | 1 for row in rows if row.mediator_subjects}
-        self.type_steps = [key << 1 for key, role in self.roles.items() if role is Role.TYPE]
-        self.description_relations = {key for key, role in self.roles.items() if role is Role.DESCRIPTION}
+        self.type_steps = tuple(key << 1 for key, role in self.roles.items() if role is Role.TYPE)
+        self.description_relations = frozenset(
+            key for key, role in self.roles.items() if role is Role.DESCRIPTION
+        )
         self._relations: dict[int, Relation] = {}
         self._standings: dict[tuple[int, int], Standing] = {}
 
@@ -48,6 +50,8 @@ class Catalog:
         for key, _, label in sorted(types, key=lambda row: (-row[1], row[2])):
             labels[key][label] = None
         found = {key: Details(tuple(own), None, None) for key, own in labels.items()}
+        if not notes:
+            return found
         offers = [
             (standing, text, str(self.forms[form]), key, form, relation)
             for key, relation, form, text in notes

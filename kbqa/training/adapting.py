@@ -181,10 +181,10 @@ def _example(gold: GoldQuestion, search: Search) -> _Example | None:
         ]
         if offers and (any(right := best_of(overlaps)) or not gold.answers):
             question, paths = search.question, search.paths
-            profiles = [paths.profile(path) for path in offers]
-            understanding = paths.understand(question, span, profiles)
-            cosines = paths.score(understanding, profiles).transformer.tolist()
-            names_of_paths = [profile.name for profile in profiles]
+            menu = paths.menu(tuple(offers))
+            understanding = paths.understand(question, span, menu)
+            cosines = paths.score(understanding, menu).transformer
+            names_of_paths = [profile.name for profile in menu.profiles]
             meaning, bar = paths.networks.spread(understanding), understanding.strongest.bar
             return _Example(gold.question, meaning, bar, names_of_paths, cosines, right)
     return None

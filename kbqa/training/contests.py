@@ -1,6 +1,7 @@
 """Fits the gate and the chooser on questions that the decoder never saw."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Bout(NamedTuple):
     weight: float
 
     def logit(self, gate: Perceptron) -> float | None:
-        return gate(np.array([self.gate], np.float32)).item() if self.gate else None
+        return gate.logit(self.gate) if self.gate else None
 
     @property
     def needs_decoder(self) -> bool:
@@ -46,7 +47,7 @@ def bout(
     verdict, decoded = answerer.one_fact(search), decode(composition, answerer.composer.decoder)
     plain = Plain(verdict.rated[0].query, verdict.confidence) if verdict.rated else None
     contest = Contest(composition, decoded, plain)
-    gate = verdict.ranking and gate_row(search, verdict.ranking, verdict.confidence, answerer.lexicon)
+    gate = verdict.ranking and gate_row(search, verdict.ranking, answerer.lexicon)
     right = [
         bool(plain and is_right(plain.query)),
         *(is_right(each.draft.query()) for each in contest.entrants),
@@ -65,12 +66,12 @@ def fit_gate(bouts: Sequence[Bout], seed: int) -> Perceptron:
 
     rows = torch.from_numpy(np.array([each.gate for each in gated], np.float32))
     gate = fit_perceptron(rows, loss, seed, linear_only=0, decay=3e-4)
-    return gate._replace(bias=gate.bias - _floor(gate, bouts, _GATE_RECALL))
+    return replace(gate, bias=gate.bias - _floor(gate, bouts, _GATE_RECALL))
 
 
 def widened(gate: Perceptron, bouts: Sequence[Bout]) -> Perceptron:
     """For a graph whose users often go beyond one fact, hardly any such question is kept from the decoder."""
-    return gate._replace(bias=gate.bias - min(_floor(gate, bouts, _ADAPTED_GATE_RECALL), 0))
+    return replace(gate, bias=gate.bias - min(_floor(gate, bouts, _ADAPTED_GATE_RECALL), 0))
 
 
 def _floor(gate: Perceptron, bouts: Sequence[Bout], recall: float) -> float:

@@ -48,10 +48,10 @@ def fit_calibrator(trials: Iterable[Trial], ranker: Perceptron, seed: int) -> Pe
     """Estimates the chance that the first reading is right, unanswerable questions included."""
     rows, targets = [], []
     for trial in trials:
-        ranking = rank(trial.readings, trial.features, ranker)
-        if not ranking.doubts.are_decisive:
-            rows.append(ranking.doubts.row)
-            targets.append(float(trial.is_right(ranking.readings[0][1])))
+        readings, doubts = rank(trial.readings, trial.features, ranker)
+        if not doubts.are_decisive:
+            rows.append(doubts.row)
+            targets.append(float(trial.is_right(readings[0][1])))
     target = torch.tensor(targets)
 
     def loss(logits: Tensor) -> Tensor:

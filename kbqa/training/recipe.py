@@ -108,7 +108,8 @@ def _train_networks(settings: Settings, corpora: Corpora, run: Run, work: Path) 
 
 
 def _train_student(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
-    real = [each for each in (corpora.simple_questions, corpora.wikidata, corpora.web_questions) if each]
+    sets = filter(None, (corpora.simple_questions, corpora.wikidata, corpora.web_questions))
+    real = [[example.question for example in each.examples] for each in sets]
     questions = VariedQuestions(real, training_domains(), Tokeniser(work / "tokeniser.json"))
     student = distil(work, questions.marked, run, steps=max(round(_STUDENT_STEPS * settings.effort), 2))
     onnx_files.export(student, work / "student.onnx")

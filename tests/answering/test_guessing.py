@@ -4,9 +4,7 @@ from random import Random
 
 import pytest
 
-from kbqa.answering.answer_types import with_types
-from kbqa.answering.features import Features
-from kbqa.answering.ranking import rank, ranking_of
+from kbqa.answering.ranking import ranked_once, ranking_of
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.limits import DEFAULT_MIN_CONFIDENCE
 from kbqa.query.execution import execute
@@ -51,11 +49,10 @@ def test_a_guess_that_stands_is_what_the_transformer_would_answer(searches):
     agreements = []
     for search in searches:
         if (ranking := ranking_of(search, model)) and is_guessed(ranking):
-            readings = with_types(search, search.readings())
-            closely = rank(readings, Features(search, readings), model.ranker)
+            closely = ranked_once(search, model, may_guess=False)
             agreements.append(
                 closely.readings[0][1].query == ranking.readings[0][1].query
-                and closely.confidence(model.calibrator) >= DEFAULT_MIN_CONFIDENCE
+                and closely.confidence >= DEFAULT_MIN_CONFIDENCE
             )
     assert len(agreements) > 100
     assert sum(agreements) >= 0.97 * len(agreements)

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbqa import KnowledgeBase
+from kbqa.cache import Cache
 from kbqa.errors import InputError
 from kbqa.store import open_store
-from kbqa.store.elastic.cache import Cache
 from kbqa_ingest import load
 
 from .graphs import COMMENT, LABEL, TYPE, batches, key, step, stored, text

@@ -11,7 +11,6 @@ from kbqa.models.networks import Student
 from kbqa.training.distilling import distil
 from kbqa.training.domains import training_domains
 from kbqa.training.fitting import Run
-from kbqa.training.lessons import Corpus, Example
 from kbqa.training.varied_questions import VariedQuestions
 
 NETWORKS = load_model().networks
@@ -28,13 +27,16 @@ def meaning_by(student):
 def test_torch_rebuilds_the_shipped_student():
     student = Student().eval()
     onnx_files.rebuild(student, SHIPPED / "student.onnx")
-    guess = NETWORKS.understand(PIECES, MENTION, [-1], may_guess=True)
+    guess = NETWORKS.understand(NETWORKS.embed(PIECES), MENTION, may_guess=True)
     assert guess.is_guess
     assert np.linalg.norm(meaning_by(student) - guess.strongest.meaning) < 0.1
 
 
 def test_a_student_learns_the_transformers_reading(tmp_path):
-    run, (taught, _) = Run(tmp_path, 0, torch.device("cpu")), NETWORKS.read_closely(PIECES, MENTION)
+    run, (taught, _) = (
+        Run(tmp_path, 0, torch.device("cpu")),
+        NETWORKS.read_closely(NETWORKS.embed(PIECES), MENTION),
+    )
     untrained, trained = (
         meaning_by(distil(SHIPPED, lambda _: mark_mention(PIECES, MENTION), run, steps)) for steps in (0, 12)
     )
@@ -42,7 +44,7 @@ def test_a_student_learns_the_transformers_reading(tmp_path):
 
 
 def test_varied_questions_differ_and_each_marks_one_run_of_pieces():
-    real = Corpus([Example(Tagged("where was Ida Venn born", (10, 18)), ())], {}, 0)
+    real = [Tagged("where was Ida Venn born", (10, 18))]
     questions, random = VariedQuestions([real], training_domains()[:5], NETWORKS.tokeniser), Random(0)
     texts = [questions.marked(random) for _ in range(2000)]
     assert len({tuple(text.ids) for text in texts}) > 1000

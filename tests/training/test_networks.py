@@ -41,9 +41,9 @@ def test_torch_rebuilds_the_networks_from_the_shipped_files():
     with torch.inference_mode():
         meanings = [network(vectors, roles)[0][0].numpy() for network in (gru, transformer)]
         opens = tagger(vectors)[0, :, 0].numpy()
-    both = NETWORKS.understand(pieces, mention, [0])
+    both = NETWORKS.understand(NETWORKS.embed(pieces), mention, [0])
     assert min(meanings[0] @ both.gru.meaning, meanings[1] @ both.transformer.meaning) > 0.98
-    assert opens == pytest.approx(NETWORKS.span_scores(pieces)[0], abs=0.3)
+    assert opens == pytest.approx(NETWORKS.span_scores(NETWORKS.embed(pieces))[0], abs=0.3)
 
 
 def test_texts_that_share_a_row_are_read_as_if_alone():

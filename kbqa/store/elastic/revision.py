@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kbqa.store.elastic.cache import Cache
+from kbqa.cache import Cache
 from kbqa.store.elastic.client import PAGE, Cluster, Json
 from kbqa.store.elastic.documents import NodeDoc, ended_by, node_doc
 from kbqa.store.elastic.manifest import State

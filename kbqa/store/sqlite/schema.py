@@ -1,8 +1,9 @@
 """The tables, and how values are packed into their columns."""
 
-import json
 import struct
 from collections.abc import Iterable
+
+from pydantic_core import from_json, to_json
 
 from kbqa.store.naming import Names
 from kbqa.store.reading import MAX_WORDED_NAMES
@@ -49,8 +50,6 @@ PLACE_BITS = (MAX_WORDED_NAMES - 1).bit_length()
 NODE_BITS = 32
 TOP_PROMINENCE = (1 << 21) - 1
 
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
 
 def unpack_keys(packed: bytes) -> tuple[int, ...]:
     return struct.unpack(f"<{len(packed) // 4}I", packed)
@@ -60,13 +59,13 @@ def pack_names(names: Names, label: str) -> str:
     """Most nodes are found by their label alone, which is not stored again."""
     if not names:
         return "{}"
-    return "" if len(names) == 1 and names.get(label) is False else _to_json(names)
+    return "" if len(names) == 1 and names.get(label) is False else to_json(names).decode()
 
 
 def unpack_names(packed: str, label: str) -> Names:
-    return json.loads(packed) if packed else {label: False}
+    return from_json(packed) if packed else {label: False}
 
 
-def json_list(keys: Iterable[int]) -> str:
+def json_list(keys: Iterable[int] | Iterable[str]) -> str:
     """A batch of keys as one parameter for json_each, so that one prepared statement serves every size."""
-    return f"[{','.join(map(str, keys))}]"
+    return to_json([*keys]).decode()

@@ -1,10 +1,10 @@
 """Reads from one version of the graph, inside one read transaction."""
 
-import json
 import sqlite3
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
 
 from kbqa.store.catalog import Catalog
 from kbqa.store.coding import edge_of, step_code, unpack_steps
@@ -29,6 +29,11 @@ from kbqa.vocabulary import WIKIBASE
 
 _MAX_NEIGHBOURS = 1000
 """How far to look for mediators among a hub's neighbours."""
+_WORDED_NAMES = f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, {LABEL}, key, kind, prominence
+    FROM (SELECT rowid AS hit FROM name_words WHERE name_words MATCH ? ORDER BY rowid LIMIT ?)
+    CROSS JOIN node ON key = hit >> {PLACE_BITS} & {(1 << NODE_BITS) - 1}"""
+_STEPS = f"SELECT node.key, steps FROM {WANTED_NODES}"
+_NODES = f"SELECT {NODE_COLUMNS} FROM {WANTED_NODES}"
 _step_pairs = struct.Struct("<II").iter_unpack
 
 
@@ -58,7 +63,7 @@ class SqliteSnapshot:
         rows = self._db.execute(
             """SELECT wanted.key, text, is_alias, node, kind, prominence
             FROM json_each(?) AS wanted CROSS JOIN name ON name.key = wanted.value""",
-            [json.dumps(wanted)],
+            [json_list(wanted)],
         )
         found = defaultdict(list)
         make = tuple.__new__  # twice as quick as the constructor, and there may be hundreds of namesakes
@@ -72,15 +77,10 @@ class SqliteSnapshot:
         ]
 
     def _named_with(self, words: Sequence[str], limit: int) -> list[NameMatch]:
-        rows = self._db.execute(
-            f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, {LABEL}, key, kind, prominence
-            FROM (SELECT rowid AS hit FROM name_words WHERE name_words MATCH ? ORDER BY rowid LIMIT ?)
-            CROSS JOIN node ON key = hit >> {PLACE_BITS} & {(1 << NODE_BITS) - 1}""",
-            [" ".join(f'"{word}"' for word in words), limit],
-        )
+        rows = self._db.execute(_WORDED_NAMES, [" ".join([f'"{word}"' for word in words]), limit])
         matches = []
         for place, names, label, key, kind, prominence in rows:
-            name, is_alias = list(unpack_names(names, label).items())[place]
+            name, is_alias = [*unpack_names(names, label).items()][place] if names else (label, False)
             matches.append(NameMatch(name, is_alias, key, KINDS[kind], prominence))
         return by_prominence(matches)
 
@@ -88,13 +88,13 @@ class SqliteSnapshot:
         return dict(
             self._db.execute(
                 "SELECT word, names FROM json_each(?) AS wanted CROSS JOIN word ON word = wanted.value",
-                [json.dumps(list(words))],
+                [json_list(words)],
             )
         )
 
     def steps(self, nodes: Collection[int]) -> dict[int, dict[Step, int]]:
         steps = self._catalog.steps
-        rows = self._db.execute(f"SELECT node.key, steps FROM {WANTED_NODES}", [json_list(nodes)])
+        rows = self._db.execute(_STEPS, [json_list(nodes)])
         return {key: {steps[code]: count for code, count in _step_pairs(packed)} for key, packed in rows}
 
     def steps_beyond(self, starts: Collection[tuple[int, Step]]) -> dict[tuple[int, Step], dict[Step, int]]:
@@ -130,7 +130,7 @@ class SqliteSnapshot:
 
     def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:
         some, others = sorted((set(some), set(others)), key=len)
-        rows = self._db.execute(f"SELECT node.key, steps FROM {WANTED_NODES}", [json_list(some | others)])
+        rows = self._db.execute(_STEPS, [json_list(some | others)])
         counts = {key: unpack_steps(packed) for key, packed in rows}
         arriving = {code ^ 1 for other in others for code in counts.get(other, ())}
         other_list = json_list(others)
@@ -147,20 +147,20 @@ class SqliteSnapshot:
         return sorted(edges)
 
     def nodes(self, keys: Collection[int]) -> dict[int, Node]:
-        rows = self._db.execute(f"SELECT {NODE_COLUMNS} FROM {WANTED_NODES}", [json_list(keys)])
+        rows = self._db.execute(_NODES, [json_list(keys)])
         return {row[0]: node_of(row, self._catalog) for row in rows}
 
     def details(self, keys: Collection[int]) -> dict[int, Details]:
-        wanted, catalog = [json_list(set(keys))], self._catalog
-        types = f"""SELECT edge.node, prominence, {LABEL} FROM json_each(?) AS wanted
-            CROSS JOIN edge ON edge.node = wanted.value AND step IN ({json_list(catalog.type_steps)[1:-1]})
-            CROSS JOIN node ON node.key = target AND kind != {NodeKind.MEDIATOR:d}
-            WHERE text NOT GLOB '{WIKIBASE}*'"""
-        notes = f"""SELECT note.* FROM json_each(?) AS wanted CROSS JOIN note
-            ON note.node = wanted.value AND relation IN ({json_list(catalog.description_relations)[1:-1]})"""
+        catalog = self._catalog
+        if not (keys and (catalog.type_steps or catalog.description_relations)):
+            return {}
+        wanted, (types, notes) = (
+            [json_list(set(keys))],
+            _details_sql(catalog.type_steps, catalog.description_relations),
+        )
         return catalog.details(
-            self._db.execute(types, wanted) if catalog.type_steps else (),
-            self._db.execute(notes, wanted) if catalog.description_relations else (),
+            self._db.execute(types, wanted).fetchall() if catalog.type_steps else (),
+            self._db.execute(notes, wanted).fetchall() if catalog.description_relations else (),
         )
 
     def node_keys(self, ids: Collection[str]) -> dict[str, int]:
@@ -190,3 +190,14 @@ class SqliteSnapshot:
     def attachment(self, name: str) -> bytes | None:
         row = self._db.execute("SELECT content FROM attachment WHERE name = ?", [name]).fetchone()
         return row[0] if row else None
+
+
+@lru_cache(maxsize=16)
+def _details_sql(type_steps: tuple[int, ...], describing: frozenset[int]) -> tuple[str, str]:
+    types = f"""SELECT edge.node, prominence, {LABEL} FROM json_each(?) AS wanted
+        CROSS JOIN edge ON edge.node = wanted.value AND step IN ({json_list(type_steps)[1:-1]})
+        CROSS JOIN node ON node.key = target AND kind != {NodeKind.MEDIATOR:d}
+        WHERE text NOT GLOB '{WIKIBASE}*'"""
+    notes = f"""SELECT note.* FROM json_each(?) AS wanted CROSS JOIN note
+        ON note.node = wanted.value AND relation IN ({json_list(describing)[1:-1]})"""
+    return types, notes
