@@ -16,6 +16,8 @@ FOAF = "http://xmlns.com/foaf/0.1/"
 WIKIDATA = "http://www.wikidata.org/"
 WIKIBASE = "http://wikiba.se/ontology"
 """Its predicates and classes describe Wikidata's software, not the world."""
+FOREIGN = 3
+"""The `language_rank` of any language but English."""
 _SCHEMA = ("http://schema.org/", "https://schema.org/")
 _DUBLIN_CORE = ("http://purl.org/dc/terms/", "http://purl.org/dc/elements/1.1/")
 
@@ -105,9 +107,6 @@ def language_rank(language: str | None) -> int:
     if tag in ("en", ""):
         return 0
     return 1 if tag == "mul" else 2 if tag.startswith("en-") else FOREIGN
-
-
-FOREIGN = 3
 
 
 def property_of(predicate: str) -> str | None:

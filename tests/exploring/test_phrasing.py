@@ -11,6 +11,7 @@ from kbqa.phrasing import clause, clause_about_object, noun_phrase, relative_cla
         ("director", ["B"], "the director of A is B"),
         ("place of birth", ["B", "C"], "the places of birth of A are B and C"),
         ("child", ["B", "C", "D"], "the children of A are B, C and D"),
+        ("wife", ["B", "C"], "the wives of A are B and C"),
         ("symptoms", ["B"], "the symptoms of A include B"),
         ("award received", ["B", "C"], "the awards received by A are B and C"),
         ("has part", ["B", "C"], "the parts of A are B and C"),

@@ -1,0 +1,28 @@
+"""Facts in English."""
+
+from kbqa.phrasing.clauses import (
+    SOMETHING,
+    clause,
+    clause_about_object,
+    noun_phrase,
+    relative_clause,
+    sentences,
+)
+from kbqa.phrasing.labels import is_noun, is_passive
+from kbqa.phrasing.words import full_stop, listed, plural_of, with_article, with_s
+
+__all__ = [
+    "SOMETHING",
+    "clause",
+    "clause_about_object",
+    "full_stop",
+    "is_noun",
+    "is_passive",
+    "listed",
+    "noun_phrase",
+    "plural_of",
+    "relative_clause",
+    "sentences",
+    "with_article",
+    "with_s",
+]

@@ -1,0 +1,47 @@
+"""Endings, articles and lists."""
+
+import re
+from collections.abc import Sequence
+
+_IRREGULAR_PLURALS = {"child": "children", "person": "people", "wife": "wives"}
+
+
+def is_plural(noun: str) -> bool:
+    return re.search(r"([^siu\W]s|children|people)$", noun) is not None and not noun.endswith(
+        ("series", "species", "alias", "headquarters")
+    )
+
+
+def pluralised(noun: str) -> str:
+    *before, last = noun.split()
+    if is_plural(last) or last.endswith(("ies", "ers", "here")) or not last.isalpha():
+        return noun
+    return " ".join([*before, plural_of(last)])
+
+
+def plural_of(singular: str) -> str:
+    return _IRREGULAR_PLURALS.get(singular) or with_s(singular)
+
+
+def with_s(word: str) -> str:
+    """A regular plural, or a verb's third person."""
+    if re.search(r"[^aeiou]y$", word):
+        return word[:-1] + "ies"
+    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def without_s(word: str) -> str:
+    return re.sub(r"(?<=ss|ch|sh|go)es$|(?<!s)s$", "", re.sub(r"(?<=\w\w)ies$", "y", word))
+
+
+def with_article(noun: str) -> str:
+    vowel = re.match(r"(?!uni|us[eau]|ut[ei]|eu|uk|ur[au]|one)[aeiou]|8|1[18](?!\d)|hono|hour", noun.lower())
+    return f"{'an' if vowel else 'a'} {noun}"
+
+
+def listed(items: Sequence[str], joint: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def full_stop(text: str) -> str:
+    return text if text.endswith(".") else text + "."
