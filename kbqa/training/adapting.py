@@ -7,12 +7,10 @@ path decoder, and only that needs torch.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from importlib.util import find_spec
+from collections.abc import Iterable, Sequence
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from kbqa import names
@@ -23,16 +21,16 @@ from kbqa.answering.readings import Search
 from kbqa.answering.request import Request
 from kbqa.composing.choices import Composition
 from kbqa.composing.decoding import decode
-from kbqa.embedding.word_vectors import Floats
-from kbqa.errors import InputError, MissingExtraError
+from kbqa.errors import InputError
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.evaluation.scoring import Scores, evaluate
+from kbqa.extras import require_extra
 from kbqa.knowledge_base import KnowledgeBase
-from kbqa.models.inputs import COSINE_SCALE
 from kbqa.progress import track
 from kbqa.query.query import Query
 from kbqa.store.protocol import Snapshot
 from kbqa.training.judging import best_of, overlap
+from kbqa.training.shifts import Example, fit_shifts
 
 if TYPE_CHECKING:
     from kbqa.training.tutor import Tutor
@@ -40,8 +38,6 @@ if TYPE_CHECKING:
 MIN_QUESTIONS = 10
 _HELD_BACK_SHARE = 0.2
 _NAMESAKES = 8
-_STEPS = 150
-_RATE = 0.002
 _STIFFNESS = 12.0
 """The penalty on a shift's squared length."""
 _JUDGED_ANSWERS = 1000
@@ -59,15 +55,6 @@ class AdaptationReport(BaseModel):
     kept: bool = Field(description="False if the old model was kept, since the new one was worse.")
 
 
-class _Example(NamedTuple):
-    question: str
-    meanings: Floats
-    bar: float
-    paths: list[str]
-    cosines: list[float]
-    right: list[bool]
-
-
 def adapt(
     kb: KnowledgeBase, questions: Sequence[GoldQuestion], stiffness: float = _STIFFNESS
 ) -> AdaptationReport:
@@ -78,7 +65,7 @@ def adapt(
         model = current.model
         plain = Answerer(model, graph, Adaptation({}))
         examples, beyond = _examples(track(learning, "Finding paths"), plain, graph)
-        adapted = Answerer(model, graph, Adaptation(_fit(examples, stiffness)))
+        adapted = Answerer(model, graph, Adaptation(fit_shifts(examples, stiffness)))
         tutor = _tutor(adapted, graph) if _has_queries(beyond, len(learning), plain, graph) else None
         if not (examples or tutor):
             raise InputError(
@@ -95,7 +82,7 @@ def adapt(
     if kept:
         kb.store.attach(
             adaptation.ATTACHMENT,
-            adaptation.pack(Adaptation(_fit(examples, stiffness), composer), model.networks),
+            adaptation.pack(Adaptation(fit_shifts(examples, stiffness), composer), model.networks),
         )
     usable = {example.question for example in examples} | (tutor.solved if tutor else set())
     return AdaptationReport(
@@ -125,8 +112,7 @@ def _has_queries(beyond: Sequence[GoldQuestion], total: int, answerer: Answerer,
 
 
 def _tutor(answerer: Answerer, graph: Snapshot) -> Tutor:
-    if not all(map(find_spec, ("torch", "onnx", "safetensors"))):
-        raise MissingExtraError("Learning from questions beyond one fact", "train")
+    require_extra("train", "Learning from questions beyond one fact")
     from kbqa.training.tutor import Tutor
 
     return Tutor(answerer, graph)
@@ -151,7 +137,7 @@ def _split(questions: Sequence[GoldQuestion]) -> tuple[list[GoldQuestion], list[
 
 def _examples(
     questions: Iterable[GoldQuestion], answerer: Answerer, graph: Snapshot
-) -> tuple[list[_Example], list[GoldQuestion]]:
+) -> tuple[list[Example], list[GoldQuestion]]:
     """And the questions that seem to go beyond one fact. Their answers may overlap some path's by luck."""
     examples, beyond = [], []
     for gold in questions:
@@ -167,7 +153,7 @@ def _examples(
     return examples, beyond
 
 
-def _example(gold: GoldQuestion, search: Search) -> _Example | None:
+def _example(gold: GoldQuestion, search: Search) -> Example | None:
     """Tries every path from the likeliest mention that has a right one."""
     for span in search.mentions:
         offers = search.paths_from(search.links[span])
@@ -186,37 +172,8 @@ def _example(gold: GoldQuestion, search: Search) -> _Example | None:
             cosines = paths.score(understanding, menu).transformer
             names_of_paths = [profile.name for profile in menu.profiles]
             meaning, bar = paths.networks.spread(understanding), understanding.strongest.bar
-            return _Example(gold.question, meaning, bar, names_of_paths, cosines, right)
+            return Example(gold.question, meaning, bar, names_of_paths, cosines, right)
     return None
-
-
-def _fit(examples: Sequence[_Example], stiffness: float) -> Mapping[str, Floats]:
-    """The loss that the networks were trained with: the right path first, and alone above the bar."""
-    if not examples:
-        return {}
-    paths = sorted({path for example in examples for path in example.paths})
-    rows = {path: row for row, path in enumerate(paths)}
-    sizes = [len(example.paths) for example in examples]
-    owner, starts = np.repeat(np.arange(len(examples)), sizes), np.cumsum([0, *sizes[:-1]])
-    column = np.array([rows[path] for example in examples for path in example.paths])
-    right = np.concatenate([example.right for example in examples])
-    base = np.concatenate([np.array(example.cosines) - example.bar for example in examples])
-    questions = np.stack([example.meanings for example in examples])
-    answerable = np.array([any(example.right) for example in examples])[owner]
-    shifts = np.zeros((len(paths), questions.shape[1]), np.float32)
-    mean, square = np.zeros_like(shifts), np.zeros_like(shifts)
-    for step in range(1, _STEPS + 1):
-        odds = np.exp(np.clip(COSINE_SCALE * (base + (questions @ shifts.T)[owner, column]), -30, 30))
-        rightly, wrongly = (np.add.reduceat(odds * side, starts)[owner] + 1e-20 for side in (right, ~right))
-        first = answerable * (odds / (rightly + wrongly) - right * odds / rightly)
-        above = np.where(right, -odds / rightly / (1 + rightly), odds / (1 + wrongly))
-        slopes = np.zeros((len(examples), len(paths)), np.float32)
-        slopes[owner, column] = (first + above / 2) * COSINE_SCALE
-        gradient = slopes.T @ questions + 2 * stiffness * shifts
-        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
-        scale = np.sqrt(square.mean(axis=1, keepdims=True) / (1 - 0.99**step)) + 1e-3
-        shifts -= np.float32(_RATE * (1 - step / _STEPS)) * mean / scale
-    return dict(zip(paths, shifts, strict=True))
 
 
 def _scores(questions: Iterable[GoldQuestion], answerer: Answerer, graph: Snapshot) -> Scores:

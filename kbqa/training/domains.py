@@ -12,6 +12,7 @@ from kbqa.evaluation.simplequestions import Tagged
 from kbqa.query.schema import spelled_out
 from kbqa.training.phrases import WrittenPhrases
 
+VALUE_TYPES = ("number", "year", "date")
 _FOLDER = Path(__file__).parent / "wordings"
 _SLOT = re.compile(r"\{([^{}]*)\}")
 

@@ -9,7 +9,7 @@ from kbqa.models.generator import MAX_WORDS
 from kbqa.models.generator_inputs import SLOT, Style, stems_of, words_of
 from kbqa.models.inputs import PathText
 from kbqa.query.schema import examples_text, spelled_out
-from kbqa.training.domains import COMMON, Domain, WrittenRelation
+from kbqa.training.domains import COMMON, VALUE_TYPES, Domain, WrittenRelation
 from kbqa.training.lessons import Corpus
 from kbqa.training.phrases import WrittenPhrases
 from kbqa.training.plain_questions import (
@@ -120,7 +120,7 @@ def _ends(written: Written, random: Random) -> list[tuple[Side, str]]:
     objects = [domain.some_object(relation, random) for _ in range(2)]
     for type, examples in ((relation.subject, subjects), (relation.object, objects)):
         word = random.choice(domain.types[type].labels).lower() if is_typed and type in domain.types else ""
-        kind = type if type in ("date", "year", "number") else ""
+        kind = type if type in VALUE_TYPES else ""
         ends.append((Side(type, word), word or kind or examples_text(examples)))
     return ends
 

@@ -25,6 +25,11 @@ class Thing(NamedTuple):
     name: str
     type: str
 
+    @property
+    def short_name(self) -> str:
+        """People name a date by its year."""
+        return self.name[:4] if self.type == "date" else self.name
+
 
 class InventedGraph:
     def __init__(self, domain: Domain, shape: Shape, random: Random) -> None:

@@ -1,24 +1,16 @@
-"""Questions on an invented graph, with names as people type them, and questions that must be declined."""
+"""Questions on an invented graph: those that it answers, and those that must be declined."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from random import Random
-from string import ascii_lowercase
 
 from kbqa import names
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.query.schema import spelled_out
-from kbqa.training.domains import COMMON, Domain, fill, slots
+from kbqa.training.domains import COMMON, VALUE_TYPES, Domain, fill, slots
 from kbqa.training.invented_graphs import InventedGraph, Thing
-
-_DEMONYMS = {
-    "France": "French",
-    "Germany": "German",
-    "Italy": "Italian",
-    "Japan": "Japanese",
-    "Spain": "Spanish",
-}
+from kbqa.training.loose_names import LooseNames
 
 
 class QuestionWriter:
@@ -27,6 +19,7 @@ class QuestionWriter:
         self._prominence = Counter(thing for facts in graph.facts for pair in facts for thing in pair)
         self._things = list(self._prominence)
         self._entities = [thing for thing in self._things if thing.id]
+        self._names = LooseNames(graph, self._things, random)
 
     def questions(self, count: int) -> Iterator[GoldQuestion]:
         kinds: dict[Callable[[], GoldQuestion | None], int] = {
@@ -68,12 +61,12 @@ class QuestionWriter:
             answers = [answer for start, answer in facts if start.name[:4] == thing.name[:4]]
             return self._gold(self._random.choice(wordings), [thing.name[:4]], answers)
         answers = [answer for start, answer in facts if start == thing]
-        return self._gold(self._random.choice(wordings), [self._mention(thing, answers)], answers)
+        return self._gold(self._random.choice(wordings), [self._names.mention(thing, answers)], answers)
 
     def _overview(self) -> GoldQuestion:
         thing = self._well_known(self._entities)
         return self._gold(
-            self._random.choice(COMMON.overview), [self._mention(thing, [])], [thing], "overview"
+            self._random.choice(COMMON.overview), [self._names.mention(thing, [])], [thing], "overview"
         )
 
     def _two_conditions(self) -> GoldQuestion | None:
@@ -118,9 +111,7 @@ class QuestionWriter:
             )
         )
         words = set(names.words(name))
-        if thing.type in ("date", "year", "number") or any(
-            words <= set(names.words(t.name)) for t in self._things
-        ):
+        if thing.type in VALUE_TYPES or any(words <= set(names.words(t.name)) for t in self._things):
             return None
         return self._gold(random.choice(wordings), [name], [])
 
@@ -144,9 +135,7 @@ class QuestionWriter:
         if any(not each.label_stems().isdisjoint(relation.label_stems()) for each in self._graph.relations):
             return None
         like = [thing for thing in self._things if thing.type == relation.subject]
-        thing = self._random.choice(
-            like or [each for each in self._things if each.type not in ("date", "year", "number")]
-        )
+        thing = self._random.choice(like or [each for each in self._things if each.type not in VALUE_TYPES])
         return self._gold(self._random.choice(relation.ask), [thing.name], [])
 
     def _chain(self) -> GoldQuestion | None:
@@ -178,59 +167,9 @@ class QuestionWriter:
             self._random.choice(things).name if things else self._graph.domain.some_filler(slot, self._random)
         )
 
-    def _mention(self, thing: Thing, answers: list[Thing]) -> str:
-        random, name = self._random, thing.name
-        words = name.split()
-        has_namesake = sum(each.name == name for each in self._entities) > 1
-        if thing.id and random.random() < (0.7 if has_namesake else 0.05):
-            return self._told_apart(thing, answers)
-        if name in _DEMONYMS and random.random() < 0.3:
-            return _DEMONYMS[name]
-        if thing.type in ("date", "year", "number") or random.random() < 0.7:
-            return name
-        loose = [_mistyped(name, random), " ".join(names.words(name))]
-        if thing.type == "person":
-            loose += [words[-1], words[-1], f"{name[0]}. {words[-1]}"]
-        elif len(words) > 1:
-            rare = [
-                w for w in words if len(w) > 3 and sum(w in each.name.split() for each in self._things) == 1
-            ]
-            loose += [
-                *rare[:1],
-                *rare[:1],
-                *([" ".join(words[:2])] if len(words) > 2 and words[1] in rare else []),
-            ]
-        elif thing.type == "text" and not name.endswith("s"):
-            loose.append(f"{name}s")
-        return random.choice(loose)
-
-    def _told_apart(self, thing: Thing, answers: list[Thing]) -> str:
-        places = [
-            object.name
-            for facts in self._graph.facts
-            for subject, object in facts
-            if subject == thing and object.type in ("city", "country") and object not in answers
-        ]
-        if places and self._random.random() < 0.6:
-            return f"{thing.name}{self._random.choice((',', ' in'))} {self._random.choice(places)}"
-        label, name = self._graph.type_labels[thing.type], thing.name
-        forms = (f"the {label} {name}", f"the {name} {label}", f"the {label} of {name}", f"{label} {name}")
-        return self._random.choice(forms)
-
     def _gold(
         self, wording: str, fillers: list[str], answers: list[Thing], kind: str | None = None
     ) -> GoldQuestion:
         text = fill(wording, fillers, self._random).text
         text = text.lower() if self._random.random() < 0.35 else text[0].upper() + text[1:]
         return GoldQuestion(question=text, answers=[each.id or each.name for each in answers], kind=kind)
-
-
-def _mistyped(name: str, random: Random) -> str:
-    places = [at for at in range(1, len(name) - 2) if name[at - 1 : at + 3].isalpha()]
-    if not places:
-        return name
-    at = random.choice(places)
-    slip = random.choice(("", name[at] * 2, random.choice(ascii_lowercase)))
-    return random.choice(
-        (name[:at] + slip + name[at + 1 :], name[:at] + name[at + 1] + name[at] + name[at + 2 :])
-    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kbqa.evaluation.simplequestions import Tagged
 from kbqa.models.inputs import OVERVIEW, PathText
 from kbqa.query.schema import examples_text, spelled_out
-from kbqa.training.domains import COMMON, Domain, WrittenRelation, fill, slots
+from kbqa.training.domains import COMMON, VALUE_TYPES, Domain, WrittenRelation, fill, slots
 
 
 class Example(NamedTuple):
@@ -172,7 +172,7 @@ def _written_text(domain: Domain, relation: WrittenRelation, typed: bool, random
     def end(type: str, examples: list[str]) -> str:
         if random.random() < 0.08:
             return ""
-        if type in ("date", "year", "number"):
+        if type in VALUE_TYPES:
             return type
         return (
             random.choice(domain.types[type].labels)

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from kbqa.phrasing import plural_of
+
 
 class WrittenPhrases(BaseModel):
     nouns: list[str] = []
@@ -67,14 +69,6 @@ class Predicate(NamedTuple):
 
 
 def plural(noun: str) -> str:
+    """As "places of birth". Some written nouns are plural already."""
     head, of, tail = noun.partition(" of ")
-    if irregular := {"person": "people", "child": "children", "wife": "wives"}.get(head):
-        return irregular + of + tail
-    if head.endswith("y") and head[-2:-1] not in "aeiou":
-        return f"{head[:-1]}ies{of}{tail}"
-    return (
-        head
-        + ("es" if head.endswith(("ss", "sh", "ch", "x")) else "" if head.endswith("s") else "s")
-        + of
-        + tail
-    )
+    return noun if head.endswith("s") and not head.endswith("ss") else plural_of(head) + of + tail

@@ -9,7 +9,8 @@ from random import Random
 from typing import NamedTuple
 
 from kbqa.linking.english import EMPTY_WORDS
-from kbqa.models.generator_inputs import SLOT, with_s
+from kbqa.models.generator_inputs import SLOT
+from kbqa.phrasing import with_s
 
 PLACES = ("city", "country")
 _TIMES = ("date", "year")

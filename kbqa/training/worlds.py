@@ -1,6 +1,6 @@
 """Graphs with words for their relations, from which harder questions are composed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -9,12 +9,12 @@ from kbqa import names
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.query.schema import spelled_out
 from kbqa.store.protocol import NodeKind, Snapshot, Step
-from kbqa.training.domains import Domain, WrittenRelation
+from kbqa.training.domains import VALUE_TYPES, Domain, WrittenRelation
 from kbqa.training.invented_graphs import BASE, InventedGraph, Shape, Thing
+from kbqa.training.lessons import reverse_name
 from kbqa.training.phrases import WrittenPhrases
 from kbqa.vocabulary import RDFS, Role, role_of
 
-VALUE_TYPES = ("number", "year", "date")
 _ALL = 2**31
 
 
@@ -119,7 +119,7 @@ class TangledGraph(InventedGraph):
         mirror: list[str] | None = None,
     ) -> None:
         there = [" ".join(steps) for steps in stored]
-        back = mirror or [" ".join(map(_turned, steps[::-1])) for steps in stored]
+        back = mirror or list(map(reverse_name, there))
         phrases = self.domain.phrases[relation.name]
         if relation.symmetric:
             phrases = phrases.model_copy(update={"inverse_nouns": phrases.nouns, "object": phrases.subject})
@@ -154,9 +154,7 @@ def real_world(graph: Snapshot, asks: Mapping[str, Sequence[str]], domains: Sequ
         for key, node in graph.nodes(keys).items()
         if node.kind == NodeKind.ENTITY and node.label != node.term.text
     }
-    world = World(
-        type_nouns={type: [type] for type in Counter(each.type for each in things.values()) if type}
-    )
+    world = World(type_nouns={each.type: [each.type] for each in things.values() if each.type})
     for each in relations:
         facts = [(things[a], things[b]) for a, b in pairs[each.key] if a in things and b in things]
         phrases = _phrases_of([each.label, *each.aliases[:4]], written.get(each.label, WrittenPhrases()))
@@ -180,7 +178,3 @@ def _phrases_of(labels: Sequence[str], written: WrittenPhrases) -> WrittenPhrase
         subject=predicates or [f"has the {noun} {{}}" for noun in nouns],
         object=[*written.object, *(f"is the {noun} of {{}}" for noun in nouns[:2])],
     )
-
-
-def _turned(step: str) -> str:
-    return step[1:] if step.startswith("^") else f"^{step}"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from random import Random
 
 from kbqa.composing.moves import COMPARING, Move
-from kbqa.training.domains import COMMON, Domain, slots
+from kbqa.training.domains import COMMON, VALUE_TYPES, Domain, slots
 from kbqa.training.invented_graphs import Thing
 from kbqa.training.phrases import plural
 from kbqa.training.scripts import Line, Script, Slot, finished, mark, some_bound
-from kbqa.training.worlds import VALUE_TYPES, World
+from kbqa.training.worlds import World
 
 _TRIES = 12
 _NUMBERS = re.compile(r"(?: [1-9])*$")
@@ -73,7 +73,7 @@ def _has_answers(lines: list[Line], things: list[Thing]) -> bool:
 
 
 def _script(wording: str, lines: list[Line], things: list[Thing], world: World, random: Random) -> Script:
-    filled = [Slot(thing.name[:4] if thing.type == "date" else thing.name, thing) for thing in things]
+    filled = [Slot(thing.short_name, thing) for thing in things]
     for line in lines:
         if line.move in COMPARING and things[line.slot].type in VALUE_TYPES:
             filled[line.slot] = Slot(some_bound(things[line.slot], random))

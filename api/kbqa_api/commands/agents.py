@@ -1,12 +1,11 @@
 """The command that serves agents."""
 
 from contextlib import suppress
-from importlib.util import find_spec
 
 import typer
 
 import kbqa
-from kbqa.errors import MissingExtraError
+from kbqa.extras import require_extra
 from kbqa_api.commands.options import KbOption, ModelOption
 from kbqa_api.terminal import notify
 
@@ -16,8 +15,7 @@ app = typer.Typer()
 @app.command()
 def mcp(kb: KbOption, model: ModelOption = None) -> None:
     """Give an agent read-only tools, by the Model Context Protocol on standard input and output."""
-    if not find_spec("mcp"):
-        raise MissingExtraError("Serving agents", "mcp")
+    require_extra("mcp", "Serving agents")
     from kbqa_api.mcp_server import create_server
 
     with kbqa.KnowledgeBase(kb, model) as base, suppress(KeyboardInterrupt):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +9,8 @@ import typer
 
 import kbqa
 import kbqa_ingest
-from kbqa.errors import InputError, MissingExtraError
+from kbqa.errors import InputError
+from kbqa.extras import require_extra
 from kbqa_api.commands.evaluating import say_scores
 from kbqa_api.commands.options import JsonOption, KbOption, ModelOption
 from kbqa_api.terminal import notify, say, say_json
@@ -65,8 +65,7 @@ def train_model(
     effort: EffortOption = 1.0,
 ) -> None:
     """Train a whole model. Run it again to go on after an interruption."""
-    if not all(map(find_spec, ("torch", "onnx", "safetensors", "huggingface_hub"))):
-        raise MissingExtraError("Training a model", "train")
+    require_extra("train", "Training a model")
     from kbqa.training import recipe
 
     recipe.train_model(recipe.Settings(data=data, seed=seed, effort=effort), out, kbqa_ingest.load)
