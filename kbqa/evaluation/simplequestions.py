@@ -39,12 +39,16 @@ class SimpleQuestions:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def check(self) -> None:
-        """Fail early, and with a clear message, if the graph or the names are missing."""
+    def check(self, *splits: str) -> None:
+        """Fail before hours of loading or training if the graph, the names or these splits are unfit."""
         if not self.folder.is_dir():
             raise InputError(f"{self.folder} is not a folder. Give the unpacked SimpleQuestions_v2 folder.")
         self.graph()
         self.names()
+        for split in splits:
+            self.questions(split)
+            self.tagged(split)
+            self.pools(split)
 
     def questions(self, split: str) -> list[Question]:
         rows = _rows(self.folder / f"annotated_fb_data_{split}.txt", columns=4)
@@ -99,14 +103,21 @@ class SimpleQuestions:
         if not path.exists():
             return []
         relations = dict(enumerate(self.all_relations(), start=1))
-        pools = []
-        for gold, others, text in _rows(path, columns=3):
-            start = text.index(_PLACEHOLDER)
-            # Sorted, so that a tie cannot fall to the gold relation by its place.
-            numbers = sorted({int(number) for number in (gold, *others.split()) if number.isdigit()})
-            question = Tagged(text, (start, start + len(_PLACEHOLDER)))
-            pools.append(Pool(question, relations[int(gold)], [relations[number] for number in numbers]))
-        return pools
+        try:
+            return [_pool(gold, others, text, relations) for gold, others, text in _rows(path, columns=3)]
+        except (KeyError, ValueError) as error:
+            raise InputError(
+                f"{path}: each line needs {_PLACEHOLDER}, and line numbers of relation.2M.list beside it. "
+                "Copy the folder again."
+            ) from error
+
+
+def _pool(gold: str, others: str, text: str, relations: dict[int, str]) -> Pool:
+    start = text.index(_PLACEHOLDER)
+    # Sorted, so that a tie cannot fall to the gold relation by its place.
+    numbers = sorted({int(number) for number in (gold, *others.split()) if number.isdigit()})
+    question = Tagged(text, (start, start + len(_PLACEHOLDER)))
+    return Pool(question, relations[int(gold)], [relations[number] for number in numbers])
 
 
 def _tagged(text: str, tags: str) -> Tagged:
@@ -123,6 +134,8 @@ def _rows(path: Path, columns: int) -> Iterator[list[str]]:
         raise InputError(
             f"Cannot read {path}: {error}. Give the unpacked SimpleQuestions_v2 folder."
         ) from error
+    if not any(map(str.strip, lines)):
+        raise InputError(f"{path} is empty. Unpack it again.")
     for number, line in enumerate(lines, start=1):
         if line.strip():
             row = line.split("\t", columns - 1)

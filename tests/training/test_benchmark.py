@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -97,6 +98,28 @@ def test_a_missing_part_is_named(folder):
     (folder / "FB5M.name.txt").unlink()
     assert "FB5M.name.txt" in bench(folder, status=1).stderr
     assert "not a folder" in bench(folder / "nope", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("annotated_fb_data_test.txt", []),
+        ("annotated_fb_data_test.txt", [("two", "fields")]),
+        ("mentions/test.tsv", [("1", "no tags")]),
+        ("relation-pools/test.replace_ne.withpool", [("1", "1", "no placeholder")]),
+        ("relation-pools/test.replace_ne.withpool", [("1", "7", "#head_entity# of an unlisted relation")]),
+    ],
+)
+def test_an_unfit_file_is_named_before_the_graph_is_loaded(folder, name, table):
+    write(folder / "relation-pools/relation.2M.list", [("/people/person/profession",)])
+    write(folder / name, table)
+    assert bench(folder, status=1).stderr.startswith(f"Error: {folder / name}")
+
+
+def test_a_missing_extra_is_named(folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    for options in (["--baseline"], ["--train", str(folder / "model")]):
+        assert "needs the train extra" in bench(folder, *options, status=1).stderr
 
 
 def test_the_interval_is_wilsons():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -11,7 +10,7 @@ import typer
 
 import kbqa
 import kbqa_ingest
-from kbqa.errors import MissingExtraError
+from kbqa.extras import require_extra
 from kbqa_api.commands.options import JsonOption, ModelOption
 from kbqa_api.commands.training import EffortOption, SeedOption, train_model
 from kbqa_api.terminal import notify, say, say_json, say_table
@@ -56,10 +55,10 @@ def simplequestions(
     from kbqa.evaluation.simplequestions import SimpleQuestions
 
     data = SimpleQuestions(folder)
-    data.check()
+    data.check(split)
     graph_name, graph_file = data.graph(graph)
     if baseline:
-        _need_torch()
+        require_extra("train", "The memory network")
     if train:
         train_model(folder, train, seed, effort)
     with TemporaryDirectory() as scratch, kbqa.KnowledgeBase(Path(scratch, "kb"), train or model) as kb:
@@ -88,15 +87,10 @@ def babi(
     from kbqa.evaluation.babi import read_tasks
 
     chosen = read_tasks(folder, tasks or [])
-    _need_torch()
+    require_extra("train", "The memory network")
     from kbqa.training.story_memory import run_babi
 
     (say_json if as_json else _say_babi)(run_babi(chosen, seed, effort))
-
-
-def _need_torch() -> None:
-    if not all(map(find_spec, ("torch", "safetensors"))):
-        raise MissingExtraError("The memory network", "train")
 
 
 def _say_babi(report: BabiReport) -> None:
