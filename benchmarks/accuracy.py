@@ -7,15 +7,14 @@ python benchmarks/accuracy.py benchmarks/fresh/*s.jsonl      each file has a gra
 import argparse
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from kbqa import KnowledgeBase, names
+from question_sets import ONE_FACT, loaded, percent, print_header, print_row
+
+from kbqa import names
 from kbqa.evaluation.questions import read_questions
 from kbqa.evaluation.scoring import evaluate
 from kbqa.training.domains import held_back_domains, training_domains
-from kbqa_ingest import load
 
-ONE_FACT = ("fact", "inverse", "name")
 COLUMNS = ("Set", "Questions", "Hits@1", "Answered", "Right of those", "Unanswerable declined", "Overlap")
 
 
@@ -28,39 +27,29 @@ def written_patterns() -> set[tuple[str, ...]]:
     return {pattern(wording, "{}") for each in relations for wording in each.ask + each.ask_inverse}
 
 
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{100 * share:.1f}"
-
-
 def measure(path: Path, written: set[tuple[str, ...]]) -> list[str]:
     files = path.iterdir() if path.is_dir() else path.parent.glob(f"{path.stem}.*")
     questions = read_questions(path / "dev.jsonl" if path.is_dir() else path)
     one_fact = [each for each in questions if each.kind in ONE_FACT]
-    with TemporaryDirectory() as scratch, KnowledgeBase(Path(scratch, "kb")) as kb:
-        load(kb, *(file for file in files if ".jsonl" not in file.suffixes))
+    unanswerable = [each for each in questions if each.kind == "unanswerable"]
+    with loaded(files) as kb:
         guess = partial(kb.ask, min_confidence=0)
         guessing = evaluate(guess, one_fact).overall
-        careful = evaluate(
-            kb.ask, one_fact + [each for each in questions if each.kind == "unanswerable"]
-        ).overall
+        careful = evaluate(kb.ask, one_fact + unanswerable).overall
         replies = [guess(each.question) for each in one_fact]
-    overlap = sum(pattern(r.question, r.reading.mention) in written for r in replies if r.reading) / len(
-        replies
-    )
-    declined = (
-        f"{percent(careful.unanswerable_declined)} of {careful.unanswerable}" if careful.unanswerable else "-"
-    )
+    overlapping = sum(pattern(r.question, r.reading.mention) in written for r in replies if r.reading)
+    declined = f"{percent(careful.unanswerable_declined)} of {len(unanswerable)}" if unanswerable else "-"
     shares = map(percent, (guessing.hits_at_1, careful.coverage, careful.precision))
-    return [path.stem, f"{len(one_fact):,}", *shares, declined, percent(overlap)]
+    return [path.stem, f"{len(one_fact):,}", *shares, declined, percent(overlapping / len(replies))]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
-    written = written_patterns()
-    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
-    for path in parser.parse_args().sets:
-        print("|", " | ".join(measure(path, written)), "|", flush=True)
+    paths, written = parser.parse_args().sets, written_patterns()
+    print_header(COLUMNS)
+    for path in paths:
+        print_row(measure(path, written))
 
 
 if __name__ == "__main__":

@@ -13,12 +13,13 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from question_sets import ONE_FACT, graph_files, print_header, print_row
+
 from kbqa import KnowledgeBase, names
 from kbqa.evaluation.questions import read_questions
 from kbqa.reply import Reply
 from kbqa_ingest import load
 
-ONE_FACT = ("fact", "inverse", "name")
 COLUMNS = (
     "Graph",
     "Questions",
@@ -79,7 +80,7 @@ def main() -> None:
     parser.add_argument("url")
     parser.add_argument("sets", nargs="+", type=Path)
     arguments, trips = parser.parse_args(), Trips()
-    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    print_header(COLUMNS)
     for path in arguments.sets:
         with (
             TemporaryDirectory() as scratch,
@@ -87,10 +88,10 @@ def main() -> None:
             KnowledgeBase(f"{arguments.url}/bench-{path.name}") as cluster,
         ):
             for kb in (folder, cluster):
-                load(kb, *(file for file in path.iterdir() if ".jsonl" not in file.suffixes), replace=True)
+                load(kb, *graph_files(path.iterdir()), replace=True)
                 kb.warm_up()
             row = compare(folder, cluster, read_questions(path / "dev.jsonl"), trips)
-        print("|", " | ".join([path.name, *row]), "|", flush=True)
+        print_row([path.name, *row])
 
 
 if __name__ == "__main__":

@@ -160,7 +160,7 @@ def run(scratch: Path, stack: ExitStack, facts: int, clients: int, seconds: int)
     kb = stack.enter_context(KnowledgeBase(url))
     load(kb, graph)
     os.environ["KBQA_ES_CACHE_MB"] = "0"
-    ports = [stack.enter_context(serve(url, 1, scratch / f"api-{n}.log"))[1].base_url.port for n in range(2)]
+    ports = [stack.enter_context(serve(url, workers=1))[1].base_url.port for _ in range(2)]
     writer = Writer(kb, scratch / "entry.nt")
     writer.start()
     tallies = kill_each(nodes, ports, clients, seconds, writer)

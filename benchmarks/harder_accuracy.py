@@ -4,32 +4,22 @@ python benchmarks/harder_accuracy.py DATA [--trained]
 """
 
 import argparse
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from accuracy import ONE_FACT, percent
+from question_sets import ONE_FACT, loaded, percent, print_header, print_row
 
 from kbqa import KnowledgeBase
 from kbqa.evaluation.questions import GoldQuestion, read_questions
 from kbqa.evaluation.scoring import evaluate, f1_of
 from kbqa.training.adapting import adapt
-from kbqa_ingest import load
 
 COLUMNS = ("Set", "Questions", "Exact", "Answered", "Exact of those")
 FRESH = Path(__file__).parent / "fresh"
 ALL_ANSWERS = 10_000
-
-
-@contextmanager
-def loaded(files: Iterable[Path]) -> Iterator[KnowledgeBase]:
-    with TemporaryDirectory() as scratch, KnowledgeBase(Path(scratch, "kb")) as kb:
-        load(kb, *(file for file in files if ".jsonl" not in file.suffixes))
-        yield kb
 
 
 def show(name: str, kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> None:
@@ -40,7 +30,7 @@ def show(name: str, kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> Non
         f1_of(gold.answers, answers) == 1 for gold in questions if (answers := ask(gold.question).answers)
     ]
     shares = map(percent, (guessing.exact, len(given) / len(questions), sum(given) / len(given)))
-    print("|", " | ".join([name, f"{len(questions):,}", *shares]), "|", flush=True)
+    print_row([name, f"{len(questions):,}", *shares])
 
 
 def shipped(data: Path) -> None:
@@ -76,7 +66,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--trained", action="store_true")
     arguments = parser.parse_args()
-    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    print_header(COLUMNS)
     (trained if arguments.trained else shipped)(arguments.data)
 
 

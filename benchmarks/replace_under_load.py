@@ -9,11 +9,9 @@ graph it came from: all its ids and labels must be those of one.
 import argparse
 import asyncio
 import json
-import os
 import random
 import re
 import secrets
-import subprocess
 import sys
 import time
 from collections import Counter
@@ -27,6 +25,7 @@ from tempfile import TemporaryDirectory
 import httpx2
 import psutil
 from generate import generate, word
+from peers.servers import serving
 
 SHIPS = 2000
 CREWS = {"Amber": 2, "Indigo": 3}
@@ -130,34 +129,26 @@ def keep_replacing(client: httpx2.Client, graphs: list[Path], until: float) -> i
 
 async def watch_memory(server: psutil.Process, during: asyncio.Task) -> tuple[list[float], list[float]]:
     """Megabytes each second: those of the server with its workers, and those of the process that loads."""
-    serving, loading = [], []
+    answering, loading = [], []
     while not during.done():
-        serving.append(0.0)
+        answering.append(0.0)
         loading.append(0.0)
         for process in (server, *server.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
                 is_loader = "kbqa_api.server.jobs.loader" in process.cmdline()
-                (loading if is_loader else serving)[-1] += process.memory_info().rss / 1e6
+                (loading if is_loader else answering)[-1] += process.memory_info().rss / 1e6
         await asyncio.sleep(1)
-    return serving, loading
+    return answering, loading
 
 
 @contextmanager
-def serve(kb: str, workers: int, log: Path) -> Iterator[tuple[psutil.Process, httpx2.Client]]:
+def serve(kb: str, workers: int) -> Iterator[tuple[psutil.Process, httpx2.Client]]:
+    """Gives a client that may write."""
     token = secrets.token_hex(16)
-    command = [sys.executable, "-m", "kbqa_api", "serve", "--port", "0", "--workers", str(workers)]
-    environment = {**os.environ, "KBQA_KB": kb, "KBQA_WRITE_TOKEN": token}
-    with log.open("w") as file, subprocess.Popen(command, stderr=file, env=environment) as server:
-        try:
-            while not (found := re.search(r"Serving on (\S+)", log.read_text())):
-                if server.poll() is not None:
-                    raise SystemExit(log.read_text())
-                time.sleep(0.2)
-            headers = {"Authorization": f"Bearer {token}"}
-            with httpx2.Client(base_url=found[1], headers=headers, timeout=120, trust_env=False) as client:
-                yield psutil.Process(server.pid), client
-        finally:
-            server.terminate()
+    with serving(kb, KBQA_WORKERS=str(workers), KBQA_WRITE_TOKEN=token) as server:
+        url, headers = f"http://127.0.0.1:{server.port}", {"Authorization": f"Bearer {token}"}
+        with httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False) as client:
+            yield psutil.Process(server.pid), client
 
 
 async def measure(
@@ -170,13 +161,13 @@ async def measure(
     replacing = asyncio.create_task(
         asyncio.to_thread(keep_replacing, client, graphs, time.monotonic() + seconds)
     )
-    tally, (serving, loading) = await asyncio.gather(
+    tally, (answering, loading) = await asyncio.gather(
         ask_during(replacing, port, clients), watch_memory(server, replacing)
     )
     tally.show(f"During {await replacing} replaces")
-    quarters = [median(serving[n * len(serving) // 4 : (n + 1) * len(serving) // 4]) for n in range(4)]
+    quarters = [median(answering[n * len(answering) // 4 : (n + 1) * len(answering) // 4]) for n in range(4)]
     print(f"The server's memory by quarter, MB: {', '.join(f'{each:.0f}' for each in quarters)}")
-    print(f"Peak MB: the server {max(serving):.0f}, the loading process {max(loading):.0f}")
+    print(f"Peak MB: the server {max(answering):.0f}, the loading process {max(loading):.0f}")
     return (
         set(tally.statuses) == {200}
         and set(tally.graphs) == set(CREWS)
@@ -197,7 +188,7 @@ def main() -> None:
         for graph in graphs:
             write_graph(graph, graph.stem, arguments.facts)
         kb = arguments.kb or str(Path(scratch, "kb"))
-        with serve(kb, arguments.workers, Path(scratch, "log")) as (server, client):
+        with serve(kb, arguments.workers) as (server, client):
             has_passed = asyncio.run(measure(server, client, graphs, arguments.clients, arguments.seconds))
     print("Passed" if has_passed else "Failed")
     sys.exit(not has_passed)
