@@ -1,14 +1,14 @@
-# Elasticsearch and the API. docs/docker.md says how to make the three secrets, which have no defaults.
+# Elasticsearch and the API. docs/deployment.md says how to make the three secrets, which have no defaults.
 name: kbqa
 
 services:
   api:
     build: .
     environment:
-      KBQA_KB: http://elastic:${ELASTIC_PASSWORD:?set it in .env, as docs/docker.md shows}@elasticsearch:9200/kbqa
-      KBQA_WRITE_TOKEN: ${KBQA_WRITE_TOKEN:?set it in .env, as docs/docker.md shows}
+      KBQA_KB: http://elastic:${ELASTIC_PASSWORD:?set it in .env, as docs/deployment.md shows}@elasticsearch:9200/kbqa
+      KBQA_WRITE_TOKEN: ${KBQA_WRITE_TOKEN:?set it in .env, as docs/deployment.md shows}
       # It may be empty if KBQA_PUBLIC is 1.
-      KBQA_READ_TOKEN: ${KBQA_READ_TOKEN?set it in .env, as docs/docker.md shows}
+      KBQA_READ_TOKEN: ${KBQA_READ_TOKEN?set it in .env, as docs/deployment.md shows}
       KBQA_PUBLIC: ${KBQA_PUBLIC:-0}
       KBQA_WORKERS: ${KBQA_WORKERS:-1}
     ports:
@@ -35,7 +35,7 @@ services:
       xpack.security.enabled: "true"
       # Its one network is internal, and its port is not published.
       xpack.security.http.ssl.enabled: "false"
-      ELASTIC_PASSWORD: ${ELASTIC_PASSWORD:?set it in .env, as docs/docker.md shows}
+      ELASTIC_PASSWORD: ${ELASTIC_PASSWORD:?set it in .env, as docs/deployment.md shows}
       ES_JAVA_OPTS: -Xms${ELASTIC_HEAP:-1g} -Xmx${ELASTIC_HEAP:-1g}
     networks: [cluster]
     volumes:

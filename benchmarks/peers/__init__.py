@@ -1,1 +1,1 @@
-"""kbqa beside its peers: `make bench`. docs/peers.md describes it."""
+"""kbqa beside its peers: `make bench`. docs/benchmarks.md describes it."""

@@ -1,4 +1,4 @@
-"""Measure kbqa beside its peers, and write peers.md, peers.png and peers.json.
+"""Measure kbqa beside its peers, and write the results into docs/.
 
 PYTHONPATH=benchmarks python -m peers DATA [--only SECTION ...]
 """

@@ -1,4 +1,4 @@
-"""What a section measured, and the page and plot that are made of all sections."""
+"""What a section measured, and the tables and plot that are made of all sections."""
 
 import os
 import platform
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-MARKER = "<!-- `make bench` writes everything below this line. -->"
+START, END = "<!-- `make bench` writes from here -->", "<!-- to here. -->"
 
 
 class Goal(BaseModel):
@@ -89,18 +89,25 @@ def save(docs: Path, name: str, section: Section) -> None:
     (docs / "peers.json").write_bytes(_SECTIONS.dump_json(saved(docs) | {name: section}, indent=1) + b"\n")
 
 
-def page(old_page: str, sections: dict[str, Section], names: Sequence[str]) -> str:
-    """The text above the marker stays as it is."""
-    present = [sections[name] for name in names if name in sections]
-    parts = [old_page.partition(MARKER)[0] + MARKER, "## Results", goals(present)]
+def summary(sections: dict[str, Section], names: Sequence[str]) -> str:
+    parts = [goals(sections[name] for name in names if name in sections)]
     if missing := [f"`{name}`" for name in names if name not in sections]:
         parts.append(f"Not measured: {', '.join(missing)}.")
-    return "\n\n".join([*parts, "![The tables below, as bars](peers.png)", *map(details, present)]) + "\n"
+    return "\n\n".join([*parts, "![The figures behind these ratios, as bars](peers.png)"])
+
+
+def write_into(page: Path, generated: str) -> None:
+    """The text outside the markers stays as it is. A page without them gets them at its end."""
+    before, _, rest = (page.read_text("utf-8") if page.exists() else "").partition(START)
+    after = rest.partition(END)[2] or "\n"
+    page.write_text(f"{before}{START}\n\n{generated}\n\n{END}{after}", "utf-8")
 
 
 def publish(docs: Path, names: Sequence[str]) -> None:
     from peers.plot import draw
 
-    sections, file = saved(docs), docs / "peers.md"
-    file.write_text(page(file.read_text("utf-8") if file.exists() else "", sections, names), "utf-8")
-    draw([sections[name] for name in names if name in sections], docs / "peers.png")
+    sections = saved(docs)
+    present = [sections[name] for name in names if name in sections]
+    write_into(docs / "benchmarks.md", summary(sections, names))
+    write_into(docs / "measurements.md", "\n\n".join(map(details, present)))
+    draw(present, docs / "peers.png")

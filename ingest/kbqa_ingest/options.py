@@ -36,7 +36,7 @@ SHAPES = ("triples", "table")
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The keyword arguments of `load`, `remove` and `preview`. docs/loading.md describes each."""
+    """The keyword arguments of `load`, `remove` and `preview`. docs/reference.md describes each."""
 
     strict: bool = False
     format: str | None = None

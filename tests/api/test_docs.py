@@ -9,6 +9,7 @@ import typer
 from kbqa import KnowledgeBase, browsing
 from kbqa.evaluation.scoring import Scores
 from kbqa.reply import Interpretation, Reply
+from kbqa.store.elastic.settings import ClusterSettings
 from kbqa_api.cli import app
 from kbqa_api.server.app import create_app
 from kbqa_api.server.asking import AskRequest, BatchRequest
@@ -19,6 +20,8 @@ from kbqa_api.server.settings import PREFIX, Settings
 from kbqa_ingest.options import ReadOptions
 
 PAGES = {page.name: page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md")}
+SECTIONS = [section for page in PAGES.values() for section in page.split("\n## ")]
+(COMMON_OPTIONS,) = (section for section in SECTIONS if section.startswith("Every command"))
 
 
 def commands(command, name="kbqa"):
@@ -37,8 +40,9 @@ def mentions(text, word):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_and_its_options_are_documented(name):
     command = COMMANDS[name]
-    text = "\n".join(page for page in PAGES.values() if mentions(page, name))
+    text = "\n".join(section for section in SECTIONS if mentions(section, name))
     assert text, f"no page under docs/ mentions `{name}`"
+    text += COMMON_OPTIONS
     assert command.help
     options = [param for param in command.params if param.param_type_name == "option"]
     assert [option.opts for option in options if not (option.help and mentions(text, option.opts[0]))] == []
@@ -54,7 +58,9 @@ def test_every_route_is_documented(tmp_path):
 
 def test_every_setting_is_documented():
     names = [PREFIX + name.upper() for name in Settings.model_fields]
-    assert [name for name in names if f"`{name}`" not in PAGES["deployment.md"]] == []
+    names += [f"{PREFIX}ES_{name.upper()}" for name in ClusterSettings.model_fields]
+    text = PAGES["deployment.md"] + PAGES["reference.md"]
+    assert [name for name in names if f"`{name}`" not in text] == []
 
 
 def test_an_upload_takes_every_option_of_a_load_that_names_no_file():
@@ -62,16 +68,13 @@ def test_an_upload_takes_every_option_of_a_load_that_names_no_file():
 
 
 @pytest.mark.parametrize(
-    ("schema", "page"),
+    "schema",
     [
-        (Reply, "asking.md"),
-        (Interpretation, "asking.md"),
-        (AskRequest, "api.md"),
-        (BatchRequest, "api.md"),
-        *((schema, "api.md") for schema in (Upload, Part, records.Job, records.Progress, records.Result)),
-        *((schema, "api.md") for schema in (browsing.FoundEntity, browsing.EntityFacts, browsing.Statistics)),
-        (Scores, "evaluating.md"),
+        *(Reply, Interpretation, AskRequest, BatchRequest, Scores),
+        *(Upload, Part, records.Job, records.Progress, records.Result),
+        *(browsing.FoundEntity, browsing.EntityFacts, browsing.Statistics),
     ],
 )
-def test_every_field_is_documented(schema, page):
-    assert [field for field in schema.model_fields if f"`{field}`" not in PAGES[page]] == []
+def test_every_field_is_documented(schema):
+    text = PAGES["api.md"] + PAGES["reference.md"]
+    assert [field for field in schema.model_fields if f"`{field}`" not in text] == []

@@ -17,10 +17,7 @@ from kbqa import KnowledgeBase
 from kbqa_api.commands.serving import DEMO_GRAPH
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-NEEDS_OUTSIDE_DATA = re.compile(r"kbqa bench|--kb (?!films\.kb|demo\.kb)")
-"""The only examples that are left out: benchmarks, and those on another graph."""
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted(ROOT.glob("kbqa/*/README.md"))]
 
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _MAY_DIFFER = {
@@ -33,11 +30,7 @@ _MAY_DIFFER = {
 
 
 def examples(text):
-    return [
-        (language, code)
-        for language, code in _BLOCK.findall(text)
-        if language in ("console", "python") and not NEEDS_OUTSIDE_DATA.search(code)
-    ]
+    return [(language, code) for language, code in _BLOCK.findall(text) if language in ("console", "python")]
 
 
 def steady(output):
@@ -67,7 +60,7 @@ def follow(users_folder, run, capsys):
     def console(code):
         for step in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
             command, shown = step.split("\n", 1)
-            program, *arguments = shlex.split(command)
+            program, *arguments = shlex.split(command, comments=True)
             if program == "cat":
                 Path(*arguments).write_text(shown, "utf-8")
                 continue
@@ -123,7 +116,7 @@ def resolves(link, page):
     return target.exists() and (not anchor or anchor in anchors(target))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_resolve(page):
     links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page))
     assert [link for link in links if not resolves(link, page)] == []

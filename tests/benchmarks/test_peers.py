@@ -75,15 +75,25 @@ def test_a_verdict_knows_which_way_is_better(must, aim, verdicts):
     ] == verdicts
 
 
-def test_a_partial_run_keeps_the_other_results_and_the_text_above(tmp_path):
+def test_a_partial_run_keeps_the_other_results_and_the_written_text(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"Above.\n{report.START}\n{report.END}\nBelow.\n")
     for name, value in (("one", 3.1), ("two", 3.2), ("one", 3.3)):
         report.save(tmp_path, name, section(value))
-    old = f"Written text.\n{report.MARKER}\n3.1x"
-    page = report.page(old, report.saved(tmp_path), ["one", "two", "three"])
-    assert page.startswith("Written text.\n")
-    assert re.findall(r"3\.\dx", page) == ["3.3x", "3.2x"]
-    assert "Not measured: `three`." in page
-    assert report.MARKER in (Path(__file__).parents[2] / "docs/peers.md").read_text("utf-8")
+        report.write_into(page, report.summary(report.saved(tmp_path), ["one", "two", "three"]))
+    text = page.read_text()
+    assert text.startswith("Above.\n") and text.endswith("\nBelow.\n")
+    assert re.findall(r"3\.\dx", text) == ["3.3x", "3.2x"]
+    assert "Not measured: `three`." in text
+
+
+def test_the_manual_shows_the_saved_results():
+    docs = Path(__file__).parents[2] / "docs"
+    summary, details = ((docs / name).read_text("utf-8") for name in ("benchmarks.md", "measurements.md"))
+    assert all(text.count(report.START) == text.count(report.END) == 1 for text in (summary, details))
+    for each in report.saved(docs).values():
+        assert report.details(each) in details
+        assert all(row in summary for row in report.goals([each]).splitlines())
 
 
 def test_each_system_goes_first_in_turn():

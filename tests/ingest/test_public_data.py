@@ -26,7 +26,7 @@ TOLERATED = {
     *(f"turtle-syntax-bad-{case}" for case in ("pname-03", "uri-01")),
     *(f"turtle-syntax-bad-uri-escape-0{number}" for number in (1, 3, 4)),
 }
-"""Negative tests that load. docs/loading.md lists the kinds."""
+"""Negative tests that load. docs/reference.md lists the kinds."""
 
 
 @pytest.fixture(scope="module")

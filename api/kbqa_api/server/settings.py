@@ -1,4 +1,4 @@
-"""What the environment can set. docs/deployment.md describes each setting."""
+"""What the environment can set. docs/reference.md describes each setting."""
 
 import ipaddress
 from typing import Annotated, Literal, Self

@@ -1,1 +1,1 @@
-"""The cluster store, for Elasticsearch and OpenSearch. docs/cluster.md describes the layout."""
+"""The cluster store, for Elasticsearch and OpenSearch. ../README.md describes the layout."""

@@ -1,1 +1,1 @@
-"""The embedded store: a folder that holds one SQLite database. docs/storage.md describes the format."""
+"""The embedded store: a folder that holds one SQLite database. ../README.md describes the format."""
