@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterator, Sequence
-from math import inf
+from functools import partial
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from kbqa import ntriples
@@ -16,10 +15,10 @@ from kbqa.ids import canonical_id
 from kbqa.limits import (
     DEFAULT_LIMIT,
     DEFAULT_MIN_CONFIDENCE,
-    MAX_LIMIT,
-    MAX_OFFSET,
-    MAX_QUESTION_LENGTH,
+    DEFAULT_PROCESSES,
+    MAX_PROCESSES,
     WARMED_RELATIONS,
+    check_question,
     check_range,
 )
 from kbqa.reply import Reply
@@ -28,17 +27,26 @@ from kbqa.store.protocol import GraphInfo, Snapshot
 
 if TYPE_CHECKING:
     from kbqa.answering.answerer import Answerer
+    from kbqa.batches.crew import Crew
 
 
 class KnowledgeBase:
     """A graph to ask. Nothing is created on disk until triples are loaded into it."""
 
-    def __init__(self, location: str | Path, model: str | Path | None = None) -> None:
-        """`model` is a folder written by `kbqa train-model`. By default the shipped model answers."""
+    def __init__(
+        self, location: str | Path, model: str | Path | None = None, processes: int = DEFAULT_PROCESSES
+    ) -> None:
+        """`model` is a folder written by `kbqa train-model`. By default the shipped model answers.
+
+        A large batch is shared among this many `processes`, the caller's included.
+        """
+        check_range("processes", processes, 1, MAX_PROCESSES)
         self.location = str(location)
         self.store = open_store(location)
         self._model_folder = None if model is None else Path(model)
         self._answerer: Answerer | None = None
+        self._processes = processes
+        self._crew: Crew | None = None
 
     def ask(
         self,
@@ -56,9 +64,8 @@ class KnowledgeBase:
         `reading` is the id of an alternative to answer instead. `context` is that of the last reply, for a
         follow-up. After `timeout` seconds, QueryTimeout is raised.
         """
-        _check(question, min_confidence, limit, offset)
-        deadline = inf if timeout is None else monotonic() + timeout
-        request = Request(min_confidence, limit, offset, reading, context, deadline)
+        check_question(question)
+        request = Request.checked(min_confidence, limit, offset, reading, context, timeout)
         with self.store.snapshot() as graph:
             return self.answerer(graph).reply(question, graph, request)
 
@@ -68,13 +75,24 @@ class KnowledgeBase:
         *,
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         limit: int = DEFAULT_LIMIT,
+        offset: int = 0,
+        context: str | None = None,
+        timeout: float | None = None,
     ) -> list[Reply]:
-        """The replies that `ask` gives, in order, all from one state of the graph."""
+        """The replies that `ask` gives, in order, from one state of the graph and within one `timeout`."""
+        from kbqa.batches.crew import Crew
+        from kbqa.batches.orders import Order, Post
+
+        if isinstance(questions, str):
+            raise QuestionError("ask_many takes a list of questions. For one, call ask.")
         for question in questions:
-            _check(question, min_confidence, limit, 0)
+            check_question(question)
+        request = Request.checked(min_confidence, limit, offset, None, context, timeout)
+        post = Post(location=self.location, model=self._model_folder)
+        crew = self._crew = self._crew or Crew(post, self._processes - 1)
         with self.store.snapshot() as graph:
-            answerer, request = self.answerer(graph), Request(min_confidence, limit)
-            return [answerer.reply(question, graph, request) for question in questions]
+            order = Order(version=graph.version, questions=list(questions), request=request)
+            return crew.replies(order, partial(self.answerer(graph).replies, graph=graph, request=request))
 
     def warm_up(self, relations: int = WARMED_RELATIONS) -> None:
         """Load the model and encode this many of the commonest relations, as questions otherwise would."""
@@ -116,6 +134,9 @@ class KnowledgeBase:
         self.store.remove_alias(canonical_id(id), alias)
 
     def close(self) -> None:
+        crew, self._crew = self._crew, None
+        if crew:
+            crew.close()
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -123,19 +144,3 @@ class KnowledgeBase:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _check(question: str, min_confidence: float, limit: int, offset: int) -> None:
-    if len(question) > MAX_QUESTION_LENGTH:
-        raise QuestionError(
-            f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION_LENGTH} or fewer."
-        )
-    if not question.strip():
-        raise QuestionError('The question is empty. Ask something like "Who directed Alien?".')
-    try:
-        question.encode()
-    except UnicodeEncodeError:
-        raise QuestionError("The question is not valid Unicode text. Send it as UTF-8.") from None
-    check_range("min_confidence", min_confidence, 0, 1, QuestionError)
-    check_range("limit", limit, 1, MAX_LIMIT, QuestionError)
-    check_range("offset", offset, 0, MAX_OFFSET, QuestionError)

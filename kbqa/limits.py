@@ -1,5 +1,7 @@
 """Limits and defaults of asking, shared by every interface."""
 
+import os
+
 from kbqa.errors import InputError, QuestionError
 
 MAX_QUESTION_LENGTH = 500
@@ -9,6 +11,8 @@ MAX_LIMIT = 1_000_000
 MAX_OFFSET = 1_000_000_000
 DEFAULT_MIN_CONFIDENCE = 0.4
 WARMED_RELATIONS = 500
+DEFAULT_PROCESSES, MAX_PROCESSES = min(os.cpu_count() or 1, 4), 256
+"""For a batch. Each takes as much memory as a server's worker."""
 MAX_FACTS_READ = 250_000
 """By one query that does more than list or count the ends of one path."""
 LARGE_RELATION, MAX_FACTS_OF_LARGE = 100_000, 8_000
@@ -22,3 +26,16 @@ class QueryTimeout(QuestionError):
 def check_range(name: str, value: float, least: int, most: int, error: type[InputError] = InputError) -> None:
     if not least <= value <= most:
         raise error(f"{name} is {value}. Give a number from {least} to {most:,}.")
+
+
+def check_question(question: str) -> None:
+    if len(question) > MAX_QUESTION_LENGTH:
+        raise QuestionError(
+            f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION_LENGTH} or fewer."
+        )
+    if not question.strip():
+        raise QuestionError('The question is empty. Ask something like "Who directed Alien?".')
+    try:
+        question.encode()
+    except UnicodeEncodeError:
+        raise QuestionError("The question is not valid Unicode text. Send it as UTF-8.") from None

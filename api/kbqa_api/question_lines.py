@@ -14,6 +14,7 @@ from kbqa.evaluation.questions import read_text
 from kbqa.reply import Reply
 from kbqa_api.terminal import notify
 
+STANDARD_INPUT = Path("-")
 _LEAVING = ("exit", "quit")
 _BAD_BYTE = "\ufffd"
 
@@ -36,7 +37,7 @@ def numbered_lines(file: Path) -> Iterator[tuple[int, str]]:
             empty = False
             yield number, line.strip()
     if empty:
-        raise InputError(f"{'Standard input' if file == Path('-') else file} holds no questions.")
+        raise InputError(f"{'Standard input' if file == STANDARD_INPUT else file} holds no questions.")
 
 
 def typed_lines() -> Iterator[str]:
@@ -67,6 +68,6 @@ def refusal(line: str, error: QuestionError) -> Refusal:
 
 
 def _open(file: Path) -> io.TextIOBase:
-    if file == Path("-"):
+    if file == STANDARD_INPUT:
         return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
     return io.StringIO(read_text(file, errors="replace"), newline=None)

@@ -1,5 +1,7 @@
 """From a question to its reply."""
 
+from collections.abc import Sequence
+
 from kbqa.answering import follow_ups, reasons, relating, verdicts
 from kbqa.answering.adaptation import Adaptation, stored_adaptation
 from kbqa.answering.conditions import with_conditions
@@ -8,6 +10,7 @@ from kbqa.answering.presenting import Presenter
 from kbqa.answering.ranking import Ranking, ranking_of
 from kbqa.answering.readings import Reading, Search
 from kbqa.answering.request import Request
+from kbqa.answering.turns import Staged, finished, in_turns
 from kbqa.answering.verdicts import Verdict
 from kbqa.composing.choices import Composition
 from kbqa.composing.contest import Contest, Plain
@@ -50,7 +53,7 @@ class Answerer:
         return Search(Question(question, self.model.networks), graph, self.paths, pruning)
 
     def rank(self, search: Search) -> Ranking | None:
-        return ranking_of(search, self.model)
+        return finished(ranking_of(search, self.model))
 
     def one_fact(self, search: Search) -> Verdict:
         return verdicts.of_one_fact(self.rank(search))
@@ -62,26 +65,39 @@ class Answerer:
         logit = self.composer.gate.logit(gate_row(search, verdict.ranking, self.lexicon))
         return Plain(verdict.rated[0].query, verdict.confidence, logit)
 
-    def judge(self, search: Search) -> Verdict:
-        verdict = self.one_fact(search)
+    def reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
+        return finished(self._reply(question, graph, request))
+
+    def replies(self, questions: Sequence[str], graph: Snapshot, request: Request) -> list[Reply]:
+        return in_turns([self._reply(question, graph, request) for question in questions])
+
+    def _judge(self, search: Search) -> Staged[Verdict]:
+        verdict = verdicts.of_one_fact((yield from ranking_of(search, self.model)))
         plain = self.plain(search, verdict)
         if (plain and plain.gate < 0) or not 0 < len(search.question.words) <= _MAX_COMPOSED_WORDS:
             return verdict
+        yield
         composition = Composition(search, self.lexicon)
-        contest = Contest(composition, decode(composition, self.composer.decoder), plain)
+        yield
+        decoded = decode(composition, self.composer.decoder)
+        yield
+        contest = Contest(composition, decoded, plain)
         return verdicts.contested(verdict, contest, composition.mentions, self.composer.chooser)
 
-    def reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
+    def _reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
         try:
             judged = []
             for text, referent in follow_ups.meanings(question, request.context, graph):
                 parsed = Question(text, self.model.networks)
+                yield
                 known = referent and referent.link(parsed, graph)
                 search = Search(parsed, graph, self.paths, deadline=request.deadline, known=known)
                 if related := relating.reply(question, search, request.limit, request.offset):
                     return related
-                judged.append((search, self.judge(search)))
+                yield
+                judged.append((search, (yield from self._judge(search))))
                 search.check_time()
+            yield
             if request.reading is not None:
                 return _present(
                     question, *_chosen(request.reading, judged), request._replace(min_confidence=0)

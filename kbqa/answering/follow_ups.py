@@ -106,6 +106,8 @@ def meanings(question: str, packed: str | None, graph: Snapshot) -> list[tuple[s
 
 
 def likeliest(judged: Sequence[tuple[Search, Verdict]]) -> tuple[Search, Verdict]:
+    if len(judged) == 1:
+        return judged[0]
     best = max(verdict.confidence for _, verdict in judged)
     return next(each for each in judged if each[1].confidence >= best * (1 - _CLEARLY_BETTER))
 

@@ -10,6 +10,7 @@ from kbqa.answering.conditions import with_conditions
 from kbqa.answering.doubts import Doubts, doubts_about
 from kbqa.answering.features import Features
 from kbqa.answering.readings import Reading, Search
+from kbqa.answering.turns import Staged
 from kbqa.models.model import Model
 from kbqa.models.perceptron import Perceptron
 from kbqa.query.execution import execute
@@ -32,20 +33,26 @@ class Ranking(NamedTuple):
     """The chance that the first is right."""
 
 
-def ranking_of(search: Search, model: Model) -> Ranking | None:
+def ranking_of(search: Search, model: Model) -> Staged[Ranking | None]:
     """The student reads the question first. Unless that leaves little doubt, the transformer does."""
-    guessed = ranked_once(search, model, may_guess=True)
+    guessed = yield from ranked_once(search, model, may_guess=True)
     if guessed is None or guessed.confidence > _SETTLED:
         return guessed
-    is_guess = any(reading.understanding.is_guess for _, reading in guessed.readings)
-    return ranked_once(search, model, may_guess=False) if is_guess else guessed
+    if any(reading.understanding.is_guess for _, reading in guessed.readings):
+        return (yield from ranked_once(search, model, may_guess=False))
+    return guessed
 
 
-def ranked_once(search: Search, model: Model, may_guess: bool) -> Ranking | None:
-    readings = with_types(search, search.readings(may_guess))
+def ranked_once(search: Search, model: Model, may_guess: bool) -> Staged[Ranking | None]:
+    readings = search.readings(may_guess)
+    yield
+    readings = with_types(search, readings)
     if not readings:
         return None
-    ranked, doubts = rank(readings, Features(search, readings), model.ranker)
+    yield
+    features = Features(search, readings)
+    yield
+    ranked, doubts = rank(readings, features, model.ranker)
     chance = 1 / (1 + exp(-max(model.calibrator.logit(doubts.row), -30)))
     return Ranking(ranked, doubts, chance * DECISIVE_DOUBT_FACTOR if doubts.are_decisive else chance)
 

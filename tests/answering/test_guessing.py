@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from kbqa.answering.ranking import ranked_once, ranking_of
+from kbqa.answering.turns import finished
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.limits import DEFAULT_MIN_CONFIDENCE
 from kbqa.query.execution import execute
@@ -29,7 +30,7 @@ def is_guessed(ranking):
 def test_only_a_plain_question_is_left_to_the_student(town, question, guessed):
     with town.store.snapshot() as graph:
         answerer = town.answerer(graph)
-        assert is_guessed(ranking_of(answerer.search(question, graph), answerer.model)) == guessed
+        assert is_guessed(answerer.rank(answerer.search(question, graph))) == guessed
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +49,8 @@ def test_a_guess_that_stands_is_what_the_transformer_would_answer(searches):
     model, searches = searches
     agreements = []
     for search in searches:
-        if (ranking := ranking_of(search, model)) and is_guessed(ranking):
-            closely = ranked_once(search, model, may_guess=False)
+        if (ranking := finished(ranking_of(search, model))) and is_guessed(ranking):
+            closely = finished(ranked_once(search, model, may_guess=False))
             agreements.append(
                 closely.readings[0][1].query == ranking.readings[0][1].query
                 and closely.confidence >= DEFAULT_MIN_CONFIDENCE

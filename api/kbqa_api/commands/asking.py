@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import kbqa
 from kbqa.errors import InputError, QuestionError
-from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE, MAX_LIMIT, MAX_OFFSET
+from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE, MAX_LIMIT, MAX_OFFSET, check_question
 from kbqa_api.commands.options import JsonOption, KbOption, MinConfidenceOption, ModelOption
 from kbqa_api.reply_text import say_reply
 from kbqa_api.terminal import notify, say, say_json
 
 if TYPE_CHECKING:
     from kbqa.reply import Reply
+
+_LINES_A_BATCH = 2000
 
 
 def ask(
@@ -50,11 +53,12 @@ def ask(
     if question is None and (reading or context):
         raise InputError("--reading and --context belong to one question. Give it, in quotes.")
     with kbqa.KnowledgeBase(kb, model) as base:
-        answer = partial(base.ask, min_confidence=min_confidence, limit=limit, offset=offset, reading=reading)
+        options: dict[str, Any] = {"min_confidence": min_confidence, "limit": limit, "offset": offset}
+        answer: Callable[..., Reply] = partial(base.ask, reading=reading, **options)
         if question is not None:
             (say_json if as_json else say_reply)(answer(question, context=context))
         elif file is not None:
-            _ask_file(answer, file, say_json if as_json else _say_with_question)
+            _ask_file(partial(base.ask_many, **options), file, say_json if as_json else _say_with_question)
         else:
             base.warm_up()
             _converse(answer, say_json if as_json else partial(say_reply, numbered=True))
@@ -80,19 +84,24 @@ def _converse(answer: Callable[..., Reply], show: Callable[[Reply], None]) -> No
             }
 
 
-def _ask_file(answer: Callable[[str], Reply], file: Path, show: Callable[[Reply], None]) -> None:
+def _ask_file(answer: Callable[[list[str]], list[Reply]], file: Path, show: Callable[[Reply], None]) -> None:
     """Show one reply for each line, so that a bad line neither stops nor shifts the others."""
-    from kbqa_api.question_lines import numbered_lines, question_in, refusal
+    from kbqa_api.question_lines import STANDARD_INPUT, numbered_lines, question_in, refusal
 
-    refused = 0
-    for number, line in numbered_lines(file):
-        try:
-            reply = answer(question_in(line))
-        except QuestionError as error:
-            notify(f"Line {number}: {error}")
-            reply = refusal(line, error)
-            refused += 1
-        show(reply)
+    lines, refused = numbered_lines(file), 0
+    while batch := list(islice(lines, 1 if file == STANDARD_INPUT else _LINES_A_BATCH)):
+        questions, refusals = [], {}
+        for number, line in batch:
+            try:
+                check_question(question := question_in(line))
+                questions.append(question)
+            except QuestionError as error:
+                notify(f"Line {number}: {error}")
+                refusals[number] = refusal(line, error)
+        replies = iter(answer(questions))
+        for number, _ in batch:
+            show(refusals.get(number) or next(replies))
+        refused += len(refusals)
     if refused:
         raise InputError(f"{refused:,} of the lines could not be asked. The others have their replies.")
 

@@ -1,6 +1,6 @@
 """The routes that answer questions."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,7 +16,7 @@ from kbqa.limits import (
 )
 from kbqa.reply import Reply
 from kbqa_api.server.bodies import json_response, read_json, takes_json
-from kbqa_api.server.desk import Ask, Desk
+from kbqa_api.server.desk import Asker, Desk
 
 Question = Annotated[
     str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH, examples=["Where was Beckham born?"])
@@ -36,8 +36,8 @@ class Options(BaseModel):
         None, gt=0, examples=[None], description="Seconds for the request, up to the server's own limit."
     )
 
-    def for_ask(self) -> dict[str, object]:
-        return {name: value for name, value in self if name not in ("timeout", "questions")}
+    def for_ask(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "timeout"}
 
 
 class AskRequest(Options):
@@ -58,7 +58,7 @@ def routes(desk: Desk, max_batch: int) -> APIRouter:
     router = APIRouter(prefix="/v1")
 
     async def answer(asked: AskRequest) -> Response:
-        return await desk.attend(lambda ask: json_response(ask(**asked.for_ask())), asked.timeout)
+        return await desk.attend(lambda asker: json_response(asker.ask(**asked.for_ask())), asked.timeout)
 
     @router.post("/ask", response_model=Reply, openapi_extra=takes_json(AskRequest))
     async def ask(request: Request) -> Response:
@@ -77,9 +77,8 @@ def routes(desk: Desk, max_batch: int) -> APIRouter:
         if len(batch.questions) > max_batch:
             raise InputError(f"The batch has {len(batch.questions):,} questions. Send {max_batch} at most.")
 
-        def answer_all(ask: Ask) -> Response:
-            options = batch.for_ask()
-            return json_response(BatchReply(replies=[ask(text, **options) for text in batch.questions]))
+        def answer_all(asker: Asker) -> Response:
+            return json_response(BatchReply(replies=asker.ask_many(**batch.for_ask())))
 
         return await desk.attend(answer_all, batch.timeout)
 

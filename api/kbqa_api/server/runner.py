@@ -16,6 +16,7 @@ from uvicorn.supervisors import Multiprocess
 
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError, KbqaError, StoreError, StoreUnavailable
+from kbqa.limits import DEFAULT_PROCESSES
 from kbqa.models.model import load_model
 from kbqa_api.server.app import create_app
 from kbqa_api.server.heads import LimitedHeads
@@ -51,7 +52,9 @@ def serve(location: str, model: Path | None, settings: Settings, port: int, work
     # uvicorn raises the signal again once it has shut down. As an exception, it lets callers clean up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     start_logging(settings)
-    with KnowledgeBase(location, model) as kb, suppress(KeyboardInterrupt):
+    processes = settings.batch_processes or max(DEFAULT_PROCESSES // workers, 1)
+    open_kb = partial(KnowledgeBase, location, model, processes)
+    with open_kb() as kb, suppress(KeyboardInterrupt):
         # Done here even for several workers, so that a missing graph or model is one clear error.
         if fault := _warm_up(kb, model, settings):
             notify(f"Questions get status 503 until there is a graph to read. {fault}")
@@ -60,7 +63,7 @@ def serve(location: str, model: Path | None, settings: Settings, port: int, work
             if workers == 1:
                 uvicorn.Server(uvicorn.Config(create_app(kb, settings), **_UVICORN)).run([listener])
             else:
-                _run_workers(partial(_worker_app, location, model, settings), listener, workers)
+                _run_workers(partial(_worker_app, open_kb, model, settings), listener, workers)
 
 
 def _warm_up(kb: KnowledgeBase, model: Path | None, settings: Settings) -> StoreError | None:
@@ -111,10 +114,10 @@ def _run_workers(make_app: partial[FastAPI], listener: socket.socket, workers: i
         raise KbqaError("A worker could not start, so the server stopped.")
 
 
-def _worker_app(location: str, model: Path | None, settings: Settings) -> FastAPI:
+def _worker_app(open_kb: partial[KnowledgeBase], model: Path | None, settings: Settings) -> FastAPI:
     start_logging(settings)
     try:
-        kb = KnowledgeBase(location, model)
+        kb = open_kb()
         _warm_up(kb, model, settings)
         return create_app(kb, settings)
     except KbqaError as error:

@@ -14,7 +14,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from kbqa.errors import InputError
-from kbqa.limits import WARMED_RELATIONS
+from kbqa.limits import MAX_PROCESSES, WARMED_RELATIONS
 
 PREFIX = "KBQA_"
 
@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     max_requests: PositiveInt = 256
     max_wait: Seconds = 5
     threads: PositiveInt = 4
+    batch_processes: Annotated[int, Field(ge=1, le=MAX_PROCESSES)] | None = None
     warm_relations: PositiveInt = WARMED_RELATIONS
 
     log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(str.lower)] = "info"
