@@ -4,7 +4,8 @@ import numpy as np
 
 from kbqa.store.elastic.documents import KEY_BITS
 from kbqa.store.elastic.reader import Reader
-from kbqa.store.staging import Integers, Stage
+from kbqa.store.sorting import Integers, SortedRows
+from kbqa.store.staging import Stage
 
 MAX_LISTED = 32
 """A step with more facts than this is crowded."""
@@ -14,17 +15,19 @@ _BEYOND_ALL = 2**64 - 1
 class Crowds:
     """Where a step is crowded, the less crowded end alone holds the link. So no document is huge."""
 
-    def __init__(self, stage: Stage, before: Reader, last_key: int) -> None:
-        stage.run("CREATE TEMP TABLE stored_step (node UINTEGER, step INTEGER, facts BIGINT)")
+    def __init__(self, stage: Stage, edges: SortedRows, before: Reader, last_key: int) -> None:
+        stage.run("CREATE TEMP TABLE counted (node UINTEGER, step INTEGER, facts BIGINT)")
         stage.run(f"CREATE TEMP TABLE stored_key AS SELECT key FROM term WHERE key <= {last_key}")
         for page in stage.pages("stored_key"):
             docs = before.docs(page["key"].to_pylist()).values()
             if rows := [(doc.key, *count) for doc in docs for count in doc.counts().items()]:
-                stage.append("stored_step", list(map(list, zip(*rows, strict=True))))
+                stage.append("counted", list(map(list, zip(*rows, strict=True))))
+        for nodes, steps, _ in edges.pages():
+            stage.append("counted", [nodes, steps, np.ones_like(nodes)])
         crowds = f"""SELECT node::UBIGINT << {KEY_BITS} | step::UBIGINT AS start, sum(facts)::BIGINT AS size
-            FROM (SELECT node, step, 1 AS facts FROM edge UNION ALL FROM stored_step) WHERE part(node)
-            GROUP BY node, step HAVING size > {MAX_LISTED}"""
-        stage.create_in_parts("crowd", crowds, size_of="edge")
+            FROM counted WHERE part(node) GROUP BY node, step HAVING size > {MAX_LISTED}"""
+        stage.create_in_parts("crowd", crowds, size_of="counted")
+        stage.run("DROP TABLE counted")
         table = stage.table(f"FROM crowd UNION ALL SELECT {_BEYOND_ALL}::UBIGINT, 0 ORDER BY start")
         self._starts, self._sizes = table["start"].to_numpy(), table["size"].to_numpy()
 

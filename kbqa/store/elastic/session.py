@@ -59,19 +59,18 @@ class ElasticSession(WriteSession):
         before = Reader(Revision(self._cluster, self._draft.model_copy(deep=True), is_patient=True))
         with TemporaryDirectory(prefix="kbqa-") as scratch, closing(Stage(Path(scratch))) as stage:
             update = Update(change, ElasticStored(before), stage)
-            report = update.prepare()
             revision = self._begin_revision()
             with Background(max_pending=THREADS + 1, threads=THREADS) as background:
                 bulk = Bulk(self._cluster, self._draft.index, revision, background, self._turn.confirm)
-                sink = ElasticSink(before, bulk, stage, change, revision)
+                sink = ElasticSink(before, bulk, stage, change, update.edges, revision)
                 update.write(sink)
                 sink.finish()
         self._cluster.refresh(self._draft.index)
         patiently(partial(self._count_stored, revision, bulk.sent))
         self._draft.tables = self._control.write_file(pack_tables(change.tables), self._turn.number)
-        if report.changed:
+        if update.report.changed:
             self._draft.version = new_edition()
-        return report
+        return update.report
 
     def _publish(self) -> None:
         stats = patiently(partial(self._cluster.call, "GET", f"/{self._draft.index}/_stats/store"))

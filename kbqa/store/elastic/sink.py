@@ -15,16 +15,19 @@ from kbqa.store.elastic.documents import KEY_BITS, NodeDoc, node_source
 from kbqa.store.elastic.finding import word_docs
 from kbqa.store.elastic.reader import Reader
 from kbqa.store.elastic.revision import by_terms
-from kbqa.store.staging import Integers, Stage, columns_of
+from kbqa.store.sorting import Integers, SortedRows
+from kbqa.store.staging import Stage, columns_of
 from kbqa.store.update.ports import NodePage
 from kbqa.store.update.triples import Change
 
 
 class ElasticSink:
-    def __init__(self, before: Reader, bulk: Bulk, stage: Stage, change: Change, revision: int) -> None:
+    def __init__(
+        self, before: Reader, bulk: Bulk, stage: Stage, change: Change, edges: SortedRows, revision: int
+    ) -> None:
         self._before, self._bulk, self._stage, self._revision = before, bulk, stage, revision
         self._adds, self._is_first = change.sign > 0, change.tables.last_key == 0
-        self._crowds = Crowds(stage, before, change.tables.last_key) if self._adds else None
+        self._crowds = Crowds(stage, edges, before, change.tables.last_key) if self._adds else None
         self._notes: dict[int, list[tuple[Any, ...]]] = {}
         self._edges: list[tuple[Integers, Integers]] = []
         """The current span's changes: notes by node, and pages of nodes and their links."""
@@ -35,8 +38,8 @@ class ElasticSink:
         for node, note in zip(columns[0], zip(*columns[1:], strict=True), strict=True):
             self._notes[node].append(note)
 
-    def write_edges(self, page: pa.Table) -> None:
-        nodes, steps, targets = (column.to_numpy().astype(np.int64) for column in page.columns)
+    def write_edges(self, page: list[Integers]) -> None:
+        nodes, steps, targets = page
         held = self._crowds.held(nodes, steps, targets) if self._crowds else slice(None)
         self._edges.append((nodes[held], (steps << KEY_BITS | targets)[held]))
 

@@ -56,12 +56,11 @@ class SqliteSession(WriteSession):
             closing(Stage(self._folder.new_scratch())) as stage,
         ):
             update = Update(change, SqliteStored(before), stage)
-            report = update.prepare()
             sink = SqliteSink(before, writer, stage, change)
             update.write(sink)
-            sink.finish()
-            writer.changes_triples = report.changed > 0
-            return report
+            sink.finish(update.facts)
+            writer.changes_triples = update.report.changed > 0
+            return update.report
 
     def _publish(self) -> None:
         if self._unpublished:

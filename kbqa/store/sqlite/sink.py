@@ -4,9 +4,9 @@ import sqlite3
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
+from kbqa.store.sorting import Integers, SortedRows
 from kbqa.store.sqlite.name_index import NameIndexUpdate
 from kbqa.store.sqlite.rows import read_tables
 from kbqa.store.sqlite.schema import LISTED_FACTS, json_list, pack_names
@@ -16,16 +16,17 @@ from kbqa.store.tables import Tables
 from kbqa.store.update.ports import NodeColumns, NodePage
 from kbqa.store.update.triples import Change
 
+_TOP = 2**32 - 1
 _EDGE_KEY = ("node", "step", "target")
 _NOTE_KEY = ("node", "relation", "form", "text")
 
 
 class SqliteSink:
     def __init__(self, before: sqlite3.Connection, writer: Writer, stage: Stage, change: Change) -> None:
-        self._before, self._writer, self._stage = before, writer, stage
+        self._before, self._writer = before, writer
         self._tables, self._adds = change.tables, change.sign > 0
         self._names = NameIndexUpdate(writer, stage)
-        stage.run("CREATE TEMP TABLE new_hash (hash INTEGER, node UINTEGER)")
+        self._new_hashes = stage.sorted_rows(_TOP, _TOP)
 
     def write_notes(self, columns: list[list[Any]]) -> None:
         if self._adds:
@@ -33,11 +34,11 @@ class SqliteSink:
         else:
             self._writer.delete("note", _NOTE_KEY, columns)
 
-    def write_edges(self, page: pa.Table) -> None:
+    def write_edges(self, page: list[Integers]) -> None:
         if self._adds:
-            self._writer.insert_integers("edge", page.columns)
+            self._writer.insert_integers("edge", page)
         else:
-            self._writer.delete("edge", _EDGE_KEY, columns_of(page))
+            self._writer.delete("edge", _EDGE_KEY, [column.tolist() for column in page])
 
     def write_nodes(self, page: NodePage) -> None:
         if page.old:
@@ -46,15 +47,15 @@ class SqliteSink:
             self._names.stage(keys, kinds, prominences, names, -1)
         self._insert(page.new)
         self._writer.delete("node_hash", ["hash", "node"], columns_of(page.dropped))
-        self._stage.append("new_hash", page.created.columns)
+        self._new_hashes.add(*(column.to_numpy() for column in page.created.columns))
 
-    def finish(self) -> None:
-        for page in self._stage.sorted_pages("FROM new_hash", "hash, node"):
-            self._writer.insert_integers("node_hash", page.columns)
+    def finish(self, facts: SortedRows) -> None:
+        for page in self._new_hashes.pages():
+            self._writer.insert_integers("node_hash", page)
         self._names.finish()
         old, new = read_tables(self._before), self._tables
         self._write_tables(old, new)
-        self._list_subjects(old, new)
+        self._list_subjects(old, new, facts)
 
     def _insert(self, new: NodeColumns) -> None:
         keys, texts, forms, kinds, prominences, steps, labels, names = new
@@ -73,7 +74,7 @@ class SqliteSink:
             if added := wanted - stored:
                 self._writer.insert(table, list(zip(*added, strict=True)))
 
-    def _list_subjects(self, old: Tables, new: Tables) -> None:
+    def _list_subjects(self, old: Tables, new: Tables, facts: SortedRows) -> None:
         """A list may keep nodes that have lost the relation, since readers look each one up."""
         small = {key for key, row in new.relations.items() if row.triples <= LISTED_FACTS}
         self._writer.delete("subject", ["relation"], [sorted(old.relations.keys() - small)])
@@ -81,7 +82,7 @@ class SqliteSink:
         unlisted = old.relations.keys() - {
             key for (key,) in self._before.execute("SELECT relation FROM subject")
         }
-        if self._adds and (lists := self._staged_subjects(unlisted | (new.relations.keys() - small))):
+        if self._adds and (lists := _subjects(facts, small - unlisted)):
             stored = "SELECT * FROM subject WHERE relation IN (SELECT value FROM json_each(?))"
             for key, nodes in self._before.execute(stored, [json_list(lists)]):
                 lists[key] = np.union1d(lists[key], np.frombuffer(nodes, "<u4")).astype("<u4")
@@ -90,15 +91,16 @@ class SqliteSink:
                 "subject", columns, "ON CONFLICT (relation) DO UPDATE SET nodes = excluded.nodes"
             )
 
-    def _staged_subjects(self, left_out: set[int]) -> dict[int, NDArray[Any]]:
-        facts = self._stage.table(f"""SELECT relation::BIGINT << 32 | subject AS pair FROM fact
-            ANTI JOIN (SELECT unnest({json_list(left_out)}::INTEGER[]) AS relation) USING (relation)""")
-        pairs = np.sort(facts["pair"].to_numpy())
-        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        firsts = np.flatnonzero(np.diff(pairs >> 32, prepend=-1))
-        return dict(
-            zip((pairs[firsts] >> 32).tolist(), np.split(pairs.astype("<u4"), firsts)[1:], strict=True)
-        )
+
+def _subjects(facts: SortedRows, relations: set[int]) -> dict[int, NDArray[Any]]:
+    is_wanted = np.isin(np.arange(facts.highest[1] + 1), list(relations))
+    pages = ((keys << 32 | subjects)[is_wanted[keys]] for subjects, keys, _ in facts.pages())
+    pairs = np.concatenate([np.empty(0, np.int64), *pages])
+    pairs.sort()
+    pairs = np.delete(pairs, np.flatnonzero(pairs[1:] == pairs[:-1]))
+    keys = sorted(relations)
+    lists = np.split(pairs.astype("<u4"), pairs.searchsorted(np.array(keys, np.int64) << 32))[1:]
+    return {key: nodes for key, nodes in zip(keys, lists, strict=True) if len(nodes)}
 
 
 def _rows(tables: Tables) -> list[tuple[str, list[str], set[tuple[Any, ...]]]]:

@@ -7,12 +7,11 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike, NDArray
 
 from kbqa.store.background import Background
+from kbqa.store.sorting import Integers
 from kbqa.store.sqlite.readers import connect_read_only
 from kbqa.store.sqlite.schema import TABLES
 from kbqa.store.staging import columns_of
@@ -46,26 +45,28 @@ class Writer:
         """The rows wait in Arrow's compact form, so the caller can run far ahead, into its next sort."""
         self._submit(self._insert_table, into, table, weight=table.nbytes / _PAGE_BYTES)
 
-    def insert_integers(self, table: str, columns: Sequence[ArrayLike]) -> None:
-        """Where a row fits one number, all rows go as one JSON list, which SQLite reads without the GIL."""
-        arrays = [np.asarray(column, np.int64) for column in columns]
-        packed, used_bits, unpacking = np.zeros_like(arrays[0]), 0, []
-        if not len(packed):
+    def insert_integers(self, table: str, columns: Sequence[Integers]) -> None:
+        """Where a row fits one number, all rows go as one JSON list, which SQLite reads without the GIL.
+
+        No value is negative, and the rows are sorted.
+        """
+        first, *others = columns
+        widths = [int(column.max()).bit_length() for column in others]
+        if int(first[-1] - first[0]).bit_length() + sum(widths) > _INTEGER_BITS:
+            self.insert(table, [column.tolist() for column in columns])
             return
-        for array in arrays:
-            lowest = int(array.min())
-            bits = (int(array.max()) - lowest).bit_length()
-            if used_bits + bits > _INTEGER_BITS:
-                self.insert(table, [array.tolist() for array in arrays])
-                return
-            packed |= (array - lowest) << used_bits
-            unpacking += [used_bits, (1 << bits) - 1, lowest]
-            used_bits += bits
-        fields = ",".join(["(value >> ? & ?) + ?"] * len(arrays))
+        packed = first - first[0]
+        for column, bits in zip(others, widths, strict=True):
+            packed <<= bits
+            packed |= column
+        fields = [f"(value >> {sum(widths)}) + ?"]
+        for place, bits in enumerate(widths, 1):
+            shift = sum(widths[place:])
+            fields.append(f"value {f'>> {shift}' if shift else ''} & {(1 << bits) - 1}")
         # The offset keeps the subquery apart, or each field would parse the number again.
-        rows = f"SELECT {fields} FROM (SELECT value FROM json_each(?) LIMIT -1 OFFSET 0)"
+        rows = f"SELECT {','.join(fields)} FROM (SELECT value FROM json_each(?) LIMIT -1 OFFSET 0)"
         sql, numbers = f"INSERT OR FAIL INTO {table} {rows}", _as_json(packed)
-        self._submit(self._db.execute, sql, [*unpacking, numbers], weight=len(numbers) / _PAGE_BYTES)
+        self._submit(self._db.execute, sql, [int(first[0]), numbers], weight=len(numbers) / _PAGE_BYTES)
 
     def delete(self, table: str, key: Sequence[str], columns: Columns) -> None:
         sql = f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}"
@@ -100,7 +101,7 @@ class Writer:
             start += rows
 
 
-def _as_json(numbers: NDArray[np.int64]) -> str:
+def _as_json(numbers: Integers) -> str:
     texts = pa.ListArray.from_arrays([0, len(numbers)], pa.array(numbers).cast(pa.string()))
     return f"[{pc.binary_join(texts, ',')[0].as_py()}]"
 

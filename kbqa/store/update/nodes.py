@@ -11,7 +11,8 @@ import pyarrow as pa
 from kbqa.store.coding import ID_FORM, Note, pack_steps, unpack_steps
 from kbqa.store.naming import USER_ALIAS, Caption, Names, describe_id, describe_value, is_caption
 from kbqa.store.protocol import NodeKind
-from kbqa.store.staging import Integers, columns_of
+from kbqa.store.sorting import Integers
+from kbqa.store.staging import columns_of
 from kbqa.store.tables import Tables
 from kbqa.store.update.ports import NodeColumns, NodePage, Stored
 from kbqa.store.update.relations import RelationUpdate
@@ -29,7 +30,7 @@ class NodeUpdate:
         )
         self._standing = cache(relations.standing)
 
-    def update(self, terms: pa.Table, edges: Iterable[pa.Table], notes: Iterable[Note]) -> NodePage:
+    def update(self, terms: pa.Table, edges: Iterable[list[Integers]], notes: Iterable[Note]) -> NodePage:
         """Take one page of terms, with the changed edges and notes that start at them."""
         keys = terms["key"].to_numpy()
         steps, prominences = _count_steps(keys, edges)
@@ -104,13 +105,12 @@ class NodeUpdate:
             self._relations.count_mediator_facts(code, sign * int(totals[code]))
 
 
-def _count_steps(keys: Integers, edges: Iterable[pa.Table]) -> tuple[list[bytearray], Integers]:
+def _count_steps(keys: Integers, edges: Iterable[list[Integers]]) -> tuple[list[bytearray], Integers]:
     """For each key, the packed step counts of these sorted edges and the number of facts behind them."""
     runs, counts = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
     loops = []
-    for page in edges:
-        node, step, target = (column.to_numpy() for column in page.columns)
-        run, count = _sum_runs(node.astype(np.uint64) << 32 | step.astype(np.uint64), np.ones(len(node), int))
+    for node, step, target in edges:
+        run, count = _sum_runs((node << 32 | step).view(np.uint64), np.ones(len(node), int))
         runs.append(run)
         counts.append(count)
         loops += node[(node == target) & (step & 1 == 1)].tolist()

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from kbqa.store.coding import Note
 from kbqa.store.naming import Names
-from kbqa.store.staging import Integers
+from kbqa.store.sorting import Integers
 
 
 class StoredNode(NamedTuple):
@@ -62,7 +62,7 @@ class Sink(Protocol):
 
     def write_notes(self, columns: list[list[Any]]) -> None: ...
 
-    def write_edges(self, page: pa.Table) -> None:
-        """Sorted rows of node, step code and target. Each changed fact comes once from either end."""
+    def write_edges(self, page: list[Integers]) -> None:
+        """Sorted columns of node, step code and target. Each changed fact comes once from either end."""
 
     def write_nodes(self, page: NodePage) -> None: ...

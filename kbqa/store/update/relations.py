@@ -1,25 +1,23 @@
 """Keeps the relations and forms in step with a change: keys, counts and examples."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kbqa.store.coding import pack_examples, term_hash, unpack_examples
 from kbqa.store.naming import Standing, standing_of
-from kbqa.store.staging import Stage, columns_of
+from kbqa.store.sorting import Integers, SortedRows
+from kbqa.store.staging import Stage
 from kbqa.store.tables import RelationRow, Tables
+from kbqa.store.update.examples import MAX_EXAMPLES, Example, lowest_draws
 from kbqa.store.update.ports import Stored
 from kbqa.vocabulary import role_of
 
-MAX_EXAMPLES = 16
 _REDRAW_ROWS = 65_536
-# A relation's examples are its facts with the lowest draw. A draw looks random but depends only on the
-# two terms, so the examples do not depend on the order of loads.
-_DRAW = "(s::BIGINT * 1103515245 + o::BIGINT * 1566083941) % 2147483647 * 2147483648 + s"
-_HASHED_FACTS = """(SELECT fact.*, s.hash AS s, o.hash AS o
-    FROM fact JOIN term AS s ON s.key = subject JOIN term AS o ON o.key = object)"""
 
-Example = tuple[int, int, int]
+Drawn = Iterator[tuple[int, list[Example]]]
 
 
 class RelationUpdate:
@@ -39,6 +37,10 @@ class RelationUpdate:
     def mentioned(self) -> list[str]:
         return [self._rows[key].id for key in sorted(self._changed)]
 
+    @property
+    def last_key(self) -> int:
+        return max(self._next_key - 1, 0)
+
     def code_relation(self, id: str) -> tuple[int, bool]:
         if id not in self._keys:
             self._keys[id] = self._next_key
@@ -57,10 +59,16 @@ class RelationUpdate:
     def standing(self, relation: int, form: int) -> Standing:
         return standing_of(self._rows[relation].id, *self._forms[form], self._name_predicates)
 
-    def count_triples(self) -> None:
-        for table in ("fact", "note"):
-            for key, count in self._stage.rows(f"SELECT relation, count(*) FROM {table} GROUP BY relation"):
-                self._rows[key].triples += self._sign * count
+    def count_triples(self, facts: SortedRows) -> int:
+        """Count these facts and the staged notes. Gives their number."""
+        counts = np.zeros(self._next_key, np.int64)
+        for _, keys, _ in facts.pages():
+            counts += np.bincount(keys, minlength=len(counts))
+        for key, count in self._stage.rows("SELECT relation, count(*) FROM note GROUP BY relation"):
+            counts[key] += count
+        for key in np.flatnonzero(counts).tolist():
+            self._rows[key].triples += self._sign * int(counts[key])
+        return int(counts.sum())
 
     def count_mediator_facts(self, code: int, change: int) -> None:
         """Of the facts that leave a mediator by this step."""
@@ -68,53 +76,49 @@ class RelationUpdate:
         row.mediator_subjects += change * (1 - code % 2)
         row.mediator_objects += change * (code % 2)
 
-    def finish(self) -> None:
+    def finish(self, facts: SortedRows, hashes: NDArray[np.int32]) -> None:
+        """`hashes` has those of the facts' terms, by key."""
+        hashed = (
+            [subjects, keys, objects, hashes[subjects].astype(np.int64), hashes[objects].astype(np.int64)]
+            for subjects, keys, objects in facts.pages()
+        )
+        drawn = lowest_draws(hashed, self._next_key)
         if self._sign > 0:
-            self._draw_examples(_HASHED_FACTS)
-        else:
-            self._drop_examples()
+            self._add_examples(drawn)
+        elif short := self._drop_examples(drawn):
+            self._add_examples(lowest_draws(self._facts_left(short, facts), self._next_key))
         for key in self._changed:
             if not self._rows[key].triples:
                 del self._rows[key]
 
-    def _lowest_draws(self, facts: str) -> Iterator[tuple[int, list[Example]]]:
-        """Two passes over plain numbers are several times quicker than one that keeps whole examples."""
-        drawn = f"(SELECT *, {_DRAW} AS draw FROM {facts})"
-        lowest = self._stage.table(f"""
-            SELECT relation, draw, subject, object FROM {drawn} JOIN (
-                SELECT relation, list_max(min(draw, {MAX_EXAMPLES})) AS highest FROM {drawn} GROUP BY relation
-            ) USING (relation) WHERE draw <= highest ORDER BY ALL
-        """)
-        relations, *columns = columns_of(lowest)
-        examples = zip(*columns, strict=True)
-        return ((key, list(islice(examples, count))) for key, count in Counter(relations).items())
-
-    def _draw_examples(self, facts: str) -> None:
-        for key, drawn in self._lowest_draws(facts):
+    def _add_examples(self, drawn: Drawn) -> None:
+        for key, examples in drawn:
             row = self._rows[key]
-            row.examples = pack_examples(sorted({*drawn, *unpack_examples(row.examples)})[:MAX_EXAMPLES])
+            row.examples = pack_examples(sorted(examples + unpack_examples(row.examples))[:MAX_EXAMPLES])
 
-    def _drop_examples(self) -> None:
-        """A removed example is among the lowest draws of the removed facts, too."""
+    def _drop_examples(self, drawn: Drawn) -> list[int]:
+        """A removed example is among the lowest draws of the removed facts, too. Gives those left short."""
         short = []
-        for key, removed in self._lowest_draws(_HASHED_FACTS):
+        for key, removed in drawn:
             row = self._rows[key]
             kept = [example for example in unpack_examples(row.examples) if example not in removed]
-            row.examples = pack_examples(kept)
             if len(kept) < min(MAX_EXAMPLES, row.triples):
                 short.append(key)
-        if short:
-            self._stage_facts_of(short)
-            self._draw_examples("(FROM stored_fact ANTI JOIN fact USING (subject, relation, object))")
+                kept = []  # they are drawn again with the others
+            row.examples = pack_examples(kept)
+        return short
 
-    def _stage_facts_of(self, relations: list[int]) -> None:
-        self._stage.run("""
-            CREATE TEMP TABLE stored_fact (
-                subject UINTEGER, relation INTEGER, object UINTEGER, s INTEGER, o INTEGER)
+    def _facts_left(self, relations: list[int], removed: SortedRows) -> Iterator[list[Integers]]:
+        stage = self._stage
+        stage.run("""
+            CREATE TEMP TABLE removed (subject BIGINT, relation BIGINT, object BIGINT);
+            CREATE TEMP TABLE stored (subject BIGINT, relation BIGINT, object BIGINT, s BIGINT, o BIGINT);
         """)
+        for page in removed.pages():
+            stage.append("removed", page)
         facts = iter(self._before.facts_of(relations))
         while rows := list(islice(facts, _REDRAW_ROWS)):
             *keys, subjects, objects = map(list, zip(*rows, strict=True))
-            self._stage.append(
-                "stored_fact", [*keys, list(map(term_hash, subjects)), list(map(term_hash, objects))]
-            )
+            stage.append("stored", [*keys, list(map(term_hash, subjects)), list(map(term_hash, objects))])
+        stage.run("CREATE TEMP TABLE kept AS FROM stored ANTI JOIN removed USING (subject, relation, object)")
+        return ([column.to_numpy() for column in page.columns] for page in stage.pages("kept"))
