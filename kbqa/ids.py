@@ -42,15 +42,16 @@ _DOTTED_RELATION = re.compile(rf"{_DOMAIN}(?:\.[a-z0-9_]+){{2,}}")
 # The characters of RFC 3987, less the delimiters that only some parts of an IRI may hold.
 _PLANES = "".join(f"{chr(plane << 16)}-{chr(plane << 16 | 0xFFFD)}" for plane in range(1, 14))
 _UNICODE = f"\u00a0-\ud7ff\uf900-\ufdcf\ufdf0-\uffef{_PLANES}\U000e1000-\U000efffd"
-_PLAIN = rf"A-Za-z0-9._~!$&'()*+,;=\-{_UNICODE}"
+_PLAIN = r"A-Za-z0-9._~!$&'()*+,;=\-"
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.\-]*:"
 _ESCAPE = "%[0-9A-Fa-f]{2}"
-_TAIL = rf"(?:[{_PLAIN}:@/?]|{_ESCAPE})*"
-_HOST = rf"(?:[{_PLAIN}]|{_ESCAPE})*|\[[0-9A-Fa-f:]*:[0-9A-Fa-f:]*\]"
-_AUTHORITY = rf"//(?:(?:[{_PLAIN}:]|{_ESCAPE})*@)?(?:{_HOST})(?::[0-9]*)?(?![^/?#])"
-_IRI = re.compile(rf"{_SCHEME}(?:{_AUTHORITY}|(?!//)){_TAIL}(?:#{_TAIL})?")
+_TAIL, _NAME, _USER = (rf"[{_PLAIN}{more}]*(?:{_ESCAPE}[{_PLAIN}{more}]*)*" for more in (":@/?", "", ":"))
+_AUTHORITY = rf"//(?:{_USER}@)?(?:{_NAME}|\[[0-9A-Fa-f:]*:[0-9A-Fa-f:]*\])(?::[0-9]*)?(?![^/?#])"
+_ASCII_IRI = re.compile(rf"{_SCHEME}(?:{_AUTHORITY}|(?!//)){_TAIL}(?:#{_TAIL})?")
 _URL = re.compile(rf"({_SCHEME}//[^/?#]*)([^#]*)(#?)(.*)", re.DOTALL)
-_UNFIT = re.compile(rf"(?!{_ESCAPE})[^{_PLAIN}:@/?]")
+# Compiled on first use, since ranges this wide would slow the start of every command.
+_FIT_UNICODE = f"[{_UNICODE}]"
+_UNFIT = rf"(?!{_ESCAPE})[^{_PLAIN}{_UNICODE}:@/?]"
 _BLANK = re.compile(r"_:\w(?:[\w.\-]*[\w\-])?", re.ASCII)
 
 _HEX = "[0-9A-Fa-f]"
@@ -69,7 +70,7 @@ _CLAN_PREFIX = re.compile(r"\b(Ma?c) (?=[A-Z])")
 
 
 def is_iri(id: str) -> bool:
-    return _IRI.fullmatch(id) is not None
+    return _ASCII_IRI.fullmatch(id if id.isascii() else re.sub(_FIT_UNICODE, "_", id)) is not None
 
 
 def is_blank(id: str) -> bool:
@@ -125,7 +126,7 @@ def relation_words(id: str) -> str:
 
 
 def _escape(part: str) -> str:
-    return _UNFIT.sub(lambda unfit: quote(unfit[0], safe="", errors="replace"), part)
+    return re.sub(_UNFIT, lambda unfit: quote(unfit[0], safe="", errors="replace"), part)
 
 
 def _last_part(id: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ _ESCAPES = {code: f"\\u{code:04X}" for code in (*range(0x20), 0x7F, 0x85, 0x2028
 )
 
 
+@lru_cache(maxsize=4096)  # an export repeats its subjects and relations
 def iri_text(id: str) -> str:
     """`<...>`, or `_:x` for a blank node. A bare id gets an IRI that loads as the same bare id."""
     if is_iri(id):
@@ -29,7 +31,8 @@ def iri_text(id: str) -> str:
 def term_text(term: Term) -> str:
     if term.datatype is None:
         return iri_text(term.text)
-    quoted = f'"{term.text.translate(_ESCAPES)}"'
+    is_plain = term.text.isprintable() and '"' not in term.text and "\\" not in term.text
+    quoted = f'"{term.text if is_plain else term.text.translate(_ESCAPES)}"'
     if term.language:
         return f"{quoted}@{term.language}"
     return quoted if term.datatype == XSD_STRING else f"{quoted}^^{iri_text(term.datatype)}"

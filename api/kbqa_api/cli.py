@@ -1,5 +1,7 @@
 """The `kbqa` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -91,6 +93,9 @@ app.add_typer(bench.app, name="bench")
 
 
 def main() -> None:
+    # The collector would otherwise walk the imported modules over and over, and once more at the exit.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     # JSON and N-Triples are UTF-8, whatever the locale.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")

@@ -4,6 +4,7 @@ PYTHONPATH=benchmarks python -m peers DATA [--only SECTION ...]
 """
 
 import argparse
+import compileall
 import os
 from pathlib import Path
 from time import perf_counter
@@ -11,7 +12,7 @@ from time import perf_counter
 # One thread for every contender's matrix products and tokeniser. It must be set before they are imported.
 os.environ |= {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
-from peers import batches, ingestion, latency, memory, report, scale, startup, throughput
+from peers import batches, features, ingestion, latency, memory, report, scale, startup, throughput
 from peers.workshop import Workshop
 
 # Loading is first, since it leaves the large knowledge base that later sections ask.
@@ -24,6 +25,7 @@ SECTIONS = {
     "scale": scale.measure_one_fact,
     "harder": scale.measure_harder,
     "memory": memory.measure,
+    "features": features.measure,
 }
 ROOT = Path(__file__).parents[2]
 
@@ -37,6 +39,9 @@ def main() -> None:
     parser.add_argument("--facts", type=int, default=14_000_000, help="of the large graph")
     parser.add_argument("--rounds", type=int, default=3, help="of what needs a new process each time")
     arguments = parser.parse_args()
+    # An installed package has its bytecode, as the peers do. A checkout may lack it.
+    for folder in ("kbqa", "ingest", "api"):
+        compileall.compile_dir(ROOT / folder, quiet=1)
     shop = Workshop(arguments.data, arguments.work, arguments.facts, arguments.rounds)
     for name in (name for name in SECTIONS if name in arguments.only):
         start, machine = perf_counter(), report.machine()

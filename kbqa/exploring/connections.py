@@ -66,8 +66,6 @@ class _Neighbourhood:
     def __init__(self, graph: Snapshot, ends: set[int], through_hubs: bool) -> None:
         self._graph, self._through_hubs = graph, through_hubs
         self._nodes = graph.nodes(ends)
-        self._relation_ids = {key: relation.id for key, relation in graph.relations().items()}
-        self._types = {key for key, id in self._relation_ids.items() if role_of(id) == Role.TYPE}
         self._edges: list[Edge] = []
 
     def join(self, near: set[int], far: set[int], longest: int) -> bool:
@@ -85,8 +83,13 @@ class _Neighbourhood:
         import networkx  # late: it is slow to import, and few questions need it
 
         network = networkx.Graph()
+        relations = self._graph.relations({edge.relation for edge in self._edges})
+
+        def spelled(edge: Edge) -> tuple[str, str, str]:
+            return self._id(edge.subject), relations[edge.relation].id, self._id(edge.object)
+
         # In the order of their ids, so that every store gives the same chains.
-        for edge in sorted(self._edges, key=self._spelled):
+        for edge in sorted(self._edges, key=spelled):
             network.add_edge(edge.subject, edge.object)
             # One fact for each relation, since a mutual one is often stored both ways.
             network[edge.subject][edge.object].setdefault("facts", {}).setdefault(edge.relation, edge)
@@ -102,10 +105,13 @@ class _Neighbourhood:
         starts: dict[Step, list[int]] = defaultdict(list)
         for key, counts in self._graph.steps(ring).items():
             for step, count in counts.items():
-                if count <= _MAX_FACTS_A_STEP and step.relation not in self._types:
+                if count <= _MAX_FACTS_A_STEP:
                     starts[step].append(key)
         reached: dict[int, list[Edge]] = defaultdict(list)
+        relations = self._graph.relations({step.relation for step in starts})
         for step, keys in starts.items():
+            if role_of(relations[step.relation].id) == Role.TYPE:
+                continue
             for start, end in self._graph.pairs(step, keys, len(keys) * _MAX_FACTS_A_STEP):
                 reached[end].append(step_edge(start, step, end))
         fresh = filter(self._may_pass, self._graph.nodes(reached.keys() - self._nodes.keys()).values())
@@ -121,9 +127,6 @@ class _Neighbourhood:
 
     def _id(self, key: int) -> str:
         return _spelling(self._nodes[key])
-
-    def _spelled(self, edge: Edge) -> tuple[str, str, str]:
-        return self._id(edge.subject), self._relation_ids[edge.relation], self._id(edge.object)
 
 
 def _spelling(node: Node) -> str:

@@ -89,8 +89,11 @@ def test_a_follow_up_survives_a_declined_question_and_a_shared_link(visit, serve
     ask(page, "Who directed Qwxzvk?")
     expect(region(page, "Answer")).to_contain_text("No answer")
     expect(page.get_by_label("Question", exact=True)).to_have_value("Who directed Qwxzvk?")
+    sent = []
+    page.on("request", lambda request: request.url.endswith("/v1/ask") and sent.append(request))
     ask(page, "and where did she die?")
     expect(answers(page)).to_have_text(["Winchester"])
+    assert len(sent) == 1
     expect(page.get_by_label("Earlier questions")).to_contain_text("Where was Jane Austen born?")
     expect(answers(visit(server, page.url))).to_have_text(["Winchester"])
     ask(page, "Who directed Alien?")

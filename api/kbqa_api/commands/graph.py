@@ -1,6 +1,7 @@
 """`kbqa info` and `kbqa export`."""
 
 import sys
+from itertools import islice
 
 import kbqa
 from kbqa_api.commands.options import JsonOption, KbOption
@@ -20,4 +21,7 @@ def info(kb: KbOption, as_json: JsonOption = False) -> None:
 def export(kb: KbOption) -> None:
     """Print every triple as N-Triples."""
     with kbqa.KnowledgeBase(kb) as base:
-        sys.stdout.writelines(base.export())
+        lines = base.export()
+        # Unbuffered output, as in a container, would otherwise cost a system call for each line.
+        while block := "".join(islice(lines, 1000)):
+            sys.stdout.write(block)

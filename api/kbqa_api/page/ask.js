@@ -69,8 +69,11 @@ function result(parameters) {
 
 /** Drops a context that makes no difference, since a shared link would give away the question before. */
 async function answer(asked) {
+  const reply = await send(asked);
+  // A subject that the question does not name has come from the context.
+  if (!asked.context || (reply.reading && !asked.q.includes(reply.reading.mention))) return { reply, asked };
   const alone = { ...asked, context: null };
-  const [reply, other] = await Promise.all([send(asked), asked.context && send(alone).catch(() => null)]);
+  const other = await send(alone).catch(() => null);
   return { reply, asked: JSON.stringify(reply) === JSON.stringify(other) ? alone : asked };
 }
 

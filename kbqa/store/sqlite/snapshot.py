@@ -178,6 +178,7 @@ class SqliteSnapshot:
     def triples(self) -> Iterator[tuple[Term, str, Term]]:
         self.has_streamed = True
         relation_ids, forms = self._catalog.relation_ids, self._catalog.forms
+        make = tuple.__new__  # twice as quick as the constructor
         for subject, relation, text, form in self._db.execute(
             """SELECT subject.text, step >> 1, object.text, object.form FROM node AS subject
             CROSS JOIN edge ON edge.node = subject.key AND step & 1 = 0
@@ -185,7 +186,7 @@ class SqliteSnapshot:
             UNION ALL
             SELECT node.text, relation, note.text, note.form FROM note CROSS JOIN node ON key = note.node"""
         ):
-            yield Term(subject), relation_ids[relation], Term(text, *forms[form])
+            yield make(Term, (subject, None, None)), relation_ids[relation], make(Term, (text, *forms[form]))
 
     def attachment(self, name: str) -> bytes | None:
         row = self._db.execute("SELECT content FROM attachment WHERE name = ?", [name]).fetchone()
