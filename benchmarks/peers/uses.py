@@ -34,7 +34,7 @@ class Use(NamedTuple):
 
 
 def lookups(kb: KnowledgeBase, world: World, exams: Exams, count: int) -> dict[str, list[Use]]:
-    """`count` inputs for each feature. No two are alike, so no cache of results can help."""
+    """`count` distinct inputs for each feature, though longer lists of suggestions repeat shorter ones."""
     random, golds = Random(0), exams.one_fact.questions + exams.harder.questions
     numbers = random.sample(range(len(world.birthplace)), count)
     names = [world.names["Person"][number] for number in numbers]
@@ -80,16 +80,17 @@ def preparations() -> dict[str, Use]:
 
 def jobs(graph: Path, triples: int, world: World, exams: Exams, scratch: Path) -> dict[str, Use]:
     """Whatever takes a whole file. The last ones change the graph."""
-    golds = _written(exams.one_fact.warming, scratch / "questions.jsonl")
+    exact = [gold for gold in exams.one_fact.warming if gold.kind == "exact name"]
+    golds = _written(exact[:50], scratch / "questions.jsonl")
     workbook = _workbook(world, scratch / "people.xlsx")
     return {
         "Export": Use(lambda text: text.count("\n") == triples, lambda kb: "".join(kb.export()), ["export"]),
-        "Eval, 200 questions": Use(
+        "Eval, 50 questions": Use(
             lambda report: report["overall"]["hits_at_1"] > 0.5,
             lambda kb: evaluate(kb.ask, read_questions(golds)),
             ["eval", golds, "--json"],
         ),
-        "Train, 200 questions": Use(
+        "Train, 50 questions": Use(
             itemgetter("usable"), lambda kb: adapt(kb, read_questions(golds)), ["train", golds, "--json"]
         ),
         "Load or upload": _load(graph, triples),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,10 @@ class WordIndex:
     def pack(texts: Sequence[str], tokeniser: Tokeniser, vectors: WordVectors) -> dict[str, NDArray[Any]]:
         """For each word, the texts that hold it and its weight in each. Words with a meaning come first."""
         bags = [Counter(_content_words(text)) for text in texts]
-        words = sorted(
-            {word for bag in bags for word in bag}, key=lambda word: (not _has_meaning(word), word)
-        )
+        words = sorted(set(chain.from_iterable(bags)), key=lambda word: (not _has_meaning(word), word))
         rows = {word: row for row, word in enumerate(words)}
-        word_rows = np.fromiter((rows[word] for bag in bags for word in bag), np.int32)
-        counts = np.fromiter((count for bag in bags for count in bag.values()), np.float32)
+        word_rows = np.fromiter(map(rows.__getitem__, chain.from_iterable(bags)), np.int32)
+        counts = np.fromiter(chain.from_iterable(map(Counter.values, bags)), np.float32)
         holders = np.repeat(np.arange(len(bags), dtype=np.int32), [len(bag) for bag in bags])
         lengths = np.bincount(holders, counts, len(bags))
         damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))

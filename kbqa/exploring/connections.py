@@ -9,8 +9,15 @@ from typing import TYPE_CHECKING
 
 from kbqa.errors import InputError
 from kbqa.exploring.naming import resolve
-from kbqa.exploring.reading import step_edge
-from kbqa.exploring.results import DEFAULT_RESULTS, MAX_RESULTS, Chain, Connections, check_limit, cite
+from kbqa.exploring.results import (
+    DEFAULT_RESULTS,
+    MAX_RESULTS,
+    Chain,
+    Connections,
+    check_limit,
+    cite,
+    step_edge,
+)
 from kbqa.phrasing import clause
 from kbqa.store.protocol import Edge, Node, NodeKind, Snapshot, Step
 from kbqa.values import ValueKind, kind_of

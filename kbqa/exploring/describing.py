@@ -7,8 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from kbqa.exploring.naming import resolve
-from kbqa.exploring.reading import step_edge
-from kbqa.exploring.results import Description, cite
+from kbqa.exploring.results import Description, cite, step_edge
 from kbqa.names import words
 from kbqa.phrasing import clause_about_object, full_stop, listed, sentences, with_article
 from kbqa.reply import Item, Triple, item_of

@@ -1,10 +1,10 @@
-"""Reads facts: a whole graph into memory, for the index and the embedding, or one as it is stored."""
+"""Reads a whole graph into memory, for the index and the embedding."""
 
 import numpy as np
 
 from kbqa.embedding.word_vectors import Integers
 from kbqa.errors import InputError
-from kbqa.store.protocol import Edge, NodeKind, Snapshot, Step
+from kbqa.store.protocol import NodeKind, Snapshot, Step
 
 MAX_ENTITIES = 500_000
 MAX_TRIPLES = 5_000_000
@@ -25,7 +25,3 @@ def all_facts(graph: Snapshot) -> Integers:
         parts.append(np.insert(pairs, 1, key, axis=1))
     facts = np.concatenate(parts)
     return facts[np.lexsort(facts.T)]
-
-
-def step_edge(start: int, step: Step, end: int) -> Edge:
-    return Edge(start, step.relation, end) if step.forward else Edge(end, step.relation, start)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from kbqa.browsing import Entity
 from kbqa.limits import check_range
 from kbqa.reply import Item, Triple, item_of
-from kbqa.store.protocol import Edge, Snapshot
+from kbqa.store.protocol import Edge, Snapshot, Step
 
 DEFAULT_RESULTS = 10
 MAX_RESULTS = 100
@@ -81,6 +81,11 @@ def matches(graph: Snapshot, scores: Mapping[int, float]) -> list[Match]:
         Match(**dict(item_of(nodes[key])), description=descriptions.get(key), score=round(score, 4))
         for key, score in scores.items()
     ]
+
+
+def step_edge(start: int, step: Step, end: int) -> Edge:
+    """The fact in its stored direction."""
+    return Edge(start, step.relation, end) if step.forward else Edge(end, step.relation, start)
 
 
 def cite(graph: Snapshot, edges: Collection[Edge]) -> dict[Edge, Triple]:

@@ -12,7 +12,7 @@ from kbqa.embedding.neighbours import highest, unit
 from kbqa.embedding.word_vectors import Floats, Integers
 from kbqa.errors import InputError
 from kbqa.exploring.naming import Meant, resolve
-from kbqa.exploring.reading import NAMED, all_facts, step_edge
+from kbqa.exploring.reading import NAMED, all_facts
 from kbqa.exploring.results import (
     DEFAULT_RESULTS,
     Analogy,
@@ -22,6 +22,7 @@ from kbqa.exploring.results import (
     check_limit,
     cite,
     matches,
+    step_edge,
 )
 from kbqa.exploring.stored import Arrays, Stored
 from kbqa.store.protocol import Edge, Snapshot, Step

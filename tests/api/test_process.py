@@ -24,6 +24,11 @@ def test_answering_imports_neither_torch_nor_the_loader(demo_kb):
     assert not {"torch", "duckdb", "kbqa_ingest"} & modules
 
 
+def test_describing_imports_no_arrays(demo_kb):
+    call = f"kbqa.exploring.describe(kbqa.KnowledgeBase({str(demo_kb)!r}), 'Leytonstone')"
+    assert not {"numpy", "rich"} & imported_by(f"import kbqa.exploring; {call}")
+
+
 def test_replies_come_as_lines_do_until_ctrl_c(start, demo_kb):
     with start("ask", "--file", "-", "--kb", demo_kb, "--json") as process:
         print(QUESTION, file=process.stdin, flush=True)
