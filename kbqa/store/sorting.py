@@ -11,6 +11,8 @@ from kbqa.store.background import Background
 
 _PAGE_ROWS = 262_144
 _ROWS_PER_MARK = 256
+_MARKS_PER_READ = 8
+"""So much is read from each run at a time, on average, or very many runs would make for tiny reads."""
 
 Integers = NDArray[np.int64]
 Packed = NDArray[Any]
@@ -67,12 +69,12 @@ class SortedRows:
             return
         lowest, highest = self._pack([[first, last], *([0, top] for top in self.highest[1:])])
         marks = np.sort(np.concatenate([_between(marks, lowest, highest) for *_, marks in self._runs]))
-        step = _PAGE_ROWS // _ROWS_PER_MARK
+        step = max(_PAGE_ROWS // _ROWS_PER_MARK, _MARKS_PER_READ * len(self._runs))
         for start, end in pairwise([lowest, *marks[step::step], None]):
             rows = self._rows(start, highest if end is None else end)
             rows = rows if end is None else rows[: rows.searchsorted(end)]
             if len(rows):
-                yield self._unpack(rows)
+                yield from map(self._unpack, np.array_split(rows, max(len(rows) // _PAGE_ROWS, 1)))
 
     def _rows(self, lowest: Any, highest: Any) -> Packed:
         parts = []

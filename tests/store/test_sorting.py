@@ -9,6 +9,7 @@ from kbqa.store.sorting import SortedRows, Spool
 from kbqa.store.update.examples import MAX_EXAMPLES, lowest_draws
 
 TOP = 2**32 - 1
+TINY = {"_PAGE_ROWS": 4, "_ROWS_PER_MARK": 3, "_MARKS_PER_READ": 1}
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
@@ -17,7 +18,7 @@ def test_rows_come_back_sorted_and_distinct_however_wide(highest, data):
     values = [st.sampled_from([0, top // 2, top, top & 256]) | st.integers(0, top) for top in highest]
     runs = data.draw(st.lists(st.lists(st.tuples(*values), max_size=30), max_size=4))
     first, last = data.draw(st.just((0, TOP + 1)) | st.tuples(values[0], values[0]))
-    with TemporaryFile() as file, patch.multiple("kbqa.store.sorting", _PAGE_ROWS=6, _ROWS_PER_MARK=3):
+    with TemporaryFile() as file, patch.multiple("kbqa.store.sorting", **TINY):
         rows = SortedRows(Spool(file), highest)
         rows.extend(np.array(run, np.int64).reshape(-1, len(highest)).T for run in runs)
         found = [row for page in rows.pages(first, last) for row in zip(*page, strict=True)]
