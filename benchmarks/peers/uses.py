@@ -45,14 +45,14 @@ def lookups(kb: KnowledgeBase, world: World, exams: Exams, count: int) -> dict[s
     contexts = [kb.ask(f"How tall is {name}?").context for name in names]
 
     def asked(kind: str) -> list[Use]:
-        return [_ask(gold.question) for gold in golds if gold.kind == kind][:count]
+        return [asking(gold.question) for gold in golds if gold.kind == kind][:count]
 
     return {
         "One fact": asked("exact name"),
         "Mistyped name": asked("typo"),
         "Chain": asked("chain"),
         "Count": asked("count"),
-        "Follow-up": [_ask("And where was he born?", context) for context in contexts],
+        "Follow-up": [asking("And where was he born?", context) for context in contexts],
         "Entity search": list(map(_search, typed)),
         "An entity's facts": list(map(_facts, cities)),
         "Describe": [_explore("describe", "triples", entity=id) for id in ids],
@@ -98,7 +98,7 @@ def jobs(graph: Path, triples: int, world: World, exams: Exams, scratch: Path) -
     }
 
 
-def _ask(question: str, context: str | None = None) -> Use:
+def asking(question: str, context: str | None = None) -> Use:
     given = {"context": context} if context else {}
     asked = {"question": question, **given}
     return Use(

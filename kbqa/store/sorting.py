@@ -93,7 +93,7 @@ class SortedRows:
         packed = np.array(columns[0], np.int64)
         for column, bits in zip(columns[1:], self._bits[1:], strict=True):
             packed <<= bits
-            packed |= column
+            packed |= np.asarray(column)
         return packed.view(np.uint64)
 
     def _unpack(self, rows: Packed) -> list[Integers]:

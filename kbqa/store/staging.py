@@ -32,6 +32,7 @@ class Stage:
             config={
                 "temp_directory": str(folder / "spill"),
                 "memory_limit": _MEMORY_LIMIT,
+                "checkpoint_threshold": "1TB",  # a checkpoint compresses tables that are soon dropped
                 "threads": min(_MAX_THREADS, pa.cpu_count()),
             }
         )
