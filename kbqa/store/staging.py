@@ -109,7 +109,7 @@ class Stage:
 
         A small load gets smaller ones, so that it too prepares one while the last is written.
         """
-        page = f"least({_PAGE_ROWS}, greatest({_PAGE_ROWS // 8}, sum(weight) OVER () // 8))"
+        page = f"least({_PAGE_ROWS}, greatest({_PAGE_ROWS // 4}, sum(weight) OVER () // 6))"
         return self.rows(f"""
             SELECT min(first), max(last) FROM (
                 SELECT first, last, sum(weight) OVER (ORDER BY first) // {page} AS page FROM (
