@@ -27,12 +27,15 @@ _TOKEN = "benchmark"
 # Playwright's own waiting polls, which would round the time up.
 _SHOW = """address => new Promise(resolve => {
   const main = document.querySelector("main");
-  new MutationObserver((_, observer) => {
+  const observer = new MutationObserver(() => {
     if (main.querySelector("[aria-busy]")) return;
     observer.disconnect();
     main.getBoundingClientRect();
     resolve(!main.querySelector(".failure") && !!main.querySelector(".answers li, .entities li, td"));
-  }).observe(main, { childList: true, subtree: true });
+  });
+  // Only once the last view has gone, or its result could pass for this one's.
+  const watch = () => observer.observe(main, { childList: true, subtree: true });
+  addEventListener("hashchange", watch, { once: true });
   location.hash = address;
 })"""
 
