@@ -1,7 +1,7 @@
 """The reply that the library, the command line and the server all give."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, Field
 
@@ -21,9 +21,13 @@ class Item(BaseModel):
     language: str | None = Field(default=None, description="A value's language tag, if it has one.")
 
 
-def item_of(node: Node) -> Item:
+def fields_of(node: Node) -> dict[str, Any]:
     text, datatype, language = node.term
-    return Item(id=None if datatype else text, label=node.label, datatype=datatype, language=language)
+    return {"id": None if datatype else text, "label": node.label, "datatype": datatype, "language": language}
+
+
+def item_of(node: Node) -> Item:
+    return Item(**fields_of(node))
 
 
 class Triple(BaseModel):

@@ -9,10 +9,12 @@ from time import perf_counter
 import loading
 
 from kbqa import KnowledgeBase
+from kbqa.evaluation.questions import GoldQuestion
+from kbqa.limits import DEFAULT_PROCESSES
 from kbqa.reply import Reply
 from peers.contenders import in_turns, share_right, texts
 from peers.report import Goal, Section, figure, percent
-from peers.servers import KBQA, ask_each, post, serving
+from peers.servers import KBQA, ask_each, post, serving, wait_until_idle
 from peers.workshop import Exam, Workshop
 
 HTTP_BATCH = 100
@@ -21,11 +23,18 @@ _PROCESSES = 3
 Timed = tuple[float, list[Reply]]
 
 
+def _halves(warming: list[GoldQuestion]) -> list[list[GoldQuestion]]:
+    """A first batch starts the assistants, and a second warms them up."""
+    return [warming[::2], warming[1::2]]
+
+
 def _in_this_process(folder: Path, exam: Exam, batched: bool) -> Timed:
     with KnowledgeBase(folder) as kb:
         kb.warm_up()
         ask_all = kb.ask_many if batched else lambda questions: list(map(kb.ask, questions))
-        ask_all(texts(exam.warming))
+        for questions in _halves(exam.warming):
+            ask_all(texts(questions))
+            wait_until_idle()
         start = perf_counter()
         replies = ask_all(texts(exam.questions))
         return perf_counter() - start, replies
@@ -37,7 +46,8 @@ def library(folder: Path, exam: Exam, batched: bool) -> Timed:
 
 def http(folder: Path, exam: Exam, batched: bool) -> Timed:
     with serving(folder) as server:
-        for questions in (exam.warming, exam.questions):
+        for questions in (*_halves(exam.warming), exam.questions):
+            wait_until_idle(server.pid)
             if batched:
                 asked = texts(questions)
                 bodies = [
@@ -81,8 +91,9 @@ def measure(shop: Workshop) -> Section:
         method=(
             f"The unseen graph's {len(exam.questions)} questions, with new processes for each of "
             f"{shop.rounds} rounds. The library gets one `ask_many`; HTTP has one client, and batches of "
-            f"{HTTP_BATCH}. The command line sets `kbqa ask --file` against a process for each question, so "
-            "its gain is mostly that of starting once."
+            f"{HTTP_BATCH}. A batch is shared among {DEFAULT_PROCESSES} processes, as by default, which the "
+            "warming questions have started. The command line sets `kbqa ask --file` against a process for "
+            "each question, so its gain is mostly that of starting once."
         ),
         rows=rows,
         goals=goals,

@@ -13,6 +13,8 @@ from tempfile import NamedTemporaryFile
 from time import perf_counter, process_time, sleep
 from typing import NamedTuple
 
+import psutil
+
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.reply import Reply
 
@@ -49,9 +51,23 @@ def serving(kb_folder: Path, program: Sequence[str] = KBQA, **settings: str) -> 
                 if process.poll() is not None:
                     raise RuntimeError(f"The server did not start: {said}")
                 sleep(0.02)
+            wait_until_idle(process.pid)
             yield Server(process.pid, int(found[1]))
         finally:
             process.terminate()
+
+
+def wait_until_idle(pid: int | None = None) -> None:
+    """Until a process and its children have started. By default, this process."""
+    root = psutil.Process(pid)
+
+    def busy_seconds() -> float:
+        return sum(sum(each.cpu_times()[:2]) for each in (root, *root.children(recursive=True)))
+
+    before = -1.0
+    while (now := busy_seconds()) > before + 0.03:
+        before = now
+        sleep(0.3)
 
 
 def ask_each(server: Server, questions: Sequence[GoldQuestion], clients: int) -> Load:

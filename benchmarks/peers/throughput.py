@@ -1,5 +1,6 @@
 """Many clients over HTTP, against vector search behind the same server."""
 
+import os
 import sys
 from statistics import median
 
@@ -16,25 +17,35 @@ CLIENTS = 32
 def measure(shop: Workshop) -> Section:
     exam = shop.unseen_exam
     programs = {"kbqa": KBQA, VECTORS: (sys.executable, "-m", "peers.vector_server", str(shop.vector_index))}
-    loads: dict[str, list[Load]] = {name: [] for name in programs}
-    for _, name in in_turns(programs, shop.rounds + 1):
-        with serving(shop.unseen_kb, programs[name]) as server:
+    loads: dict[tuple[str, int], list[Load]] = {
+        (name, workers): [] for name in programs for workers in sorted({1, os.cpu_count() or 1})
+    }
+    for _, (name, workers) in in_turns(loads, shop.rounds + 1):
+        with serving(shop.unseen_kb, programs[name], KBQA_WORKERS=str(workers)) as server:
             ask_each(server, exam.warming, CLIENTS)
-            loads[name].append(ask_each(server, exam.questions, CLIENTS))
-    if any(reply.text != SIGNATURE for reply in loads[VECTORS][0].replies()):
-        raise RuntimeError(
-            "kbqa answered in the peer's place. Bring vector_server.py in step with the server."
-        )
+            load = ask_each(server, exam.questions, CLIENTS)
+        if name == VECTORS and any(reply.text != SIGNATURE for reply in load.replies()):
+            raise RuntimeError("kbqa answered in the peer's place. Bring vector_server.py in step.")
+        loads[name, workers].append(load)
 
-    rows = [["", "Questions a second", "Slowest to fastest round", "Right", "The clients' share of a core"]]
-    rates, shares = {}, {}
-    for name, rounds in loads.items():
+    rows = [
+        [
+            "",
+            "Workers",
+            "Questions a second",
+            "Slowest to fastest round",
+            "Right",
+            "The clients' share of a core",
+        ]
+    ]
+    rates, shares = dict.fromkeys(programs, 0.0), {}
+    for (name, workers), rounds in loads.items():
         each = [len(exam.questions) / load.seconds for load in rounds]
-        rates[name], shares[name] = median(each), percent(share_right(exam.questions, rounds[0].replies()))
+        rates[name] = max(rates[name], median(each))
+        shares[name] = percent(share_right(exam.questions, rounds[0].replies()))
         busy = percent(max(load.client_cpu_seconds / load.seconds for load in rounds))
-        rows.append(
-            [name, figure(rates[name]), f"{figure(min(each))} to {figure(max(each))}", shares[name], busy]
-        )
+        spread = f"{figure(min(each))} to {figure(max(each))}"
+        rows.append([name, str(workers), figure(median(each)), spread, shares[name], busy])
     goal = Goal(
         name=f"Questions a second over HTTP, {CLIENTS} clients, against vector search",
         value=rates["kbqa"] / rates[VECTORS],
@@ -45,7 +56,8 @@ def measure(shop: Workshop) -> Section:
     return Section(
         title="Over HTTP",
         method=(
-            f"Both run behind `kbqa serve` with one worker and default settings. {CLIENTS} keep-alive "
+            f"Both run behind `kbqa serve` with default settings but for the workers, and the ratio takes "
+            f"the better row of each. {CLIENTS} keep-alive "
             f"clients on the same machine share the unseen graph's {len(exam.questions)} questions. Each of "
             f"{shop.rounds + 1} rounds starts a new server, and the figure is their median."
         ),

@@ -11,6 +11,7 @@ from random import Random
 import generate
 import loading
 from pydantic import BaseModel
+from question_sets import ONE_FACT
 
 from kbqa import KnowledgeBase
 from kbqa.evaluation.questions import GoldQuestion, read_questions
@@ -18,7 +19,6 @@ from kbqa_ingest import load
 from peers import vector_search, world, world_questions
 
 UNSEEN_GRAPHS = ("nobel", "geoquery", "pathquestion")
-ONE_FACT = ("fact", "inverse", "name")
 SMALL_FACTS = 25_000
 
 
@@ -56,7 +56,7 @@ class Workshop:
         distinct = list({gold.question.casefold(): gold for gold in golds}.values())
         Random(0).shuffle(distinct)
         others = [gold for gold in distinct if gold.kind not in ONE_FACT]
-        return Exam(warming=others[:64], questions=[gold for gold in distinct if gold.kind in ONE_FACT])
+        return Exam(warming=others[:200], questions=[gold for gold in distinct if gold.kind in ONE_FACT])
 
     @cached_property
     def vector_index(self) -> Path:

@@ -1,6 +1,7 @@
 """From a question to its reply."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from kbqa.answering import follow_ups, reasons, relating, verdicts
 from kbqa.answering.adaptation import Adaptation, stored_adaptation
@@ -25,6 +26,11 @@ from kbqa.query.scales import Unanswerable
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Step
 
+_SETTLED, _SETTLED_ALONE, _ALONE = 0.75, 0.6, 0.9
+"""A first look stands with the first confidence, or with the second if its reading has the third chance.
+
+On the held-back domains it then all but always gives the answer of a full look.
+"""
 _MAX_COMPOSED_WORDS = 48
 """The decoder's work grows with the words and their names, and no supported question is this long."""
 
@@ -71,7 +77,34 @@ class Answerer:
     def replies(self, questions: Sequence[str], graph: Snapshot, request: Request) -> list[Reply]:
         return in_turns([self._reply(question, graph, request) for question in questions])
 
-    def _judge(self, search: Search) -> Staged[Verdict]:
+    def _search(
+        self,
+        text: str,
+        referent: follow_ups.Referent | None,
+        graph: Snapshot,
+        deadline: float,
+        is_hasty: bool,
+    ) -> Staged[Search]:
+        question = Question(text, self.model.networks, is_hasty)
+        yield
+        known = referent and referent.link(question, graph)
+        search = Search(question, graph, self.paths, "focused", deadline, known, is_hasty)
+        yield
+        return search
+
+    def first_look(self, search: Search) -> Staged[Verdict | None]:
+        """The verdict of a hasty search, unless it leaves doubt."""
+        if relating.has_cue(search):
+            return None
+        verdict = verdicts.of_one_fact((yield from ranking_of(search, self.model)))
+        if verdict.ranking is None or verdict.confidence < _SETTLED_ALONE:
+            return None
+        if verdict.confidence < _SETTLED and verdict.ranking.readings[0][0] < _ALONE:
+            return None
+        plain = self.plain(search, verdict)
+        return verdict if plain and plain.gate < 0 else None
+
+    def _full_look(self, search: Search) -> Staged[Verdict]:
         verdict = verdicts.of_one_fact((yield from ranking_of(search, self.model)))
         plain = self.plain(search, verdict)
         if (plain and plain.gate < 0) or not 0 < len(search.question.words) <= _MAX_COMPOSED_WORDS:
@@ -88,14 +121,17 @@ class Answerer:
         try:
             judged = []
             for text, referent in follow_ups.meanings(question, request.context, graph):
-                parsed = Question(text, self.model.networks)
-                yield
-                known = referent and referent.link(parsed, graph)
-                search = Search(parsed, graph, self.paths, deadline=request.deadline, known=known)
-                if related := relating.reply(question, search, request.limit, request.offset):
-                    return related
-                yield
-                judged.append((search, (yield from self._judge(search))))
+                searched = partial(self._search, text, referent, graph, request.deadline)
+                verdict = None
+                if not self.paths.has_known:
+                    search = yield from searched(is_hasty=True)
+                    verdict = yield from self.first_look(search)
+                if verdict is None:
+                    search = yield from searched(is_hasty=False)
+                    if related := relating.reply(question, search, request.limit, request.offset):
+                        return related
+                    verdict = yield from self._full_look(search)
+                judged.append((search, verdict))
                 search.check_time()
             yield
             if request.reading is not None:
@@ -117,6 +153,7 @@ def _present(question: str, search: Search, verdict: Verdict, request: Request) 
     answers, total, sparql = presenter.answers(best.query, request.limit, request.offset)
     if not total:
         return Reply.declined(question, f"The graph has no match for {presenter.sought(best.query)}.", shown)
+    subjects = [shown[0].subject] if best.link and len(best.link.nodes) == 1 else presenter.subjects(best)
     return Reply(
         question=question,
         text=presenter.sentence(best.query, answers, total),
@@ -127,7 +164,7 @@ def _present(question: str, search: Search, verdict: Verdict, request: Request) 
         sparql=sparql,
         reading=shown[0],
         alternatives=shown[1:],
-        context=follow_ups.context_of(search.question, best.spans, presenter.subjects(best), answers, total),
+        context=follow_ups.context_of(search.question, best.spans, subjects, answers, total),
     )
 
 

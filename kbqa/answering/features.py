@@ -45,6 +45,9 @@ class _Mention:
         ]
         self.is_inside_name = search.longer_name(span) is not None
         self.log_chance = search.log_chance(span)
+        self.length = min(span.length, 5) / 3
+        self.has_capital = not question.capitals.isdisjoint(span.places)
+        self.is_tagged = search.pruning == "focused" and span.overlaps(question.likeliest[0])
         self.prominence, self.closest, self.is_typed = 0, Match.TYPO, False
         self.facts: dict[str, list[int]] = {}
         """By a path's name, the fact count of each namesake that has it."""
@@ -61,6 +64,7 @@ class Features:
         words = question.words
         self.content, self.capitalised = question.content, question.capitals
         self.tagged = question.likeliest[0]
+        self._tagged_places = set(self.tagged.places)
         self._details = search.details({reading.query.anchors[0] for reading in readings})
         self._subject_stems: dict[int, tuple[frozenset[str], frozenset[str]]] = {}
         self._wants_time = not _TIME_WORDS.isdisjoint(words)
@@ -77,7 +81,10 @@ class Features:
             link, mention = reading.link, self._mentions[reading.link.span]
             mention.prominence = max(mention.prominence, link.prominence)
             mention.closest = min(mention.closest, link.match)
-            mention.is_typed |= not self._stems(reading)[0].isdisjoint(mention.beside)
+            node = reading.query.anchors[0]
+            if node not in self._subject_stems:
+                self._subject_stems[node] = self._stems(node, link.name)
+            mention.is_typed |= not self._subject_stems[node][0].isdisjoint(mention.beside)
             mention.facts.setdefault(reading.profile.name, []).append(reading.facts)
             self._focus_found |= _has_focus(reading, mention)
         self._readings = readings  # kept, so that no other takes the id of one
@@ -118,7 +125,7 @@ class Features:
 
     def unexplained(self, reading: Reading) -> list[int]:
         """The places of the words that are neither the mention, nor the path's, nor said of the subject."""
-        said, (types, description) = reading.profile.stems, self._stems(reading)
+        said, (types, description) = reading.profile.stems, self._subject_stems[reading.query.anchors[0]]
         return [
             at
             for at, each in self._mentions[reading.link.span].others.items()
@@ -128,10 +135,7 @@ class Features:
     def _of_mention(self, reading: Reading, mention: _Mention) -> list[float]:
         link, span, words = reading.link, reading.link.span, self.search.question.words
         unexplained = self.unexplained(reading)
-        focused = self.search.pruning == "focused"
-        cut_short = (
-            focused and span.overlaps(self.tagged) and not set(unexplained).isdisjoint(self.tagged.places)
-        )
+        cut_short = mention.is_tagged and not self._tagged_places.isdisjoint(unexplained)
         log_chance = mention.log_chance
         context = reading.context
         if (context.type_beside or context.neighbour_follows) and self.tagged.holds(span) and not cut_short:
@@ -141,7 +145,7 @@ class Features:
         return [
             max(log_chance, -15) / 5,
             min(log_chance - self._best_log_chance, 0) / 3,
-            min(span.length, 5) / 3,
+            mention.length,
             mention.is_inside_name,
             *_ONE_HOT[link.match],
             link.match >= Match.PART > mention.closest,
@@ -149,7 +153,7 @@ class Features:
             link.kind == NodeKind.VALUE,
             not mention.own,
             not mention.own.isdisjoint(reading.profile.label_stems),
-            not self.capitalised.isdisjoint(span.places),
+            mention.has_capital,
             span.start - 1 in strangers or span.stop in strangers,
             bool(strangers) and any(words[at - 1] in _PREPOSITIONS for at in strangers),
             cut_short,
@@ -191,8 +195,8 @@ class Features:
         if mention.word_vectors is None:
             meaning, question = self.search.paths.networks.words.word_meaning, self.search.question
             mention.word_vectors = np.array([meaning(question.ids_of_word(at)) for at in mention.others])
-        cosines = mention.word_vectors.dot(reading.profile.topics).tolist()
-        return [3 * max(column) for column in zip(*cosines, strict=True)]
+        of_label, of_target = mention.word_vectors.dot(reading.profile.topics).T.tolist()
+        return [3 * max(of_label), 3 * max(of_target)]
 
     def _of_answer(self, reading: Reading, mention: _Mention) -> list[float]:
         is_bare = self._asks_who_or_what and not mention.others
@@ -220,7 +224,7 @@ class Features:
         ]
 
     def _of_subject(self, reading: Reading, mention: _Mention) -> list[float]:
-        rest, (types, description) = mention.rest, self._stems(reading)
+        rest, (types, description) = mention.rest, self._subject_stems[reading.query.anchors[0]]
         beside = not types.isdisjoint(mention.beside)
         return [
             not rest.isdisjoint(types),
@@ -239,21 +243,15 @@ class Features:
         found = execute(reading.query, self.search.graph, limit=3).found
         return any(not rest.isdisjoint(stems_of(each.node.label[:100])) for each in found)
 
-    def _stems(self, reading: Reading) -> tuple[frozenset[str], frozenset[str]]:
+    def _stems(self, node: int, name: str) -> tuple[frozenset[str], frozenset[str]]:
         """Of the subject's types, stated or implied by its relations; and of its description and name."""
-        node = reading.query.anchors[0]
-        if node not in self._subject_stems:
-            details, paths = self._details[node], self.search.paths
-            if details and details.types:
-                types = stems_of(" ".join(details.types))
-            else:
-                types = paths.implied_types(self.search.steps.get(node, ()))
-            description = details.description.text[:300] if details and details.description else ""
-            self._subject_stems[node] = (
-                types,
-                content_stems(names.words(f"{description} {reading.link.name}")),
-            )
-        return self._subject_stems[node]
+        details = self._details[node]
+        if details and details.types:
+            types = stems_of(" ".join(details.types))
+        else:
+            types = self.search.paths.implied_types(self.search.steps.get(node, ()))
+        description = details.description.text[:300] if details and details.description else ""
+        return types, content_stems(names.words(f"{description} {name}"))
 
 
 def _has_focus(reading: Reading, mention: _Mention) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from operator import itemgetter
 
 from kbqa.answering.paths import Paths
 from kbqa.linking import english
@@ -23,21 +24,20 @@ def offers_of(
     steps: Mapping[Link, Mapping[Step, int]], question: Question, graph: Snapshot, paths: Paths
 ) -> Offers:
     schema, span = paths.schema, next(iter(steps)).span
-    by_step = links_by_step(steps)
-    schema.learn(graph, {relation for relation, _ in by_step})
+    by_step, profiles = links_by_step(steps), schema.profiles
+    schema.learn(graph, [*map(itemgetter(0), by_step)])
     noun, done = question.owned_noun(span), question.done_verb(span)
     owned = [noun, *english.singulars(noun)] if noun else []
     offers: Offers = {}
     for step, offer in by_step.items():
-        profile = schema.profiles[step.relation]
-        is_idle_echo = profile.echoes_name and not _speaks_of(paths.label_stems(step), question, span)
+        profile = profiles[step.relation]
         if not (
-            is_idle_echo
+            (profile.echoes_name and not _speaks_of(paths.label_stems(step), question, span))
             or (owned and _points_away(step, profile, owned))
             or (done and _leads_to_doer(step, profile, done))
         ):
             offers[step,] = offer
-    if any(schema.reaches_mediators(step) for (step,) in offers):
+    if not schema.to_mediators.isdisjoint(by_step):
         offers = crossing_mediators(offers, graph, schema)
     # "Who is Canadian" is not about Canada.
     if things := [(link, 1) for link in steps if link.kind != NodeKind.VALUE and link.match != Match.DEMONYM]:
@@ -55,8 +55,8 @@ def links_by_step(steps: Mapping[Link, Mapping[Step, int]]) -> dict[Step, list[t
 
 def _speaks_of(label: frozenset[str], question: Question, mention: Span) -> bool:
     """Whether the question has a word of the label, or speaks of names."""
-    rest = {english.stem(word) for at, word in enumerate(question.words) if at not in mention.places}
-    return not rest.isdisjoint(_NAME_STEMS | label)
+    rest = set(map(english.stem, question.words[: mention.start] + question.words[mention.stop :]))
+    return not (rest.isdisjoint(_NAME_STEMS) and rest.isdisjoint(label))
 
 
 def _points_away(step: Step, profile: Profile, owned: list[str]) -> bool:

@@ -91,6 +91,8 @@ class Paths:
         )
         relations = graph.relations()
         present = {relation.id for relation in relations.values()}
+        self.has_known = any(networks.known_index(id) >= 0 for id in present)
+        """Whether the networks know any of its relations by id. The students know none."""
         self._stand_ins = {
             f"^{id}": other for id, other in networks.manifest.inverses.items() if other not in present
         }
@@ -131,9 +133,11 @@ class Paths:
         return menu
 
     def understand(
-        self, question: Question, mention: Span, menu: Menu, may_guess: bool = False
+        self, question: Question, mention: Span, menu: Menu, is_hasty: bool = False
     ) -> Understanding:
-        return self.networks.understand(question.embedded, question.pieces_of(mention), menu.known, may_guess)
+        if is_hasty:
+            return self.networks.guess(question.embedded, question.pieces_of(mention))
+        return self.networks.understand(question.embedded, question.pieces_of(mention), menu.known)
 
     def score(self, understanding: Understanding, menu: Menu) -> Fits:
         cosines = self.cosines(understanding, menu)

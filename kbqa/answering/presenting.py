@@ -2,6 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from kbqa.answering.readings import Reading, Search
 from kbqa.answering.sentences import Teller
@@ -9,9 +12,11 @@ from kbqa.answering.verdicts import Rated
 from kbqa.query import sparql
 from kbqa.query.execution import Found, execute
 from kbqa.query.query import Ending, Path, Query
-from kbqa.reply import Answer, Interpretation, Item, Triple, item_of
+from kbqa.reply import Answer, Interpretation, Item, fields_of, item_of
 from kbqa.store.protocol import Details, Edge, Node, NodeKind
 
+_ANSWERS = TypeAdapter(list[Answer])
+"""One call builds them all, in half the time of their constructors."""
 _MAX_ABOUT_LENGTH = 160
 _ABOUT_FACTS = 3
 _ROW_FACTS = 2
@@ -28,8 +33,6 @@ class Presenter:
         self._graph = search.graph
         self._schema = search.paths.schema
         self._nodes: dict[int, Node] = {}
-        self._items: dict[int, Item] = {}
-        self._relations: dict[int, Item] = {}
         self._teller = Teller(self._nodes, self._schema, search.paths.type_steps)
 
     def answers(self, query: Query, limit: int, offset: int) -> tuple[list[Answer], int, str]:
@@ -44,7 +47,7 @@ class Presenter:
         described = filter(None, (query.described, *[each.details for each in found]))
         notes = [each.description_relation for each in described if each.description_relation is not None]
         self._schema.learn(self._graph, {edge.relation for edge in edges}.union(notes))
-        answers = [self._answer(each, query) for each in found]
+        answers = _ANSWERS.validate_python([self._answer(each, query) for each in found])
         return answers, total, sparql.render(query, self._nodes, self._schema, result)
 
     def interpretations(self, rated: Sequence[Rated]) -> list[Interpretation]:
@@ -141,7 +144,7 @@ class Presenter:
     def _subject(self, rated: Rated) -> Item:
         """A question that names nothing is about its first relation."""
         if rated.link is None:
-            return self._relation((rated.query.path or rated.query.operations[0].path)[0].relation)
+            return Item(**self._relation((rated.query.path or rated.query.operations[0].path)[0].relation))
         keys = _subject_keys(rated)
         if len(keys) > 1 and rated.link.kind == NodeKind.VALUE:
             return Item(id=None, label=self._search.question.as_typed(rated.link.span))
@@ -160,35 +163,32 @@ class Presenter:
         ends.sort(key=lambda end: (end[0].kind == NodeKind.VALUE, end[0].prominence))
         return "; ".join(f"{self.path_words(path)}: {node.label[:40]}" for node, path in ends[:_ABOUT_FACTS])
 
-    def _answer(self, found: Found, query: Query) -> Answer:
-        triples = list(map(self._triple, found.support))
-        item, details = self._item(found.node.key), found.details
+    def _answer(self, found: Found, query: Query) -> dict[str, Any]:
+        nodes, item, details = self._nodes, fields_of(found.node), found.details
+        triples = [
+            {
+                "subject": fields_of(nodes[subject]),
+                "relation": self._relation(key),
+                "object": fields_of(nodes[object]),
+            }
+            for subject, key, object in found.support
+        ]
         if details and details.description and details.description_relation is not None:
-            description = Item(id=None, label=details.description.text)
-            triple = Triple(
-                subject=item, relation=self._relation(details.description_relation), object=description
-            )
+            description = {"id": None, "label": details.description.text}
+            triple = {
+                "subject": item,
+                "relation": self._relation(details.description_relation),
+                "object": description,
+            }
             item, triples = (item, [*triples, triple]) if query.path else (description, [triple, *triples])
-        return Answer(
-            id=item.id, label=item.label, datatype=item.datatype, language=item.language, triples=triples
-        )
-
-    def _triple(self, edge: Edge) -> Triple:
-        subject, relation, object = edge
-        return Triple(
-            subject=self._item(subject), relation=self._relation(relation), object=self._item(object)
-        )
+        return {**item, "triples": triples}
 
     def _item(self, key: int) -> Item:
-        if key not in self._items:
-            self._items[key] = item_of(self._nodes[key])
-        return self._items[key]
+        return item_of(self._nodes[key])
 
-    def _relation(self, key: int) -> Item:
-        if key not in self._relations:
-            relation = self._schema.profiles[key].relation
-            self._relations[key] = Item(id=relation.id, label=relation.label)
-        return self._relations[key]
+    def _relation(self, key: int) -> dict[str, Any]:
+        relation = self._schema.profiles[key].relation
+        return {"id": relation.id, "label": relation.label}
 
     def _fetch(self, keys: Iterable[int]) -> None:
         if missing := set(keys).difference(self._nodes):

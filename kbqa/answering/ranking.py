@@ -16,8 +16,6 @@ from kbqa.models.perceptron import Perceptron
 from kbqa.query.execution import execute
 from kbqa.query.query import Ending
 
-_SETTLED = 0.75
-"""On the held-back domains, a guess with this confidence is all but always the transformer's answer too."""
 DECISIVE_DOUBT_FACTOR = 0.2
 _MIN_RIVAL_CHANCE = 0.03
 _MAX_COMPARED = 200
@@ -34,17 +32,7 @@ class Ranking(NamedTuple):
 
 
 def ranking_of(search: Search, model: Model) -> Staged[Ranking | None]:
-    """The student reads the question first. Unless that leaves little doubt, the transformer does."""
-    guessed = yield from ranked_once(search, model, may_guess=True)
-    if guessed is None or guessed.confidence > _SETTLED:
-        return guessed
-    if any(reading.understanding.is_guess for _, reading in guessed.readings):
-        return (yield from ranked_once(search, model, may_guess=False))
-    return guessed
-
-
-def ranked_once(search: Search, model: Model, may_guess: bool) -> Staged[Ranking | None]:
-    readings = search.readings(may_guess)
+    readings = search.readings()
     yield
     readings = with_types(search, readings)
     if not readings:

@@ -26,6 +26,8 @@ _NAMESAKES_KEPT = 8
 _JOINED_MARGIN = 9.0
 _COSINE_MARGIN = 0.22
 """A path that is this far behind the best by both scores is dropped."""
+_GUESS_MARGIN = 0.2
+"""In haste, so is one that is this far behind by the student, unless the question has a word of its label."""
 
 
 @dataclass(slots=True)
@@ -58,16 +60,19 @@ class Search:
     """On the clock of `time.monotonic`."""
     known: Link | None = None
     """What some words surely name, since they stand for something of the last reply."""
+    is_hasty: bool = False
+    """A first look: the student reads the question, and unlikely names and paths are passed over."""
     links: dict[Span, list[Link]] = field(init=False)
     mentions: list[Span] = field(init=False)
     steps: Mapping[int, Mapping[Step, int]] = field(init=False)
     _answers: dict[Query, frozenset[int]] = field(init=False, default_factory=dict)
     _offered: dict[Span, tuple[dict[Link, Context], Offers]] = field(init=False, default_factory=dict)
     _others: dict[Span, list[Link]] = field(init=False, default_factory=dict)
+    _summed_steps: dict[tuple[int, ...], dict[Step, int]] = field(init=False, default_factory=dict)
     _details: dict[int, Details | None] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.links = link(self.question, self.graph, self.pruning)
+        self.links = link(self.question, self.graph, self.pruning, self.is_hasty)
         if known := self.known:
             self.links = {span: links for span, links in self.links.items() if not span.overlaps(known.span)}
             self.links[known.span] = [known]
@@ -87,8 +92,11 @@ class Search:
             return 0.0
         return self.question.log_chance(span) if self.pruning == "focused" else 0.0
 
-    def readings(self, may_guess: bool = False) -> list[Reading]:
-        return [reading for span in self.mentions for reading in self._of_mention(span, may_guess)]
+    def readings(self) -> list[Reading]:
+        """In haste, none unless the question seems to be about one fact."""
+        readings = [reading for span in self.mentions for reading in self._of_mention(span)]
+        is_beyond = self.is_hasty and bool(readings) and readings[0].understanding.strongest.beyond > 0
+        return [] if is_beyond else readings
 
     def answers(self, query: Query) -> frozenset[int]:
         """All of them. Several steps of the ranking ask for the same ones, and the store is read once."""
@@ -136,10 +144,13 @@ class Search:
     def steps_of(self, link: Link) -> Mapping[Step, int]:
         if len(link.nodes) == 1:
             return self.steps.get(link.nodes[0], {})
-        counts: dict[Step, int] = {}
-        for node in link.nodes:
-            for step, count in self.steps.get(node, {}).items():
-                counts[step] = counts.get(step, 0) + count
+        counts = self._summed_steps.get(link.nodes)
+        if counts is None:
+            first, *others = link.nodes
+            counts = self._summed_steps[link.nodes] = dict(self.steps.get(first, ()))
+            for node in others:
+                for step, count in self.steps.get(node, {}).items():
+                    counts[step] = counts.get(step, 0) + count
         return counts
 
     def is_type(self, link: Link) -> bool:
@@ -150,6 +161,17 @@ class Search:
         own = reading.query.path[:1]
         commonest = self.paths.commonest(self.steps_of(reading.link))
         return own if commonest is None or commonest in own else (*own, commonest)
+
+    def contexts(self, span: Span) -> dict[Link, Context]:
+        links, others = self.links[span], self.others(span)
+        if others:
+            # Only a step that both have, from their two ends, can join them. Most often there is none.
+            arriving = {
+                (relation, not forward) for each in others for relation, forward in self.steps_of(each)
+            }
+            if not all(map(arriving.isdisjoint, map(self.steps_of, links))):
+                return contexts(links, others, self.question, self.graph, self.paths.type_steps)
+        return {}
 
     def paths_from(self, links: list[Link]) -> Offers:
         return offers_of({each: self.steps_of(each) for each in links}, self.question, self.graph, self.paths)
@@ -168,22 +190,29 @@ class Search:
     def _offers(self, span: Span) -> tuple[dict[Link, Context], Offers]:
         if span not in self._offered:
             links = self.links[span]
-            context = contexts(links, self.others(span), self.question, self.graph, self.paths.type_steps)
+            context = self.contexts(span)
             # "The Jordan river" rules out the country.
             typed = [each for each, said in context.items() if said.is_typed_outright]
             self._offered[span] = context, self.paths_from(typed or links)
         return self._offered[span]
 
-    def _of_mention(self, span: Span, may_guess: bool) -> list[Reading]:
+    def _of_mention(self, span: Span) -> list[Reading]:
         """All paths are scored, and only then are the weak ones and the obscurest namesakes dropped."""
         context, offers = self._offers(span)
         if not offers:
             return []
         menu = self.paths.menu(tuple(offers))
-        understanding = self.paths.understand(self.question, span, menu, may_guess)
+        understanding = self.paths.understand(self.question, span, menu, self.is_hasty)
         gru, transformer, by_id, joined = self.paths.score(understanding, menu)
         leading = _leading(joined, _JOINED_MARGIN)
-        if understanding.gru:
+        if self.is_hasty:
+            least, stems = max(transformer) - _GUESS_MARGIN, self.question.content.values()
+            leading = [
+                at
+                for at in leading
+                if transformer[at] > least or not menu.profiles[at].label_stems.isdisjoint(stems)
+            ]
+        elif understanding.gru:
             leading += _leading(transformer, _COSINE_MARGIN)
         readings = []
         for at in sorted(set(leading)):
@@ -195,7 +224,7 @@ class Search:
                     readings.append(
                         Reading(each, said, query, profile, understanding, *figures, said.explained)
                     )
-        return readings
+        return _once_each_way(readings) if self.is_hasty else readings
 
     def _query(self, anchors: tuple[int, ...], path: Path) -> Query | None:
         """None unless it has answers."""
@@ -209,6 +238,17 @@ class Search:
         return (
             query if step in self.steps[anchors[0]] or any(step in self.steps[n] for n in anchors) else None
         )
+
+
+def _once_each_way(readings: list[Reading]) -> list[Reading]:
+    """A relation that is read both ways gives the same answers as its reverse, so the better fit will do."""
+    best: dict[object, Reading] = {}
+    for each in readings:
+        anchors, path, _, _, both_ways, _ = each.query
+        key = (anchors, path[0].relation) if both_ways else each.query
+        if key not in best or each.transformer > best[key].transformer:
+            best[key] = each
+    return list(best.values())
 
 
 def _best_known(offer: list[tuple[Link, int]], context: Mapping[Link, Context]) -> list[tuple[Link, int]]:

@@ -12,10 +12,13 @@ _CUES = frozenset(
 _IDLE = EMPTY_WORDS | _CUES | {"between", "each", "other", "another", "together"}
 
 
+def has_cue(search: Search) -> bool:
+    return not _CUES.isdisjoint(search.question.words)
+
+
 def reply(question: str, search: Search, limit: int, offset: int) -> Reply | None:
     """None unless the question holds such a cue, two names and nothing else."""
-    words = search.question.words
-    if _CUES.isdisjoint(words) or not (ends := _two_names(search)):
+    if not has_cue(search) or not (ends := _two_names(search)):
         return None
     # Imported here, since few questions need it.
     from kbqa.exploring.connections import cited_chains, shortest_chains

@@ -14,7 +14,11 @@ Staged = Generator[None, None, _Result]
 
 
 def finished(work: Staged[_Result]) -> _Result:
-    return in_turns([work])[0]
+    try:
+        while True:
+            next(work)
+    except StopIteration as end:
+        return cast("_Result", end.value)
 
 
 def in_turns(works: Sequence[Staged[_Result]]) -> list[_Result]:
@@ -25,4 +29,4 @@ def in_turns(works: Sequence[Staged[_Result]]) -> list[_Result]:
 
     for _ in zip_longest(*map(keeping, range(len(works)))):
         pass
-    return cast(list[_Result], results)
+    return cast("list[_Result]", results)

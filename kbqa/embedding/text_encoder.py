@@ -73,18 +73,6 @@ class TextEncoder(nn.Module):
             states = layer(states, barriers)
         return states
 
-    def load_start_of(self, larger: "TextEncoder") -> None:
-        """Take a larger encoder's first layers, and of their inner units those with the largest weights."""
-        state = larger.state_dict()
-        for index in range(len(self.layers)):
-            widen, bias, narrow = (
-                f"layers.{index}.{name}" for name in ("widen.weight", "widen.bias", "narrow.weight")
-            )
-            sizes = state[widen].norm(dim=0) * state[narrow].norm(dim=1)
-            kept = sizes.topk(len(self.get_parameter(bias))).indices
-            state |= {widen: state[widen][:, kept], bias: state[bias][kept], narrow: state[narrow][kept]}
-        self.load_state_dict({name: state[name] for name in self.state_dict()})
-
     def load_bert(self, bert: Mapping[str, Tensor]) -> None:
         """Take the weights of a Hugging Face BERT checkpoint of the same size."""
         first_segment = bert["embeddings.token_type_embeddings.weight"][0]

@@ -34,6 +34,9 @@ class WordVectors:
     def save(self, path: Path) -> None:
         np.savez(path, codes=self._codes, scales=self._scales)
 
+    def __len__(self) -> int:
+        return len(self._codes)
+
     def __getitem__(self, ids: Sequence[int] | Integers) -> Floats:
         rows = np.asarray(ids, np.int64)
         return self._codes.take(rows, 0) * self._scales.take(rows, 0)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from kbqa import names
 from kbqa.linking import english
-from kbqa.linking.near_names import near_names
+from kbqa.linking.near_names import is_code, near_names
 from kbqa.linking.question import MAX_MENTION_WORDS, Question, Span, span_of
 from kbqa.store.protocol import NameMatch, NodeKind, Snapshot
 
@@ -18,6 +18,7 @@ Pruning = Literal["focused", "ngram"]
 _NEAR_SPANS = 3
 _NEAR_MIN_LOG_CHANCE = -4.0
 _MAX_CONTEXT_WORDS = 5
+_WELL_KNOWN_FACTS = 10
 _PLAIN_LOG_CHANCE = -6.0
 _PLAIN_WORD_NAMESAKES = 12
 
@@ -46,7 +47,9 @@ class Link(NamedTuple):
     """How much of the name the span spells."""
 
 
-def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> dict[Span, list[Link]]:
+def link(
+    question: Question, graph: Snapshot, pruning: Pruning = "focused", is_hasty: bool = False
+) -> dict[Span, list[Link]]:
     """Links for the spans that may be the subject, and for other names in the question."""
     tagged = question.likeliest
     if pruning == "ngram":
@@ -56,13 +59,34 @@ def link(question: Question, graph: Snapshot, pruning: Pruning = "focused") -> d
     links = _named(question, graph, [span for span in spans if span not in parts], pruning)
     if parts and not _has_whole_name(links, tagged[0]):
         links |= _named(question, graph, parts, pruning)
-    if doubtful := _doubtful(question, links):
+    if not (is_hasty and _is_plainly_named(question, links)) and (doubtful := _doubtful(question, links)):
         _add_near(question, graph, doubtful, links)
     return {
         span: found
         for span, found in links.items()
         if len(found) <= _PLAIN_WORD_NAMESAKES or not _is_common_part(question, span, links)
     }
+
+
+def _is_plainly_named(question: Question, links: dict[Span, list[Link]]) -> bool:
+    """Whether the likeliest span is the one-word name of something with many facts, or two whole names."""
+    if not question.likeliest:
+        return False
+    start, stop = span = question.likeliest[0]
+    if stop - start > 1:
+        return span not in links and any(
+            _names_thing(links, Span(start, cut), 0)
+            and _names_thing(links, Span(cut, stop), _WELL_KNOWN_FACTS)
+            for cut in range(start + 1, stop)
+        )
+    return _names_thing(links, span, _WELL_KNOWN_FACTS)
+
+
+def _names_thing(links: dict[Span, list[Link]], span: Span, facts: int) -> bool:
+    return any(
+        each.prominence >= facts and each.match < Match.DEMONYM and each.kind != NodeKind.VALUE
+        for each in links.get(span, ())
+    )
 
 
 def _add_near(question: Question, graph: Snapshot, spans: list[Span], links: dict[Span, list[Link]]) -> None:
@@ -136,9 +160,10 @@ def _named(
     question: Question, graph: Snapshot, spans: Iterable[Span], pruning: Pruning
 ) -> dict[Span, list[Link]]:
     spellings, as_named = [], Match.NAME
+    key_of = "".join if "".join(question.words).isalpha() else names.key_of
     for span in spans:
         words = question.words[span.start : span.stop]
-        spellings.append((span, names.key_of(words), as_named))
+        spellings.append((span, key_of(words), as_named))
         if english.may_vary(words[-1]):
             spellings += [(span, names.key_of(other), match) for other, match in _other_spellings(words)]
     named = graph.named({key for _, key, _ in spellings})
@@ -150,6 +175,8 @@ def _named(
             matches = _well_known(matches)
         as_alias = Match.ALIAS if match is as_named else match
         for each in matches:
+            if match is Match.INFLECTED and is_code(each):
+                continue
             if _whole_key(each.name) == key:
                 found.setdefault(span, []).append((each, as_alias if each.is_alias else match, 1.0))
             elif match is as_named and _may_be_short(question, span, each.name):

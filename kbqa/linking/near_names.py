@@ -46,6 +46,11 @@ def near_names(mentions: Sequence[tuple[list[str], bool]], graph: Snapshot) -> l
     return found
 
 
+def is_code(found: NameMatch) -> bool:
+    """Such a name must be spelled as it is: "Mars" is no plural or typo of Morocco's MAR."""
+    return found.is_alias and found.name.isupper() and " " not in found.name
+
+
 def _sought(words: list[str]) -> list[str]:
     sought = [
         word for word in words if word not in names.FUNCTION_WORDS and (len(word) > 1 or word.isdigit())
@@ -114,6 +119,8 @@ def _compare(words: list[str], found: NameMatch) -> Near | None:
             spelled += len(word)
         elif word not in names.FUNCTION_WORDS:
             inexact.append((at, word))
+    if inexact and is_code(found):
+        return None
     for at, word in inexact:
         # A short word with another first letter is another word: Bali, Mali.
         alike = [each for each in unused if each[0] == word[0] or len(each) >= _TWO_TYPOS_LENGTH]

@@ -1,8 +1,9 @@
 """A question's words, and how likely each run of them is to name its subject."""
 
 from functools import lru_cache
+from itertools import repeat
 from math import exp, log
-from operator import itemgetter
+from operator import sub
 from typing import NamedTuple
 
 from kbqa import names
@@ -11,8 +12,10 @@ from kbqa.linking.english import EMPTY_WORDS, stem
 from kbqa.models.runtime import Networks
 
 MAX_MENTION_WORDS = 24
-_LIKELIEST, _SUMMED = 8, 20
-"""The spans that are tried, and those that hold all but a trace of the probability."""
+_LIKELIEST = 8
+_SURE_GUESS = log(0.8)
+"""Where the tagger's student gives its likeliest span less, the tagger itself runs."""
+_ASKING_WHOM = frozenset({"who", "whom", "what", "which"})
 _BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
 
 
@@ -52,34 +55,42 @@ def _all_spans(words: int) -> list[Span]:
 
 
 class Question:
-    def __init__(self, text: str, networks: Networks) -> None:
+    def __init__(self, text: str, networks: Networks, may_guess: bool = False) -> None:
         self.text = text
         self.pieces = networks.tokeniser.pieces(text)
         if len(self.pieces.ids) > MAX_PIECES:
             self.pieces = Pieces(self.pieces.ids[:MAX_PIECES], self.pieces.offsets[:MAX_PIECES])
         self.embedded = networks.embed(self.pieces)
-        self._characters: list[tuple[int, int]] = []
-        self._first_pieces: list[int] = []
-        self._last_pieces: list[int] = []
-        opens, closes = networks.span_scores(self.embedded)
-        self._align(opens, closes)
+        self._tag(*networks.span_scores(self.embedded, may_guess))
+        if may_guess and self.likeliest and self.log_chance(self.likeliest[0]) < _SURE_GUESS:
+            self._tag(*networks.span_scores(self.embedded))
         typed = [text[start:end] for start, end in self._characters]
         self.words = list(map(str.lower if text.isascii() else _folded, typed))
         self.content = {at: stem(word) for at, word in enumerate(self.words) if word not in EMPTY_WORDS}
         """The stems of the telling words, by their places."""
         self.capitals = _capitals(typed) if not text.islower() else set()
         """The places of the words whose capital marks a name: not the first, nor any if all have one."""
+
+    def _tag(self, opens: list[float], closes: list[float]) -> None:
+        self._align(opens, closes)
         self._opens = opens = [opens[at] for at in self._first_pieces]
         self._closes = closes = [closes[at] for at in self._last_pieces]
         # A question has too few spans for numpy to pay.
-        scored = [(opens[span[0]] + closes[span[1] - 1], span) for span in _all_spans(len(typed))]
-        scored.sort(key=itemgetter(0), reverse=True)
-        self.likeliest = [span for _, span in scored[:_LIKELIEST]]
-        top = scored[0][0] if scored else 0.0
-        self._log_total = top + log(sum([exp(score - top) for score, _ in scored[:_SUMMED]]) or 1)
+        scores = [
+            opening + closing
+            for start, opening in enumerate(opens)
+            for closing in closes[start : start + MAX_MENTION_WORDS]
+        ]
+        order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+        self.likeliest: list[Span] = [*map(_all_spans(len(opens)).__getitem__, order[:_LIKELIEST])]
+        top = max(scores, default=0.0)
+        self._log_total = top + log(sum(map(exp, map(sub, scores, repeat(top)))) or 1)
 
     def _align(self, opens: list[float], closes: list[float]) -> None:
         """A mention may take in the punctuation beside its first and last words: the tagger chooses."""
+        self._characters: list[tuple[int, int]] = []
+        self._first_pieces: list[int] = []
+        self._last_pieces: list[int] = []
         offsets, firsts, lasts = self.pieces.offsets, self._first_pieces, self._last_pieces
         final, at, last = len(offsets) - 2, 1, 0
 
@@ -158,18 +169,14 @@ class Question:
         before, after = self.words[: mention.start], self.words[mention.stop :]
         if after[:1] == ["s"]:
             return after[-1] if len(after) in (2, 3) else ""
+        if after or not (before[-1:] == ["of"] or before[-2:] == ["of", "the"]):
+            return ""
         nouns = [word for word in before if word not in EMPTY_WORDS]
-        is_of = before[-1:] == ["of"] or before[-2:] == ["of", "the"]
-        return nouns[0] if is_of and len(nouns) == 1 and not after else ""
+        return nouns[0] if len(nouns) == 1 else ""
 
     def done_verb(self, mention: Span) -> str:
         """The "manage" of "who does X manage"; or else ""."""
-        is_active = self.words[mention.start - 1] in ("do", "does", "did") and self.words[0] in (
-            "who",
-            "whom",
-            "what",
-            "which",
-        )
+        is_active = self.words[mention.start - 1] in ("do", "does", "did") and self.words[0] in _ASKING_WHOM
         return self.words[-1] if is_active and mention.stop == len(self.words) - 1 else ""
 
     def capitalised(self) -> set[int]:
@@ -177,9 +184,10 @@ class Question:
 
 
 def _capitals(words: list[str]) -> set[int]:
-    upper = {at for at, word in enumerate(words) if word[0].isupper()}
-    upper.discard(0)
-    return upper if any(word[0].islower() for word in words) else set()
+    initials = "".join([word[0] for word in words])
+    if not any(map(str.islower, initials)):
+        return set()
+    return {at for at, initial in enumerate(initials) if at and initial.isupper()}
 
 
 def _folded(word: str) -> str:

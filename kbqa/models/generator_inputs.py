@@ -11,6 +11,7 @@ from kbqa.embedding.tokeniser import Tokeniser
 from kbqa.embedding.word_vectors import Floats, WordVectors
 from kbqa.linking.english import EMPTY_WORDS, content_stems
 from kbqa.models.inputs import PathText
+from kbqa.phrasing import with_s
 
 SLOT, END = "{}", "?"
 """The subject's place in a question, and the word that ends it."""
@@ -93,13 +94,6 @@ def source_of(text: PathText, style: Style) -> Source:
 def _end(text: str, as_type: Part, as_example: Part) -> tuple[list[str], int]:
     is_type = text.islower() and "," not in text
     return words_of(text)[:_MAX_END_WORDS], as_type if is_type else as_example
-
-
-def with_s(word: str) -> str:
-    """A noun's plural, or a verb's third person."""
-    if re.search(r"[^aeiou]y$", word):
-        return word[:-1] + "ies"
-    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
 
 
 class Lexicon:

@@ -9,7 +9,6 @@ from kbqa.models.inputs import Role
 from kbqa.seq2seq.encoder import BiGruEncoder
 
 WORD_WIDTH = 384
-_DOUBT_SCALE = 3.0
 
 
 class Tagger(nn.Module):
@@ -22,9 +21,7 @@ class Tagger(nn.Module):
 
     def forward(self, vectors: Tensor) -> Tensor:
         """[texts, pieces, 2]. The span from piece i to piece j scores [i, 0] + [j, 1]."""
-        opens, closes, inside = self.marks(self.encoder(vectors)).float().unbind(2)
-        inside_so_far = inside.cumsum(1)
-        return torch.stack([opens - inside_so_far + inside, closes + inside_so_far], dim=2)
+        return span_marks(self.marks(self.encoder(vectors)).float())
 
 
 class RelationNetwork(nn.Module):
@@ -78,20 +75,11 @@ class RelationNetwork(nn.Module):
         return self.meaning(pooled), self.known(pooled).log_softmax(1), self.doubts(pooled), states
 
 
-class Student(nn.Module):
-    """Guesses what the transformer would make of a question, with a fifth of its weights."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.encoder = TextEncoder(WORD_WIDTH, layers=2, inner=512)
-        self.roles = nn.Parameter(torch.zeros(len(Role), WORD_WIDTH))
-        self.project = Dense(WORD_WIDTH, WORD_WIDTH + 2)
-
-    def forward(self, vectors: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
-        """The meaning and the two doubts. The meaning is not normalised: a vague guess fits no path well."""
-        pooled = self.encoder(vectors + functional.embedding(roles, self.roles)).mean(1)
-        guess = self.project(pooled).float()
-        return guess[:, :WORD_WIDTH] * WORD_WIDTH**-0.5, guess[:, WORD_WIDTH:] * _DOUBT_SCALE
+def span_marks(marks: Tensor) -> Tensor:
+    """From each piece's scores for opening, closing and lying inside a span, to two that sum to a span's."""
+    opens, closes, inside = marks.unbind(2)
+    inside_so_far = inside.cumsum(1)
+    return torch.stack([opens - inside_so_far + inside, closes + inside_so_far], dim=2)
 
 
 def gru_network(known_relations: int) -> RelationNetwork:

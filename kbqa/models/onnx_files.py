@@ -15,12 +15,13 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from kbqa.models.networks import WORD_WIDTH, Tagger
+from kbqa.models.students import TaggerStudent
 
 
 def export(network: nn.Module, path: Path) -> None:
     """For a network that reads a text's word vectors, and perhaps their roles."""
     inputs = {"vectors": torch.zeros(2, 5, WORD_WIDTH)}
-    if not isinstance(network, Tagger):
+    if not isinstance(network, Tagger | TaggerStudent):
         inputs["roles"] = torch.zeros(2, 5, dtype=torch.int64)
     export_traced(network, inputs, {name: {0: "texts", 1: "pieces"} for name in inputs}, path)
 

@@ -1,6 +1,7 @@
 """Runs the exported networks. It needs neither torch nor a network connection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from math import log
 from pathlib import Path
@@ -61,8 +62,6 @@ class Understanding(NamedTuple):
     gru: Output | None
     transformer: Output | None
     strongest: Output
-    is_guess: bool = False
-    """Whether the student stood in for the transformer."""
 
 
 class Embedded(NamedTuple):
@@ -89,14 +88,12 @@ class Networks:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.manifest = read_manifest(folder)
-        try:
+        with _reading(folder):
             self.tokeniser = Tokeniser(folder / "tokeniser.json")
             self.words = WordVectors.load(folder / "words.npz")
-            self._tagger, self._gru, self._transformer, self._student = (
-                session(folder / f"{name}.onnx") for name in ("tagger", "gru", "transformer", "student")
+            self._tagger, self._gru, self._transformer = (
+                session(folder / f"{name}.onnx") for name in ("tagger", "gru", "transformer")
             )
-        except Exception as error:  # the libraries that read these files raise plain Exceptions
-            raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
         self.known = {name: index for index, name in enumerate(self.manifest.known_relations)}
         self._commonness = commonness([*self.manifest.offer_counts, 0])
         self._unknown_joined = UNKNOWN - self._commonness.item(-1)
@@ -105,45 +102,47 @@ class Networks:
     @cached_property
     def everyday(self) -> Floats:
         """The transformer's meanings of everyday relations, to notice when a graph lacks the one asked."""
-        try:
+        with _reading(self._folder):
             meanings: Floats = np.load(self._folder / "everyday.npy").astype(np.float32)
-        except (OSError, ValueError) as error:
-            raise ModelError(
-                f"The model in {self._folder} is damaged: {error}. Copy or train it again."
-            ) from error
         return meanings
+
+    @cached_property
+    def _students(self) -> list[onnxruntime.InferenceSession]:
+        """Of the tagger and of the transformer. In training they come after their teachers."""
+        with _reading(self._folder):
+            return [session(self._folder / f"{name}.onnx") for name in ("tagger-student", "student")]
 
     def embed(self, pieces: Pieces) -> Embedded:
         return Embedded(self.words[pieces.ids][None], {})
 
-    def span_scores(self, text: Embedded) -> tuple[list[float], list[float]]:
+    def span_scores(self, text: Embedded, guess: bool = False) -> tuple[list[float], list[float]]:
         """The span from piece i to piece j scores the first's [i] plus the second's [j]."""
-        (scores,) = self._tagger.run(None, {"vectors": text.vectors})
+        (scores,) = (self._students[0] if guess else self._tagger).run(None, {"vectors": text.vectors})
         opens, closes = scores[0].T.tolist()
         return opens, closes
 
     def understand(
-        self, text: Embedded, mention: range, known: Sequence[int] | Integers = (), may_guess: bool = False
+        self, text: Embedded, mention: range, known: Sequence[int] | Integers = ()
     ) -> Understanding:
         """`known` holds the `known_index` of each path on offer, or nothing if none has one.
 
         Reading a network's weights is most of a question's time, so each runs only where it helps: the
         BiGRU on relations that it knows, and the transformer unless the BiGRU is sure of one of them.
-        With `may_guess`, the student takes the transformer's place where no relation is known, and the
-        question seems to be about one fact.
         """
         gru = None
         if len(known) and max(known) >= 0:
             gru = _output(*self._gru.run(None, _inputs(text, mention)))
             if self._is_sure(gru, known):
                 return Understanding(gru, None, gru)
-        elif may_guess:
-            meaning, doubts = self._student.run(None, _inputs(text, mention))
-            if (guess := _output(meaning, None, doubts)).beyond < 0:
-                return Understanding(None, guess, guess, is_guess=True)
         meaning, by_id, doubts, _ = self._close_reading(text, mention)
         transformer = _output(meaning, by_id if gru else None, doubts)
         return Understanding(gru, transformer, transformer)
+
+    def guess(self, text: Embedded, mention: range) -> Understanding:
+        """With the student in the transformer's place."""
+        meaning, doubts = self._students[1].run(None, _inputs(text, mention))
+        output = _output(meaning, None, doubts)
+        return Understanding(None, output, output)
 
     def read_closely(self, text: Embedded, mention: range) -> tuple[Floats, Floats]:
         """The transformer's meaning of the whole question, and its state at each piece."""
@@ -211,6 +210,14 @@ def commonness(offer_counts: Sequence[int]) -> Floats:
     return np.array([_OFFER_WEIGHT * log(count + _OFFER_SMOOTHING) for count in offer_counts], np.float32)
 
 
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the libraries that read these files raise plain Exceptions
+        raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
+
+
 def _inputs(text: Embedded, mention: range) -> dict[str, Floats | Integers]:
     return {"vectors": text.vectors, "roles": _roles(text.vectors.shape[1], mention)}
 
@@ -253,5 +260,6 @@ def session(path: Path | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # One question is too small to share out; questions run in parallel instead.
     options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

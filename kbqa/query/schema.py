@@ -47,12 +47,12 @@ class Schema:
 
     def __init__(self) -> None:
         self.profiles: dict[int, Profile] = {}
+        self.to_mediators: set[Step] = set()
 
     def learn(self, graph: Snapshot, relations: Collection[int]) -> None:
-        missing = [key for key in relations if key not in self.profiles]
-        if not missing:
+        if all(map(self.profiles.__contains__, relations)):
             return
-        found = graph.relations(missing)
+        found = graph.relations([key for key in relations if key not in self.profiles])
         keys = {key for relation in found.values() for pair in relation.examples for key in pair}
         nodes, details = graph.nodes(keys), graph.details(keys)
         for key, relation in found.items():
@@ -62,6 +62,8 @@ class Schema:
             if type := freebase_type(relation.id):
                 subjects = subjects._replace(text=type, type=type)
             echoes = all(_echoes(nodes[subject], nodes[object]) for subject, object in relation.examples)
+            ends = ((True, relation.mediator_objects), (False, relation.mediator_subjects))
+            self.to_mediators.update(Step(key, forward) for forward, has_some in ends if has_some)
             self.profiles[key] = Profile(
                 relation,
                 _wordings(relation),
@@ -80,8 +82,7 @@ class Schema:
         return profile.objects if step.forward else profile.subjects
 
     def reaches_mediators(self, step: Step) -> bool:
-        relation = self.profiles[step.relation].relation
-        return relation.mediator_objects if step.forward else relation.mediator_subjects
+        return step in self.to_mediators
 
     def texts(self, path: Path) -> list[PathText]:
         """The path by its labels, and again for each other name of one of its relations."""

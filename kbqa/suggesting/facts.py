@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from kbqa import names
 from kbqa.ids import FREEBASE, readable_name
-from kbqa.models.generator_inputs import with_s
 from kbqa.models.inputs import PathText
+from kbqa.phrasing import with_s
 from kbqa.query.schema import Profile, Schema, spelled_out
 from kbqa.store.protocol import Node, NodeKind, Relation, Snapshot, Step
 from kbqa.suggesting.templates import PREPOSITIONS

@@ -1,7 +1,6 @@
-"""Teaches the student to read questions as the exported transformer does."""
+"""Teaches the two students to read questions as the exported tagger and transformer do."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
 from random import Random
@@ -9,80 +8,110 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from onnxruntime import InferenceSession
 from torch import Tensor
 from torch.nn import functional
 
-from kbqa.embedding.text_encoder import TextEncoder
-from kbqa.embedding.word_vectors import Floats, Integers, WordVectors
-from kbqa.models import onnx_files
+from kbqa.embedding.word_vectors import Floats, WordVectors
 from kbqa.models.inputs import Marked
-from kbqa.models.networks import Student, transformer_network
-from kbqa.models.runtime import read_manifest, session
+from kbqa.models.runtime import session
+from kbqa.models.students import Student, TaggerStudent
+from kbqa.progress import track
 from kbqa.training.fitting import Run
 
-_BATCH = 64
-_ROUND_BATCHES = 125
-_READINGS = 2
-"""How often the student reads each batch. The teacher's reading of it costs about as much as one."""
-_DOUBT_WEIGHT = 0.03
+_BATCH, _ROUND, _TAUGHT_AT_ONCE = 384, 50_000, 24
+_RATES = {"": 3e-3}
+_DOUBT_WEIGHT, _TAIL_WEIGHT, _TAIL = 0.1, 0.1, -20.0
 
 
-class _Batch(NamedTuple):
-    """Questions of one length, with the teacher's outputs."""
+class Batch(NamedTuple):
+    """Questions of one length, with the teachers' outputs. A million take 1 GB."""
 
-    ids: Integers
-    roles: Integers
-    meanings: Floats
-    doubts: Floats
-
-
-def distil(folder: Path, question: Callable[[Random], Marked], run: Run, steps: int) -> Student:
-    """`folder` holds the teacher. `question` makes up a new question with its mention marked."""
-    words, teacher = WordVectors.load(folder / "words.npz"), session(folder / "transformer.onnx")
-    torch.manual_seed(run.seed)
-    student = _from_first_layers(folder)
-
-    @lru_cache(maxsize=1)
-    def round_of(number: int) -> list[_Batch]:
-        random = Random(f"{run.seed} {number}")
-        alike = _of_one_length(question, min(_ROUND_BATCHES, steps), random)
-        return [_taught(texts, teacher, words) for texts in alike]
-
-    def loss(step: int, _: Random) -> Tensor:
-        batches = round_of(step // (_READINGS * _ROUND_BATCHES))
-        batch = batches[step % len(batches)]
-        vectors, roles, meanings, doubts = (
-            torch.from_numpy(each).to(run.device) for each in (words[batch.ids], *batch[1:])
-        )
-        guessed_meanings, guessed_doubts = student(vectors, roles)
-        misses = (guessed_meanings - meanings).square().sum()
-        misses += _DOUBT_WEIGHT * functional.smooth_l1_loss(guessed_doubts, doubts, reduction="sum")
-        return torch.as_tensor(misses / _BATCH)
-
-    run.fit("student", student, loss, steps, {"": 1e-3})
-    return student
+    texts: Tensor
+    """[questions, 2, pieces]: the ids and the roles."""
+    meanings: Tensor
+    doubts: Tensor
+    marks: Tensor
 
 
-def _from_first_layers(folder: Path) -> Student:
-    student, teacher = Student(), transformer_network(len(read_manifest(folder).known_relations))
-    onnx_files.rebuild(teacher, folder / "transformer.onnx")
-    assert isinstance(teacher.encoder, TextEncoder)
-    student.encoder.load_start_of(teacher.encoder)
-    student.roles.data.copy_(teacher.roles)
-    torch.nn.init.eye_(student.project.weight)
-    return student
+class School:
+    def __init__(self, folder: Path, run: Run) -> None:
+        """`folder` holds the teachers, and the meanings of everyday relations."""
+        self._folder, self._run = folder, run
+        self._words = WordVectors.load(folder / "words.npz")
+        self._table = torch.from_numpy(self._words[range(len(self._words))]).to(run.device, run.precision())
+
+    def batches(self, question: Callable[[Random], Marked], count: int) -> list[Batch]:
+        """`question` makes up a new question with its mention marked."""
+        transformer, tagger = (session(self._folder / f"{name}.onnx") for name in ("transformer", "tagger"))
+
+        def taught(texts: list[Marked]) -> Batch:
+            both, outputs = np.array(texts, np.int64), []
+            for part in np.array_split(both, -(-len(both) // _TAUGHT_AT_ONCE)):
+                vectors = {"vectors": self._words[part[:, 0]]}
+                meanings, _, doubts, _ = transformer.run(None, vectors | {"roles": part[:, 1].copy()})
+                outputs.append((meanings, doubts, *tagger.run(None, vectors)))
+            return Batch(torch.from_numpy(both).short(), *map(_halved, zip(*outputs, strict=True)))
+
+        random, rounds = Random(self._run.seed), track(range(0, count, _ROUND), "Asking the teachers")
+        drawn = ([question(random) for _ in range(min(_ROUND, count - done))] for done in rounds)
+        return [taught(alike) for texts in drawn for alike in _of_one_length(texts)]
+
+    def student(self, batches: Sequence[Batch], steps: int) -> Student:
+        # A miss matters most along the directions that tell relations apart.
+        everyday = torch.from_numpy(np.load(self._folder / "everyday.npy")).float()
+        spread = everyday.T.cov()
+        metric = (torch.eye(len(spread)) + spread / spread.diag().mean()).to(self._run.device) / 2
+        torch.manual_seed(self._run.seed)
+        student = Student()
+
+        def loss(_: int, random: Random) -> Tensor:
+            vectors, (texts, meanings, doubts, _marks) = self._some(batches, random)
+            guessed_meanings, guessed_doubts = student(vectors, texts[:, 1].long())
+            misses = guessed_meanings - meanings
+            total = (misses @ metric * misses).sum()
+            total = total + _DOUBT_WEIGHT * functional.smooth_l1_loss(
+                guessed_doubts, doubts.float(), reduction="sum"
+            )
+            return torch.as_tensor(total / _BATCH)
+
+        self._run.fit("student", student, loss, steps, _RATES)
+        return student
+
+    def tagger_student(self, batches: Sequence[Batch], steps: int) -> TaggerStudent:
+        torch.manual_seed(self._run.seed)
+        student = TaggerStudent()
+
+        def loss(_: int, random: Random) -> Tensor:
+            vectors, batch = self._some(batches, random)
+            guessed, taught = _log_chances(student(vectors)), _log_chances(batch.marks.float())
+            # Linking also asks how unlikely the unlikely spans are.
+            tail = functional.smooth_l1_loss(
+                guessed.clamp(min=_TAIL), taught.clamp(min=_TAIL), reduction="none"
+            )
+            return ((taught.exp() * (taught - guessed)).sum() + _TAIL_WEIGHT * tail.mean(1).sum()) / _BATCH
+
+        self._run.fit("tagger-student", student, loss, steps, _RATES)
+        return student
+
+    def _some(self, batches: Sequence[Batch], random: Random) -> tuple[Tensor, Batch]:
+        batch = Batch(*(each.to(self._run.device) for each in random.choice(batches)))
+        return functional.embedding(batch.texts[:, 0].long(), self._table), batch
 
 
-def _of_one_length(question: Callable[[Random], Marked], count: int, random: Random) -> list[list[Marked]]:
-    """Such batches need no padding. The smallest, of the rarest lengths, are left out."""
-    texts = sorted((question(random) for _ in range(count * _BATCH)), key=lambda text: len(text.ids))
+def _of_one_length(texts: list[Marked]) -> list[list[Marked]]:
+    """Such batches need no padding. Where some are full, the rest are left out, so that shapes recur."""
+    texts.sort(key=lambda text: len(text.ids))
     groups = [list(group) for _, group in groupby(texts, key=lambda text: len(text.ids))]
     batches = [group[at : at + _BATCH] for group in groups for at in range(0, len(group), _BATCH)]
-    return random.sample(sorted(batches, key=len)[-count:], count)
+    return [batch for batch in batches if len(batch) == _BATCH] or batches
 
 
-def _taught(texts: list[Marked], teacher: InferenceSession, words: WordVectors) -> _Batch:
-    ids, roles = (np.array(rows, np.int64) for rows in zip(*texts, strict=True))
-    meanings, _, doubts, _ = teacher.run(None, {"vectors": words[ids], "roles": roles})
-    return _Batch(ids, roles, meanings, doubts)
+def _halved(parts: Sequence[Floats]) -> Tensor:
+    return torch.from_numpy(np.concatenate(parts)).half()
+
+
+def _log_chances(marks: Tensor) -> Tensor:
+    """Of every span between the start and end markers."""
+    inner = marks.shape[1] - 2
+    firsts, lasts = torch.triu_indices(inner, inner, device=marks.device) + 1
+    return (marks[:, firsts, 0] + marks[:, lasts, 1]).log_softmax(1)

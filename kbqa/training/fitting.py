@@ -45,9 +45,7 @@ class Run:
             share = min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * share
-            with torch.autocast(
-                self.device.type, torch.bfloat16, enabled=self.may_halve and self._has_bfloat16()
-            ):
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision() is torch.bfloat16):
                 loss = loss_of(step, random)
             optimiser.zero_grad()
             torch.autograd.backward(loss)
@@ -59,6 +57,9 @@ class Run:
                 console.log(f"{name}: step {step + 1} of {steps}, loss {sum(losses) / len(losses):.3f}")
                 losses.clear()
         network.cpu().eval()
+
+    def precision(self) -> torch.dtype:
+        return torch.bfloat16 if self.may_halve and self._has_bfloat16() else torch.float32
 
     def _has_bfloat16(self) -> bool:
         """Where the hardware has it, it trains about four times as fast; elsewhere it is slower."""

@@ -31,7 +31,7 @@ class Predicate(NamedTuple):
         verb, _, base = head.partition("|")
         if not base:
             stem = verb[:-2] if verb.endswith(("sses", "shes", "ches", "xes", "oes")) else verb[:-1]
-            base = "have" if verb == "has" else verb[:-3] + "y" if verb.endswith("ies") else stem
+            base = "have" if verb == "has" else verb[:-3] + "y" if verb[2:].endswith("ies") else stem
         return cls(verb, base, rest)
 
     @property

@@ -10,7 +10,6 @@ import torch
 from pydantic import BaseModel
 from rich.console import Console
 
-from kbqa.embedding.tokeniser import Tokeniser
 from kbqa.errors import InputError
 from kbqa.models import onnx_files
 from kbqa.models.generator_inputs import Lexicon
@@ -18,7 +17,7 @@ from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks, commonness
 from kbqa.training import base_model
 from kbqa.training.composer import fit_composer, train_decoder
 from kbqa.training.corpora import Corpora, Loader
-from kbqa.training.distilling import distil
+from kbqa.training.distilling import School
 from kbqa.training.domains import held_back_domains, training_domains
 from kbqa.training.fitting import Run, best_device
 from kbqa.training.generating import train_generator
@@ -31,7 +30,8 @@ from kbqa.training.trials import Trials
 from kbqa.training.varied_questions import VariedQuestions
 
 _LIBRARIES = ("kbqa", "torch", "onnx", "onnxruntime", "tokenizers", "numpy")
-_STUDENT_STEPS = 14_000
+_STUDENT_SIZES = 1_000_000, 30_000, 10_000
+"""The questions that the students learn from, and the steps of each student."""
 
 
 class Settings(BaseModel):
@@ -50,7 +50,7 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
     run = Run(work / "checkpoints", settings.seed, best_device())
     manifest = _train_networks(settings, corpora, run, work)
     (work / "model.json").write_text(manifest.model_dump_json())
-    _train_student(settings, corpora, run, work)
+    _train_students(settings, corpora, run, work)
     fit_heads(corpora, work, work / "graphs", settings)
     _train_composer_and_generator(settings, corpora, run, work)
     # The manifest moves last, so that a folder which has one is whole.
@@ -63,12 +63,7 @@ def fit_heads(corpora: Corpora, folder: Path, graphs: Path, settings: Settings) 
     """Fit the ranker and the calibrator over the networks in `folder`."""
     domains = held_back_domains()
     domains = domains[: max(round(len(domains) * settings.effort), 1)]
-    networks = Networks(folder)
-    meanings = [
-        networks.path_meaning(text)[-networks.words.width :] for text in everyday_texts(training_domains())
-    ]
-    np.save(folder / "everyday.npy", np.array(meanings, np.float16))
-    trials = Trials(networks, corpora, domains, graphs, settings.seed)
+    trials = Trials(Networks(folder), corpora, domains, graphs, settings.seed)
     console = Console(stderr=True, log_path=False)
     console.log("Fitting the ranker on held-back questions")
     ranker = fit_ranker(trials, settings.seed)
@@ -107,12 +102,18 @@ def _train_networks(settings: Settings, corpora: Corpora, run: Run, work: Path) 
     return _manifest(settings, corpora, work)
 
 
-def _train_student(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
+def _train_students(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
+    networks = Networks(work)
+    meanings = [networks.path_meaning(text) for text in everyday_texts(training_domains())]
+    np.save(work / "everyday.npy", np.array(meanings, np.float16)[:, -networks.words.width :])
     sets = filter(None, (corpora.simple_questions, corpora.wikidata, corpora.web_questions))
     real = [[example.question for example in each.examples] for each in sets]
-    questions = VariedQuestions(real, training_domains(), Tokeniser(work / "tokeniser.json"))
-    student = distil(work, questions.marked, run, steps=max(round(_STUDENT_STEPS * settings.effort), 2))
-    onnx_files.export(student, work / "student.onnx")
+    questions = VariedQuestions(real, training_domains(), networks.tokeniser)
+    asked, steps, tagger_steps = (max(round(each * settings.effort), 2) for each in _STUDENT_SIZES)
+    school = School(work, run)
+    batches = school.batches(questions.marked, asked)
+    onnx_files.export(school.student(batches, steps), work / "student.onnx")
+    onnx_files.export(school.tagger_student(batches, tagger_steps), work / "tagger-student.onnx")
 
 
 def _train_composer_and_generator(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:

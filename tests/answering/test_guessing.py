@@ -1,21 +1,23 @@
-"""The student answers the plain questions, and hands the rest to the transformer."""
+"""A hasty first look answers the plain questions, and hands the rest to a full one."""
 
 from random import Random
 
 import pytest
 
-from kbqa.answering.ranking import ranked_once, ranking_of
+from kbqa.answering.readings import Search
 from kbqa.answering.turns import finished
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.limits import DEFAULT_MIN_CONFIDENCE
+from kbqa.linking.question import Question
 from kbqa.query.execution import execute
 from kbqa.training.domains import held_back_domains
 from kbqa.training.invented_graphs import InventedGraph
 from kbqa.training.invented_questions import QuestionWriter
 
 
-def is_guessed(ranking):
-    return ranking.readings[0][1].understanding.is_guess
+def first_look(answerer, text, graph):
+    question = Question(text, answerer.model.networks, may_guess=True)
+    return finished(answerer.first_look(Search(question, graph, answerer.paths, is_hasty=True)))
 
 
 @pytest.mark.parametrize(
@@ -29,8 +31,7 @@ def is_guessed(ranking):
 )
 def test_only_a_plain_question_is_left_to_the_student(town, question, guessed):
     with town.store.snapshot() as graph:
-        answerer = town.answerer(graph)
-        assert is_guessed(answerer.rank(answerer.search(question, graph))) == guessed
+        assert bool(first_look(town.answerer(graph), question, graph)) == guessed
 
 
 @pytest.fixture(scope="module")
@@ -42,19 +43,17 @@ def searches(tmp_path_factory):
         kb.store.write([invented.batch()], "replace")
         with kb.store.snapshot() as graph:
             answerer, questions = kb.answerer(graph), QuestionWriter(invented, other, random).questions(300)
-            yield answerer.model, [answerer.search(gold.question, graph) for gold in questions]
+            yield answerer, [answerer.search(gold.question, graph) for gold in questions]
 
 
 def test_a_guess_that_stands_is_what_the_transformer_would_answer(searches):
-    model, searches = searches
+    answerer, searches = searches
     agreements = []
     for search in searches:
-        if (ranking := finished(ranking_of(search, model))) and is_guessed(ranking):
-            closely = finished(ranked_once(search, model, may_guess=False))
-            agreements.append(
-                closely.readings[0][1].query == ranking.readings[0][1].query
-                and closely.confidence >= DEFAULT_MIN_CONFIDENCE
-            )
+        if hasty := first_look(answerer, search.question.text, search.graph):
+            full = answerer.one_fact(search)
+            is_same = search.answers(hasty.rated[0].query) == search.answers(full.rated[0].query)
+            agreements.append(is_same and full.confidence >= DEFAULT_MIN_CONFIDENCE)
     assert len(agreements) > 100
     assert sum(agreements) >= 0.97 * len(agreements)
 
@@ -81,3 +80,13 @@ def test_a_plain_word_keeps_its_best_known_namesakes_and_a_name_keeps_all(kb_of)
         assert len(plain) < 30
         assert graph.node_keys(["urn:x:17"])["urn:x:17"] in plain
         assert len(homes("what is the genre of home")) == len(homes("Does Ida Venn like Home?")) == 30
+
+
+def test_a_name_is_no_plural_of_a_code(kb_of):
+    kb = kb_of(
+        "places.ttl",
+        """@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+        :Morocco skos:prefLabel "Morocco" ; skos:altLabel "MAR" ; :continent :Africa .""",
+    )
+    assert kb.ask("Which continent is MAR in?").total == 1
+    assert kb.ask("Which continent is Mars in?").total == 0

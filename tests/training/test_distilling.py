@@ -1,14 +1,15 @@
 from random import Random
 
 import numpy as np
+import pytest
 import torch
 
 from kbqa.evaluation.simplequestions import Tagged
 from kbqa.models import onnx_files
 from kbqa.models.inputs import Role, mark_mention
 from kbqa.models.model import SHIPPED, load_model
-from kbqa.models.networks import Student
-from kbqa.training.distilling import distil
+from kbqa.models.students import Student, TaggerStudent
+from kbqa.training.distilling import School
 from kbqa.training.domains import training_domains
 from kbqa.training.fitting import Run
 from kbqa.training.varied_questions import VariedQuestions
@@ -24,23 +25,28 @@ def meaning_by(student):
         return student(torch.from_numpy(NETWORKS.words[PIECES.ids])[None], roles)[0][0].numpy()
 
 
-def test_torch_rebuilds_the_shipped_student():
-    student = Student().eval()
+def marks_by(tagger):
+    with torch.inference_mode():
+        return tagger(torch.from_numpy(NETWORKS.words[PIECES.ids])[None])[0].numpy()
+
+
+def test_torch_rebuilds_the_shipped_students():
+    student, tagger, embedded = Student().eval(), TaggerStudent().eval(), NETWORKS.embed(PIECES)
     onnx_files.rebuild(student, SHIPPED / "student.onnx")
-    guess = NETWORKS.understand(NETWORKS.embed(PIECES), MENTION, may_guess=True)
-    assert guess.is_guess
-    assert np.linalg.norm(meaning_by(student) - guess.strongest.meaning) < 0.1
+    onnx_files.rebuild(tagger, SHIPPED / "tagger-student.onnx")
+    assert np.linalg.norm(meaning_by(student) - NETWORKS.guess(embedded, MENTION).strongest.meaning) < 0.1
+    assert marks_by(tagger) == pytest.approx(np.array(NETWORKS.span_scores(embedded, guess=True)).T, abs=1)
 
 
-def test_a_student_learns_the_transformers_reading(tmp_path):
-    run, (taught, _) = (
-        Run(tmp_path, 0, torch.device("cpu")),
-        NETWORKS.read_closely(NETWORKS.embed(PIECES), MENTION),
-    )
-    untrained, trained = (
-        meaning_by(distil(SHIPPED, lambda _: mark_mention(PIECES, MENTION), run, steps)) for steps in (0, 12)
-    )
+def test_the_students_learn_their_teachers_readings(tmp_path):
+    school = School(SHIPPED, Run(tmp_path, 0, torch.device("cpu")))
+    batches = school.batches(lambda _: mark_mention(PIECES, MENTION), 4)
+    taught, _ = NETWORKS.read_closely(NETWORKS.embed(PIECES), MENTION)
+    untrained, trained = (meaning_by(school.student(batches, steps)) for steps in (0, 40))
     assert np.linalg.norm(trained - taught) < np.linalg.norm(untrained - taught) / 2
+    opens, closes = marks_by(school.tagger_student(batches, 40)).T
+    spans = [(first, last) for last in range(1, len(opens) - 1) for first in range(1, last + 1)]
+    assert max(spans, key=lambda span: opens[span[0]] + closes[span[1]]) == (MENTION[0], MENTION[-1])
 
 
 def test_varied_questions_differ_and_each_marks_one_run_of_pieces():
