@@ -1,5 +1,6 @@
 """How well a finished draft accounts for its question."""
 
+from functools import cached_property
 from math import exp, log1p
 
 from kbqa import names
@@ -8,6 +9,7 @@ from kbqa.composing.choices import Composition
 from kbqa.composing.drafts import Draft
 from kbqa.composing.moves import COMPARING, NEGATING, RANKING, Move
 from kbqa.composing.wording import ALONE, IN_PLACE, LABEL_FIT, SPELLED, SPELLS_LABEL, WORDING_FIT
+from kbqa.embedding.word_vectors import Floats
 from kbqa.linking import english
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
@@ -41,17 +43,24 @@ class Audit:
     def __init__(self, composition: Composition, draft: Draft) -> None:
         self._composition, self._draft, self._moves = composition, draft, set(draft.moves)
         self._words = composition.search.question.words
-        wording, mentions = composition.wording, composition.mentions
+        mentions = composition.mentions
         self._used = {
             at for each in draft.actions if each.mention >= 0 for at in mentions[each.mention].span.places
         }
-        self._fits = wording.likeness[[wording.rows[action.path] for action in draft.actions]].max(axis=0)
+
+    @cached_property
+    def _fits(self) -> Floats:
         """[words, likenesses], by the best of the draft's paths."""
-        is_spelled = self._fits[:, SPELLED].any(axis=1).tolist()
-        self._loose = [
-            at for at, stem in enumerate(wording.stems) if stem and not (at in self._used or is_spelled[at])
-        ]
+        wording = self._composition.wording
+        rows = [wording.rows[action.path] for action in self._draft.actions]
+        fits: Floats = wording.likeness.take(rows, axis=0).max(axis=0)
+        return fits
+
+    @cached_property
+    def _loose(self) -> list[int]:
         """The places of the content words that neither its mentions nor its paths spell."""
+        stems, spelled = self._composition.wording.stems, self._fits[:, SPELLED].tolist()
+        return [at for at, stem in enumerate(stems) if stem and not (at in self._used or any(spelled[at]))]
 
     def ignored(self) -> list[Span]:
         """Words that plainly change what is asked, and that the draft makes no use of."""
@@ -64,7 +73,7 @@ class Audit:
             places += [at - (word == "t") for at, word in enumerate(words) if word in english.NEGATIONS]
         if moves.count(Move.AMONG) < 2 and not is_inclusive:
             places += [at for at, word in enumerate(words) if word == "or"]
-        if moves == [Move.WITH, Move.ANY] and not self._fits[:, SPELLS_LABEL].any():
+        if moves == (Move.WITH, Move.ANY) and not self._fits[:, SPELLS_LABEL].any():
             places += self._loose  # it would be yes whatever they say
         return [
             Span(at, at + 1)
@@ -155,7 +164,7 @@ class Audit:
         """In "how many moons does X have" only the noun tells the relation, so it must be like its words."""
         counted, wording = self._composition.wording.counted, self._composition.wording
         is_alone = [at for at, stem in enumerate(wording.stems) if stem and at not in self._used] == [counted]
-        if self._draft.moves != [Move.WITH, Move.COUNT] or not is_alone or counted not in self._loose:
+        if self._draft.moves != (Move.WITH, Move.COUNT) or not is_alone or counted not in self._loose:
             return []
         counted_end = self._composition.search.paths.schema.source(self._draft.actions[0].path[0])
         # Rows have no type, and any noun may stand for them. A column's values are called by its label.
@@ -198,25 +207,24 @@ class Audit:
         composition, loose, words = self._composition, self._loose, self._words
         wording = composition.wording
         # How much better some everyday relation fits each word than the draft's own paths do.
-        leads = (wording.everyday_fits() - self._fits[:, ALONE].max(axis=1)).clip(0).tolist()
-        onward = composition.onward_stems(self._draft)
+        own = self._fits[:, ALONE].tolist()
+        leads = {at: max(wording.everyday_fit(at) - max(own[at]), 0) for at in loose}
+        onward = composition.onward_stems(self._draft) if loose else set()
         ranking = [at for at in loose if english.compares(words[at])]
         return [
             min(len(loose), 6) / 2,
             min(sum(wording.stems[at] in composition.label_stems for at in loose), 3),
             any(wording.stems[at] in onward for at in loose),
             bool(ranking) and self._moves.isdisjoint((*RANKING, *COMPARING)),
-            max((leads[at] for at in loose), default=0),
-            min((leads[at] for at in loose), default=0),
+            max(leads.values(), default=0),
+            min(leads.values(), default=0),
             max((leads[at] for at in ranking), default=0),
-            leads[counted] if (counted := self._composition.wording.counted) in loose else 0,
+            leads.get(wording.counted, 0),
         ]
 
     def _of_paths(self) -> list[float]:
         wording, actions = self._composition.wording, self._draft.actions
         rows = [wording.rows[each.path] for each in actions if each.path and each.move is not Move.TYPE]
-        fits = wording.likeness[rows or [0]].max(axis=1)
-        worst = (
-            fits[:, columns].max(axis=1).min() for columns in (IN_PLACE, ALONE, [LABEL_FIT], [WORDING_FIT])
-        )
-        return [*map(float, worst), float(fits[:, SPELLS_LABEL].mean())]
+        fits = wording.likeness.take(rows or [0], axis=0).max(axis=1).tolist()
+        by_path = [(max(row[IN_PLACE]), max(row[ALONE]), row[LABEL_FIT], row[WORDING_FIT]) for row in fits]
+        return [*map(min, zip(*by_path, strict=True)), sum(row[SPELLS_LABEL] for row in fits) / len(fits)]

@@ -1,5 +1,6 @@
-"""What the decoder may choose from after a draft, in the form that it reads."""
+"""What the decoder may choose from after its drafts, in the form that it reads."""
 
+from collections.abc import Iterator, Sequence
 from math import log1p
 from typing import NamedTuple
 
@@ -10,25 +11,44 @@ from kbqa.composing.drafts import Draft, Drafter
 from kbqa.composing.grammar import Grammar
 from kbqa.composing.lexicon import Lexicon
 from kbqa.composing.mentions import mentions_in
-from kbqa.composing.moves import Action, Move
-from kbqa.composing.surroundings import Arrival, Surroundings, Way
-from kbqa.composing.wording import Wording
+from kbqa.composing.moves import Action, Move, Option
+from kbqa.composing.surroundings import Surroundings
+from kbqa.composing.wording import REVERSE_FIT, Wording
 from kbqa.embedding.word_vectors import Floats, Integers
+from kbqa.linking.links import Link
 from kbqa.query.query import Path, reverse
 from kbqa.query.walking import Sampler
 
 MAX_ACTIONS = 9
 DRAFT_TRAITS, ACTION_TRAITS = 8, 15
 
-_NO_WAY = Way(0, 0)
+_MOVES = list(Move)
+_IS_MARKED = 11
+"""The place of that trait."""
+_NO_WAY, _NO_LINK, _NO_MEETING, _NO_REPEAT = (0.0,) * 3, (0.0,) * 5, (0.0,) * 2, (0.0,) * 3
 
 
 class Choices(NamedTuple):
-    actions: list[Action]
-    indices: Integers
-    """[actions, 3]: the move, the path's row and the mention's row."""
+    """The options of some drafts, a row each. An action has a place in a table of options by moves."""
+
+    options: list[Option]
+    rows: Integers
+    """[options, 4]: the bits of the moves; then the rows of the path, the mention and the draft."""
     traits: Floats
     draft_traits: Floats
+
+    def action(self, place: int) -> Action:
+        option, move = divmod(place, len(_MOVES))
+        return Action(_MOVES[move], *self.options[option][1:])
+
+    def actions(self) -> dict[Action, int]:
+        """All that are allowed, with their places."""
+        return {
+            Action(move, path, mention, link): row * len(_MOVES) + move
+            for row, (moves, path, mention, link) in enumerate(self.options)
+            for move in _MOVES
+            if moves >> move & 1
+        }
 
 
 class Composition:
@@ -39,29 +59,30 @@ class Composition:
         self.label_stems = lexicon.label_stems
         self.mentions = mentions_in(search)
         self.wording = Wording(search, self.mentions, lexicon)
-        self.drafter = Drafter(self.mentions, Sampler(search.graph), search.paths.schema)
+        self.sampler = Sampler(search.graph, search.steps)
+        self.drafter = Drafter(self.mentions, self.sampler, lexicon)
         self._surroundings = Surroundings(search, lexicon, self.wording)
         self._arrivals = list(map(self._surroundings.arrivals_at, self.mentions))
-        self._grammar = Grammar(
-            search, self.mentions, self.wording, self.drafter, self._arrivals, self.label_stems
-        )
+        self._grammar = Grammar(search, self.mentions, self.wording, self.drafter, self._arrivals, lexicon)
+        self._meetings = self._meetings_of_names()
 
-    def choices(self, draft: Draft) -> Choices:
-        ways = self._surroundings.ways_from(draft.typical)
-        free = self.free_mentions(draft)
-        actions = self._grammar.allowed(draft, ways, free)
-        self.wording.learn(action.path for action in actions)
-        rows = self.wording.rows
-        indices = np.array([(move, rows[path], mention + 1) for move, path, mention, _ in actions], np.int64)
-        taken = [
-            each.path if each.move is Move.GO else reverse(each.path) for each in draft.actions if each.path
-        ]
-        known: dict[tuple[Path, int], list[float]] = {}
-        for action in actions:
-            if (key := action[1:3]) not in known:
-                known[key] = self._traits(action, ways.get(action.path, _NO_WAY), free, taken)
-        traits = np.array([known[action[1:3]] for action in actions], np.float32)
-        return Choices(actions, indices, traits, self._draft_traits(draft, free))
+    def choices(self, drafts: Sequence[Draft]) -> Choices:
+        """Flat lists become arrays once for a whole beam, since that costs more than filling them."""
+        options, owners, traits, draft_traits = list[Option](), list[int](), list[float](), list[float]()
+        for row, draft in enumerate(drafts):
+            free = self.free_mentions(draft)
+            own = self._grammar.allowed(draft, self._surroundings.ways_from(draft.typical), free)
+            options += own
+            owners += [row] * len(own)
+            traits += self._traits(draft, own, free)
+            draft_traits += self._draft_traits(draft, free)
+        moves, paths, mentions, _ = zip(*options, strict=True)
+        rows = np.array([moves, self.wording.rows_of(paths), [at + 1 for at in mentions], owners], np.int64)
+        table = np.array(traits, np.float32).reshape(-1, ACTION_TRAITS)
+        table[:, _IS_MARKED] *= self.wording.path_traits[:, REVERSE_FIT].take(rows[1])
+        return Choices(
+            options, rows.T, table, np.array(draft_traits, np.float32).reshape(-1, DRAFT_TRAITS)
+        )
 
     def free_mentions(self, draft: Draft) -> list[int]:
         used = [self.mentions[action.mention].span for action in draft.actions if action.mention >= 0]
@@ -79,43 +100,61 @@ class Composition:
         labels = (self.search.paths.label_stems(path[-1]) for path, way in ways.items() if way.share)
         return {stem for stems in labels if len(stems) == 1 for stem in stems}
 
-    def _traits(self, action: Action, way: Way, free: list[int], taken: list[Path]) -> list[float]:
-        _, path, at, link = action
-        arrival = self._arrivals[at].get(path) if link else None
-        best = self.mentions[at].links[0] if link else None
-        back = reverse(path)
-        return [
-            way.share,
-            way.share > 0,
-            min(log1p(way.fan_out), 3),
-            arrival is not None and arrival.facts > 0,
-            min(log1p(arrival.facts), 6) / 3 if arrival else 0,
-            link.match > best.match if link and best else 0,
-            link.share - 1 if link else 0,
-            max(log1p(link.prominence) - log1p(best.prominence), -4) / 2 if link and best else 0,
-            at >= 0 and at not in free,
-            any(other != at and self._has(other, back) for other in free),
-            any(other != at and self._has(other, path) for other in free),
-            float(self.wording.path_traits[self.wording.rows[path], 1]) if at == self.wording.marked else 0,
-            taken[-1:] == [path],
-            taken[-1:] == [back],
-            path in taken[:-1] or back in taken[:-1],
-        ]
+    def _meetings_of_names(self) -> dict[Path, tuple[set[int], set[int]]]:
+        """For each path, the named things that it leaves from, and those that it arrives at."""
+        meetings: dict[Path, tuple[set[int], set[int]]] = {}
+        for at, arrivals in enumerate(self._arrivals):
+            for path, arrival in arrivals.items():
+                if arrival.facts and not self.wording.types[at]:
+                    meetings.setdefault(reverse(path), (set(), set()))[0].add(at)
+                    meetings.setdefault(path, (set(), set()))[1].add(at)
+        return meetings
 
-    def _has(self, mention: int, path: Path) -> bool:
-        arrival: Arrival | None = self._arrivals[mention].get(path)
-        return arrival is not None and arrival.facts > 0 and not self.wording.types[mention]
+    def _traits(self, draft: Draft, options: list[Option], free: list[int]) -> list[float]:
+        ways, repeats = self._surroundings.ways_from(draft.typical), dict(_repeats(draft))
+        marked, unused, traits = self.wording.marked, set(free), list[float]()
+        for _, path, at, link in options:
+            traits += way.traits if (way := ways.get(path)) else _NO_WAY
+            traits += self._link_traits(path, at, link) if link else _NO_LINK
+            traits.append(at >= 0 and at not in unused)
+            if meeting := self._meetings.get(path):
+                others = unused - {at}
+                traits += not others.isdisjoint(meeting[0]), not others.isdisjoint(meeting[1])
+            else:
+                traits += _NO_MEETING
+            traits.append(at == marked)
+            traits += repeats.get(path, _NO_REPEAT)
+        return traits
 
-    def _draft_traits(self, draft: Draft, free: list[int]) -> Floats:
-        size = len(draft.stage.proofs) if draft.stage else 0
-        traits = [
+    def _link_traits(self, path: Path, at: int, link: Link) -> tuple[float, ...]:
+        facts = arrival.facts if (arrival := self._arrivals[at].get(path)) else 0
+        best = self.mentions[at].links[0]
+        return (
+            facts > 0,
+            min(log1p(facts), 6) / 3,
+            link.match > best.match,
+            link.share - 1,
+            max(log1p(link.prominence) - log1p(best.prominence), -4) / 2,
+        )
+
+    def _draft_traits(self, draft: Draft, free: list[int]) -> tuple[float, ...]:
+        size, types = len(draft.stage.proofs) if draft.stage else 0, self.wording.types
+        return (
             size == 1,
             min(log1p(size), 5) / 3,
             draft.is_empty,
             self.wording.marked in free,
             any(self.mentions[at].bound for at in free),
-            any(self.mentions[at].links and not self.wording.types[at] for at in free),
-            any(self.wording.types[at] for at in free),
+            any(self.mentions[at].links and not types[at] for at in free),
+            any(types[at] for at in free),
             len(draft.actions) / 4,
-        ]
-        return np.array(traits, np.float32)
+        )
+
+
+def _repeats(draft: Draft) -> Iterator[tuple[Path, tuple[float, ...]]]:
+    """The paths that would repeat the draft's last one, undo it, or do either to an earlier one."""
+    both_ways = [(each.path, reverse(each.path), each.move) for each in draft.actions if each.path]
+    taken = [(path, back) if move is Move.GO else (back, path) for path, back, move in both_ways]
+    earlier = {path for pair in taken[:-1] for path in pair}
+    for path in earlier.union(*taken[-1:]):
+        yield path, (path == taken[-1][0], path == taken[-1][1], path in earlier)

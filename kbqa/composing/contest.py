@@ -1,6 +1,7 @@
 """Sets the decoder's queries against the best one-fact reading, and against giving no answer."""
 
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from math import exp, log
 from typing import NamedTuple
 
@@ -17,7 +18,6 @@ from kbqa.models.perceptron import Perceptron
 from kbqa.query.operations import run
 from kbqa.query.query import Ending, Query
 from kbqa.query.stages import Stage
-from kbqa.query.walking import Sampler
 
 _FLOOR = 1e-4
 
@@ -42,47 +42,52 @@ class Entrant(NamedTuple):
 class Contest:
     def __init__(self, composition: Composition, decoded: Sequence[Decoded], plain: Plain | None) -> None:
         self._composition, self._plain = composition, plain
-        self.unsupported = sum(
-            exp(each.log_chance) for each in decoded if Move.UNSUPPORTED in each.draft.moves
-        )
-        one_fact = sum(exp(each.log_chance) for each in decoded if each.draft.is_one_fact)
-        shares, leaders = self._grouped(
-            [each for each in decoded if Move.UNSUPPORTED not in each.draft.moves]
-        )
-        plainly = self._plain_outcome(plain.query) if plain else None
-        agreeing, total = shares.get(plainly, 0), sum(shares.values()) + self.unsupported
+        supported = [each for each in decoded if Move.UNSUPPORTED not in each.draft.moves]
+        self.unsupported = sum(exp(chance) for chance, draft in decoded if Move.UNSUPPORTED in draft.moves)
+        self._one_fact = sum(exp(chance) for chance, draft in decoded if draft.is_one_fact)
+        self._shares, self._leaders = self._grouped(supported)
+        self.entrants = [
+            Entrant(draft, audit.ignored(), outcome == self._plain_outcome)
+            for outcome, (draft, audit) in self._leaders.items()
+        ]
+
+    @cached_property
+    def rows(self) -> Floats:
+        """What the chooser reads. The first is that of the one-fact reading, if only as a stand-in."""
+        plain, shares = self._plain, self._shares
+        agreeing, total = shares.get(self._plain_outcome, 0), sum(shares.values()) + self.unsupported
         common = [
             *_both(plain.confidence if plain else 0),
             not plain,
             *_both(self.unsupported),
-            *_both(one_fact),
+            *_both(self._one_fact),
             total,
         ]
         of_plain = [1, *common, *_both(agreeing), agreeing / (total + _FLOOR)]
         rows = [of_plain + [0] * (len(common) + 4 + TRAITS)]
-        self.entrants = []
-        for outcome, (draft, audit) in leaders.items():
-            share, agrees = shares[outcome], outcome == plainly
-            self.entrants.append(Entrant(draft, audit.ignored(), agrees))
+        for outcome, (_, audit) in self._leaders.items():
+            share, agrees = shares[outcome], outcome == self._plain_outcome
             rows.append(
                 [*[0] * len(of_plain), *common, *_both(share), share / total, agrees, *audit.traits()]
             )
-        self.rows: Floats = np.array(rows, np.float32)
-        """The first is that of the one-fact reading, if only as a stand-in."""
+        return np.array(rows, np.float32)
 
     def chances(self, chooser: Perceptron) -> list[float]:
         """For each row. What they leave is the chance that none is right."""
-        odds = np.exp(
-            np.minimum(chooser(with_gate(self.rows, self._plain.gate if self._plain else None)), 30)
-        )
-        odds[0] *= self._plain is not None
-        chances: list[float] = (odds / (1 + odds.sum())).tolist()
-        return chances
+        plain = self._plain
+        if not self.entrants:  # unopposed, the one-fact reading keeps its confidence
+            return [plain.confidence if plain else 0]
+        scores = chooser(with_gate(self.rows, plain.gate if plain else None)).tolist()
+        odds = [exp(min(score, 30)) for score in scores]
+        odds[0] *= plain is not None
+        return [each / (1 + sum(odds)) for each in odds]
 
-    def _plain_outcome(self, query: Query) -> Hashable:
-        if query.ending is Ending.OVERVIEW:
-            return query
-        sampler = Sampler(self._composition.search.graph)
+    @cached_property
+    def _plain_outcome(self) -> Hashable:
+        if self._plain is None or self._plain.query.ending is Ending.OVERVIEW:
+            return None
+        query, sampler = self._plain.query, self._composition.sampler
+        sampler.is_partial = False
         return _outcome(query, run(query, sampler), sampler.is_partial)
 
     def _grouped(
@@ -109,7 +114,7 @@ def with_gate(rows: Floats, logit: float | None) -> Floats:
     """The gate is fitted on the same contests, so its verdict joins their rows afterwards."""
     columns = np.zeros((len(rows), 2), np.float32)
     columns[0, 0] = columns[1:, 1] = 2 if logit is None else max(min(logit, 8), -8) / 4
-    return np.hstack([rows, columns])
+    return np.concatenate([rows, columns], axis=1)
 
 
 def _outcome(query: Query, stage: Stage | None, is_partial: bool) -> Hashable:
@@ -118,9 +123,5 @@ def _outcome(query: Query, stage: Stage | None, is_partial: bool) -> Hashable:
     return query.ending, bool(stage.proofs) if query.ending is Ending.ANY else frozenset(stage.proofs)
 
 
-def _log(chance: float) -> float:
-    return log(chance + _FLOOR) / 4
-
-
 def _both(chance: float) -> tuple[float, float]:
-    return chance, _log(chance)
+    return chance, log(chance + _FLOOR) / 4

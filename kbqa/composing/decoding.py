@@ -8,12 +8,13 @@ import numpy as np
 
 from kbqa.composing.choices import MAX_ACTIONS, Choices, Composition
 from kbqa.composing.drafts import Draft
-from kbqa.composing.moves import Action, Move
-from kbqa.embedding.word_vectors import Floats, Integers
-from kbqa.models.decoder_runtime import Decoder, Memory
+from kbqa.composing.moves import Move
+from kbqa.models.decoder_runtime import Decoder
 from kbqa.seq2seq.beam import Continuation, beam_search
 
-WIDTH, MARGIN = 5, 5.0
+WIDTH, MARGIN = 5, 3.0
+
+_MOVES = len(Move)
 
 
 class Decoded(NamedTuple):
@@ -23,8 +24,10 @@ class Decoded(NamedTuple):
 
 class _Hypothesis(NamedTuple):
     draft: Draft
-    memory: Memory
-    last: Integers
+    parent: int
+    """Its row in the beam before."""
+    last: tuple[int, int, int]
+    """The move that it took, and the rows of that move's path and mention."""
 
 
 def decode(
@@ -32,40 +35,29 @@ def decode(
 ) -> list[Decoded]:
     """The likeliest first."""
     wording = composition.wording
-    encoded = decoder.read(wording.words)
+    read, carried = decoder.read(wording.words, wording.spans)
 
-    def extended(draft: Draft, action: Action, memory: Memory, last: Integers) -> _Hypothesis:
+    def extended(drafts: list[Draft], choices: Choices, place: int) -> _Hypothesis:
         composition.search.check_time()
-        return _Hypothesis(composition.drafter.extend(draft, action), memory, last)
+        action, (_, path, mention, parent) = choices.action(place), choices.rows[place // _MOVES].tolist()
+        draft = composition.drafter.extend(drafts[parent], action)
+        return _Hypothesis(draft, parent, (action.move, path, mention))
 
     def expand(beam: Sequence[tuple[float, _Hypothesis]]) -> Iterator[Continuation[_Hypothesis]]:
-        choices = [composition.choices(each.draft) for _, each in beam]
-        lasts, memories = np.stack([each.last for _, each in beam]), [each.memory for _, each in beam]
-        logits, memories = decoder.step((encoded, *wording.arrays()), memories, lasts, *padded(choices))
-        for (so_far, hypothesis), offered, row, memory in zip(beam, choices, logits, memories, strict=True):
-            chances = _log_softmax(row[: len(offered.actions)])
-            for at in np.argsort(-chances)[: width + 1].tolist():
-                action = offered.actions[at]
-                build = partial(extended, hypothesis.draft, action, memory, offered.indices[at])
-                yield Continuation(so_far + float(chances[at]), action.is_last, build)
+        nonlocal carried
+        drafts, parents, lasts = map(list, zip(*(each for _, each in beam), strict=True))
+        choices = composition.choices(drafts)
+        chances, carried = decoder.step(
+            (*read, wording.spans, wording.mention_traits, *wording.paths()),
+            [each.take(parents, axis=0) for each in carried],
+            (np.array(lasts, np.int64), choices.draft_traits, choices.rows, choices.traits),
+        )
+        chances += np.array([so_far for so_far, _ in beam], np.float32)[choices.rows[:, 3:]]
+        for place in (chances.ravel() >= chances.max() - margin).nonzero()[0].tolist():
+            build = partial(extended, drafts, choices, place)
+            yield Continuation(chances.item(place), place % _MOVES >= Move.STOP, build)
 
-    start = _Hypothesis(Draft(), decoder.blank(len(wording.words)), np.array([Move.START, 0, 0], np.int64))
+    start = _Hypothesis(Draft(), 0, (Move.START, 0, 0))
     return [
         Decoded(chance, each.draft) for chance, each in beam_search(start, expand, width, MAX_ACTIONS, margin)
     ]
-
-
-def padded(choices: Sequence[Choices]) -> tuple[Floats, Integers, Floats]:
-    """The drafts' traits, and their actions' indices and traits, as one batch."""
-    size = max(len(each.indices) for each in choices)
-    indices = np.zeros((len(choices), size, 3), np.int64)
-    traits = np.zeros((len(choices), size, choices[0].traits.shape[1]), np.float32)
-    for row, each in enumerate(choices):
-        indices[row, : len(each.indices)], traits[row, : len(each.indices)] = each.indices, each.traits
-    return np.stack([each.draft_traits for each in choices]), indices, traits
-
-
-def _log_softmax(logits: Floats) -> Floats:
-    shifted = logits - logits.max()
-    chances: Floats = shifted - np.log(np.exp(shifted).sum())
-    return chances

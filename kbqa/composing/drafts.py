@@ -2,22 +2,23 @@
 
 from typing import NamedTuple
 
+from kbqa.composing.lexicon import Lexicon
 from kbqa.composing.moves import COMPARING, ENDINGS, VERBS, Action, Mention, Move
 from kbqa.query.operations import apply
 from kbqa.query.query import Ending, Operation, Path, Query, Verb, reverse
 from kbqa.query.scales import Unanswerable
-from kbqa.query.schema import Schema
 from kbqa.query.stages import Stage
 from kbqa.query.walking import Sampler
 from kbqa.store.protocol import Step
 from kbqa.values import ValueKind
 
 _TYPICAL = 48
-_YES, _NO = ("yes", "true", "y", "1"), ("no", "false", "n", "0")
 
 
 class Draft(NamedTuple):
     actions: tuple[Action, ...] = ()
+    moves: tuple[Move, ...] = ()
+    """Of those actions."""
     operations: tuple[Operation, ...] = ()
     stage: Stage | None = None
     typical: tuple[int, ...] = ()
@@ -26,16 +27,12 @@ class Draft(NamedTuple):
     """Whether the stage holds a sample only."""
 
     @property
-    def moves(self) -> list[Move]:
-        return [action.move for action in self.actions]
-
-    @property
     def is_empty(self) -> bool:
         return self.stage is not None and not self.stage.proofs and not self.is_partial
 
     @property
     def is_one_fact(self) -> bool:
-        return self.moves in ([Move.WITH, Move.STOP], [Move.WITH, Move.TYPE, Move.STOP])
+        return self.moves in ((Move.WITH, Move.STOP), (Move.WITH, Move.TYPE, Move.STOP))
 
     def query(self) -> Query:
         first, ending = self.operations[0], ENDINGS.get(self.actions[-1].move, Ending.LIST)
@@ -47,19 +44,20 @@ class Draft(NamedTuple):
 class Drafter:
     """Extends drafts. Those that begin alike share their work."""
 
-    def __init__(self, mentions: list[Mention], sampler: Sampler, schema: Schema) -> None:
-        self._mentions, self._sampler, self._schema = mentions, sampler, schema
+    def __init__(self, mentions: list[Mention], sampler: Sampler, lexicon: Lexicon) -> None:
+        self._mentions, self._sampler, self._lexicon = mentions, sampler, lexicon
+        self._schema = lexicon.paths.schema
         self._known: dict[tuple[Action, ...], Draft] = {}
 
     def extend(self, draft: Draft, action: Action) -> Draft:
         actions = (*draft.actions, action)
-        if actions not in self._known:
-            self._known[actions] = self._extended(draft, action)._replace(actions=actions)
-        return self._known[actions]
+        if (known := self._known.get(actions)) is None:
+            reached = self._reached(draft, action) if action.move in VERBS else draft
+            known = self._known[actions] = Draft(actions, (*draft.moves, action.move), *reached[2:])
+        return known
 
-    def _extended(self, draft: Draft, action: Action) -> Draft:
-        if action.move not in VERBS:
-            return draft
+    def _reached(self, draft: Draft, action: Action) -> Draft:
+        """Without its actions and moves."""
         operation = self._operation(draft, action)
         if action.move is Move.AMONG and draft.operations:
             operation, draft = operation._replace(nodes=draft.operations[0].nodes + operation.nodes), Draft()
@@ -69,7 +67,7 @@ class Drafter:
         except Unanswerable:  # if this reading wins, its execution gives the reason
             stage, self._sampler.is_partial = Stage({}, draft.stage), True
         typical = tuple(sorted(stage.proofs)[:_TYPICAL]) or self._alike(draft, operation)
-        return Draft((), (*draft.operations, operation), stage, typical, self._sampler.is_partial)
+        return Draft((), (), (*draft.operations, operation), stage, typical, self._sampler.is_partial)
 
     def _operation(self, draft: Draft, action: Action) -> Operation:
         move, path, mention, link = action
@@ -79,7 +77,7 @@ class Drafter:
         elif move is Move.IS:
             links = self._mentions[mention].links
             nodes = tuple(node for each in links if each.match <= links[0].match for node in each.nodes)
-        elif move in (Move.HAS, Move.LACKS) and (flags := self.flags(path)):
+        elif move in (Move.HAS, Move.LACKS) and (flags := self._lexicon.flags(path[-1], self._sampler.graph)):
             # To be "in stock" is to have a yes there, and not just any value.
             yes, no = flags
             if yes or move is Move.HAS:
@@ -92,22 +90,6 @@ class Drafter:
         bound = self._mentions[mention].bound if mention >= 0 else ""
         return Operation(VERBS[move], path, nodes, bound, both_ways, by_count)
 
-    def flags(self, path: Path) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
-        """The graph's values for yes and for no, if the path leads to nothing else."""
-        graph, step = self._sampler.graph, path[-1]
-        ends = graph.nodes(
-            {pair[step.forward] for pair in self._schema.profiles[step.relation].relation.examples}
-        )
-        labels = {node.label.lower() for node in ends.values()}
-        # A quantity may well be 1 in every example.
-        if not labels <= {*_YES, *_NO} or labels in ({"0"}, {"1"}):
-            return None
-        named = graph.named((*_YES, *_NO))
-        yes, no = (
-            tuple(each.node for word in words for each in named.get(word, ())) for words in (_YES, _NO)
-        )
-        return yes, no
-
     def _leads_to_values(self, path: Path) -> bool:
         return self._schema.target(path[-1]).kind >= ValueKind.NUMBER
 
@@ -115,7 +97,7 @@ class Drafter:
         if not operation.path or (draft.typical and operation.verb is not Verb.GO):
             return draft.typical
         step = operation.path[-1] if operation.verb is Verb.GO else operation.path[0].reversed()
-        return tuple({pair[step.forward] for pair in self._schema.profiles[step.relation].relation.examples})
+        return tuple(self._lexicon.example_ends(step))
 
 
 def _arrives_by(draft: Draft, step: Step) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from kbqa.answering.answer_types import are_surely_other
 from kbqa.answering.readings import Search
 from kbqa.composing.drafts import Draft, Drafter
-from kbqa.composing.moves import COMPARING, NEGATING, RANKING, Action, Mention, Move
+from kbqa.composing.lexicon import Lexicon
+from kbqa.composing.moves import COMPARING, ENDINGS, NEGATING, RANKING, Action, Mention, Move, Option, bits
 from kbqa.composing.surroundings import Arrival, Way
 from kbqa.composing.wording import Wording
 from kbqa.linking import english
@@ -19,6 +20,9 @@ from kbqa.values import ValueKind, kind_of
 _MAX_HOPS = 3
 _COUNTING = frozenset(map(english.stem, ("number", "count", "total", "different", "distinct", "unique")))
 _COMMON_VALUE = 3
+_WITH, _TYPE, _HAS = bits(Move.WITH), bits(Move.TYPE), bits(Move.HAS)
+_CLOSING = bits(*ENDINGS.keys() - {Move.IS})
+_FILTERING = frozenset((*RANKING, *COMPARING, *NEGATING))
 
 
 @dataclass(frozen=True)
@@ -29,61 +33,69 @@ class Grammar:
     drafter: Drafter
     arrivals: list[dict[Path, Arrival]]
     """For each mention."""
-    label_stems: frozenset[str]
+    lexicon: Lexicon
 
-    def allowed(self, draft: Draft, ways: dict[Path, Way], free: list[int]) -> list[Action]:
-        actions = [*self._pointing(draft, ways, free), Action(Move.UNSUPPORTED)]
-        if not self._must_narrow(draft, actions):
-            actions += [*self._along(draft, ways, free), *self._bare(draft)]
-        if self._leaves_value(actions, free):
-            return [each for each in actions if not each.is_last or each.move in (Move.IS, Move.UNSUPPORTED)]
-        return actions
+    def allowed(self, draft: Draft, ways: dict[Path, Way], free: list[int]) -> list[Option]:
+        joining = list(self._joining(draft, ways, free))
+        options, bare = [*joining, *self._naming(draft, free)], bits(Move.UNSUPPORTED)
+        if not self._must_narrow(draft, joining):
+            options += self._along(draft, ways) if draft.actions or self._may_start_unnamed() else ()
+            options += self._comparing(ways, free)
+            bare |= bits(*self._bare(draft))
+        options.append((bare, (), -1, None))
+        if self._leaves_value(joining, free):
+            return [(moves & ~_CLOSING, path, at, link) for moves, path, at, link in options]
+        return options
 
     @cached_property
     def _may_negate(self) -> bool:
         return not english.NEGATIONS.union(english.LACKING).isdisjoint(self.search.question.words)
 
-    def _pointing(self, draft: Draft, ways: dict[Path, Way], free: list[int]) -> Iterator[Action]:
-        """The actions that take a name."""
-        is_first, type_steps = not draft.actions, self.search.paths.type_steps
+    def _may_start_unnamed(self) -> bool:
+        """A query starts at a sure name, or at a type beside it. Else it may rank or compare everything."""
+        wording, words = self.wording, self.search.question.words
+        compares = "than" in words or any(map(english.compares, words))
+        has_bound = any(each.bound for each in self.mentions)
+        return not wording.sure_name or ((compares or has_bound) and not any(wording.types))
+
+    def _joining(self, draft: Draft, ways: dict[Path, Way], free: list[int]) -> Iterator[Option]:
+        """The actions that take a path to a name."""
+        is_first, taken = not draft.actions, [each[1:3] for each in draft.actions]
+        moves = bits(Move.WITH, Move.WITHOUT) if self._may_negate else _WITH
         # As in "born in Oslo and died there".
         again = [each.mention for each in draft.actions[:1] if each.move is Move.WITH]
         for at in (*free, *again):
             for path, (link, _) in self.arrivals[at].items():
-                if path[-1].reversed() in type_steps:
-                    action = Action(Move.TYPE, path, at, link)
-                    if at in free and (is_first or self._narrows(draft, action)):
-                        yield action
-                elif (is_first or path in ways) and not any(
-                    each[1:3] == (path, at) for each in draft.actions
-                ):
-                    yield Action(Move.WITH, path, at, link)
-                    if self._may_negate:
-                        yield Action(Move.WITHOUT, path, at, link)
-        for at in free:
-            links = self.mentions[at].links
-            if links and draft.moves in ([], [Move.AMONG]):
-                yield Action(Move.AMONG, (), at, links[0])
-            if links and not is_first and draft.moves[-1] is not Move.AMONG:
-                yield Action(Move.IS, (), at, links[0])
+                if path[-1] in self.lexicon.steps_to_types:
+                    if at in free and (is_first or self._narrows(draft, Action(Move.TYPE, path, at, link))):
+                        yield _TYPE, path, at, link
+                elif (is_first or path in ways) and (path, at) not in taken:
+                    yield moves, path, at, link
 
-    def _must_narrow(self, draft: Draft, actions: list[Action]) -> bool:
+    def _naming(self, draft: Draft, free: list[int]) -> list[Option]:
+        """The actions that take a name alone."""
+        if draft.moves in ((), (Move.AMONG,)):
+            moves = bits(Move.AMONG)
+        elif draft.moves[-1] is not Move.AMONG:
+            moves = bits(Move.IS)
+        else:
+            return []
+        return [(moves, (), at, links[0]) for at in free if (links := self.mentions[at].links)]
+
+    def _must_narrow(self, draft: Draft, joining: list[Option]) -> bool:
         """A mixed set that holds things of a named type is about those, unless the type is part of a name."""
-        named = [self.mentions[each.mention].span for each in draft.actions if each.link]
-        types = (self.mentions[each.mention].span for each in actions if each.move is Move.TYPE)
-        return bool(draft.actions) and any(all(type.start != span.stop for span in named) for type in types)
+        ends = [self.mentions[each.mention].span.stop for each in draft.actions if each.link]
+        types = [self.mentions[at].span for moves, _, at, _ in joining if moves == _TYPE]
+        return bool(draft.actions) and any(type.start not in ends for type in types)
 
-    def _leaves_value(self, actions: list[Action], free: list[int]) -> bool:
+    def _leaves_value(self, joining: list[Option], free: list[int]) -> bool:
         """Whether the question still names a value that many members could have, as "women" may be."""
         return any(
-            move is Move.WITH
-            and at in free
-            and link is not None
-            and link.kind == NodeKind.VALUE
-            and link.match < Match.PART
+            link.match < Match.PART
             and self.arrivals[at][path].facts >= _COMMON_VALUE
-            and self.label_stems.isdisjoint(self.wording.stems[link.span.start : link.span.stop])
-            for move, path, at, link in actions
+            and self.lexicon.label_stems.isdisjoint(self.wording.stems[link.span.start : link.span.stop])
+            for moves, path, at, link in joining
+            if moves & _WITH and at in free and link and link.kind == NodeKind.VALUE
         )
 
     def _narrows(self, draft: Draft, type: Action) -> bool:
@@ -94,26 +106,17 @@ class Grammar:
         others = set(sorted(draft.stage.proofs.keys() - narrowed.stage.proofs.keys())[:100])
         return bool(narrowed.stage.proofs) and are_surely_other(self.search, others, type.link)
 
-    def _along(self, draft: Draft, ways: dict[Path, Way], free: list[int]) -> Iterator[Action]:
+    def _along(self, draft: Draft, ways: dict[Path, Way]) -> list[Option]:
         """The actions that take a path from the members."""
-        moves, schema = draft.moves, self.search.paths.schema
-        is_named = moves == [Move.AMONG]
-        may_go = bool(moves) and not is_named and moves.count(Move.GO) < _MAX_HOPS
-        may_rank = not is_named and not (moves and moves[-1] in RANKING)
+        moves = draft.moves
+        is_named = moves == (Move.AMONG,)
+        by_kind = _moves_by_kind(
+            may_go=bool(moves) and not is_named and moves.count(Move.GO) < _MAX_HOPS,
+            may_rank=not is_named and not (moves and moves[-1] in RANKING),
+            may_lack=bool(moves) and self._may_negate,
+        )
         having = ways if moves else self._countable(ways)
-        for path in ways:
-            kind = schema.target(path[-1]).kind
-            allowed = {
-                Move.GO: may_go,
-                Move.HAS: path in having,
-                Move.LACKS: bool(moves) and self._may_negate,
-                **dict.fromkeys((Move.HIGHEST, Move.LOWEST), may_rank and kind >= ValueKind.NUMBER),
-                **dict.fromkeys((Move.MOST, Move.FEWEST), may_rank and kind < ValueKind.NUMBER),
-                **dict.fromkeys((Move.SUM, Move.MEAN), kind in (ValueKind.NUMBER, ValueKind.YEAR)),
-            }
-            yield from (Action(move, path) for move, is_allowed in allowed.items() if is_allowed)
-            for at in free:
-                yield from self._comparing(path, kind, at)
+        return [(by_kind[way.kind] | _HAS * (path in having), path, -1, None) for path, way in ways.items()]
 
     def _countable(self, ways: dict[Path, Way]) -> Collection[Path]:
         """A bare "how many X" counts the values of a column X, or else the fullest relation's owners."""
@@ -127,43 +130,64 @@ class Grammar:
             return ways  # "how many orders have a discount"
         if named:
             return [path for path in named if not path[0].forward]
-        owning = [path for path in ways if path[0].forward and not self.drafter.flags(path)]
+        owning = [path for path in ways if path[0].forward and not self.lexicon.flags(path[-1], self.search.graph)]
         facts = {path: paths.schema.profiles[path[0].relation].relation.facts for path in owning}
-        return [path for path in facts if facts[path] == max(facts.values())]
+        most = max(facts.values(), default=0)
+        return [path for path in facts if facts[path] == most]
 
     def _is_named_by(self, path: Path, noun: str) -> bool:
         """A "home city" is a city, and an "order date" is no order."""
         wordings = self.search.paths.schema.profiles[path[0].relation].wordings
         return any(english.stem(each.rpartition(" ")[2]) == noun for each in wordings)
 
-    def _comparing(self, path: Path, kind: ValueKind, at: int) -> list[Action]:
-        if bound := self.mentions[at].bound:
-            is_date = kind_of(bound) == ValueKind.DATE
-            return [Action(move, path, at) for move in COMPARING if kind >= ValueKind.YEAR or not is_date]
-        link, facts = self.arrivals[at].get(reverse(path), (None, 0))
-        is_comparable = facts and (kind >= ValueKind.NUMBER or "than" in self.search.question.words)
-        return [Action(move, path, at, link) for move in COMPARING[:2] if is_comparable]
+    def _comparing(self, ways: dict[Path, Way], free: list[int]) -> Iterator[Option]:
+        """With a number or a date, or with a named thing's own value or count."""
+        may_count, strictly = "than" in self.search.question.words, bits(Move.ABOVE, Move.BELOW)
+        for at in free:
+            if bound := self.mentions[at].bound:
+                moves, is_date = bits(*COMPARING), kind_of(bound) == ValueKind.DATE
+                fitting = (path for path, way in ways.items() if way.kind >= ValueKind.YEAR or not is_date)
+                yield from ((moves, path, at, None) for path in fitting)
+            for arriving, (link, facts) in self.arrivals[at].items():
+                way = ways.get(path := reverse(arriving)) if facts else None
+                if way and (may_count or way.kind >= ValueKind.NUMBER):
+                    yield strictly, path, at, link
 
-    def _bare(self, draft: Draft) -> Iterator[Action]:
+    def _bare(self, draft: Draft) -> Iterator[Move]:
         moves = draft.moves
         if not draft.stage:
             return
-        yield Action(Move.COUNT)
+        yield Move.COUNT
         if moves[-1] is not Move.AMONG and not self._is_round_trip(draft):
-            yield from (Action(Move.STOP), Action(Move.ANY))
-        since_move = moves[len(moves) - moves[::-1].index(Move.GO) :] if Move.GO in moves else []
-        if Move.BACK not in since_move and set(since_move) & {*RANKING, *COMPARING, *NEGATING}:
-            yield Action(Move.BACK)
-        is_back_at_start = draft.is_partial or not draft.stage.proofs.keys().isdisjoint(
+            yield from (Move.STOP, Move.ANY)
+        if Move.GO not in moves:
+            return
+        since_move = moves[len(moves) - moves[::-1].index(Move.GO) :]
+        if Move.BACK not in since_move and not _FILTERING.isdisjoint(since_move):
+            yield Move.BACK
+        may_hold_start = draft.is_partial or not draft.stage.proofs.keys().isdisjoint(
             draft.operations[0].nodes
         )
-        if Move.GO in moves and Move.OTHERS not in moves and moves[0] is Move.WITH and is_back_at_start:
-            yield Action(Move.OTHERS)
+        if Move.OTHERS not in moves and moves[0] is Move.WITH and may_hold_start:
+            yield Move.OTHERS
 
     def _is_round_trip(self, draft: Draft) -> bool:
         """Whether it has only gone along a relation and back to its start, which says nothing."""
-        if draft.moves != [Move.WITH, Move.GO] or draft.stage is None:
+        if draft.moves != (Move.WITH, Move.GO) or draft.stage is None:
             return False
         there, back = draft.operations
         is_same = len({self.search.paths.label_stems(each.path[0]) for each in draft.operations}) == 1
         return is_same and not back.both_ways and draft.stage.proofs.keys() <= set(there.nodes)
+
+
+@cache
+def _moves_by_kind(may_go: bool, may_rank: bool, may_lack: bool) -> dict[ValueKind, int]:
+    """What can be done with a path, by the kind of thing that it leads to."""
+    always = bits(Move.GO) * may_go | bits(Move.LACKS) * may_lack
+    by_count, by_value = bits(Move.MOST, Move.FEWEST), bits(Move.HIGHEST, Move.LOWEST)
+    return {
+        kind: always
+        | (by_value if kind >= ValueKind.NUMBER else by_count) * may_rank
+        | bits(Move.SUM, Move.MEAN) * (kind in (ValueKind.NUMBER, ValueKind.YEAR))
+        for kind in ValueKind
+    }

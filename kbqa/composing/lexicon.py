@@ -5,6 +5,7 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbqa import names
 from kbqa.answering.paths import Paths, stems_of
@@ -13,37 +14,65 @@ from kbqa.linking.english import EMPTY_WORDS
 from kbqa.models.runtime import Networks
 from kbqa.query.query import Path, reverse
 from kbqa.query.schema import spelled_out
-from kbqa.store.protocol import Relation
+from kbqa.store.protocol import Relation, Snapshot, Step
 from kbqa.values import ValueKind
 
 _MAX_ENTRIES = 3000
+_YES, _NO = ("yes", "true", "y", "1"), ("no", "false", "n", "0")
+
+Codes = NDArray[np.int8]
+"""Unit vectors in 8 bits: times `CODE_SCALE`, and rounded."""
+CODE_SCALE = 127
+
+
+class Blocks(NamedTuple):
+    """Groups of vectors. A word fits a group as well as it fits the best of its rows."""
+
+    codes: Codes
+    sizes: tuple[int, ...]
 
 
 class Entry(NamedTuple):
-    meanings: tuple[Floats, Floats]
+    meanings: Blocks
     """The transformer's, a row for each wording: of the path, and of its reverse."""
-    plain: tuple[Floats, Floats, Floats, Floats]
+    plain: Blocks
     """Word vectors: of the label's words, of each wording, of the source and of the target."""
-    stems: tuple[frozenset[str], frozenset[str], frozenset[str], frozenset[str]]
+    stems: tuple[frozenset[str], ...]
     """Of the same four."""
     wordings: tuple[frozenset[str], ...]
-    vector: Floats
-    traits: list[float]
+    vector: Codes
+    traits: Floats
+
+
+class Flags(NamedTuple):
+    """The graph's values for yes and for no."""
+
+    yes: tuple[int, ...]
+    no: tuple[int, ...]
 
 
 class Lexicon:
     def __init__(self, paths: Paths, relations: dict[int, Relation]) -> None:
         self.paths = paths
         self.relations = relations
-        self.most_facts = max((relation.facts for relation in relations.values()), default=1)
-        self._vector = lru_cache(maxsize=_MAX_ENTRIES)(self._vector_of)
+        self.steps_to_types = frozenset(step.reversed() for step in paths.type_steps)
         self.entry = lru_cache(maxsize=_MAX_ENTRIES)(self._entry)
+        self._codes = lru_cache(maxsize=_MAX_ENTRIES)(lambda text: _coded(self._vector(text)))
+        self._most_facts = max((relation.facts for relation in relations.values()), default=1)
+        self._flags: dict[Step, Flags | None] = {}
+
+    @cached_property
+    def columns(self) -> dict[int, int]:
+        """Each relation's place in `label_vectors`."""
+        return {key: at for at, key in enumerate(self.relations)}
 
     @cached_property
     def label_vectors(self) -> Floats:
-        """A row for each relation. Cheap enough for thousands, which the transformer is not."""
-        rows = [self._vector(spelled_out(relation.label)) for relation in self.relations.values()]
-        return np.array(rows, np.float32).reshape(len(rows), self.paths.networks.words.width)
+        """[width, relations]. Cheap enough for thousands, which the transformer is not."""
+        vectors = np.empty((self.paths.networks.words.width, len(self.relations)), np.float32)
+        for at, relation in enumerate(self.relations.values()):
+            vectors[:, at] = self._vector(spelled_out(relation.label))
+        return vectors
 
     @cached_property
     def label_stems(self) -> frozenset[str]:
@@ -51,14 +80,26 @@ class Lexicon:
             *(stems_of(spelled_out(each.label)) for each in self.relations.values())
         )
 
+    def example_ends(self, step: Step) -> set[int]:
+        return {pair[step.forward] for pair in self.paths.schema.profiles[step.relation].relation.examples}
+
+    def flags(self, step: Step, graph: Snapshot) -> Flags | None:
+        """None unless the step leads to nothing but yes and no."""
+        if step not in self._flags:
+            labels = {node.label.lower() for node in graph.nodes(self.example_ends(step)).values()}
+            # A quantity may well be 1 in every example.
+            are_flags = labels <= {*_YES, *_NO} and labels not in ({"0"}, {"1"})
+            self._flags[step] = _flags_in(graph) if are_flags else None
+        return self._flags[step]
+
     def _entry(self, path: Path) -> Entry:
         paths, schema = self.paths, self.paths.schema
         there, back = paths.profile(path), paths.profile(reverse(path))
         wordings = [" ".join(label for label, _ in text.labels) for text in schema.texts(path)]
         source, target = schema.source(path[0]), schema.target(path[-1])
         texts = (_content(wordings[0]) or [""], wordings, [source.text], [target.text, target.sample[:200]])
-        label, worded, starts, ends = (np.stack(list(map(self._vector, group))) for group in texts)
-        width = paths.networks.words.width
+        plain = np.array([self._codes(text) for group in texts for text in group])
+        meanings = _coded(np.concatenate([there.meanings, back.meanings])[:, -paths.networks.words.width :])
         profile = schema.profiles[path[0].relation]
         traits: list[float] = [
             path[0].forward,
@@ -69,19 +110,19 @@ class Lexicon:
             there.gives_type or back.gives_type,
             profile.is_symmetric,
             profile.echoes_name,
-            profile.relation.facts / self.most_facts,
-            log(max(profile.relation.facts, 1) / self.most_facts) / 5,
+            profile.relation.facts / self._most_facts,
+            log(max(profile.relation.facts, 1) / self._most_facts) / 5,
         ]
         return Entry(
-            (there.meanings[:, -width:], back.meanings[:, -width:]),
-            (label, worded, starts, ends),
+            Blocks(meanings, (len(there.meanings), len(back.meanings))),
+            Blocks(plain, tuple(map(len, texts))),
             (there.wordings[0], there.label_stems, there.source_type, there.target_type),
             there.wordings,
-            np.concatenate([there.meanings[0, -width:], worded[0]]),
-            traits,
+            np.concatenate([meanings[0], plain[len(texts[0])]]),
+            np.array(traits, np.float32),
         )
 
-    def _vector_of(self, text: str) -> Floats:
+    def _vector(self, text: str) -> Floats:
         networks = self.paths.networks
         return networks.words.meaning(networks.tokeniser.ids(" ".join(_content(text)) or text))
 
@@ -91,6 +132,22 @@ def meaning_alone(word: str, networks: Networks) -> Floats:
     """What a word would ask for by itself. In a chain, the other steps' words blur its state."""
     pieces = networks.tokeniser.pieces(f"what is the {word} of alex")
     return networks.read_closely(networks.embed(pieces), range(len(pieces.ids) - 2, len(pieces.ids) - 1))[0]
+
+
+@lru_cache(maxsize=20_000)
+def everyday_fit(word: str, networks: Networks) -> float:
+    return float((networks.everyday @ meaning_alone(word, networks)).max())
+
+
+def _coded(vectors: Floats) -> Codes:
+    """What `kbqa train` adds to a meaning can take it beyond unit length."""
+    codes: Codes = np.rint(vectors * CODE_SCALE).clip(-CODE_SCALE, CODE_SCALE).astype(np.int8)
+    return codes
+
+
+def _flags_in(graph: Snapshot) -> Flags:
+    named = graph.named((*_YES, *_NO))
+    return Flags(*(tuple(each.node for word in words for each in named.get(word, ())) for words in (_YES, _NO)))
 
 
 def _content(text: str) -> list[str]:

@@ -38,7 +38,8 @@ def _is_chance_match(search: Search, span: Span) -> bool:
 def _best_links(search: Search, span: Span) -> tuple[Link, ...]:
     links = search.links[span]
     if len(links) > 1 and span in search.mentions:
-        said = contexts(links, search.others(span), search.question, search.graph, search.paths.type_steps)
+        beside = [other for other in search.others(span) if span.gap(other.span) <= 1]
+        said = contexts(links, beside, search.question, search.graph, search.paths.type_steps)
         # "The Jordan river" rules out the country. So does "Springfield, Illinois" the other towns.
         links = [
             link for link, each in said.items() if each.is_typed_outright or each.neighbour_follows

@@ -76,6 +76,11 @@ class Action(NamedTuple):
     """Its place among the question's mentions."""
     link: Link | None = None
 
-    @property
-    def is_last(self) -> bool:
-        return self.move >= Move.STOP
+
+Option = tuple[int, Path, int, Link | None]
+"""The actions that differ in their move alone: the `bits` of those moves, then an action's other fields."""
+
+
+def bits(*moves: Move) -> int:
+    """A set of moves as one number."""
+    return sum(1 << move for move in moves)

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
+from itertools import chain
+from math import log1p
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,21 +13,27 @@ from kbqa.answering.readings import Search
 from kbqa.composing.lexicon import Lexicon
 from kbqa.composing.moves import Mention
 from kbqa.composing.wording import Wording
+from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Span
 from kbqa.query.query import Path, reverse
 from kbqa.store.protocol import NodeKind, Step
+from kbqa.values import ValueKind
 
 _MAX_PATHS = 36
 _MAX_READ = 80
 _ROOT_RELATIONS = 14
 _FEW_RELATIONS = 30
 
+T = TypeVar("T")
+
 
 class Way(NamedTuple):
+    kind: ValueKind
+    """Of what it leads to."""
     share: float
     """Of the members that have it. 0 where only others of their kind do: the answer may then be none."""
-    fan_out: float
+    traits: tuple[float, ...]
 
 
 class Arrival(NamedTuple):
@@ -37,14 +45,13 @@ class Surroundings:
     def __init__(self, search: Search, lexicon: Lexicon, wording: Wording) -> None:
         self._search, self._lexicon, self._wording = search, lexicon, wording
         self._ways: dict[tuple[int, ...], dict[Path, Way]] = {}
-        self._fits = dict(zip(lexicon.relations, wording.label_fits.max(axis=0).tolist(), strict=True))
 
     def ways_from(self, nodes: tuple[int, ...]) -> dict[Path, Way]:
         """No nodes stand for everything."""
-        if nodes not in self._ways:
-            ways = self._of_members(nodes) if nodes else self._of_everything()
-            self._ways[nodes] = {path: ways[path] for path in self._likeliest(list(ways))}
-        return self._ways[nodes]
+        if (ways := self._ways.get(nodes)) is None:
+            ways = self._likeliest(self._of_members(nodes) if nodes else self._of_everything())
+            self._ways[nodes] = ways
+        return ways
 
     def arrivals_at(self, mention: Mention) -> dict[Path, Arrival]:
         """For each path that ends at one of the mention's links, the best such link."""
@@ -53,45 +60,45 @@ class Surroundings:
         steps = {link: self._search.steps_of(link) for link in mention.links}
         offers = self._offers(steps)
         arrivals = {reverse(path): Arrival(*links[0]) for path, links in offers.items()}
-        for step in self._usual(Counter(steps[mention.links[0]])):
+        for step in self._usual(steps[mention.links[0]]):
             arrivals.setdefault((step.reversed(),), Arrival(mention.links[0], 0))
-        return {path: arrivals[path] for path in self._likeliest(list(arrivals))}
+        return self._likeliest(arrivals)
 
     def _of_members(self, nodes: tuple[int, ...]) -> dict[Path, Way]:
-        facts, owners = Counter[Step](), Counter[Step]()
-        for steps in self._search.graph.steps(nodes).values():
-            facts.update(steps)
-            owners.update(steps.keys())
+        of_each = self._search.graph.steps(nodes).values()
+        owners, facts = Counter(chain.from_iterable(of_each)), dict[Step, int]()
+        for step, count in chain.from_iterable(steps.items() for steps in of_each):
+            facts[step] = facts.get(step, 0) + count
         members = Link(Span(0, 0), nodes, NodeKind.ENTITY, "", Match.NAME, 0)
         ways = {
-            path: Way(owners[path[0]] / len(nodes), links[0][1] / owners[path[0]])
+            path: self._way(path, owners[path[0]] / len(nodes), links[0][1] / owners[path[0]])
             for path, links in self._offers({members: facts}).items()
         }
-        return {(step,): Way(0, 0) for step in self._usual(owners)} | ways
+        return {(step,): self._way((step,), 0, 0) for step in self._usual(owners) if (step,) not in ways} | ways
 
     def _of_everything(self) -> dict[Path, Way]:
         keys, schema = list(self._lexicon.relations), self._search.paths.schema
         if len(keys) > _FEW_RELATIONS:
-            keys = sorted(keys, key=lambda key: -self._fits[key])[:_ROOT_RELATIONS]
+            keys = [keys[at] for at in _best(self._wording.relation_fits, _ROOT_RELATIONS)]
         schema.learn(self._search.graph, keys)
         steps = [Step(key, forward) for key in keys for forward in (True, False)]
-        return {(step,): Way(1, 1) for step in steps if self._joins_answers(step)}
+        return {(step,): self._way((step,), 1, 1) for step in steps if self._joins_answers(step)}
+
+    def _way(self, path: Path, share: float, fan_out: float) -> Way:
+        kind = self._search.paths.schema.target(path[-1]).kind
+        return Way(kind, share, (share, share > 0, min(log1p(fan_out), 3)))
 
     def _offers(self, steps: Mapping[Link, Mapping[Step, int]]) -> Offers:
         graph, schema = self._search.graph, self._search.paths.schema
-        offers: Offers = {(step,): links for step, links in links_by_step(steps).items()}
-        if len(offers) > _MAX_READ:
-            # The transformer reads each new path, so a hub's hundreds are first thinned by their labels.
-            kept = sorted(offers, key=lambda path: -self._fits[path[0].relation])[:_MAX_READ]
-            offers = {path: offers[path] for path in kept}
+        offers = self._thinned({(step,): links for step, links in links_by_step(steps).items()}, _MAX_READ)
         schema.learn(graph, {step.relation for (step,) in offers})
         crosses = any(schema.reaches_mediators(step) for (step,) in offers)
         return crossing_mediators(offers, graph, schema) if crosses else offers
 
-    def _usual(self, counts: Counter[Step]) -> list[Step]:
+    def _usual(self, counts: Mapping[Step, int]) -> list[Step]:
         """What else things of this kind have, going by the step that tells their kind best."""
         paths = self._search.paths
-        own = [step for step in counts if step.reversed() not in paths.type_steps]
+        own = [step for step in counts if step not in self._lexicon.steps_to_types]
         if not own or not paths.type_steps.isdisjoint(counts):
             return []
         relations = self._lexicon.relations
@@ -103,12 +110,28 @@ class Surroundings:
         schema = self._search.paths.schema
         return schema.source(step).can_answer and schema.target(step).can_answer
 
-    def _likeliest(self, paths: list[Path]) -> list[Path]:
-        if len(paths) > 2 * _MAX_READ:
-            paths = sorted(paths, key=lambda path: -max(self._fits[step.relation] for step in path))
-            paths = paths[: 2 * _MAX_READ]
-        self._wording.learn(paths)
-        if len(paths) <= _MAX_PATHS:
-            return paths
-        best = np.argsort([-self._wording.relevance(path) for path in paths], kind="stable")[:_MAX_PATHS]
-        return [paths[at] for at in best]
+    def _thinned(self, by_path: dict[Path, T], count: int) -> dict[Path, T]:
+        """The transformer reads each new path, so a hub's hundreds are first thinned by their labels."""
+        if len(by_path) <= count:
+            return by_path
+        columns, fits = self._lexicon.columns, self._wording.relation_fits
+        firsts, lasts = ([columns[path[at].relation] for path in by_path] for at in (0, -1))
+        return _kept(by_path, np.maximum(fits.take(firsts), fits.take(lasts)), count)
+
+    def _likeliest(self, by_path: dict[Path, T]) -> dict[Path, T]:
+        if len(by_path) <= _MAX_PATHS:
+            return by_path
+        by_path = self._thinned(by_path, 2 * _MAX_READ)
+        return _kept(by_path, self._wording.relevance(list(by_path)), _MAX_PATHS)
+
+
+def _kept(by_path: dict[Path, T], scores: Floats, count: int) -> dict[Path, T]:
+    paths = list(by_path)
+    return {paths[at]: by_path[paths[at]] for at in _best(scores, count)}
+
+
+def _best(scores: Floats, count: int) -> list[int]:
+    """The places of the highest, in that order. Only those are sorted, since there may be thousands."""
+    close = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    places: list[int] = close[np.argsort(-scores[close], kind="stable")[:count]].tolist()
+    return places

@@ -6,17 +6,19 @@ from functools import cached_property
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 
-from kbqa.embedding.word_vectors import Floats, Integers
+from kbqa.embedding.word_vectors import Floats
 from kbqa.errors import ModelError
 from kbqa.models.runtime import session
 
 HIDDEN, HEADS = 128, 2
-SCENE = ("memory", "vectors", "path_traits", "likeness", "spans", "mention_traits")
-STEP = ("state", "covered", "attention", "last", "draft_traits", "actions", "traits")
+READ = ("words", "spans")
+SCENE = ("memory", "keys", "mentions", "spans", "mention_traits", "paths", "path_traits", "likeness")
+CARRIED = ("state", "covered", "attention")
+OFFERED = ("last", "draft_traits", "options", "traits")
 
-Memory = tuple[Floats, ...]
-"""What one hypothesis carries from step to step: its state, coverage and attention."""
+Arrays = Sequence[NDArray[np.generic]]
 
 
 @dataclass(frozen=True)
@@ -26,20 +28,17 @@ class Decoder:
     reader: bytes
     stepper: bytes
 
-    def read(self, words: Floats) -> Floats:
-        memory: Floats = self._sessions[0].run(None, {"words": words[None]})[0][0]
-        return memory
+    def read(self, words: Floats, spans: Floats) -> tuple[Arrays, Arrays]:
+        """The first three of the `SCENE`, and what an empty draft has `CARRIED`."""
+        state, *scene = self._sessions[0].run(None, dict(zip(READ, (words[None], spans[None]), strict=True)))
+        blanks = (np.zeros(shape, np.float32) for shape in ((1, len(words)), (1, HEADS, len(words))))
+        return scene, [state, *blanks]
 
-    def blank(self, words: int) -> Memory:
-        return tuple(np.zeros(shape, np.float32) for shape in (HIDDEN, words, (HEADS, words)))
-
-    def step(
-        self, scene: Sequence[Floats], memories: Sequence[Memory], *offers: Floats | Integers
-    ) -> tuple[Floats, list[Memory]]:
-        """The logits of each hypothesis's actions, and its new memory."""
-        arrays = [*(each[None] for each in scene), *map(np.stack, zip(*memories, strict=True)), *offers]
-        logits, *carried = self._sessions[1].run(None, dict(zip(SCENE + STEP, arrays, strict=True)))
-        return logits, list(zip(*carried, strict=True))
+    def step(self, scene: Arrays, carried: Arrays, offered: Arrays) -> tuple[Floats, Arrays]:
+        """The log chances of each option's moves, and what each draft carries on."""
+        inputs = dict(zip(SCENE + CARRIED + OFFERED, (*scene, *carried, *offered), strict=True))
+        chances, *carried = self._sessions[1].run(None, inputs)
+        return chances, carried
 
     @cached_property
     def _sessions(self) -> tuple[onnxruntime.InferenceSession, onnxruntime.InferenceSession]:

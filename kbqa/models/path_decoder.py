@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kbqa.composing.choices import ACTION_TRAITS, DRAFT_TRAITS
+from kbqa.composing.lexicon import CODE_SCALE
 from kbqa.composing.moves import Move
 from kbqa.composing.wording import LIKENESSES, MENTION_TRAITS, PATH_TRAITS, WORD_TRAITS
 from kbqa.embedding.text_encoder import Dense
@@ -19,6 +20,9 @@ MEMORY = 192
 _NARROW, _PATH, _SCORING = 80, 40, 64
 _UNIT_SCALE = WORD_WIDTH**0.5
 _MOVES = len(Move)
+_ASKED = [_MOVES, ACTION_TRAITS, _SCORING, _PATH, _SCORING, _PATH]
+"""What a draft asks of its options: moves' scores, traits' weights, and each pointer's bias and query."""
+NEVER = -1e4
 
 
 class Reader(nn.Module):
@@ -41,58 +45,65 @@ class Reader(nn.Module):
 
 
 class Scene(NamedTuple):
-    """What stays the same through a question's steps."""
+    """What stays the same through the steps of some questions of one length.
+
+    The first two have a row for each question. The others have one for each mention or path of any of them.
+    """
 
     memory: Tensor
     keys: Tensor
-    present: Tensor
-    paths: Tensor
-    path_bias: Tensor
-    likeness: Tensor
-    spans: Tensor
     mentions: Tensor
-    mention_bias: Tensor
+    spans: Tensor
+    mention_traits: Tensor
+    paths: Tensor
+    path_traits: Tensor
+    likeness: Tensor
 
 
-class Stepper(nn.Module):
-    """Scores the actions on offer. An action's score adds those of its move, its path and its mention."""
+class Pointer(nn.Module):
+    """Scores each move by an option's path, or by its mention."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.hidden, self.scores = Dense(2 * _PATH + inputs, _SCORING), Dense(_SCORING, _MOVES)
+
+    def forward(self, row: Tensor, bias: Tensor, query: Tensor, vector: Tensor, *traits: Tensor) -> Tensor:
+        """Row 0 stands for none, and scores nothing."""
+        hidden = self.hidden(torch.cat([vector, query * vector, *traits], dim=1)) + bias
+        scores: Tensor = self.scores(hidden.relu())
+        return scores.where(row[:, None] > 0, 0.0)
+
+
+class PathDecoder(nn.Module):
+    """Scores the actions on offer. An action's score adds those of its move, its path and its mention.
+
+    ONNX Runtime spends more time between these small layers than in them, so they are kept few.
+    """
 
     def __init__(self) -> None:
         super().__init__()
+        self.reader = Reader()
         self.decoder = AttentionDecoder(HIDDEN, MEMORY, HIDDEN, HEADS)
         self.embed_path, self.embed_mention = Dense(2 * WORD_WIDTH, _PATH), Dense(MEMORY, _PATH)
         self.moves = nn.Parameter(torch.randn(_MOVES, HIDDEN) * 0.3)
         self.emit = Dense(2 * _PATH + DRAFT_TRAITS + MEMORY, HIDDEN)
-        self.move_scores = Dense(HIDDEN, _MOVES)
-        self.path_bias = Dense(_PATH + PATH_TRAITS + LIKENESSES, _SCORING)
-        self.path_query = Dense(HIDDEN, _SCORING + _PATH)
-        self.path_fit = Dense(_PATH + (HEADS + 1) * LIKENESSES, _SCORING)
-        self.path_scores = Dense(_SCORING, _MOVES)
-        self.mention_bias = Dense(_PATH + MENTION_TRAITS, _SCORING)
-        self.mention_query = Dense(HIDDEN, _SCORING + _PATH)
-        self.mention_fit = Dense(_PATH + HEADS + 1, _SCORING)
-        self.mention_scores = Dense(_SCORING, _MOVES)
-        self.trait_weights = nn.Parameter(torch.zeros(_MOVES, ACTION_TRAITS))
-        self.trait_query = Dense(HIDDEN, ACTION_TRAITS)
         self.covers = Dense(LIKENESSES + HEADS, 1)
+        self.ask = Dense(HIDDEN, sum(_ASKED))
+        self.trait_weights = nn.Parameter(torch.zeros(ACTION_TRAITS, _MOVES))
+        self.by_path = Pointer(PATH_TRAITS + (HEADS + 2) * LIKENESSES)
+        self.by_mention = Pointer(MENTION_TRAITS + HEADS + 1)
 
-    def begin(
-        self,
-        memory: Tensor,
-        vectors: Tensor,
-        path_traits: Tensor,
-        likeness: Tensor,
-        spans: Tensor,
-        mention_traits: Tensor,
-    ) -> tuple[Scene, Tensor]:
-        """With the first state."""
-        present = torch.ones_like(memory[..., 0])
-        state, keys = self.decoder.start(memory, present)
-        paths = functional.dropout(self.embed_path(vectors * _UNIT_SCALE).tanh(), 0.2, self.training)
-        path_bias = self.path_bias(torch.cat([paths, path_traits, likeness.amax(2)], dim=2))
+    def read(self, words: Tensor, spans: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The first state, and the first three of the `Scene`."""
+        memory = self.reader(words)
+        state, keys = self.decoder.start(memory, torch.ones_like(memory[..., 0]))
         mentions = self.embed_mention(spans @ memory / spans.sum(2, keepdim=True).clamp(min=1))
-        mention_bias = self.mention_bias(torch.cat([mentions, mention_traits], dim=2))
-        return Scene(memory, keys, present, paths, path_bias, likeness, spans, mentions, mention_bias), state
+        return state, memory, keys, mentions.flatten(0, 1)
+
+    def embedded(self, vectors: Tensor) -> Tensor:
+        """The `paths` of the `Scene`."""
+        paths = self.embed_path(vectors.float() * (_UNIT_SCALE / CODE_SCALE)).tanh()
+        return functional.dropout(paths, 0.2, self.training)
 
     def step(
         self,
@@ -102,64 +113,58 @@ class Stepper(nn.Module):
         attention: Tensor,
         last: Tensor,
         draft_traits: Tensor,
-        actions: Tensor,
+        options: Tensor,
         traits: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The actions' logits; and the new state, coverage and attention. `last` is the action just taken."""
-        covered = covered.maximum(self._used(scene, attention, last))
-        left = (1 - covered) * scene.present
-        unread = (left[..., None] * scene.memory).sum(1) / 4
-        parts = [_row(scene.paths, last[:, 1]), _row(scene.mentions, last[:, 2]), draft_traits, unread]
-        emitted = functional.embedding(last[:, 0], self.moves) + self.emit(torch.cat(parts, dim=1))
+        """The log chances of each option's moves; and each draft's new state, coverage and attention.
+
+        `last` holds each draft's last move, path and mention. `options` are the rows of `Choices`.
+        """
+        move, path, mention = last[:, 0], last[:, 1], last[:, 2]
+        covered = covered.maximum(self._used(scene, attention, path, mention))
+        left = (1 - covered)[:, None]
+        unread = (left @ scene.memory).flatten(1) / 4
+        parts = [_rows(scene.paths, path), _rows(scene.mentions, mention), draft_traits, unread]
+        emitted = _rows(self.moves, move) + self.emit(torch.cat(parts, dim=1))
         state, output, attention = self.decoder(
-            emitted, state, 4 * covered, scene.memory, scene.keys, scene.present
+            emitted, state, 4 * covered, scene.memory, scene.keys, torch.ones(1, device=state.device)
         )
-        output = functional.dropout(output, 0.1, self.training)
-        move, path, mention = actions.unbind(2)
-        weights = functional.embedding(move, self.trait_weights) + self.trait_query(output)[:, None]
-        by_path = self._path_scores(scene, output, attention, left).gather(1, path * _MOVES + move)
-        by_mention = self._mention_scores(scene, output, attention, left).gather(1, mention * _MOVES + move)
-        logits = self.move_scores(output).gather(1, move) + (weights * traits).sum(2)
-        return logits + by_path * (path > 0) + by_mention * (mention > 0), state, covered, attention
+        asked = self.ask(functional.dropout(output, 0.1, self.training))
+        draft, looks = options[:, 3], torch.cat([attention, left / 3], dim=1)
+        logits = self._logits(scene, _rows(asked, draft), _rows(looks, draft), options, traits)
+        return logits - _rows(log_totals(logits, draft, state.shape[0]), draft), state, covered, attention
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """One step for a whole beam: the inputs of `begin` for its one question, then those of `step`."""
-        state, covered, attention, last, *rest = inputs[6:]
-        scene, first = self.begin(*inputs[:6])
-        scene = Scene(*(each.expand(state.shape[0], *[-1] * (each.dim() - 1)) for each in scene))
-        return self.step(scene, torch.where(last[:, :1] == 0, first, state), covered, attention, last, *rest)
+    def step_of_beam(self, *inputs: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Takes one question's `Scene`, with its paths not yet embedded, and then the rest for `step`."""
+        scene, rest = Scene(*inputs[: len(Scene._fields)]), inputs[len(Scene._fields) :]
+        return self.step(scene._replace(paths=self.embedded(scene.paths)), *rest)
 
-    def _used(self, scene: Scene, attention: Tensor, last: Tensor) -> Tensor:
+    def _used(self, scene: Scene, attention: Tensor, path: Tensor, mention: Tensor) -> Tensor:
         """The words that the last action accounts for: its mention, and those read that fit its path."""
-        fits = _row(scene.likeness.flatten(2), last[:, 1]).reshape(last.shape[0], -1, LIKENESSES)
-        gate: Tensor = (
-            self.covers(torch.cat([fits, attention.transpose(1, 2)], dim=2))[..., 0].float().sigmoid()
-        )
-        return (gate * (3 * attention.sum(1)).tanh()).maximum(_row(scene.spans, last[:, 2]))
+        fits = torch.cat([_rows(scene.likeness, path), attention.transpose(1, 2)], dim=2)
+        gate: Tensor = self.covers(fits).flatten(1).sigmoid()
+        return (gate * (3 * attention.sum(1)).tanh()).maximum(_rows(scene.spans, mention))
 
-    def _path_scores(self, scene: Scene, output: Tensor, attention: Tensor, left: Tensor) -> Tensor:
-        bias, query = self.path_query(output)[:, None].split([_SCORING, _PATH], dim=2)
-        looks = torch.cat([attention, left[:, None] / 3], dim=1)
-        fits = torch.einsum("bhw,bpwk->bphk", looks, scene.likeness).flatten(2)
-        hidden = scene.path_bias + bias + self.path_fit(torch.cat([query * scene.paths, 2 * fits], dim=2))
-        scores: Tensor = self.path_scores(hidden.relu())
-        return 2 * scores.flatten(1)
-
-    def _mention_scores(self, scene: Scene, output: Tensor, attention: Tensor, left: Tensor) -> Tensor:
-        bias, query = self.mention_query(output)[:, None].split([_SCORING, _PATH], dim=2)
-        looks = scene.spans @ torch.cat([attention, left[:, None] / 3], dim=1).transpose(1, 2)
-        hidden = (
-            scene.mention_bias + bias + self.mention_fit(torch.cat([query * scene.mentions, looks], dim=2))
-        )
-        scores: Tensor = self.mention_scores(hidden.relu())
-        return 2 * scores.flatten(1)
+    def _logits(self, scene: Scene, asked: Tensor, looks: Tensor, options: Tensor, traits: Tensor) -> Tensor:
+        """All but the scene have a row for each option. `looks` are weights on the question's words."""
+        moves, path, mention = options[:, :1], options[:, 1], options[:, 2]
+        by_move, weights, *queries = asked.split(_ASKED, dim=1)
+        likeness, span = _rows(scene.likeness, path), _rows(scene.spans, mention)
+        of_path = _rows(scene.paths, path), _rows(scene.path_traits, path), likeness.amax(1)
+        of_mention = _rows(scene.mentions, mention), _rows(scene.mention_traits, mention)
+        by_path = self.by_path(path, *queries[:2], *of_path, 2 * (looks @ likeness).flatten(1))
+        by_mention = self.by_mention(mention, *queries[2:], *of_mention, (looks @ span[..., None]).flatten(1))
+        by_traits = traits @ self.trait_weights + (weights * traits).sum(1, keepdim=True)
+        logits: Tensor = by_move + by_traits + 2 * (by_path + by_mention)
+        is_allowed = moves & torch.tensor([1 << move for move in Move], device=moves.device) > 0
+        return logits.where(is_allowed, NEVER)
 
 
-class PathDecoder(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.reader, self.stepper = Reader(), Stepper()
+def _rows(table: Tensor, rows: Tensor) -> Tensor:
+    return table.index_select(0, rows)
 
 
-def _row(table: Tensor, rows: Tensor) -> Tensor:
-    return table.gather(1, rows[:, None, None].expand(-1, 1, table.shape[2]))[:, 0]
+def log_totals(scores: Tensor, draft: Tensor, drafts: int) -> Tensor:
+    """[drafts, 1]: the log of the summed exponentials of each draft's rows."""
+    is_own = torch.arange(drafts, device=draft.device)[:, None] == draft
+    return scores.logsumexp(1).where(is_own, NEVER).logsumexp(1, keepdim=True)

@@ -1,6 +1,6 @@
 """Reads the facts along paths, within an allowance."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from kbqa.limits import LARGE_RELATION, MAX_FACTS_OF_LARGE, MAX_FACTS_READ
 from kbqa.query.query import Path
@@ -22,6 +22,8 @@ class Walker:
 
     def walks(self, starts: Collection[int] | None, path: Path, both_ways: bool = False) -> list[Walk]:
         """As the store's `follow` walks. With `starts` None, from everywhere."""
+        if starts is not None and not starts:
+            return []
         routes: list[tuple[int, ...]] = list(self._pairs(path[0], starts))
         if len(path) > 1:
             onward: dict[int, list[int]] = {}
@@ -52,7 +54,7 @@ class Walker:
         left = min(self._left, self._left_of_large) if is_large else self._left
         if facts > left and self._foreseen(step, starts) > left:
             raise _cut_short()
-        pairs = self.graph.pairs(step, starts, left + 1) if starts is None or starts else []
+        pairs = self.graph.pairs(step, starts, left + 1)
         self._left_of_large -= is_large * len(pairs)
         self._spend(len(pairs))
         return pairs
@@ -80,15 +82,27 @@ class Walker:
 class Sampler(Walker):
     """Gives some of the walks, quickly: enough to see what kind of thing a query leads to."""
 
-    is_partial = False
-    """Set once a walk has been left out. The caller may clear it."""
+    def __init__(self, graph: Snapshot, steps: Mapping[int, Mapping[Step, int]] | None = None) -> None:
+        """`steps` are those of any nodes that the caller has read already."""
+        super().__init__(graph)
+        self.is_partial = False
+        """Set once a walk has been left out. The caller may clear it."""
+        self._steps = steps or {}
+        self._read: dict[tuple[Step, frozenset[int] | None], list[tuple[int, int]]] = {}
+
+    def count(self, starts: Collection[int], step: Step) -> int:
+        if all(start in self._steps for start in starts):
+            return sum(self._steps[start].get(step, 0) for start in starts)
+        return super().count(starts, step)
 
     def _pairs(self, step: Step, starts: Collection[int] | None) -> list[tuple[int, int]]:
         relation = self._relation(step)
         if starts is None and relation.facts > _SAMPLE:
             self.is_partial = True
             return [pair if step.forward else (pair[1], pair[0]) for pair in relation.examples]
-        pairs = self.graph.pairs(step, starts, _SAMPLE + 1) if starts is None or starts else []
+        key = step, None if starts is None else frozenset(starts)
+        if (pairs := self._read.get(key)) is None:
+            pairs = self._read[key] = self.graph.pairs(step, starts, _SAMPLE + 1)
         self.is_partial |= len(pairs) > _SAMPLE
         return pairs
 

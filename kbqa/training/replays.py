@@ -7,6 +7,7 @@ import numpy as np
 
 from kbqa.composing.choices import MAX_ACTIONS, Choices, Composition
 from kbqa.composing.drafts import Draft
+from kbqa.composing.lexicon import Codes
 from kbqa.composing.moves import Action, Move
 from kbqa.embedding.word_vectors import Floats
 from kbqa.training.scripts import Line, Script
@@ -16,23 +17,27 @@ from kbqa.training.worlds import Side, World
 class Turn(NamedTuple):
     offered: Choices
     right: list[int]
-    """The first is the one that was taken."""
+    """Places among its actions. The first is the one that was taken."""
 
 
 class Replay(NamedTuple):
     """Held in 16 bits, since training keeps a hundred thousand."""
 
     words: Floats
-    vectors: Sequence[Floats]
-    scene: tuple[Floats, ...]
+    spans: Floats
+    mention_traits: Floats
+    path_traits: Floats
+    likeness: Floats
+    vectors: Sequence[Codes]
+    """Shared with the other questions on its graph."""
     turns: list[Turn]
 
 
 def replay_actions(composition: Composition, actions: Sequence[Action]) -> Replay:
     draft, turns = Draft(), []
     for action in actions:
-        offered = composition.choices(draft)
-        turns.append(Turn(offered, [offered.actions.index(action)]))
+        offered = composition.choices([draft])
+        turns.append(Turn(offered, [offered.actions()[action]]))
         draft = composition.drafter.extend(draft, action)
     return _recorded(composition, turns)
 
@@ -42,17 +47,17 @@ def replay_script(composition: Composition, script: Script, world: World) -> tup
     draft, turns, lines = Draft(), list[Turn](), list(script.lines)
     lines = _without_type(Line(Move.TYPE), lines, world) if lines[0].move is Move.GO else lines
     while lines and len(turns) < MAX_ACTIONS:
-        line, offered = lines.pop(0), composition.choices(draft)
+        line, offered = lines.pop(0), composition.choices([draft])
         if line.side and not line.side.paths:
             line, lines = Line(Move.UNSUPPORTED), []
-        right = _matching(line, offered.actions, composition, script)
+        right = _matching(line, offered, composition, script)
         if not right and line.move is Move.TYPE:
             lines = lines if draft.actions else _without_type(line, lines, world)
             continue
         if not right:
             return None
         turns.append(Turn(offered, right))
-        draft = composition.drafter.extend(draft, offered.actions[right[0]])
+        draft = composition.drafter.extend(draft, offered.action(right[0]))
     return None if lines else (_recorded(composition, turns), draft)
 
 
@@ -74,7 +79,7 @@ def _without_type(type: Line, lines: list[Line], world: World) -> list[Line]:
     return [Line(Move.HAS, max(sides, key=lambda side: len(side.ends))), *lines] if sides else lines
 
 
-def _matching(line: Line, actions: Sequence[Action], composition: Composition, script: Script) -> list[int]:
+def _matching(line: Line, offered: Choices, composition: Composition, script: Script) -> list[int]:
     search = composition.search
     places, thing = script.slots[line.slot] if line.slot >= 0 else (range(0), None)
     span = search.question.span_at(places.start, places.stop)
@@ -91,7 +96,7 @@ def _matching(line: Line, actions: Sequence[Action], composition: Composition, s
         is_named = node is None or any(node in link.nodes for link in mention.links)
         return is_named and mention.span.holds(span) and mention.span.length <= span.length + 1
 
-    return [at for at, action in enumerate(actions) if fits(action)]
+    return [place for action, place in offered.actions().items() if fits(action)]
 
 
 def _halved(array: Floats) -> Floats:
@@ -101,8 +106,9 @@ def _halved(array: Floats) -> Floats:
 def _recorded(composition: Composition, turns: list[Turn]) -> Replay:
     wording = composition.wording
     kept = [
-        turn._replace(offered=turn.offered._replace(actions=[], traits=_halved(turn.offered.traits)))
+        turn._replace(offered=turn.offered._replace(options=[], traits=_halved(turn.offered.traits)))
         for turn in turns
     ]
-    scene = tuple(map(_halved, wording.arrays()[1:]))
-    return Replay(_halved(wording.words), wording.vectors, scene, kept)
+    arrays = wording.words, wording.spans, wording.mention_traits, wording.path_traits, wording.likeness
+    words, spans, mention_traits, path_traits, likeness = map(_halved, arrays)
+    return Replay(words, spans, mention_traits, path_traits, likeness, wording.vectors, kept)
