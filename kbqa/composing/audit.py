@@ -1,15 +1,13 @@
 """How well a finished draft accounts for its question."""
 
-from functools import cached_property
 from math import exp, log1p
 
 from kbqa import names
 from kbqa.answering.answer_types import are_surely_other
 from kbqa.composing.choices import Composition
 from kbqa.composing.drafts import Draft
+from kbqa.composing.likeness import ALONE, IN_PLACE, LABEL_FIT, SPELLED, SPELLS_LABEL, WORDING_FIT
 from kbqa.composing.moves import COMPARING, NEGATING, RANKING, Move
-from kbqa.composing.wording import ALONE, IN_PLACE, LABEL_FIT, SPELLED, SPELLS_LABEL, WORDING_FIT
-from kbqa.embedding.word_vectors import Floats
 from kbqa.linking import english
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
@@ -47,20 +45,11 @@ class Audit:
         self._used = {
             at for each in draft.actions if each.mention >= 0 for at in mentions[each.mention].span.places
         }
-
-    @cached_property
-    def _fits(self) -> Floats:
+        self._fits = composition.table.likeness_to([action.path for action in draft.actions]).max(axis=0)
         """[words, likenesses], by the best of the draft's paths."""
-        wording = self._composition.wording
-        rows = [wording.rows[action.path] for action in self._draft.actions]
-        fits: Floats = wording.likeness.take(rows, axis=0).max(axis=0)
-        return fits
-
-    @cached_property
-    def _loose(self) -> list[int]:
+        spelled = self._fits[:, SPELLED].tolist()
+        self._loose = [at for at in composition.wording.content if not (at in self._used or any(spelled[at]))]
         """The places of the content words that neither its mentions nor its paths spell."""
-        stems, spelled = self._composition.wording.stems, self._fits[:, SPELLED].tolist()
-        return [at for at, stem in enumerate(stems) if stem and not (at in self._used or any(spelled[at]))]
 
     def ignored(self) -> list[Span]:
         """Words that plainly change what is asked, and that the draft makes no use of."""
@@ -122,7 +111,7 @@ class Audit:
     def _left_names(self) -> list[int]:
         """Capitalised names that it drops. One beside a used name may only say which namesake is meant."""
         composition = self._composition
-        capitalised = composition.search.question.capitalised()
+        capitalised = composition.search.question.capitals
         used = [composition.mentions[each.mention].span for each in self._draft.actions if each.link]
         return [
             span.start
@@ -163,7 +152,7 @@ class Audit:
     def _absent_relation(self) -> list[int]:
         """In "how many moons does X have" only the noun tells the relation, so it must be like its words."""
         counted, wording = self._composition.wording.counted, self._composition.wording
-        is_alone = [at for at, stem in enumerate(wording.stems) if stem and at not in self._used] == [counted]
+        is_alone = [at for at in wording.content if at not in self._used] == [counted]
         if self._draft.moves != (Move.WITH, Move.COUNT) or not is_alone or counted not in self._loose:
             return []
         counted_end = self._composition.search.paths.schema.source(self._draft.actions[0].path[0])
@@ -187,7 +176,7 @@ class Audit:
         condition = composition.left_condition(draft, free) if free else 0
         links = [each.link for each in draft.actions if each.link and each.move is not Move.TYPE]
         strangers, tagged = (
-            search.question.capitalised().intersection(self._loose),
+            search.question.capitals.intersection(self._loose),
             search.question.likeliest[0],
         )
         return [
@@ -223,8 +212,7 @@ class Audit:
         ]
 
     def _of_paths(self) -> list[float]:
-        wording, actions = self._composition.wording, self._draft.actions
-        rows = [wording.rows[each.path] for each in actions if each.path and each.move is not Move.TYPE]
-        fits = wording.likeness.take(rows or [0], axis=0).max(axis=1).tolist()
+        paths = [each.path for each in self._draft.actions if each.path and each.move is not Move.TYPE]
+        fits = self._composition.table.likeness_to(paths or [()]).max(axis=1).tolist()
         by_path = [(max(row[IN_PLACE]), max(row[ALONE]), row[LABEL_FIT], row[WORDING_FIT]) for row in fits]
         return [*map(min, zip(*by_path, strict=True)), sum(row[SPELLS_LABEL] for row in fits) / len(fits)]

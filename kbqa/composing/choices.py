@@ -10,10 +10,11 @@ from kbqa.answering.readings import Search
 from kbqa.composing.drafts import Draft, Drafter
 from kbqa.composing.grammar import Grammar
 from kbqa.composing.lexicon import Lexicon
+from kbqa.composing.likeness import REVERSE_FIT, PathTable
 from kbqa.composing.mentions import mentions_in
 from kbqa.composing.moves import Action, Move, Option
 from kbqa.composing.surroundings import Surroundings
-from kbqa.composing.wording import REVERSE_FIT, Wording
+from kbqa.composing.wording import Wording
 from kbqa.embedding.word_vectors import Floats, Integers
 from kbqa.linking.links import Link
 from kbqa.query.query import Path, reverse
@@ -59,9 +60,10 @@ class Composition:
         self.label_stems = lexicon.label_stems
         self.mentions = mentions_in(search)
         self.wording = Wording(search, self.mentions, lexicon)
+        self.table = PathTable(self.wording, lexicon)
         self.sampler = Sampler(search.graph, search.steps)
         self.drafter = Drafter(self.mentions, self.sampler, lexicon)
-        self._surroundings = Surroundings(search, lexicon, self.wording)
+        self._surroundings = Surroundings(search, lexicon, self.wording, self.table)
         self._arrivals = list(map(self._surroundings.arrivals_at, self.mentions))
         self._grammar = Grammar(search, self.mentions, self.wording, self.drafter, self._arrivals, lexicon)
         self._meetings = self._meetings_of_names()
@@ -77,12 +79,10 @@ class Composition:
             traits += self._traits(draft, own, free)
             draft_traits += self._draft_traits(draft, free)
         moves, paths, mentions, _ = zip(*options, strict=True)
-        rows = np.array([moves, self.wording.rows_of(paths), [at + 1 for at in mentions], owners], np.int64)
-        table = np.array(traits, np.float32).reshape(-1, ACTION_TRAITS)
-        table[:, _IS_MARKED] *= self.wording.path_traits[:, REVERSE_FIT].take(rows[1])
-        return Choices(
-            options, rows.T, table, np.array(draft_traits, np.float32).reshape(-1, DRAFT_TRAITS)
-        )
+        rows = np.array([moves, self.table.rows(paths), [at + 1 for at in mentions], owners], np.int64)
+        of_options = _table(traits, ACTION_TRAITS)
+        of_options[:, _IS_MARKED] *= self.table.traits[:, REVERSE_FIT].take(rows[1])
+        return Choices(options, rows.T, of_options, _table(draft_traits, DRAFT_TRAITS))
 
     def free_mentions(self, draft: Draft) -> list[int]:
         used = [self.mentions[action.mention].span for action in draft.actions if action.mention >= 0]
@@ -106,7 +106,7 @@ class Composition:
         for at, arrivals in enumerate(self._arrivals):
             for path, arrival in arrivals.items():
                 if arrival.facts and not self.wording.types[at]:
-                    meetings.setdefault(reverse(path), (set(), set()))[0].add(at)
+                    meetings.setdefault(arrival.back, (set(), set()))[0].add(at)
                     meetings.setdefault(path, (set(), set()))[1].add(at)
         return meetings
 
@@ -149,6 +149,10 @@ class Composition:
             any(types[at] for at in free),
             len(draft.actions) / 4,
         )
+
+
+def _table(values: list[float], width: int) -> Floats:
+    return np.fromiter(values, np.float32, len(values)).reshape(-1, width)
 
 
 def _repeats(draft: Draft) -> Iterator[tuple[Path, tuple[float, ...]]]:

@@ -1,7 +1,6 @@
 """Sets the decoder's queries against the best one-fact reading, and against giving no answer."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from math import exp, log
 from typing import NamedTuple
 
@@ -46,12 +45,13 @@ class Contest:
         self.unsupported = sum(exp(chance) for chance, draft in decoded if Move.UNSUPPORTED in draft.moves)
         self._one_fact = sum(exp(chance) for chance, draft in decoded if draft.is_one_fact)
         self._shares, self._leaders = self._grouped(supported)
+        self._plain_outcome = self._outcome_of(plain.query) if plain and supported else None
         self.entrants = [
             Entrant(draft, audit.ignored(), outcome == self._plain_outcome)
             for outcome, (draft, audit) in self._leaders.items()
         ]
 
-    @cached_property
+    @property
     def rows(self) -> Floats:
         """What the chooser reads. The first is that of the one-fact reading, if only as a stand-in."""
         plain, shares = self._plain, self._shares
@@ -82,11 +82,10 @@ class Contest:
         odds[0] *= plain is not None
         return [each / (1 + sum(odds)) for each in odds]
 
-    @cached_property
-    def _plain_outcome(self) -> Hashable:
-        if self._plain is None or self._plain.query.ending is Ending.OVERVIEW:
-            return None
-        query, sampler = self._plain.query, self._composition.sampler
+    def _outcome_of(self, query: Query) -> Hashable:
+        if query.ending is Ending.OVERVIEW:
+            return query
+        sampler = self._composition.sampler
         sampler.is_partial = False
         return _outcome(query, run(query, sampler), sampler.is_partial)
 
@@ -97,15 +96,13 @@ class Contest:
         shares: dict[Hashable, float] = {}
         leaders: dict[Hashable, tuple[Draft, Audit]] = {}
         for log_chance, draft in decoded:
-            outcome, audit = (
-                _outcome(draft.query(), draft.stage, draft.is_partial),
-                Audit(self._composition, draft),
-            )
-            if audit.is_baseless():
+            audit = None if draft.is_one_fact else Audit(self._composition, draft)
+            if audit and audit.is_baseless():
                 continue
+            outcome = _outcome(draft.query(), draft.stage, draft.is_partial)
             shares[outcome] = shares.get(outcome, 0) + exp(log_chance)
             # A longer way to the answers of a far likelier one-fact query is only a detour.
-            if not draft.is_one_fact and shares[outcome] < 3 * exp(log_chance):
+            if audit and shares[outcome] < 3 * exp(log_chance):
                 leaders.setdefault(outcome, (draft, audit))
         return shares, leaders
 

@@ -48,7 +48,7 @@ def decode(
         drafts, parents, lasts = map(list, zip(*(each for _, each in beam), strict=True))
         choices = composition.choices(drafts)
         chances, carried = decoder.step(
-            (*read, wording.spans, wording.mention_traits, *wording.paths()),
+            (*read, wording.spans, wording.mention_traits, *composition.table.arrays()),
             [each.take(parents, axis=0) for each in carried],
             (np.array(lasts, np.int64), choices.draft_traits, choices.rows, choices.traits),
         )

@@ -13,7 +13,7 @@ from kbqa.composing.surroundings import Arrival, Way
 from kbqa.composing.wording import Wording
 from kbqa.linking import english
 from kbqa.linking.links import Match
-from kbqa.query.query import Path, reverse
+from kbqa.query.query import Path
 from kbqa.store.protocol import NodeKind
 from kbqa.values import ValueKind, kind_of
 
@@ -56,7 +56,7 @@ class Grammar:
         wording, words = self.wording, self.search.question.words
         compares = "than" in words or any(map(english.compares, words))
         has_bound = any(each.bound for each in self.mentions)
-        return not wording.sure_name or ((compares or has_bound) and not any(wording.types))
+        return not wording.name() or ((compares or has_bound) and not any(wording.types))
 
     def _joining(self, draft: Draft, ways: dict[Path, Way], free: list[int]) -> Iterator[Option]:
         """The actions that take a path to a name."""
@@ -65,7 +65,7 @@ class Grammar:
         # As in "born in Oslo and died there".
         again = [each.mention for each in draft.actions[:1] if each.move is Move.WITH]
         for at in (*free, *again):
-            for path, (link, _) in self.arrivals[at].items():
+            for path, (link, _, _) in self.arrivals[at].items():
                 if path[-1] in self.lexicon.steps_to_types:
                     if at in free and (is_first or self._narrows(draft, Action(Move.TYPE, path, at, link))):
                         yield _TYPE, path, at, link
@@ -130,7 +130,9 @@ class Grammar:
             return ways  # "how many orders have a discount"
         if named:
             return [path for path in named if not path[0].forward]
-        owning = [path for path in ways if path[0].forward and not self.lexicon.flags(path[-1], self.search.graph)]
+        owning = [
+            path for path in ways if path[0].forward and not self.lexicon.flags(path[-1], self.search.graph)
+        ]
         facts = {path: paths.schema.profiles[path[0].relation].relation.facts for path in owning}
         most = max(facts.values(), default=0)
         return [path for path in facts if facts[path] == most]
@@ -148,8 +150,8 @@ class Grammar:
                 moves, is_date = bits(*COMPARING), kind_of(bound) == ValueKind.DATE
                 fitting = (path for path, way in ways.items() if way.kind >= ValueKind.YEAR or not is_date)
                 yield from ((moves, path, at, None) for path in fitting)
-            for arriving, (link, facts) in self.arrivals[at].items():
-                way = ways.get(path := reverse(arriving)) if facts else None
+            for link, facts, path in self.arrivals[at].values():
+                way = ways.get(path) if facts else None
                 if way and (may_count or way.kind >= ValueKind.NUMBER):
                     yield strictly, path, at, link
 

@@ -1,5 +1,6 @@
 """A graph's paths as the decoder reads them. It holds for one snapshot version, and fills with use."""
 
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from math import log
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from kbqa import names
 from kbqa.answering.paths import Paths, stems_of
+from kbqa.cache import Cache
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.models.runtime import Networks
@@ -17,7 +19,7 @@ from kbqa.query.schema import spelled_out
 from kbqa.store.protocol import Relation, Snapshot, Step
 from kbqa.values import ValueKind
 
-_MAX_ENTRIES = 3000
+_MAX_KEPT = 3000
 _YES, _NO = ("yes", "true", "y", "1"), ("no", "false", "n", "0")
 
 Codes = NDArray[np.int8]
@@ -55,16 +57,16 @@ class Lexicon:
     def __init__(self, paths: Paths, relations: dict[int, Relation]) -> None:
         self.paths = paths
         self.relations = relations
+        self.keys = list(relations)
+        self.columns = {key: at for at, key in enumerate(relations)}
+        """Each relation's place among the `keys` and the `label_vectors`."""
         self.steps_to_types = frozenset(step.reversed() for step in paths.type_steps)
-        self.entry = lru_cache(maxsize=_MAX_ENTRIES)(self._entry)
-        self._codes = lru_cache(maxsize=_MAX_ENTRIES)(lambda text: _coded(self._vector(text)))
+        self.entry = lru_cache(maxsize=_MAX_KEPT)(self._entry)
+        self.paths_of = lru_cache(maxsize=_MAX_KEPT)(self._paths_of)
+        self._usual = Cache[Step, dict[Path, ValueKind]](_MAX_KEPT)
+        self._codes = lru_cache(maxsize=_MAX_KEPT)(lambda text: _coded(self._vector(text)))
         self._most_facts = max((relation.facts for relation in relations.values()), default=1)
         self._flags: dict[Step, Flags | None] = {}
-
-    @cached_property
-    def columns(self) -> dict[int, int]:
-        """Each relation's place in `label_vectors`."""
-        return {key: at for at, key in enumerate(self.relations)}
 
     @cached_property
     def label_vectors(self) -> Floats:
@@ -91,6 +93,25 @@ class Lexicon:
             are_flags = labels <= {*_YES, *_NO} and labels not in ({"0"}, {"1"})
             self._flags[step] = _flags_in(graph) if are_flags else None
         return self._flags[step]
+
+    def usual_paths(self, step: Step, graph: Snapshot) -> dict[Path, ValueKind]:
+        """What else the nodes that have this step tend to have, with the kind of thing that each leads to."""
+        if (usual := self._usual.get(step)) is None:
+            self.paths.schema.learn(graph, [step.relation])
+            usual = self._joining_answers(self.paths.usual_steps(step, graph))
+            self._usual.put(step, usual, len(usual) + 1)
+        return usual
+
+    def _paths_of(self, relation: int) -> dict[Path, ValueKind]:
+        return self._joining_answers([Step(relation, True), Step(relation, False)])
+
+    def _joining_answers(self, steps: Iterable[Step]) -> dict[Path, ValueKind]:
+        source, target = self.paths.schema.source, self.paths.schema.target
+        return {
+            (step,): target(step).kind
+            for step in steps
+            if source(step).can_answer and target(step).can_answer
+        }
 
     def _entry(self, path: Path) -> Entry:
         paths, schema = self.paths, self.paths.schema
@@ -141,13 +162,15 @@ def everyday_fit(word: str, networks: Networks) -> float:
 
 def _coded(vectors: Floats) -> Codes:
     """What `kbqa train` adds to a meaning can take it beyond unit length."""
-    codes: Codes = np.rint(vectors * CODE_SCALE).clip(-CODE_SCALE, CODE_SCALE).astype(np.int8)
+    codes: Codes = np.rint(np.minimum(np.maximum(vectors, -1), 1) * CODE_SCALE).astype(np.int8)
     return codes
 
 
 def _flags_in(graph: Snapshot) -> Flags:
     named = graph.named((*_YES, *_NO))
-    return Flags(*(tuple(each.node for word in words for each in named.get(word, ())) for words in (_YES, _NO)))
+    return Flags(
+        *(tuple(each.node for word in words for each in named.get(word, ())) for words in (_YES, _NO))
+    )
 
 
 def _content(text: str) -> list[str]:

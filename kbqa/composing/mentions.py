@@ -28,7 +28,7 @@ def mentions_in(search: Search) -> list[Mention]:
 def _is_chance_match(search: Search, span: Span) -> bool:
     """A small word such as "the", or a first name: a capitalised part of a capitalised name."""
     question = search.question
-    capitalised, whole = question.capitalised(), search.longer_name(span)
+    capitalised, whole = question.capitals, search.longer_name(span)
     if span.start not in capitalised:
         return EMPTY_WORDS.issuperset(question.words_of(span))
     is_part = whole is not None and capitalised.issuperset(whole.places)

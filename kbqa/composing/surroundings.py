@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import chain
 from math import log1p
 from typing import NamedTuple, TypeVar
@@ -11,6 +12,7 @@ import numpy as np
 from kbqa.answering.offers import Offers, crossing_mediators, links_by_step
 from kbqa.answering.readings import Search
 from kbqa.composing.lexicon import Lexicon
+from kbqa.composing.likeness import PathTable
 from kbqa.composing.moves import Mention
 from kbqa.composing.wording import Wording
 from kbqa.embedding.word_vectors import Floats
@@ -39,11 +41,13 @@ class Way(NamedTuple):
 class Arrival(NamedTuple):
     link: Link
     facts: int
+    back: Path
+    """The same path, from the link."""
 
 
 class Surroundings:
-    def __init__(self, search: Search, lexicon: Lexicon, wording: Wording) -> None:
-        self._search, self._lexicon, self._wording = search, lexicon, wording
+    def __init__(self, search: Search, lexicon: Lexicon, wording: Wording, table: PathTable) -> None:
+        self._search, self._lexicon, self._wording, self._table = search, lexicon, wording, table
         self._ways: dict[tuple[int, ...], dict[Path, Way]] = {}
 
     def ways_from(self, nodes: tuple[int, ...]) -> dict[Path, Way]:
@@ -59,9 +63,9 @@ class Surroundings:
             return {}
         steps = {link: self._search.steps_of(link) for link in mention.links}
         offers = self._offers(steps)
-        arrivals = {reverse(path): Arrival(*links[0]) for path, links in offers.items()}
-        for step in self._usual(steps[mention.links[0]]):
-            arrivals.setdefault((step.reversed(),), Arrival(mention.links[0], 0))
+        arrivals = {reverse(path): Arrival(*links[0], path) for path, links in offers.items()}
+        for path in self._usual(steps[mention.links[0]]):
+            arrivals.setdefault(reverse(path), Arrival(mention.links[0], 0, path))
         return self._likeliest(arrivals)
 
     def _of_members(self, nodes: tuple[int, ...]) -> dict[Path, Way]:
@@ -70,23 +74,18 @@ class Surroundings:
         for step, count in chain.from_iterable(steps.items() for steps in of_each):
             facts[step] = facts.get(step, 0) + count
         members = Link(Span(0, 0), nodes, NodeKind.ENTITY, "", Match.NAME, 0)
-        ways = {
-            path: self._way(path, owners[path[0]] / len(nodes), links[0][1] / owners[path[0]])
-            for path, links in self._offers({members: facts}).items()
-        }
-        return {(step,): self._way((step,), 0, 0) for step in self._usual(owners) if (step,) not in ways} | ways
+        target = self._search.paths.schema.target
+        ways = {path: _way(kind, 0, 0) for path, kind in self._usual(owners).items()}
+        for path, ((_, count),) in self._offers({members: facts}).items():
+            ways[path] = _way(target(path[-1]).kind, owners[path[0]] / len(nodes), count / owners[path[0]])
+        return ways
 
     def _of_everything(self) -> dict[Path, Way]:
-        keys, schema = list(self._lexicon.relations), self._search.paths.schema
+        keys, graph = self._lexicon.keys, self._search.graph
         if len(keys) > _FEW_RELATIONS:
-            keys = [keys[at] for at in _best(self._wording.relation_fits, _ROOT_RELATIONS)]
-        schema.learn(self._search.graph, keys)
-        steps = [Step(key, forward) for key in keys for forward in (True, False)]
-        return {(step,): self._way((step,), 1, 1) for step in steps if self._joins_answers(step)}
-
-    def _way(self, path: Path, share: float, fan_out: float) -> Way:
-        kind = self._search.paths.schema.target(path[-1]).kind
-        return Way(kind, share, (share, share > 0, min(log1p(fan_out), 3)))
+            keys = [keys[at] for at in _best(self._wording.relation_fits(), _ROOT_RELATIONS)]
+        self._search.paths.schema.learn(graph, keys)
+        return {path: _way(kind, 1, 1) for key in keys for path, kind in self._lexicon.paths_of(key).items()}
 
     def _offers(self, steps: Mapping[Link, Mapping[Step, int]]) -> Offers:
         graph, schema = self._search.graph, self._search.paths.schema
@@ -95,26 +94,21 @@ class Surroundings:
         crosses = any(schema.reaches_mediators(step) for (step,) in offers)
         return crossing_mediators(offers, graph, schema) if crosses else offers
 
-    def _usual(self, counts: Mapping[Step, int]) -> list[Step]:
+    def _usual(self, counts: Mapping[Step, int]) -> dict[Path, ValueKind]:
         """What else things of this kind have, going by the step that tells their kind best."""
         paths = self._search.paths
         own = [step for step in counts if step not in self._lexicon.steps_to_types]
         if not own or not paths.type_steps.isdisjoint(counts):
-            return []
+            return {}
         relations = self._lexicon.relations
         telling = max(own, key=lambda step: (step.forward, counts[step], -relations[step.relation].facts))
-        paths.schema.learn(self._search.graph, [telling.relation])
-        return list(filter(self._joins_answers, paths.usual_steps(telling, self._search.graph)))
-
-    def _joins_answers(self, step: Step) -> bool:
-        schema = self._search.paths.schema
-        return schema.source(step).can_answer and schema.target(step).can_answer
+        return self._lexicon.usual_paths(telling, self._search.graph)
 
     def _thinned(self, by_path: dict[Path, T], count: int) -> dict[Path, T]:
         """The transformer reads each new path, so a hub's hundreds are first thinned by their labels."""
         if len(by_path) <= count:
             return by_path
-        columns, fits = self._lexicon.columns, self._wording.relation_fits
+        columns, fits = self._lexicon.columns, self._wording.relation_fits()
         firsts, lasts = ([columns[path[at].relation] for path in by_path] for at in (0, -1))
         return _kept(by_path, np.maximum(fits.take(firsts), fits.take(lasts)), count)
 
@@ -122,7 +116,12 @@ class Surroundings:
         if len(by_path) <= _MAX_PATHS:
             return by_path
         by_path = self._thinned(by_path, 2 * _MAX_READ)
-        return _kept(by_path, self._wording.relevance(list(by_path)), _MAX_PATHS)
+        return _kept(by_path, self._table.relevance(list(by_path)), _MAX_PATHS)
+
+
+@lru_cache(maxsize=1024)
+def _way(kind: ValueKind, share: float, fan_out: float) -> Way:
+    return Way(kind, share, (share, share > 0, min(log1p(fan_out), 3)))
 
 
 def _kept(by_path: dict[Path, T], scores: Floats, count: int) -> dict[Path, T]:

@@ -8,8 +8,9 @@ from torch.nn import functional
 
 from kbqa.composing.choices import ACTION_TRAITS, DRAFT_TRAITS
 from kbqa.composing.lexicon import CODE_SCALE
+from kbqa.composing.likeness import LIKENESSES, PATH_TRAITS
 from kbqa.composing.moves import Move
-from kbqa.composing.wording import LIKENESSES, MENTION_TRAITS, PATH_TRAITS, WORD_TRAITS
+from kbqa.composing.wording import MENTION_TRAITS, WORD_TRAITS
 from kbqa.embedding.text_encoder import Dense
 from kbqa.models.decoder_runtime import HEADS, HIDDEN
 from kbqa.models.networks import WORD_WIDTH

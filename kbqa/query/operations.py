@@ -134,14 +134,16 @@ def _ends(walks: Iterable[Walk]) -> int:
 def _by_value(operation: Operation, stage: Stage | None, walker: Walker) -> Stage:
     walks = _outward(operation, stage, walker)
     shared: Sequence[Walk] = walker.walks(operation.nodes, operation.path)
-    sizes, scale = measures((walk.nodes[-1] for walk in (*walks, *shared)), walker.graph, operation.bound)
+    sizes, scale = measures([walk.nodes[-1] for walk in (*walks, *shared)], walker.graph, operation.bound)
     if operation.verb in COMPARISONS:
         holds = _HOLDS[COMPARISONS[operation.verb]]
         stated = [measure(operation.bound, scale), *(sizes.get(walk.nodes[-1]) for walk in shared)]
         bounds = [bound for bound in stated if bound is not None]
         if not bounds:
             raise Unanswerable("The graph has no value for the thing to compare with.")
-        kept = {key for key, size in sizes.items() if any(holds(size, bound) for bound in bounds)}
+        # Of several values to compare with, the easiest decides.
+        bound = (min if operation.verb in (Verb.ABOVE, Verb.AT_LEAST) else max)(bounds)
+        kept = {key for key, size in sizes.items() if holds(size, bound)}
     else:
         best = (max if operation.verb is Verb.HIGHEST else min)(sizes.values(), default=None)
         kept = {key for key, size in sizes.items() if size == best}

@@ -56,7 +56,7 @@ def measure(text: str, scale: Scale) -> Measure | None:
     elif scale is Scale.MOMENT and (moment := _moment(text)) is not None:
         return moment
     elif scale is not Scale.MOMENT and (date := _DATE.fullmatch(text)):
-        year, month, day = (int(part or 0) for part in date.groups())
+        year, month, day = map(int, date.groups("0"))
         return (year if scale is Scale.YEAR else year * 10_000 + month * 100 + day) or None
     if _DIGIT.search(text):
         kind = "number" if scale is Scale.NUMBER else "date"

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -42,7 +41,7 @@ class Stage:
     returned_from: dict[int, list[int]] | None = None
     """After going back: for each member, those of the stage before that it had led to."""
 
-    @cached_property
+    @property
     def history(self) -> list["Stage"]:
         return [*(self.before.history if self.before else ()), self]
 

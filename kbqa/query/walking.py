@@ -9,7 +9,8 @@ from kbqa.query.stages import Walk
 from kbqa.store.protocol import NodeKind, Relation, Snapshot, Step
 
 _FEW_STARTS = 64
-_SAMPLE = 600
+_SAMPLE, _PART = 600, 150
+"""A set is read whole up to the first size. Of a larger one, the second tells as much."""
 
 
 class Walker:
@@ -103,8 +104,10 @@ class Sampler(Walker):
         key = step, None if starts is None else frozenset(starts)
         if (pairs := self._read.get(key)) is None:
             pairs = self._read[key] = self.graph.pairs(step, starts, _SAMPLE + 1)
-        self.is_partial |= len(pairs) > _SAMPLE
-        return pairs
+        if len(pairs) <= _SAMPLE:
+            return pairs
+        self.is_partial = True
+        return pairs[:_PART]
 
     def _spend(self, facts: int) -> None:
         pass

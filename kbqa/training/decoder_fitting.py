@@ -15,8 +15,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from kbqa.composing.choices import ACTION_TRAITS, DRAFT_TRAITS
+from kbqa.composing.likeness import LIKENESSES, PATH_TRAITS
 from kbqa.composing.moves import Move
-from kbqa.composing.wording import LIKENESSES, MENTION_TRAITS, PATH_TRAITS, WORD_TRAITS
+from kbqa.composing.wording import MENTION_TRAITS, WORD_TRAITS
 from kbqa.embedding.word_vectors import Integers
 from kbqa.models import onnx_files
 from kbqa.models.decoder_runtime import CARRIED, HEADS, HIDDEN, OFFERED, READ, SCENE, Decoder

@@ -104,11 +104,11 @@ def _halved(array: Floats) -> Floats:
 
 
 def _recorded(composition: Composition, turns: list[Turn]) -> Replay:
-    wording = composition.wording
+    wording, table = composition.wording, composition.table
     kept = [
         turn._replace(offered=turn.offered._replace(options=[], traits=_halved(turn.offered.traits)))
         for turn in turns
     ]
-    arrays = wording.words, wording.spans, wording.mention_traits, wording.path_traits, wording.likeness
+    arrays = wording.words, wording.spans, wording.mention_traits, table.traits, table.likeness
     words, spans, mention_traits, path_traits, likeness = map(_halved, arrays)
-    return Replay(words, spans, mention_traits, path_traits, likeness, wording.vectors, kept)
+    return Replay(words, spans, mention_traits, path_traits, likeness, table.vectors, kept)
