@@ -32,7 +32,7 @@ class PathTable:
         self._wording, self._lexicon, self._stems = wording, lexicon, set(wording.stems)
         self._rows: dict[Path, int] = {(): 0}
         readers = 2 * wording.in_place, 2 * wording.alone, 3 * wording.meaning[None]
-        self._readers = np.concatenate(readers) / CODE_SCALE
+        self._readers = np.concatenate(readers) / np.float32(CODE_SCALE)
         self._plain_readers = wording.plain * (2 / CODE_SCALE)
         self.vectors = [np.zeros(2 * len(wording.meaning), np.int8)]
         self.traits = np.zeros((1, PATH_TRAITS), np.float32)

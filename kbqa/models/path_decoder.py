@@ -149,7 +149,7 @@ class PathDecoder(nn.Module):
     def _logits(self, scene: Scene, asked: Tensor, looks: Tensor, options: Tensor, traits: Tensor) -> Tensor:
         """All but the scene have a row for each option. `looks` are weights on the question's words."""
         moves, path, mention = options[:, :1], options[:, 1], options[:, 2]
-        by_move, weights, *queries = asked.split(_ASKED, dim=1)
+        by_move, weights, *queries = torch.split(asked, _ASKED, dim=1)
         likeness, span = _rows(scene.likeness, path), _rows(scene.spans, mention)
         of_path = _rows(scene.paths, path), _rows(scene.path_traits, path), likeness.amax(1)
         of_mention = _rows(scene.mentions, mention), _rows(scene.mention_traits, mention)

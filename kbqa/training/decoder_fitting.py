@@ -61,7 +61,7 @@ def _loss(network: PathDecoder, batch: list[Replay], device: torch.device) -> Te
         rows = _joined(options, device)
         chances, state, covered, attention = network.step(
             scene._replace(memory=scene.memory[:size], keys=scene.keys[:size]),
-            *(each[:size] for each in (state, covered, attention, _joined([last], device))),
+            *(state[:size], covered[:size], attention[:size], _joined([last[:size]], device)),
             _joined([each.draft_traits for each in offered], device),
             rows,
             _joined([each.traits for each in offered], device).float(),
