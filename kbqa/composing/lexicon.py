@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbqa import names
-from kbqa.answering.paths import Paths, stems_of
+from kbqa.answering.paths import PathProfile, Paths, stems_of
 from kbqa.cache import Cache
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.english import EMPTY_WORDS
@@ -19,7 +19,7 @@ from kbqa.query.schema import spelled_out
 from kbqa.store.protocol import Relation, Snapshot, Step
 from kbqa.values import ValueKind
 
-_MAX_KEPT = 3000
+_MAX_KEPT = 2000
 _YES, _NO = ("yes", "true", "y", "1"), ("no", "false", "n", "0")
 
 Codes = NDArray[np.int8]
@@ -114,34 +114,43 @@ class Lexicon:
         }
 
     def _entry(self, path: Path) -> Entry:
-        paths, schema = self.paths, self.paths.schema
-        there, back = paths.profile(path), paths.profile(reverse(path))
+        there, back = self.paths.profile(path), self.paths.profile(reverse(path))
+        meanings = _coded(np.concatenate([there.meanings, back.meanings])[:, -len(there.topics) :])
+        plain = self._plain(path, there)
+        return Entry(
+            Blocks(meanings, (len(there.meanings), len(back.meanings))),
+            plain,
+            (there.wordings[0], there.label_stems, there.source_type, there.target_type),
+            there.wordings,
+            np.concatenate([meanings[0], plain.codes[plain.sizes[0]]]),
+            self._traits(path, there.gives_type or back.gives_type),
+        )
+
+    def _plain(self, path: Path, profile: PathProfile) -> Blocks:
+        schema = self.paths.schema
         wordings = [" ".join(label for label, _ in text.labels) for text in schema.texts(path)]
-        source, target = schema.source(path[0]), schema.target(path[-1])
-        texts = (_content(wordings[0]) or [""], wordings, [source.text], [target.text, target.sample[:200]])
-        plain = np.array([self._codes(text) for group in texts for text in group])
-        meanings = _coded(np.concatenate([there.meanings, back.meanings])[:, -paths.networks.words.width :])
+        words, target = _content(wordings[0]) or [""], schema.target(path[-1])
+        texts = *words, *wordings, schema.source(path[0]).text, target.text
+        examples = _coded(profile.topics[:, 1]) if target.sample else self._codes("")
+        return Blocks(np.array([*map(self._codes, texts), examples]), (len(words), len(wordings), 1, 2))
+
+    def _traits(self, path: Path, gives_type: bool) -> Floats:
+        schema = self.paths.schema
+        source, target = schema.source(path[0]).kind, schema.target(path[-1]).kind
         profile = schema.profiles[path[0].relation]
-        traits: list[float] = [
+        traits = [
             path[0].forward,
             len(path) > 1,
-            *(target.kind == kind for kind in ValueKind),
-            source.kind == ValueKind.TEXT,
-            source.kind >= ValueKind.NUMBER,
-            there.gives_type or back.gives_type,
+            *(target == kind for kind in ValueKind),
+            source == ValueKind.TEXT,
+            source >= ValueKind.NUMBER,
+            gives_type,
             profile.is_symmetric,
             profile.echoes_name,
             profile.relation.facts / self._most_facts,
             log(max(profile.relation.facts, 1) / self._most_facts) / 5,
         ]
-        return Entry(
-            Blocks(meanings, (len(there.meanings), len(back.meanings))),
-            Blocks(plain, tuple(map(len, texts))),
-            (there.wordings[0], there.label_stems, there.source_type, there.target_type),
-            there.wordings,
-            np.concatenate([meanings[0], plain[len(texts[0])]]),
-            np.array(traits, np.float32),
-        )
+        return np.array(traits, np.float32)
 
     def _vector(self, text: str) -> Floats:
         networks = self.paths.networks
