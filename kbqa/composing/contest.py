@@ -1,15 +1,17 @@
 """Sets the decoder's queries against the best one-fact reading, and against giving no answer."""
 
 from collections.abc import Hashable, Sequence
+from itertools import permutations
 from math import exp, log
 from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.composing.audit import TRAITS, Audit
+from kbqa.composing.audit import Audit
 from kbqa.composing.choices import Composition
 from kbqa.composing.decoding import Decoded
 from kbqa.composing.drafts import Draft
+from kbqa.composing.merits import MERITS, merits
 from kbqa.composing.moves import Move
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.question import Span
@@ -19,6 +21,7 @@ from kbqa.query.query import Ending, Query
 from kbqa.query.stages import Stage
 
 _FLOOR = 1e-4
+_KEPT_BY_SHORT = 0.1
 
 
 class Plain(NamedTuple):
@@ -64,12 +67,10 @@ class Contest:
             total,
         ]
         of_plain = [1, *common, *_both(agreeing), agreeing / (total + _FLOOR)]
-        rows = [of_plain + [0] * (len(common) + 4 + TRAITS)]
+        rows = [of_plain + [0] * (len(common) + 4 + MERITS)]
         for outcome, (_, audit) in self._leaders.items():
             share, agrees = shares[outcome], outcome == self._plain_outcome
-            rows.append(
-                [*[0] * len(of_plain), *common, *_both(share), share / total, agrees, *audit.traits()]
-            )
+            rows.append([*[0] * len(of_plain), *common, *_both(share), share / total, agrees, *merits(audit)])
         return np.array(rows, np.float32)
 
     def chances(self, chooser: Perceptron) -> list[float]:
@@ -95,16 +96,28 @@ class Contest:
         """The chances of queries with the same answers add up, and the likeliest stands for them."""
         shares: dict[Hashable, float] = {}
         leaders: dict[Hashable, tuple[Draft, Audit]] = {}
-        for log_chance, draft in decoded:
-            audit = None if draft.is_one_fact else Audit(self._composition, draft)
-            if audit and audit.is_baseless():
-                continue
+        for chance, draft, audit in self._audited(decoded):
             outcome = _outcome(draft.query(), draft.stage, draft.is_partial)
-            shares[outcome] = shares.get(outcome, 0) + exp(log_chance)
+            shares[outcome] = shares.get(outcome, 0) + chance
             # A longer way to the answers of a far likelier one-fact query is only a detour.
-            if audit and shares[outcome] < 3 * exp(log_chance):
+            if audit and shares[outcome] < 3 * chance:
                 leaders.setdefault(outcome, (draft, audit))
         return shares, leaders
+
+    def _audited(self, decoded: Sequence[Decoded]) -> list[tuple[float, Draft, Audit | None]]:
+        """With their chances, the likeliest first. A one-fact query needs no audit."""
+        chances = [exp(each.log_chance) for each in decoded]
+        drafts = [each.draft for each in decoded]
+        audits = [None if draft.is_one_fact else Audit(self._composition, draft) for draft in drafts]
+        # The decoder is prone to stop a step short. A chain that spells every word takes over from those.
+        for (short, audit), (full, other) in permutations(enumerate(audits), 2):
+            if audit and other and other.completes(audit):
+                chances[full] += chances[short] * (1 - _KEPT_BY_SHORT)
+                chances[short] *= _KEPT_BY_SHORT
+        ranked = sorted(zip(chances, drafts, audits, strict=True), key=lambda each: -each[0])
+        return [
+            (chance, draft, audit) for chance, draft, audit in ranked if not (audit and audit.is_baseless())
+        ]
 
 
 def with_gate(rows: Floats, logit: float | None) -> Floats:

@@ -12,7 +12,8 @@ from kbqa.composing.moves import Move
 from kbqa.models.decoder_runtime import Decoder
 from kbqa.seq2seq.beam import Continuation, beam_search
 
-WIDTH, MARGIN = 5, 3.0
+WIDTH, MARGIN = 5, 3.5
+"""A query that far behind, in nats, has 3% of the best one's chance."""
 
 _MOVES = len(Move)
 

@@ -1,11 +1,12 @@
 """The actions that the graph, the question and the shape of queries allow after a draft."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from kbqa.answering.answer_types import are_surely_other
 from kbqa.answering.readings import Search
+from kbqa.composing.counting import countable
 from kbqa.composing.drafts import Draft, Drafter
 from kbqa.composing.lexicon import Lexicon
 from kbqa.composing.moves import COMPARING, ENDINGS, NEGATING, RANKING, Action, Mention, Move, Option, bits
@@ -13,14 +14,14 @@ from kbqa.composing.surroundings import Arrival, Way
 from kbqa.composing.wording import Wording
 from kbqa.linking import english
 from kbqa.linking.links import Match
+from kbqa.linking.question import Span
 from kbqa.query.query import Path
 from kbqa.store.protocol import NodeKind
 from kbqa.values import ValueKind, kind_of
 
 _MAX_HOPS = 3
-_COUNTING = frozenset(map(english.stem, ("number", "count", "total", "different", "distinct", "unique")))
 _COMMON_VALUE = 3
-_WITH, _TYPE, _HAS = bits(Move.WITH), bits(Move.TYPE), bits(Move.HAS)
+_WITH, _TYPE, _AMONG, _HAS, _IS = map(bits, (Move.WITH, Move.TYPE, Move.AMONG, Move.HAS, Move.IS))
 _CLOSING = bits(*ENDINGS.keys() - {Move.IS})
 _FILTERING = frozenset((*RANKING, *COMPARING, *NEGATING))
 
@@ -37,13 +38,14 @@ class Grammar:
 
     def allowed(self, draft: Draft, ways: dict[Path, Way], free: list[int]) -> list[Option]:
         joining = list(self._joining(draft, ways, free))
-        options, bare = [*joining, *self._naming(draft, free)], bits(Move.UNSUPPORTED)
+        awaited = self._awaited(draft, joining)
+        options, bare = [*joining, *self._naming(draft, free, awaited)], bits(Move.UNSUPPORTED)
         if not self._must_narrow(draft, joining):
             options += self._along(draft, ways) if draft.actions or self._may_start_unnamed() else ()
             options += self._comparing(ways, free)
             bare |= bits(*self._bare(draft))
         options.append((bare, (), -1, None))
-        if self._leaves_value(joining, free):
+        if awaited or self._leaves_value(joining, free):
             return [(moves & ~_CLOSING, path, at, link) for moves, path, at, link in options]
         return options
 
@@ -55,8 +57,10 @@ class Grammar:
         """A query starts at a sure name, or at a type beside it. Else it may rank or compare everything."""
         wording, words = self.wording, self.search.question.words
         compares = "than" in words or any(map(english.compares, words))
-        has_bound = any(each.bound for each in self.mentions)
-        return not wording.name() or ((compares or has_bound) and not any(wording.types))
+        return not wording.name() or ((compares or self._has_bound()) and not any(wording.types))
+
+    def _has_bound(self) -> bool:
+        return any(each.bound for each in self.mentions)
 
     def _joining(self, draft: Draft, ways: dict[Path, Way], free: list[int]) -> Iterator[Option]:
         """The actions that take a path to a name."""
@@ -72,15 +76,22 @@ class Grammar:
                 elif (is_first or path in ways) and (path, at) not in taken:
                     yield moves, path, at, link
 
-    def _naming(self, draft: Draft, free: list[int]) -> list[Option]:
-        """The actions that take a name alone."""
-        if draft.moves in ((), (Move.AMONG,)):
-            moves = bits(Move.AMONG)
-        elif draft.moves[-1] is not Move.AMONG:
-            moves = bits(Move.IS)
-        else:
+    def _awaited(self, draft: Draft, joining: list[Option]) -> list[Span]:
+        """Yes or no waits for the names left, if one could narrow the set: "did X win Y in 1903"."""
+        if not draft.actions or not english.asks_yes_or_no(self.search.question.words):
             return []
-        return [(moves, (), at, links[0]) for at in free if (links := self.mentions[at].links)]
+        left = self.wording.names_apart(draft.actions)
+        may_narrow = any(at in left and self.arrivals[at][path].facts for _, path, at, _ in joining)
+        return list(left.values()) if may_narrow else []
+
+    def _naming(self, draft: Draft, free: list[int], awaited: list[Span]) -> Iterator[Option]:
+        """The actions that take a name alone."""
+        for at in free:
+            span, links, _ = self.mentions[at]
+            if links and draft.moves in ((), (Move.AMONG,)):
+                yield _AMONG, (), at, links[0]
+            elif links and draft.moves[-1] is not Move.AMONG and all(span.gap(each) <= 0 for each in awaited):
+                yield _IS, (), at, links[0]
 
     def _must_narrow(self, draft: Draft, joining: list[Option]) -> bool:
         """A mixed set that holds things of a named type is about those, unless the type is part of a name."""
@@ -115,32 +126,9 @@ class Grammar:
             may_rank=not is_named and not (moves and moves[-1] in RANKING),
             may_lack=bool(moves) and self._may_negate,
         )
-        having = ways if moves else self._countable(ways)
+        is_plain_start = not moves and not self._has_bound()
+        having = countable(ways, self.wording, self.lexicon, self.search.graph) if is_plain_start else ways
         return [(by_kind[way.kind] | _HAS * (path in having), path, -1, None) for path, way in ways.items()]
-
-    def _countable(self, ways: dict[Path, Way]) -> Collection[Path]:
-        """A bare "how many X" counts the values of a column X, or else the fullest relation's owners."""
-        wording, paths = self.wording, self.search.paths
-        content = {stem for stem in wording.stems if stem} - _COUNTING
-        if wording.counted < 0 or len(content) > 2 or any(each.bound for each in self.mentions):
-            return ways
-        spelled = [path for path in ways if paths.label_stems(path[0]) & content]
-        named = [path for path in spelled if self._is_named_by(path, wording.stems[wording.counted])]
-        if len(content) > 1 and (spelled != named or not named):
-            return ways  # "how many orders have a discount"
-        if named:
-            return [path for path in named if not path[0].forward]
-        owning = [
-            path for path in ways if path[0].forward and not self.lexicon.flags(path[-1], self.search.graph)
-        ]
-        facts = {path: paths.schema.profiles[path[0].relation].relation.facts for path in owning}
-        most = max(facts.values(), default=0)
-        return [path for path in facts if facts[path] == most]
-
-    def _is_named_by(self, path: Path, noun: str) -> bool:
-        """A "home city" is a city, and an "order date" is no order."""
-        wordings = self.search.paths.schema.profiles[path[0].relation].wordings
-        return any(english.stem(each.rpartition(" ")[2]) == noun for each in wordings)
 
     def _comparing(self, ways: dict[Path, Way], free: list[int]) -> Iterator[Option]:
         """With a number or a date, or with a named thing's own value or count."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from kbqa.answering.readings import Search
 from kbqa.composing.lexicon import Lexicon, everyday_fit, meaning_alone
-from kbqa.composing.moves import Mention
+from kbqa.composing.moves import Action, Mention
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking import english
 from kbqa.linking.links import Match
@@ -49,6 +49,20 @@ class Wording:
         places = self._sure_name
         is_name = not self._search.question.capitals.isdisjoint(places) or not self._spells_labels(places)
         return places if is_name else range(0)
+
+    def names_apart(self, actions: Sequence[Action]) -> dict[int, Span]:
+        """The capitalised names and stored numbers that these actions leave, by their mentions.
+
+        One beside a used name may only say which namesake is meant, and does not count.
+        """
+        question, used = self._search.question, [each.link.span for each in actions if each.link]
+        return {
+            at: span
+            for at, (span, links, _) in enumerate(self._mentions)
+            if span.start in question.capitals or question.words[span.start].isdigit()
+            if links and links[0].match <= Match.ALIAS and not self.types[at]
+            if all(span.gap(other) > 0 for other in used)
+        }
 
     def relation_fits(self) -> Floats:
         """How well each relation's label fits some word. A name would pick relations by chance."""

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from kbqa.query.query import COMPARISONS, Operation, Query, Verb, reverse
 from kbqa.query.scales import Measure, Scale, Unanswerable, measure, scale_of
@@ -50,17 +51,11 @@ def measures(nodes: Iterable[int], graph: Snapshot, bound: str = "") -> tuple[di
 
 def _narrowest_first(operations: tuple[Operation, ...], walker: Walker) -> tuple[Operation, ...]:
     """Conditions hold in any order, and starting at a hub would use up the allowance."""
-    count = next(
-        (
-            at
-            for at, each in enumerate(operations)
-            if not (each.verb is Verb.WITH and each.nodes and each.path)
-        ),
-        len(operations),
-    )
-    if count < 2 or any(each.verb is Verb.THROUGH for each in operations):
+    conditions = list(takewhile(lambda each: each.verb is Verb.WITH and each.nodes, operations))
+    if len(conditions) < 2 or any(each.verb is Verb.THROUGH for each in operations):
         return operations
-    first = min(operations[:count], key=lambda each: walker.count(each.nodes, each.path[-1].reversed()))
+    named = next((each for each in conditions if not each.path), None)
+    first = named or min(conditions, key=lambda each: walker.count(each.nodes, each.path[-1].reversed()))
     at = operations.index(first)
     return (first, *operations[:at], *operations[at + 1 :])
 

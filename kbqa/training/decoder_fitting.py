@@ -38,14 +38,14 @@ def fit_decoder(network: PathDecoder, replays: Sequence[Replay], run: Run, steps
     for replay in replays:
         by_length.setdefault(len(replay.words), []).append(replay)
 
-    def loss_of(_: int, random: Random) -> Tensor:
+    def batch_loss(_: int, random: Random) -> Tensor:
         group = by_length[len(random.choice(replays).words)]
-        return _loss(network, random.sample(group, min(BATCH, len(group))), run.device) / BATCH
+        return loss_of(network, random.sample(group, min(BATCH, len(group))), run.device) / BATCH
 
-    replace(run, may_halve=False).fit("decoder", network, loss_of, steps, {"": rate})
+    replace(run, may_halve=False).fit("decoder", network, batch_loss, steps, {"": rate})
 
 
-def _loss(network: PathDecoder, batch: list[Replay], device: torch.device) -> Tensor:
+def loss_of(network: PathDecoder, batch: list[Replay], device: torch.device) -> Tensor:
     """The longest come first, so that those still running are always the batch's first rows."""
     batch = sorted(batch, key=lambda replay: -len(replay.turns))
     scene, state = _scene(network, batch, device)

@@ -21,6 +21,17 @@ CAST = """@prefix : <http://example.org/> .
 :Salt_Roads :performance [ :actor :Eva_Lund ; :character :Mrs_Abel ],
     [ :actor :Ida_Venn ; :character :Captain_Roe ] .
 """
+PRIZES = "Name,Year,Prize\nEva Lund,1903,Poetry\nEva Lund,1911,Opera\nPer Holm,1903,Opera\n"
+FILMS = """@prefix : <http://example.org/> .
+:Low_Tide a :Film ; :director :Eva_Lund .
+:Salt_Roads a :Film ; :director :Per_Holm .
+:Eva_Lund a :Person ; :place_of_birth :Bergen ; :nationality :Italy .
+:Per_Holm a :Person ; :place_of_birth :Turin ; :nationality :Norway .
+:Bergen a :City ; :country :Norway .
+:Turin a :City ; :country :Italy .
+:Norway a :Country .
+:Italy a :Country .
+"""
 
 
 def labels(reply):
@@ -139,6 +150,25 @@ def test_a_query_that_is_cut_short_says_so_but_a_hub_is_still_counted(kb_of, mon
     monkeypatch.setattr(walking, "MAX_FACTS_READ", 800)
     assert "cut short" in kb.ask(question).reason
     assert labels(kb.ask("How many towns are located in Norland?")) == ["900"]
+
+
+def test_yes_or_no_starts_at_the_named_thing_and_not_at_a_hub(kb_of, monkeypatch):
+    rows = "".join(f"Town_{n}\tlocated_in\tNorland\n" for n in range(900))
+    kb = kb_of("map.tsv", rows + "Tessel\tlocated_in\tNorland\nFairhaven\tlocated_in\tWestmark\n")
+    monkeypatch.setattr(walking, "MAX_FACTS_READ", 800)
+    assert labels(kb.ask("Is Tessel located in Norland?")) == ["yes"]
+    assert labels(kb.ask("Is Fairhaven located in Norland?")) == ["no"]
+
+
+@pytest.mark.parametrize(("year", "expected"), [(1903, "no"), (1911, "yes")])
+def test_yes_or_no_holds_all_its_conditions_on_one_row(kb_of, year, expected):
+    kb = kb_of("prizes.csv", PRIZES, format="table")
+    assert labels(kb.ask(f"Did Eva Lund win Opera in {year}?")) == [expected]
+
+
+def test_a_chain_that_spells_every_word_beats_one_that_stops_short(kb_of):
+    kb = kb_of("films.ttl", FILMS)
+    assert labels(kb.ask("In which country was the director of Low Tide born?")) == ["Norway"]
 
 
 def test_a_composed_reading_can_be_chosen_by_its_id(town):

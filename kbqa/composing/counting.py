@@ -1,0 +1,38 @@
+"""What a bare "how many X" counts: the values of a column X, or else the fullest relation's owners."""
+
+from collections.abc import Collection
+
+from kbqa.composing.lexicon import Lexicon
+from kbqa.composing.wording import Wording
+from kbqa.linking import english
+from kbqa.query.query import Path
+from kbqa.query.schema import Profile
+from kbqa.store.protocol import Snapshot
+
+_COUNTING = frozenset(map(english.stem, ("number", "count", "total", "different", "distinct", "unique")))
+
+
+def countable(
+    offered: Collection[Path], wording: Wording, lexicon: Lexicon, graph: Snapshot
+) -> Collection[Path]:
+    """The paths whose owners may be meant. For any other question, all of them."""
+    paths, profiles = lexicon.paths, lexicon.paths.schema.profiles
+    content = {stem for stem in wording.stems if stem} - _COUNTING
+    if wording.counted < 0 or len(content) > 2:
+        return offered
+    noun = wording.stems[wording.counted]
+    spelled = [path for path in offered if paths.label_stems(path[0]) & content]
+    named = [path for path in spelled if _is_named_by(profiles[path[0].relation], noun)]
+    if len(content) > 1 and (spelled != named or not named):
+        return offered  # "how many orders have a discount"
+    if named:
+        return [path for path in named if not path[0].forward]
+    owning = [path for path in offered if path[0].forward and not lexicon.flags(path[-1], graph)]
+    facts = {path: profiles[path[0].relation].relation.facts for path in owning}
+    most = max(facts.values(), default=0)
+    return [path for path in facts if facts[path] == most]
+
+
+def _is_named_by(profile: Profile, noun: str) -> bool:
+    """A "home city" is a city, and an "order date" is no order."""
+    return any(english.stem(each.rpartition(" ")[2]) == noun for each in profile.wordings)
