@@ -12,8 +12,8 @@ from kbqa.composing.moves import Move
 from kbqa.models.decoder_runtime import Decoder
 from kbqa.seq2seq.beam import Continuation, beam_search
 
-WIDTH, MARGIN = 5, 3.5
-"""A query that far behind, in nats, has 3% of the best one's chance."""
+WIDTH, MARGIN, _GRACE = 5, 3.5, 1.5
+"""A draft that is that margin behind, in nats, has 3% of the best one's chance."""
 
 _MOVES = len(Move)
 
@@ -54,11 +54,10 @@ def decode(
             (np.array(lasts, np.int64), choices.draft_traits, choices.rows, choices.traits),
         )
         chances += np.array([so_far for so_far, _ in beam], np.float32)[choices.rows[:, 3:]]
-        for place in (chances.ravel() >= chances.max() - margin).nonzero()[0].tolist():
+        for place in (chances.ravel() >= chances.max() - margin - _GRACE).nonzero()[0].tolist():
             build = partial(extended, drafts, choices, place)
             yield Continuation(chances.item(place), place % _MOVES >= Move.STOP, build)
 
     start = _Hypothesis(Draft(), 0, (Move.START, 0, 0))
-    return [
-        Decoded(chance, each.draft) for chance, each in beam_search(start, expand, width, MAX_ACTIONS, margin)
-    ]
+    found = beam_search(start, expand, width, MAX_ACTIONS, margin, _GRACE)
+    return [Decoded(chance, each.draft) for chance, each in found]
