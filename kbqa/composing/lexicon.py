@@ -13,6 +13,7 @@ from kbqa.answering.paths import PathProfile, Paths, stems_of
 from kbqa.cache import Cache
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.english import EMPTY_WORDS
+from kbqa.models.inputs import WORD_ALONE
 from kbqa.models.runtime import Networks
 from kbqa.query.query import Path, reverse
 from kbqa.query.schema import spelled_out
@@ -160,7 +161,7 @@ class Lexicon:
 @lru_cache(maxsize=20_000)
 def meaning_alone(word: str, networks: Networks) -> Floats:
     """What a word would ask for by itself. In a chain, the other steps' words blur its state."""
-    pieces = networks.tokeniser.pieces(f"what is the {word} of alex")
+    pieces = networks.tokeniser.pieces(WORD_ALONE.format(word, "alex"))
     return networks.read_closely(networks.embed(pieces), range(len(pieces.ids) - 2, len(pieces.ids) - 1))[0]
 
 

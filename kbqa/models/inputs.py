@@ -1,9 +1,13 @@
 """What the networks read: word pieces, each with a role. Training and answering both build them here."""
 
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from kbqa.embedding.tokeniser import Pieces, Tokeniser
+from kbqa.embedding.word_vectors import Floats
 
 COSINE_SCALE = 20.0
 """Turns the cosine of a question and a path into a logit."""
@@ -42,6 +46,14 @@ OVERVIEW = PathText("", (("overview, who or what it is", True),), "description")
 """Stands for the reading of "who is X" and "tell me about X"."""
 WORD_ALONE = "what is the {} of {}"
 """A question that shows what one word asks for by itself."""
+
+
+@lru_cache(maxsize=32)
+def neighbours(pieces: int) -> Floats:
+    """A matrix that picks three rows for each piece: the one before, its own and the one after."""
+    return np.stack([np.eye(pieces, k=shift, dtype=np.float32) for shift in (-1, 0, 1)], 1).reshape(
+        -1, pieces
+    )
 
 
 def mark_mention(pieces: Pieces, mention: range) -> Marked:

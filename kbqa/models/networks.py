@@ -75,11 +75,11 @@ class RelationNetwork(nn.Module):
         return self.meaning(pooled), self.known(pooled).log_softmax(1), self.doubts(pooled), states
 
 
-def span_marks(marks: Tensor) -> Tensor:
+def span_marks(marks: Tensor, scale: float = 1.0) -> Tensor:
     """From each piece's scores for opening, closing and lying inside a span, to two that sum to a span's."""
-    opens, closes, inside = marks.unbind(2)
-    inside_so_far = inside.cumsum(1)
-    return torch.stack([opens - inside_so_far + inside, closes + inside_so_far], dim=2)
+    ends, inside = marks.split([2, 1], dim=2)  # type: ignore[no-untyped-call]
+    so_far = inside.cumsum(1) * marks.new_tensor([-1, 1]) + inside * marks.new_tensor([1, 0])
+    return torch.as_tensor(ends + so_far) * scale
 
 
 def gru_network(known_relations: int) -> RelationNetwork:

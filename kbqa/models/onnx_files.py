@@ -3,6 +3,7 @@
 import logging
 import re
 import warnings
+from inspect import signature
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,16 +15,20 @@ from onnx import numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
-from kbqa.models.networks import WORD_WIDTH, Tagger
-from kbqa.models.students import TaggerStudent
+from kbqa.models.inputs import neighbours
+from kbqa.models.networks import WORD_WIDTH
 
 
 def export(network: nn.Module, path: Path) -> None:
     """For a network that reads a text's word vectors, and perhaps their roles."""
-    inputs = {"vectors": torch.zeros(2, 5, WORD_WIDTH)}
-    if not isinstance(network, Tagger | TaggerStudent):
-        inputs["roles"] = torch.zeros(2, 5, dtype=torch.int64)
-    export_traced(network, inputs, {name: {0: "texts", 1: "pieces"} for name in inputs}, path)
+    examples = {
+        "vectors": torch.zeros(1, 5, WORD_WIDTH),
+        "roles": torch.zeros(1, 5, dtype=torch.int64),
+        "neighbours": torch.from_numpy(neighbours(5)),
+    }
+    inputs = {name: examples[name] for name in signature(network.forward).parameters}
+    axes = {name: {0: "slots" if name == "neighbours" else "texts", 1: "pieces"} for name in inputs}
+    export_traced(network, inputs, axes, path)
 
 
 def export_traced(

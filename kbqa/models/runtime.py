@@ -15,7 +15,7 @@ from kbqa.embedding.tokeniser import Pieces, Tokeniser
 from kbqa.embedding.word_vectors import Floats, Integers, WordVectors
 from kbqa.errors import ModelError
 from kbqa.ids import FREEBASE
-from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, PathText, Role, mark_path
+from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, PathText, Role, mark_path, neighbours
 
 FORMAT_VERSION = 1
 
@@ -117,7 +117,10 @@ class Networks:
 
     def span_scores(self, text: Embedded, guess: bool = False) -> tuple[list[float], list[float]]:
         """The span from piece i to piece j scores the first's [i] plus the second's [j]."""
-        (scores,) = (self._students[0] if guess else self._tagger).run(None, {"vectors": text.vectors})
+        inputs = {"vectors": text.vectors}
+        if guess:
+            inputs["neighbours"] = neighbours(text.vectors.shape[1])
+        (scores,) = (self._students[0] if guess else self._tagger).run(None, inputs)
         opens, closes = scores[0].T.tolist()
         return opens, closes
 
@@ -140,8 +143,10 @@ class Networks:
 
     def guess(self, text: Embedded, mention: range) -> Understanding:
         """With the student in the transformer's place."""
-        meaning, doubts = self._students[1].run(None, _inputs(text, mention))
-        output = _output(meaning, None, doubts)
+        inputs = _inputs(text, mention)
+        inputs["neighbours"] = neighbours(text.vectors.shape[1])
+        (guessed,) = self._students[1].run(None, inputs)
+        output = _output(guessed[:, :-2], None, guessed[:, -2:])
         return Understanding(None, output, output)
 
     def read_closely(self, text: Embedded, mention: range) -> tuple[Floats, Floats]:

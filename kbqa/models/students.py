@@ -17,23 +17,40 @@ class _Mixer(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
+        self.width = width
         self.near, self.whole = Dense(3 * width, width), Dense(width, width)
 
-    def forward(self, states: Tensor) -> Tensor:
-        padded = functional.pad(states, (0, 0, 1, 1))
-        near = self.near(torch.cat([padded[:, :-2], states, padded[:, 2:]], dim=2))
+    def forward(self, states: Tensor, neighbours: Tensor) -> Tensor:
+        texts = len(states) if self.training else 1  # a fixed shape saves the runtime four operations
+        near = self.near((neighbours @ states).reshape(texts, -1, 3 * self.width))
         return states + functional.relu(near + self.whole(states.max(1, keepdim=True).values))
+
+
+class _Reader(nn.Module):
+    def __init__(self, width: int, layers: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.mixers = nn.ModuleList(_Mixer(width) for _ in range(layers))
+
+    def forward(self, states: Tensor, neighbours: Tensor) -> Tensor:
+        states = self.norm(states)
+        for mixer in self.mixers:
+            states = mixer(states, neighbours)
+        return states
 
 
 class TaggerStudent(nn.Module):
     def __init__(self, width: int = 96) -> None:
         super().__init__()
         self.narrow = Dense(WORD_WIDTH, width)
-        self.mixers = nn.Sequential(nn.LayerNorm(width), *(_Mixer(width) for _ in range(3)))
+        self.reader = _Reader(width, layers=3)
         self.marks = Dense(width, 3)
 
-    def forward(self, vectors: Tensor) -> Tensor:
-        return span_marks(self.marks(self.mixers(self.narrow(_normal(vectors)))).float() * _LOGIT_SCALE)
+    def forward(self, vectors: Tensor, neighbours: Tensor) -> Tensor:
+        """Once trained, either student reads one text at a time."""
+        return span_marks(
+            self.marks(self.reader(self.narrow(_normal(vectors)), neighbours)).float(), _LOGIT_SCALE
+        )
 
 
 class Student(nn.Module):
@@ -43,22 +60,24 @@ class Student(nn.Module):
         super().__init__()
         self.narrow = Dense(WORD_WIDTH, width)
         self.roles = nn.Parameter(torch.randn(len(Role), width) / 2)
-        self.mixers = nn.Sequential(nn.LayerNorm(width), _Mixer(width), _Mixer(width))
+        self.reader = _Reader(width, layers=2)
         self.glances = Dense(width, _GLANCES)
         self.widen = Dense(_GLANCES * WORD_WIDTH + 2 * width, _HIDDEN)
         self.think = Dense(_HIDDEN, _HIDDEN)
         self.project = Dense(_HIDDEN, WORD_WIDTH + 2)
 
-    def forward(self, vectors: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
-        """The meaning and the two doubts. The meaning is not normalised: a vague guess fits no path well."""
+    def forward(self, vectors: Tensor, roles: Tensor, neighbours: Tensor) -> Tensor:
+        """The meaning, then the two doubts. The meaning is not normalised: a vague guess fits no path well."""
         vectors = _normal(vectors)
         narrowed = self.narrow(vectors)
-        states = self.mixers(narrowed + functional.embedding(roles, self.roles).to(narrowed.dtype))
+        states = self.reader(
+            narrowed + functional.embedding(roles, self.roles).to(narrowed.dtype), neighbours
+        )
         picked = (_LOGIT_SCALE * self.glances(states)).softmax(1).transpose(1, 2) @ vectors
         pooled = torch.cat([picked.flatten(1), states.max(1).values, states.mean(1)], dim=1)
         hidden = functional.gelu(self.widen(pooled))
-        guess = self.project(hidden + functional.gelu(self.think(hidden))).float()
-        return guess[:, :WORD_WIDTH] * WORD_WIDTH**-0.5, guess[:, WORD_WIDTH:] * _LOGIT_SCALE
+        guess: Tensor = self.project(hidden + functional.gelu(self.think(hidden))).float()
+        return guess * guess.new_tensor([WORD_WIDTH**-0.5] * WORD_WIDTH + [_LOGIT_SCALE] * 2)
 
 
 def _normal(vectors: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kbqa.embedding.word_vectors import Floats, WordVectors
-from kbqa.models.inputs import Marked
+from kbqa.models.inputs import Marked, neighbours
 from kbqa.models.runtime import session
 from kbqa.models.students import Student, TaggerStudent
 from kbqa.progress import track
@@ -66,7 +66,8 @@ class School:
 
         def loss(_: int, random: Random) -> Tensor:
             vectors, (texts, meanings, doubts, _marks) = self._some(batches, random)
-            guessed_meanings, guessed_doubts = student(vectors, texts[:, 1].long())
+            guessed = student(vectors, texts[:, 1].long(), _neighbours(vectors))
+            guessed_meanings, guessed_doubts = guessed[:, :-2], guessed[:, -2:]
             misses = guessed_meanings - meanings
             total = (misses @ metric * misses).sum()
             total = total + _DOUBT_WEIGHT * functional.smooth_l1_loss(
@@ -83,7 +84,10 @@ class School:
 
         def loss(_: int, random: Random) -> Tensor:
             vectors, batch = self._some(batches, random)
-            guessed, taught = _log_chances(student(vectors)), _log_chances(batch.marks.float())
+            guessed, taught = (
+                _log_chances(student(vectors, _neighbours(vectors))),
+                _log_chances(batch.marks.float()),
+            )
             # Linking also asks how unlikely the unlikely spans are.
             tail = functional.smooth_l1_loss(
                 guessed.clamp(min=_TAIL), taught.clamp(min=_TAIL), reduction="none"
@@ -104,6 +108,10 @@ def _of_one_length(texts: list[Marked]) -> list[list[Marked]]:
     groups = [list(group) for _, group in groupby(texts, key=lambda text: len(text.ids))]
     batches = [group[at : at + _BATCH] for group in groups for at in range(0, len(group), _BATCH)]
     return [batch for batch in batches if len(batch) == _BATCH] or batches
+
+
+def _neighbours(vectors: Tensor) -> Tensor:
+    return torch.from_numpy(neighbours(vectors.shape[1])).to(vectors)
 
 
 def _halved(parts: Sequence[Floats]) -> Tensor:

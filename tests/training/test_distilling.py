@@ -6,7 +6,7 @@ import torch
 
 from kbqa.evaluation.simplequestions import Tagged
 from kbqa.models import onnx_files
-from kbqa.models.inputs import Role, mark_mention
+from kbqa.models.inputs import Role, mark_mention, neighbours
 from kbqa.models.model import SHIPPED, load_model
 from kbqa.models.students import Student, TaggerStudent
 from kbqa.training.distilling import School
@@ -17,17 +17,19 @@ from kbqa.training.varied_questions import VariedQuestions
 NETWORKS = load_model().networks
 PIECES = NETWORKS.tokeniser.pieces("where was Ida Venn born?")
 MENTION = PIECES.covering(10, 18)
+VECTORS = torch.from_numpy(NETWORKS.words[PIECES.ids])[None]
+NEIGHBOURS = torch.from_numpy(neighbours(len(PIECES.ids)))
 
 
 def meaning_by(student):
     roles = torch.tensor([mark_mention(PIECES, MENTION).roles])
     with torch.inference_mode():
-        return student(torch.from_numpy(NETWORKS.words[PIECES.ids])[None], roles)[0][0].numpy()
+        return student(VECTORS, roles, NEIGHBOURS)[0, :-2].numpy()
 
 
 def marks_by(tagger):
     with torch.inference_mode():
-        return tagger(torch.from_numpy(NETWORKS.words[PIECES.ids])[None])[0].numpy()
+        return tagger(VECTORS, NEIGHBOURS)[0].numpy()
 
 
 def test_torch_rebuilds_the_shipped_students():
