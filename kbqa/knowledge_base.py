@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from kbqa.answering.answerer import Answerer
     from kbqa.batches.crew import Crew
 
+_YOUNG_OBJECTS = 20_000
+
 
 class KnowledgeBase:
     """A graph to ask. Nothing is created on disk until triples are loaded into it."""
@@ -101,6 +103,9 @@ class KnowledgeBase:
         # A full collection would otherwise walk all of that, and stall a question for a tenth of a second.
         gc.collect()
         gc.freeze()
+        # Nearly all that a question makes is freed without the collector, if that is in no hurry.
+        youngest, *older = gc.get_threshold()
+        gc.set_threshold(youngest and max(youngest, _YOUNG_OBJECTS), *older)
 
     def answerer(self, graph: Snapshot) -> Answerer:
         """The pipeline for this snapshot's version."""

@@ -1,18 +1,19 @@
 """From a question to its reply."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from kbqa.answering import follow_ups, reasons, relating, verdicts
 from kbqa.answering.adaptation import Adaptation, stored_adaptation
 from kbqa.answering.conditions import with_conditions
+from kbqa.answering.follow_ups import Referent
 from kbqa.answering.paths import Paths
 from kbqa.answering.presenting import Presenter
 from kbqa.answering.ranking import Ranking, ranking_of
 from kbqa.answering.readings import Reading, Search
 from kbqa.answering.request import Request
 from kbqa.answering.turns import Staged, finished, in_turns
-from kbqa.answering.verdicts import Verdict
+from kbqa.answering.verdicts import Judged, Verdict
 from kbqa.composing.choices import Composition
 from kbqa.composing.contest import Contest, Plain
 from kbqa.composing.decoding import decode
@@ -77,32 +78,30 @@ class Answerer:
     def replies(self, questions: Sequence[str], graph: Snapshot, request: Request) -> list[Reply]:
         return in_turns([self._reply(question, graph, request) for question in questions])
 
+    def first_look(self, question: Question, searched: Callable[..., Search]) -> Staged[Judged | None]:
+        """A hasty search and its verdict, unless they leave doubt."""
+        if not question.words or relating.has_cue(question):
+            return None
+        guess = self.model.networks.guess(question.embedded, question.pieces_of(question.likeliest[0]))
+        if guess.strongest.beyond > 0:
+            return None
+        yield
+        search = searched(question, is_hasty=True)
+        yield
+        verdict = verdicts.of_one_fact((yield from ranking_of(search, self.model)))
+        plain = self.plain(search, verdict) if _is_settled(verdict) else None
+        return (search, verdict) if plain and plain.gate < 0 else None
+
     def _search(
         self,
-        text: str,
-        referent: follow_ups.Referent | None,
+        referent: Referent | None,
         graph: Snapshot,
         deadline: float,
-        is_hasty: bool,
-    ) -> Staged[Search]:
-        question = Question(text, self.model.networks, is_hasty)
-        yield
+        question: Question,
+        is_hasty: bool = False,
+    ) -> Search:
         known = referent and referent.link(question, graph)
-        search = Search(question, graph, self.paths, "focused", deadline, known, is_hasty)
-        yield
-        return search
-
-    def first_look(self, search: Search) -> Staged[Verdict | None]:
-        """The verdict of a hasty search, unless it leaves doubt."""
-        if relating.has_cue(search):
-            return None
-        verdict = verdicts.of_one_fact((yield from ranking_of(search, self.model)))
-        if verdict.ranking is None or verdict.confidence < _SETTLED_ALONE:
-            return None
-        if verdict.confidence < _SETTLED and verdict.ranking.readings[0][0] < _ALONE:
-            return None
-        plain = self.plain(search, verdict)
-        return verdict if plain and plain.gate < 0 else None
+        return Search(question, graph, self.paths, "focused", deadline, known, is_hasty)
 
     def _full_look(self, search: Search) -> Staged[Verdict]:
         verdict = verdicts.of_one_fact((yield from ranking_of(search, self.model)))
@@ -121,18 +120,21 @@ class Answerer:
         try:
             judged = []
             for text, referent in follow_ups.meanings(question, request.context, graph):
-                searched = partial(self._search, text, referent, graph, request.deadline)
-                verdict = None
+                searched = partial(self._search, referent, graph, request.deadline)
+                parsed, look = Question(text, self.model.networks, not self.paths.has_known), None
+                yield
                 if not self.paths.has_known:
-                    search = yield from searched(is_hasty=True)
-                    verdict = yield from self.first_look(search)
-                if verdict is None:
-                    search = yield from searched(is_hasty=False)
+                    look = yield from self.first_look(parsed, searched)
+                if look is None:
+                    parsed.tag_closely(self.model.networks)
+                    yield
+                    search = searched(parsed)
                     if related := relating.reply(question, search, request.limit, request.offset):
                         return related
-                    verdict = yield from self._full_look(search)
-                judged.append((search, verdict))
-                search.check_time()
+                    yield
+                    look = search, (yield from self._full_look(search))
+                look[0].check_time()
+                judged.append(look)
             yield
             if request.reading is not None:
                 return _present(
@@ -141,6 +143,12 @@ class Answerer:
             return _present(question, *follow_ups.likeliest(judged), request)
         except Unanswerable as reason:
             return Reply.declined(question, str(reason))
+
+
+def _is_settled(verdict: Verdict) -> bool:
+    if verdict.ranking is None or verdict.ranking.readings[0][1].understanding.strongest.beyond > 0:
+        return False
+    return verdict.confidence > (_SETTLED_ALONE if verdict.ranking.readings[0][0] > _ALONE else _SETTLED)
 
 
 def _present(question: str, search: Search, verdict: Verdict, request: Request) -> Reply:
@@ -168,7 +176,7 @@ def _present(question: str, search: Search, verdict: Verdict, request: Request) 
     )
 
 
-def _chosen(id: str, judged: list[tuple[Search, Verdict]]) -> tuple[Search, Verdict]:
+def _chosen(id: str, judged: list[Judged]) -> Judged:
     """With that reading first."""
     for search, verdict in judged:
         presenter, rated = Presenter(search), verdict.rated

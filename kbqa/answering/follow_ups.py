@@ -8,8 +8,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from kbqa import names
-from kbqa.answering.readings import Search
-from kbqa.answering.verdicts import Verdict
+from kbqa.answering.verdicts import Judged
 from kbqa.errors import QuestionError
 from kbqa.limits import MAX_CONTEXT_LENGTH, MAX_QUESTION_LENGTH
 from kbqa.linking.links import Link, Match
@@ -105,7 +104,7 @@ def meanings(question: str, packed: str | None, graph: Snapshot) -> list[tuple[s
     return [*swapped[:3], *([about] if about else [])] or [(question, None)]
 
 
-def likeliest(judged: Sequence[tuple[Search, Verdict]]) -> tuple[Search, Verdict]:
+def likeliest(judged: Sequence[Judged]) -> Judged:
     if len(judged) == 1:
         return judged[0]
     best = max(verdict.confidence for _, verdict in judged)

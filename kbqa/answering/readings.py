@@ -93,10 +93,7 @@ class Search:
         return self.question.log_chance(span) if self.pruning == "focused" else 0.0
 
     def readings(self) -> list[Reading]:
-        """In haste, none unless the question seems to be about one fact."""
-        readings = [reading for span in self.mentions for reading in self._of_mention(span)]
-        is_beyond = self.is_hasty and bool(readings) and readings[0].understanding.strongest.beyond > 0
-        return [] if is_beyond else readings
+        return [reading for span in self.mentions for reading in self._of_mention(span)]
 
     def answers(self, query: Query) -> frozenset[int]:
         """All of them. Several steps of the ranking ask for the same ones, and the store is read once."""

@@ -18,7 +18,7 @@ _UNSUPPORTED = (
 def nothing_named(search: Search) -> str:
     question = search.question
     tagged = question.likeliest
-    if any(map(english.compares, question.words)) and not question.capitalised():
+    if any(map(english.compares, question.words)) and not question.capitals:
         return _UNSUPPORTED
     if tagged and question.log_chance(tagged[0]) > _SURE_NAME:
         name = question.as_typed(tagged[0])

@@ -3,6 +3,7 @@
 from kbqa.answering.readings import Search
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.linking.links import Link
+from kbqa.linking.question import Question
 from kbqa.reply import Answer, Reply
 
 _CUES = frozenset(
@@ -12,13 +13,13 @@ _CUES = frozenset(
 _IDLE = EMPTY_WORDS | _CUES | {"between", "each", "other", "another", "together"}
 
 
-def has_cue(search: Search) -> bool:
-    return not _CUES.isdisjoint(search.question.words)
+def has_cue(question: Question) -> bool:
+    return not _CUES.isdisjoint(question.words)
 
 
 def reply(question: str, search: Search, limit: int, offset: int) -> Reply | None:
     """None unless the question holds such a cue, two names and nothing else."""
-    if not has_cue(search) or not (ends := _two_names(search)):
+    if not has_cue(search.question) or not (ends := _two_names(search)):
         return None
     # Imported here, since few questions need it.
     from kbqa.exploring.connections import cited_chains, shortest_chains

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kbqa.answering.ranking import DECISIVE_DOUBT_FACTOR, Ranking
-from kbqa.answering.readings import Reading
+from kbqa.answering.readings import Reading, Search
 from kbqa.composing.contest import Contest, Entrant
 from kbqa.composing.moves import Mention, Move
 from kbqa.linking.links import Link
@@ -43,6 +43,9 @@ class Verdict(NamedTuple):
         close = _MIN_ALTERNATIVE_SHARE * best.confidence
         others = [each for each in self.rated[1:] if each.confidence >= close or _is_of_namesake(each, best)]
         return others[:_MAX_ALTERNATIVES]
+
+
+Judged = tuple[Search, Verdict]
 
 
 def of_one_fact(ranking: Ranking | None) -> Verdict:

@@ -159,15 +159,21 @@ class Lexicon:
 
 
 @lru_cache(maxsize=20_000)
-def meaning_alone(word: str, networks: Networks) -> Floats:
+def meaning_alone(word: str, is_name: bool, networks: Networks) -> Floats:
     """What a word would ask for by itself. In a chain, the other steps' words blur its state."""
     pieces = networks.tokeniser.pieces(WORD_ALONE.format(word, "alex"))
-    return networks.read_closely(networks.embed(pieces), range(len(pieces.ids) - 2, len(pieces.ids) - 1))[0]
+    text, mention = networks.embed(pieces), range(len(pieces.ids) - 2, len(pieces.ids) - 1)
+    # Names seldom recur and seldom ask for anything, so the student's guess will do.
+    return (
+        networks.guess(text, mention).strongest.meaning
+        if is_name
+        else networks.read_closely(text, mention)[0]
+    )
 
 
 @lru_cache(maxsize=20_000)
-def everyday_fit(word: str, networks: Networks) -> float:
-    return float((networks.everyday @ meaning_alone(word, networks)).max())
+def everyday_fit(word: str, is_name: bool, networks: Networks) -> float:
+    return float((networks.everyday @ meaning_alone(word, is_name, networks)).max())
 
 
 def _coded(vectors: Floats) -> Codes:

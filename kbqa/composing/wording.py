@@ -11,6 +11,7 @@ from kbqa.embedding.word_vectors import Floats
 from kbqa.linking import english
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
+from kbqa.models.runtime import Networks
 from kbqa.store.protocol import NodeKind
 from kbqa.values import ValueKind, kind_of
 
@@ -73,8 +74,7 @@ class Wording:
 
     def everyday_fit(self, at: int) -> float:
         """A content word's likeness, when read alone, to the nearest everyday relation."""
-        word, networks = self._search.question.words[at], self._search.paths.networks
-        return 2 * everyday_fit(word, networks) if self._is_read_alone(at) else 0
+        return 2 * everyday_fit(*self._word(at)) if self._is_read_alone(at) else 0
 
     def _read(self) -> tuple[Floats, Floats, Floats]:
         """The transformer's meaning of the question and of each word in its place, and the word vectors."""
@@ -89,8 +89,12 @@ class Wording:
     def _read_alone(self) -> Floats:
         alone = np.zeros(self.in_place.shape, np.float32)
         for at in filter(self._is_read_alone, self.content):
-            alone[at] = meaning_alone(self._search.question.words[at], self._search.paths.networks)
+            alone[at] = meaning_alone(*self._word(at))
         return alone
+
+    def _word(self, at: int) -> tuple[str, bool, Networks]:
+        question = self._search.question
+        return question.words[at], at in question.capitals, self._search.paths.networks
 
     def _is_read_alone(self, at: int) -> bool:
         return (

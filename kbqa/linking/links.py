@@ -19,7 +19,7 @@ _NEAR_SPANS = 3
 _NEAR_MIN_LOG_CHANCE = -4.0
 _MAX_CONTEXT_WORDS = 5
 _WELL_KNOWN_FACTS = 10
-_PLAIN_LOG_CHANCE = -6.0
+_PLAIN_LOG_CHANCE, _HASTY_LOG_CHANCE = -6.0, -2.0
 _PLAIN_WORD_NAMESAKES = 12
 
 
@@ -55,8 +55,12 @@ def link(
     if pruning == "ngram":
         return _named(question, graph, _ngrams(question), pruning)
     spans = dict.fromkeys([*tagged, *_content_spans(question)])
-    parts = _parts_of_sure_name(question, spans)
+    parts = _parts_of_sure_name(question, spans, is_hasty)
     links = _named(question, graph, [span for span in spans if span not in parts], pruning)
+    if parts and is_hasty and not _has_whole_name(links, tagged[0]):
+        _add_near(question, graph, tagged[:1], links)
+        if tagged[0] in links:
+            return links
     if parts and not _has_whole_name(links, tagged[0]):
         links |= _named(question, graph, parts, pruning)
     if not (is_hasty and _is_plainly_named(question, links)) and (doubtful := _doubtful(question, links)):
@@ -107,10 +111,11 @@ def _has_whole_name(links: dict[Span, list[Link]], span: Span) -> bool:
     return span in links and links[span][0].match <= Match.ALIAS
 
 
-def _parts_of_sure_name(question: Question, spans: Iterable[Span]) -> list[Span]:
+def _parts_of_sure_name(question: Question, spans: Iterable[Span], is_hasty: bool) -> list[Span]:
     """In a large graph hundreds of things bear a first name, so it is looked up only if the whole fails."""
     tagged = question.likeliest
-    if len(tagged) < 2 or tagged[0].length < 2 or question.log_chance(tagged[1]) > _PLAIN_LOG_CHANCE:
+    unlikely = _HASTY_LOG_CHANCE if is_hasty else _PLAIN_LOG_CHANCE
+    if len(tagged) < 2 or tagged[0].length < 2 or question.log_chance(tagged[1]) > unlikely:
         return []
     start, stop = first = tagged[0]
     is_capitalised = question.capitals.issuperset(range(max(start, 1), stop))
@@ -120,11 +125,14 @@ def _parts_of_sure_name(question: Question, spans: Iterable[Span]) -> list[Span]
 
 
 def _is_common_part(question: Question, span: Span, links: dict[Span, list[Link]]) -> bool:
-    """Whether a crowd's name is unlikely to be the subject, and lies inside a whole or mistyped name."""
-    if question.log_chance(span) > _NEAR_MIN_LOG_CHANCE:
-        return False
-    longer = (found[0].match for other, found in links.items() if other != span and other.holds(span))
-    return any(match in (Match.NAME, Match.ALIAS, Match.TYPO) for match in longer)
+    """Whether a crowd's name lies inside a whole or mistyped name, and is unlikely to stand by itself."""
+    is_unlikely = question.log_chance(span) < _NEAR_MIN_LOG_CHANCE
+    return any(
+        found[0].match in (Match.NAME, Match.ALIAS, Match.TYPO)
+        and (is_unlikely or question.capitals.issuperset(other.places))
+        for other, found in links.items()
+        if other != span and other.holds(span)
+    )
 
 
 def _doubtful(question: Question, links: dict[Span, list[Link]]) -> list[Span]:

@@ -62,14 +62,21 @@ class Question:
             self.pieces = Pieces(self.pieces.ids[:MAX_PIECES], self.pieces.offsets[:MAX_PIECES])
         self.embedded = networks.embed(self.pieces)
         self._tag(*networks.span_scores(self.embedded, may_guess))
-        if may_guess and self.likeliest and self.log_chance(self.likeliest[0]) < _SURE_GUESS:
-            self._tag(*networks.span_scores(self.embedded))
+        self._is_guessed = may_guess
+        if self.likeliest and self.log_chance(self.likeliest[0]) < _SURE_GUESS:
+            self.tag_closely(networks)
         typed = [text[start:end] for start, end in self._characters]
         self.words = list(map(str.lower if text.isascii() else _folded, typed))
         self.content = {at: stem(word) for at, word in enumerate(self.words) if word not in EMPTY_WORDS}
         """The stems of the telling words, by their places."""
         self.capitals = _capitals(typed) if not text.islower() else set()
         """The places of the words whose capital marks a name: not the first, nor any if all have one."""
+
+    def tag_closely(self, networks: Networks) -> None:
+        """With the tagger itself, if only its student has read the question."""
+        if self._is_guessed:
+            self._is_guessed = False
+            self._tag(*networks.span_scores(self.embedded))
 
     def _tag(self, opens: list[float], closes: list[float]) -> None:
         self._align(opens, closes)
@@ -178,9 +185,6 @@ class Question:
         """The "manage" of "who does X manage"; or else ""."""
         is_active = self.words[mention.start - 1] in ("do", "does", "did") and self.words[0] in _ASKING_WHOM
         return self.words[-1] if is_active and mention.stop == len(self.words) - 1 else ""
-
-    def capitalised(self) -> set[int]:
-        return self.capitals
 
 
 def _capitals(words: list[str]) -> set[int]:

@@ -70,7 +70,8 @@ class Embedded(NamedTuple):
     vectors: Floats
     """[1, pieces, width]"""
     close_readings: dict[range, list[Floats]]
-    """The transformer's outputs so far, by the marked pieces."""
+    guesses: dict[range, "Understanding"]
+    """The transformer's and the student's outputs so far, by the marked pieces."""
 
 
 class Scores(NamedTuple):
@@ -113,7 +114,7 @@ class Networks:
             return [session(self._folder / f"{name}.onnx") for name in ("tagger-student", "student")]
 
     def embed(self, pieces: Pieces) -> Embedded:
-        return Embedded(self.words[pieces.ids][None], {})
+        return Embedded(self.words[pieces.ids][None], {}, {})
 
     def span_scores(self, text: Embedded, guess: bool = False) -> tuple[list[float], list[float]]:
         """The span from piece i to piece j scores the first's [i] plus the second's [j]."""
@@ -143,11 +144,13 @@ class Networks:
 
     def guess(self, text: Embedded, mention: range) -> Understanding:
         """With the student in the transformer's place."""
-        inputs = _inputs(text, mention)
-        inputs["neighbours"] = neighbours(text.vectors.shape[1])
-        (guessed,) = self._students[1].run(None, inputs)
-        output = _output(guessed[:, :-2], None, guessed[:, -2:])
-        return Understanding(None, output, output)
+        if mention not in text.guesses:
+            inputs = _inputs(text, mention)
+            inputs["neighbours"] = neighbours(text.vectors.shape[1])
+            (guessed,) = self._students[1].run(None, inputs)
+            output = _output(guessed[:, :-2], None, guessed[:, -2:])
+            text.guesses[mention] = Understanding(None, output, output)
+        return text.guesses[mention]
 
     def read_closely(self, text: Embedded, mention: range) -> tuple[Floats, Floats]:
         """The transformer's meaning of the whole question, and its state at each piece."""

@@ -1,5 +1,6 @@
 """A hasty first look answers the plain questions, and hands the rest to a full one."""
 
+from functools import partial
 from random import Random
 
 import pytest
@@ -17,7 +18,7 @@ from kbqa.training.invented_questions import QuestionWriter
 
 def first_look(answerer, text, graph):
     question = Question(text, answerer.model.networks, may_guess=True)
-    return finished(answerer.first_look(Search(question, graph, answerer.paths, is_hasty=True)))
+    return finished(answerer.first_look(question, partial(Search, graph=graph, paths=answerer.paths)))
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_a_guess_that_stands_is_what_the_transformer_would_answer(searches):
     for search in searches:
         if hasty := first_look(answerer, search.question.text, search.graph):
             full = answerer.one_fact(search)
-            is_same = search.answers(hasty.rated[0].query) == search.answers(full.rated[0].query)
+            is_same = search.answers(hasty[1].rated[0].query) == search.answers(full.rated[0].query)
             agreements.append(is_same and full.confidence >= DEFAULT_MIN_CONFIDENCE)
     assert len(agreements) > 100
     assert sum(agreements) >= 0.97 * len(agreements)

@@ -29,11 +29,14 @@ from kbqa.vocabulary import WIKIBASE
 
 _MAX_NEIGHBOURS = 1000
 """How far to look for mediators among a hub's neighbours."""
+_FEW_STEPS = 4
 _WORDED_NAMES = f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, {LABEL}, key, kind, prominence
     FROM (SELECT rowid AS hit FROM name_words WHERE name_words MATCH ? ORDER BY rowid LIMIT ?)
     CROSS JOIN node ON key = hit >> {PLACE_BITS} & {(1 << NODE_BITS) - 1}"""
 _STEPS = f"SELECT node.key, steps FROM {WANTED_NODES}"
 _NODES = f"SELECT {NODE_COLUMNS} FROM {WANTED_NODES}"
+_TARGETS = "SELECT target FROM edge WHERE node = ? AND step = ?"
+_TARGETS_AMONG = f"{_TARGETS} AND target IN (SELECT value FROM json_each(?))"
 _step_pairs = struct.Struct("<II").iter_unpack
 
 
@@ -130,21 +133,23 @@ class SqliteSnapshot:
 
     def edges_between(self, some: Collection[int], others: Collection[int]) -> list[Edge]:
         some, others = sorted((set(some), set(others)), key=len)
-        rows = self._db.execute(_STEPS, [json_list(some | others)])
-        counts = {key: unpack_steps(packed) for key, packed in rows}
-        arriving = {code ^ 1 for other in others for code in counts.get(other, ())}
-        other_list = json_list(others)
-        edges = set()
-        for node in some & counts.keys():
-            for code in arriving & counts[node].keys():
-                sql, parameters = "SELECT target FROM edge WHERE node = ? AND step = ?", (node, code)
-                if counts[node][code] > len(others):  # probing is then cheaper than reading every neighbour
-                    sql += " AND target IN (SELECT value FROM json_each(?))"
-                    targets = self._db.execute(sql, (*parameters, other_list))
+        counts = self._step_counts(some)
+        codes = {code for its in counts.values() for code in its}
+        # Reading the others' steps narrows the search, but costs as much as trying a few steps on them.
+        if sum(map(len, counts.values())) > _FEW_STEPS:
+            codes &= {code ^ 1 for its in self._step_counts(others).values() for code in its}
+        other_list, edges = json_list(others), set[Edge]()
+        for node, its in counts.items():
+            for code in codes.intersection(its):
+                if its[code] > len(others):  # probing is then cheaper than reading every neighbour
+                    targets = self._db.execute(_TARGETS_AMONG, (node, code, other_list))
                 else:
-                    targets = self._db.execute(sql, parameters)
-                edges |= {edge_of(node, code, target) for (target,) in targets if target in others}
+                    targets = self._db.execute(_TARGETS, (node, code))
+                edges.update([edge_of(node, code, target) for (target,) in targets if target in others])
         return sorted(edges)
+
+    def _step_counts(self, nodes: Collection[int]) -> dict[int, dict[int, int]]:
+        return {key: unpack_steps(packed) for key, packed in self._db.execute(_STEPS, [json_list(nodes)])}
 
     def nodes(self, keys: Collection[int]) -> dict[int, Node]:
         rows = self._db.execute(_NODES, [json_list(keys)])
