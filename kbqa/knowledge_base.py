@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -22,7 +22,7 @@ from kbqa.limits import (
     check_range,
 )
 from kbqa.reply import Reply
-from kbqa.store import open_store
+from kbqa.store import is_url, open_store
 from kbqa.store.protocol import GraphInfo, Snapshot
 
 if TYPE_CHECKING:
@@ -45,9 +45,12 @@ class KnowledgeBase:
         check_range("processes", processes, 1, MAX_PROCESSES)
         self.location = str(location)
         self.store = open_store(location)
-        self._model_folder = None if model is None else Path(model)
+        self._model_folder = None if model is None else Path(model).absolute()
         self._answerer: Answerer | None = None
         self._processes = processes
+        self._whole_location = (
+            self.location if is_url(self.location) else str(Path(location).expanduser().absolute())
+        )
         self._crew: Crew | None = None
 
     def ask(
@@ -73,7 +76,7 @@ class KnowledgeBase:
 
     def ask_many(
         self,
-        questions: Sequence[str],
+        questions: Iterable[str],
         *,
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
         limit: int = DEFAULT_LIMIT,
@@ -87,19 +90,23 @@ class KnowledgeBase:
 
         if isinstance(questions, str):
             raise QuestionError("ask_many takes a list of questions. For one, call ask.")
-        for question in questions:
-            check_question(question)
+        questions = list(questions)
+        for number, question in enumerate(questions, 1):
+            check_question(question, f"Question {number}")
         request = Request.checked(min_confidence, limit, offset, None, context, timeout)
-        post = Post(location=self.location, model=self._model_folder)
+        post = Post(location=self._whole_location, model=self._model_folder)
         crew = self._crew = self._crew or Crew(post, self._processes - 1)
         with self.store.snapshot() as graph:
-            order = Order(version=graph.version, questions=list(questions), request=request)
+            order = Order(version=graph.version, questions=questions, request=request)
             return crew.replies(order, partial(self.answerer(graph).replies, graph=graph, request=request))
 
     def warm_up(self, relations: int = WARMED_RELATIONS) -> None:
-        """Load the model and encode this many of the commonest relations, as questions otherwise would."""
+        """Load the model, encode this many of the commonest relations, and read a small graph into memory."""
         with self.store.snapshot() as graph:
-            self.answerer(graph).warm_up(graph, relations)
+            answerer = self.answerer(graph)
+            answerer.warm_up(graph, relations)
+            if not is_url(self.location):  # a cluster's store has a cache of its own
+                answerer.hold_if_small(graph)
         # A full collection would otherwise walk all of that, and stall a question for a tenth of a second.
         gc.collect()
         gc.freeze()

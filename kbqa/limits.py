@@ -11,7 +11,8 @@ MAX_LIMIT = 1_000_000
 MAX_OFFSET = 1_000_000_000
 DEFAULT_MIN_CONFIDENCE = 0.4
 WARMED_RELATIONS = 500
-DEFAULT_PROCESSES, MAX_PROCESSES = min(os.cpu_count() or 1, 4), 256
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+DEFAULT_PROCESSES, MAX_PROCESSES = min(_CORES, 4), 256
 """For a batch. Each takes as much memory as a server's worker."""
 MAX_FACTS_READ = 250_000
 """By one query that does more than list or count the ends of one path."""
@@ -28,14 +29,14 @@ def check_range(name: str, value: float, least: int, most: int, error: type[Inpu
         raise error(f"{name} is {value}. Give a number from {least} to {most:,}.")
 
 
-def check_question(question: str) -> None:
+def check_question(question: str, name: str = "The question") -> None:
     if len(question) > MAX_QUESTION_LENGTH:
         raise QuestionError(
-            f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION_LENGTH} or fewer."
+            f"{name} has {len(question):,} characters. Shorten it to {MAX_QUESTION_LENGTH} or fewer."
         )
     if not question.strip():
-        raise QuestionError('The question is empty. Ask something like "Who directed Alien?".')
+        raise QuestionError(f'{name} is empty. Ask something like "Who directed Alien?".')
     try:
         question.encode()
     except UnicodeEncodeError:
-        raise QuestionError("The question is not valid Unicode text. Send it as UTF-8.") from None
+        raise QuestionError(f"{name} is not valid Unicode text. Send it as UTF-8.") from None

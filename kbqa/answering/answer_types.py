@@ -9,10 +9,9 @@ from kbqa.answering.readings import Reading, Search
 from kbqa.linking.links import Link, Match
 from kbqa.query.query import Operation, Verb
 from kbqa.query.schema import spelled_out
-from kbqa.store.protocol import Step
+from kbqa.store.protocol import UNLIMITED, Step
 
 _READINGS_TRIED = 5
-_ALL = 2**31 - 1
 
 
 def with_types(search: Search, readings: list[Reading]) -> list[Reading]:
@@ -46,7 +45,7 @@ def _members(
     """The answers by their types. One call to the store serves all the readings."""
     nodes, members = frozenset[int]().union(*answers.values()), defaultdict(set)
     for step in {step for types in wanted.values() for _, step in types}:
-        for node, type in search.graph.pairs(step.reversed(), nodes, _ALL):
+        for node, type in search.graph.pairs(step.reversed(), nodes, UNLIMITED):
             members[step, type].add(node)
     return members
 

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from kbqa.answering import follow_ups, reasons, relating, verdicts
+from kbqa.answering import follow_ups, relating, replying, verdicts
 from kbqa.answering.adaptation import Adaptation, stored_adaptation
-from kbqa.answering.conditions import with_conditions
 from kbqa.answering.follow_ups import Referent
 from kbqa.answering.paths import Paths
-from kbqa.answering.presenting import Presenter
 from kbqa.answering.ranking import Ranking, ranking_of
-from kbqa.answering.readings import Reading, Search
+from kbqa.answering.readings import Search
 from kbqa.answering.request import Request
 from kbqa.answering.turns import Staged, finished, in_turns
 from kbqa.answering.verdicts import Judged, Verdict
@@ -19,13 +17,13 @@ from kbqa.composing.contest import Contest, Plain
 from kbqa.composing.decoding import decode
 from kbqa.composing.gate import gate_row
 from kbqa.composing.lexicon import Lexicon
-from kbqa.errors import QuestionError
 from kbqa.linking.links import Pruning
 from kbqa.linking.question import Question
 from kbqa.models.model import Model
 from kbqa.query.scales import Unanswerable
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Step
+from kbqa.store.resident import Resident, is_small
 
 _SETTLED, _SETTLED_ALONE, _ALONE = 0.75, 0.6, 0.9
 """A first look stands with the first confidence, or with the second if its reading has the third chance.
@@ -47,6 +45,11 @@ class Answerer:
         self.composer = adaptation.composer or model.composer
         self.paths = Paths(graph, model.networks, adaptation.shifts)
         self.lexicon = Lexicon(self.paths, graph.relations())
+        self._resident: Resident | None = None
+
+    def hold_if_small(self, graph: Snapshot) -> None:
+        if self._resident is None and is_small(graph):
+            self._resident = Resident(graph)
 
     def warm_up(self, graph: Snapshot, count: int) -> None:
         """Encode the commonest relations now, so that the first questions need not."""
@@ -117,16 +120,16 @@ class Answerer:
         return verdicts.contested(verdict, contest, composition.mentions, self.composer.chooser)
 
     def _reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
+        graph = self._resident.over(graph) if self._resident else graph
+        networks, may_guess, judged = self.model.networks, not self.paths.has_known, []
         try:
-            judged = []
             for text, referent in follow_ups.meanings(question, request.context, graph):
                 searched = partial(self._search, referent, graph, request.deadline)
-                parsed, look = Question(text, self.model.networks, not self.paths.has_known), None
+                parsed = Question(text, networks, may_guess)
                 yield
-                if not self.paths.has_known:
-                    look = yield from self.first_look(parsed, searched)
+                look = (yield from self.first_look(parsed, searched)) if may_guess else None
                 if look is None:
-                    parsed.tag_closely(self.model.networks)
+                    parsed.tag_closely(networks)
                     yield
                     search = searched(parsed)
                     if related := relating.reply(question, search, request.limit, request.offset):
@@ -136,11 +139,7 @@ class Answerer:
                 look[0].check_time()
                 judged.append(look)
             yield
-            if request.reading is not None:
-                return _present(
-                    question, *_chosen(request.reading, judged), request._replace(min_confidence=0)
-                )
-            return _present(question, *follow_ups.likeliest(judged), request)
+            return (yield from replying.reply(question, judged, request))
         except Unanswerable as reason:
             return Reply.declined(question, str(reason))
 
@@ -149,42 +148,3 @@ def _is_settled(verdict: Verdict) -> bool:
     if verdict.ranking is None or verdict.ranking.readings[0][1].understanding.strongest.beyond > 0:
         return False
     return verdict.confidence > (_SETTLED_ALONE if verdict.ranking.readings[0][0] > _ALONE else _SETTLED)
-
-
-def _present(question: str, search: Search, verdict: Verdict, request: Request) -> Reply:
-    if not verdict.rated:
-        return Reply.declined(question, reasons.nothing_named(search))
-    presenter, best = Presenter(search), verdict.rated[0]
-    shown = presenter.interpretations([best, *verdict.alternatives()])
-    if best.confidence < request.min_confidence:
-        return Reply.declined(question, reasons.too_doubtful(search, verdict, presenter), shown)
-    answers, total, sparql = presenter.answers(best.query, request.limit, request.offset)
-    if not total:
-        return Reply.declined(question, f"The graph has no match for {presenter.sought(best.query)}.", shown)
-    subjects = [shown[0].subject] if best.link and len(best.link.nodes) == 1 else presenter.subjects(best)
-    return Reply(
-        question=question,
-        text=presenter.sentence(best.query, answers, total),
-        answers=answers,
-        total=total,
-        confidence=shown[0].confidence,
-        reason=None,
-        sparql=sparql,
-        reading=shown[0],
-        alternatives=shown[1:],
-        context=follow_ups.context_of(search.question, best.spans, subjects, answers, total),
-    )
-
-
-def _chosen(id: str, judged: list[Judged]) -> Judged:
-    """With that reading first."""
-    for search, verdict in judged:
-        presenter, rated = Presenter(search), verdict.rated
-        for at, each in enumerate(rated):
-            if presenter.reading_id(each) == id:
-                if isinstance(each.source, Reading):
-                    each = each._replace(query=with_conditions(search, each.source).query)
-                return search, verdict._replace(rated=[each, *rated[:at], *rated[at + 1 :]])
-    raise QuestionError(
-        "This question has no reading with that id. Ask it without one, and take an id from the reply."
-    )

@@ -146,11 +146,11 @@ def _everyday_rival(search: Search, best: Reading) -> tuple[float, float]:
     output = best.understanding.transformer
     if output is None or not best.query.path:
         return 0, 0
-    everyday = search.paths.networks.everyday
-    cosines = everyday @ output.meaning
-    at = cosines.argmax()
-    lead = 5 * max(cosines.item(at) - best.transformer, 0)
-    likeness = max((best.profile.meanings[:, -len(output.meaning) :] @ everyday[at]).tolist())
+    rival = search.paths.networks.everyday.nearest(output.meaning)
+    lead = 5 * (float(rival.dot(output.meaning)) - best.transformer)
+    if lead <= 0:
+        return 0, 0
+    likeness = max(best.profile.meanings[:, -len(rival) :].dot(rival).tolist())
     return lead, 2 * lead * (1 - min(likeness, 1))
 
 

@@ -15,9 +15,8 @@ from kbqa.linking.question import Question, Span
 from kbqa.models.runtime import Understanding
 from kbqa.query.execution import execute
 from kbqa.query.query import Ending, Path, Query
-from kbqa.store.protocol import Details, Snapshot, Step
+from kbqa.store.protocol import UNLIMITED, Details, Snapshot, Step
 
-_ALL = 2**31 - 1
 _MAX_MENTIONS = 3
 _MENTION_MARGIN = 4.0
 """A span this much less likely, in nats, than the best linked one is not worth a run of the networks."""
@@ -85,7 +84,9 @@ class Search:
 
     def check_time(self) -> None:
         if monotonic() > self.deadline:
-            raise QueryTimeout("The question took too long. Ask a narrower one, or raise the time limit.")
+            raise QueryTimeout(
+                "Answering took too long. Ask a narrower question or fewer, or raise the time limit."
+            )
 
     def log_chance(self, span: Span) -> float:
         if self.known and span == self.known.span:
@@ -109,7 +110,7 @@ class Search:
             return [each.node.key for each in execute(query, self.graph).found]
         # Keys alone are several times as quick to read as nodes with their triples.
         steps = (path[0], path[0].reversed()) if both_ways else path
-        return [end for step in steps for _, end in self.graph.pairs(step, anchors, _ALL)]
+        return [end for step in steps for _, end in self.graph.pairs(step, anchors, UNLIMITED)]
 
     def details(self, nodes: Collection[int]) -> Mapping[int, Details | None]:
         """Of these nodes, and of those asked about before."""

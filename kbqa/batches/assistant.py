@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from threading import Timer
 
-from kbqa.batches.orders import REPLIES, Order, Post
+from kbqa.batches.orders import MARK, REPLIES, Order, Post
 from kbqa.errors import KbqaError
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.reply import Reply
@@ -22,11 +22,11 @@ def main() -> None:
             _send(REPLIES.dump_json(_replies(kb, Order.model_validate_json(line))))
 
 
-def _replies(kb: KnowledgeBase, order: Order) -> list[Reply] | None:
+def _replies(kb: KnowledgeBase, order: Order) -> list[Reply]:
     with suppress(KbqaError), kb.store.snapshot() as graph:
         if graph.version == order.version:
             return kb.answerer(graph).replies(order.questions, graph, order.request)
-    return None
+    return []
 
 
 def _next_line() -> bytes:
@@ -39,7 +39,7 @@ def _next_line() -> bytes:
 
 
 def _send(line: bytes) -> None:
-    sys.stdout.buffer.write(line + b"\n")
+    sys.stdout.buffer.write(MARK + line + b"\n")
     sys.stdout.buffer.flush()
 
 

@@ -2,30 +2,36 @@
 
 import os
 import sys
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE, Popen
 
-from kbqa.batches.orders import REPLIES, Order, Post
+from kbqa.batches.orders import MARK, REPLIES, Order, Post
 from kbqa.reply import Reply
 
 _MIN_SHARED = 64
 """A smaller batch is not worth an assistant's memory."""
-_LARGEST_SHARE, _SMALLEST_SHARE = 32, 4
+_LARGEST_SHARE, _SMALLEST_SHARE = 64, 4
+_PATIENCE_SECONDS = 1
 
-_Share = tuple[Order, Future[list[Reply] | None]]
+_Share = tuple[Order, Future[list[Reply] | bytes]]
+"""An assistant's line is left for the caller to read, so that its next order need not wait."""
 
 
 class Crew:
-    """The caller never waits for an assistant to start, and answers whatever an assistant could not."""
+    """The caller never waits for an assistant to start, and answers whatever one fails at or is slow with."""
 
     def __init__(self, post: Post, assistants: int) -> None:
         self._assistants = [_Assistant(post) for _ in range(assistants)]
+        self._owner = os.getpid()
+        self.close = weakref.finalize(self, _dismiss, self._assistants, self._owner)
 
     def replies(self, order: Order, answer: Callable[[list[str]], list[Reply]]) -> list[Reply]:
-        assistants = self._assistants if len(order.questions) >= _MIN_SHARED else []
+        is_shared = len(order.questions) >= _MIN_SHARED and self._owner == os.getpid()
+        assistants = self._assistants if is_shared else []
         shares: list[_Share] = [
             (order.model_copy(update={"questions": part}), Future())
             for part in _parts(order.questions, len(assistants))
@@ -38,11 +44,7 @@ class Crew:
                 replies.set_result(answer(share.questions))
         finally:
             waiting.clear()
-        return [reply for share, replies in shares for reply in replies.result() or answer(share.questions)]
-
-    def close(self) -> None:
-        for assistant in self._assistants:
-            assistant.close()
+        return [reply for share, replies in shares for reply in _read(replies) or answer(share.questions)]
 
 
 class _Assistant:
@@ -52,7 +54,8 @@ class _Assistant:
         self._process: Popen[bytes] | None = None
 
     def join_in(self, waiting: deque[_Share]) -> None:
-        self._thread.submit(self._work, waiting)
+        with suppress(RuntimeError):  # no thread can start once the interpreter is shutting down
+            self._thread.submit(self._work, waiting)
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
@@ -65,12 +68,12 @@ class _Assistant:
         if process is None or process.poll() is not None:
             process = self._start()
         for order, replies in _taken(waiting):
-            answered = None
+            line = b""
             try:
-                answered = REPLIES.validate_json(_exchange(process, order.model_dump_json()))
+                line = _exchange(process, order.model_dump_json())
             finally:
-                replies.set_result(answered)
-            if answered is None:
+                replies.set_result(line)
+            if not line:
                 return
 
     def _start(self) -> Popen[bytes]:
@@ -92,11 +95,26 @@ class _Assistant:
                 process.kill()
 
 
+def _dismiss(assistants: list[_Assistant], owner: int) -> None:
+    """A fork of the owner leaves them alone."""
+    for assistant in assistants if owner == os.getpid() else ():
+        assistant.close()
+
+
+def _read(coming: Future[list[Reply] | bytes]) -> list[Reply]:
+    with suppress(TimeoutError):
+        replies = coming.result(_PATIENCE_SECONDS)
+        return replies if isinstance(replies, list) else REPLIES.validate_json(replies or b"[]")
+    return []
+
+
 def _exchange(process: Popen[bytes], line: str) -> bytes:
+    """Empty if the process has ended."""
     assert process.stdin and process.stdout
     process.stdin.write(line.encode() + b"\n")
     process.stdin.flush()
-    return process.stdout.readline()
+    whole = (each for each in iter(process.stdout.readline, b"") if each.endswith(b"\n"))
+    return next((each.partition(MARK)[2] for each in whole if MARK in each), b"")
 
 
 def _parts(questions: list[str], assistants: int) -> Iterator[list[str]]:

@@ -7,6 +7,9 @@ from pydantic import BaseModel, TypeAdapter
 from kbqa.answering.request import Request
 from kbqa.reply import Reply
 
+MARK = b"\x1e"
+"""Starts an assistant's own lines, since a start-up hook may print others."""
+
 
 class Post(BaseModel):
     """What an assistant answers from. It is no argument, since a URL may hold a password."""
@@ -22,5 +25,5 @@ class Order(BaseModel, ser_json_inf_nan="constants"):
     """Its deadline is on the system's monotonic clock, which all processes share."""
 
 
-REPLIES = TypeAdapter[list[Reply] | None](list[Reply] | None)
-"""None where the assistant sees another version of the graph, or fails."""
+REPLIES = TypeAdapter(list[Reply])
+"""Empty where the assistant sees another version of the graph, or fails."""

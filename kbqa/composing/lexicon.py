@@ -173,7 +173,7 @@ def meaning_alone(word: str, is_name: bool, networks: Networks) -> Floats:
 
 @lru_cache(maxsize=20_000)
 def everyday_fit(word: str, is_name: bool, networks: Networks) -> float:
-    return float((networks.everyday @ meaning_alone(word, is_name, networks)).max())
+    return float((networks.everyday.meanings @ meaning_alone(word, is_name, networks)).max())
 
 
 def _coded(vectors: Floats) -> Codes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import takewhile
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -54,7 +55,10 @@ def link(
     tagged = question.likeliest
     if pruning == "ngram":
         return _named(question, graph, _ngrams(question), pruning)
-    spans = dict.fromkeys([*tagged, *_content_spans(question)])
+    likely = (
+        takewhile(lambda span: question.log_chance(span) > _PLAIN_LOG_CHANCE, tagged) if is_hasty else tagged
+    )
+    spans = dict.fromkeys([*likely, *_content_spans(question)])
     parts = _parts_of_sure_name(question, spans, is_hasty)
     links = _named(question, graph, [span for span in spans if span not in parts], pruning)
     if parts and is_hasty and not _has_whole_name(links, tagged[0]):
@@ -65,11 +69,18 @@ def link(
         links |= _named(question, graph, parts, pruning)
     if not (is_hasty and _is_plainly_named(question, links)) and (doubtful := _doubtful(question, links)):
         _add_near(question, graph, doubtful, links)
+    if "no" in question.words:
+        links = {span: found for span, found in links.items() if not _denies(question, span)}
     return {
         span: found
         for span, found in links.items()
         if len(found) <= _PLAIN_WORD_NAMESAKES or not _is_common_part(question, span, links)
     }
+
+
+def _denies(question: Question, span: Span) -> bool:
+    """The "no" of "plants with no supplier" is not the value in some yes-or-no column."""
+    return question.words_of(span) == ["no"] and span.stop in question.content
 
 
 def _is_plainly_named(question: Question, links: dict[Span, list[Link]]) -> bool:

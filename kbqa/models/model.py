@@ -52,8 +52,10 @@ class Model(NamedTuple):
 def load_model(folder: Path | None = None) -> Model:
     if folder is None:
         return _shipped()
+    networks = Networks(folder)
+    networks.load_the_rest()
     return Model(
-        Networks(folder),
+        networks,
         Perceptron.load(folder / "ranker.npz"),
         Perceptron.load(folder / "calibrator.npz"),
         Composer.of(lambda name: (folder / name).read_bytes()),

@@ -15,6 +15,7 @@ from kbqa.embedding.tokeniser import Pieces, Tokeniser
 from kbqa.embedding.word_vectors import Floats, Integers, WordVectors
 from kbqa.errors import ModelError
 from kbqa.ids import FREEBASE
+from kbqa.models.everyday import Everyday
 from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, PathText, Role, mark_path, neighbours
 
 FORMAT_VERSION = 1
@@ -101,17 +102,19 @@ class Networks:
         self.path_meaning = lru_cache(maxsize=4000)(self._path_meaning)
 
     @cached_property
-    def everyday(self) -> Floats:
-        """The transformer's meanings of everyday relations, to notice when a graph lacks the one asked."""
+    def everyday(self) -> Everyday:
         with _reading(self._folder):
-            meanings: Floats = np.load(self._folder / "everyday.npy").astype(np.float32)
-        return meanings
+            return Everyday.load(self._folder)
 
     @cached_property
     def _students(self) -> list[onnxruntime.InferenceSession]:
         """Of the tagger and of the transformer. In training they come after their teachers."""
         with _reading(self._folder):
             return [session(self._folder / f"{name}.onnx") for name in ("tagger-student", "student")]
+
+    def load_the_rest(self) -> None:
+        """So that a damaged file shows before the first question."""
+        _ = self.everyday, self._students
 
     def embed(self, pieces: Pieces) -> Embedded:
         return Embedded(self.words[pieces.ids][None], {}, {})

@@ -33,10 +33,10 @@ class _Reader(nn.Module):
         self.mixers = nn.ModuleList(_Mixer(width) for _ in range(layers))
 
     def forward(self, states: Tensor, neighbours: Tensor) -> Tensor:
-        states = self.norm(states)
+        mixed: Tensor = self.norm(states)
         for mixer in self.mixers:
-            states = mixer(states, neighbours)
-        return states
+            mixed = mixer(mixed, neighbours)
+        return mixed
 
 
 class TaggerStudent(nn.Module):
@@ -67,7 +67,7 @@ class Student(nn.Module):
         self.project = Dense(_HIDDEN, WORD_WIDTH + 2)
 
     def forward(self, vectors: Tensor, roles: Tensor, neighbours: Tensor) -> Tensor:
-        """The meaning, then the two doubts. The meaning is not normalised: a vague guess fits no path well."""
+        """The meaning, then the two doubts. It is not normalised: a vague guess fits no path well."""
         vectors = _normal(vectors)
         narrowed = self.narrow(vectors)
         states = self.reader(

@@ -11,12 +11,11 @@ from kbqa.query.query import Ending, Path, Query, Verb, reverse
 from kbqa.query.scales import Scale, Unanswerable
 from kbqa.query.stages import Stage, Walk
 from kbqa.query.walking import Walker
-from kbqa.store.protocol import Details, Edge, Node, NodeKind, Snapshot, Step, Term
+from kbqa.store.protocol import UNLIMITED, Details, Edge, Node, NodeKind, Snapshot, Step, Term
 
 COMPUTED = -1
 """The key of an answer that is no node of the graph: a count, a sum, yes or no."""
 
-_ALL = 2**31
 _MAX_RESTED_ON = 1000
 _OVERVIEW_STEPS = 12
 _OVERVIEW_OBJECTS = 3
@@ -36,7 +35,7 @@ class Result(NamedTuple):
     """How the values were read, for each operation that compared some."""
 
 
-def execute(query: Query, graph: Snapshot, limit: int = _ALL, offset: int = 0) -> Result:
+def execute(query: Query, graph: Snapshot, limit: int = UNLIMITED, offset: int = 0) -> Result:
     """Raises Unanswerable rather than give a result from a part of the facts."""
     if query.ending is Ending.OVERVIEW:
         return _overviews(query, graph, limit, offset)

@@ -19,6 +19,9 @@ from pydantic import BaseModel
 if TYPE_CHECKING:
     import pyarrow
 
+UNLIMITED = 2**31 - 1
+"""A `limit` that no graph reaches."""
+
 
 class NodeKind(IntEnum):
     ENTITY = 0

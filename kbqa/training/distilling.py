@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kbqa.embedding.word_vectors import Floats, WordVectors
+from kbqa.models.everyday import Everyday
 from kbqa.models.inputs import Marked, neighbours
 from kbqa.models.runtime import session
 from kbqa.models.students import Student, TaggerStudent
@@ -58,8 +59,7 @@ class School:
 
     def student(self, batches: Sequence[Batch], steps: int) -> Student:
         # A miss matters most along the directions that tell relations apart.
-        everyday = torch.from_numpy(np.load(self._folder / "everyday.npy")).float()
-        spread = everyday.T.cov()
+        spread = torch.from_numpy(Everyday.load(self._folder).meanings).T.cov()
         metric = (torch.eye(len(spread)) + spread / spread.diag().mean()).to(self._run.device) / 2
         torch.manual_seed(self._run.seed)
         student = Student()

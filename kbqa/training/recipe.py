@@ -12,6 +12,7 @@ from rich.console import Console
 
 from kbqa.errors import InputError
 from kbqa.models import onnx_files
+from kbqa.models.everyday import Everyday
 from kbqa.models.generator_inputs import Lexicon
 from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks, commonness
 from kbqa.training import base_model
@@ -105,7 +106,7 @@ def _train_networks(settings: Settings, corpora: Corpora, run: Run, work: Path) 
 def _train_students(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
     networks = Networks(work)
     meanings = [networks.path_meaning(text) for text in everyday_texts(training_domains())]
-    np.save(work / "everyday.npy", np.array(meanings, np.float16)[:, -networks.words.width :])
+    Everyday.of(np.array(meanings)[:, -networks.words.width :]).save(work)
     sets = filter(None, (corpora.simple_questions, corpora.wikidata, corpora.web_questions))
     real = [[example.question for example in each.examples] for each in sets]
     questions = VariedQuestions(real, training_domains(), networks.tokeniser)

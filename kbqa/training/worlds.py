@@ -8,14 +8,12 @@ from random import Random
 from kbqa import names
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.query.schema import spelled_out
-from kbqa.store.protocol import NodeKind, Snapshot, Step
+from kbqa.store.protocol import UNLIMITED, NodeKind, Snapshot, Step
 from kbqa.training.domains import VALUE_TYPES, Domain, WrittenRelation
 from kbqa.training.invented_graphs import BASE, InventedGraph, Shape, Thing
 from kbqa.training.lessons import reverse_name
 from kbqa.training.phrases import WrittenPhrases
 from kbqa.vocabulary import RDFS, Role, role_of
-
-_ALL = 2**31
 
 
 @dataclass(eq=False)
@@ -146,7 +144,7 @@ def real_world(graph: Snapshot, asks: Mapping[str, Sequence[str]], domains: Sequ
             if relation.object not in VALUE_TYPES:
                 written |= dict.fromkeys(map(spelled_out, relation.labels[:2]), domain.phrases[relation.name])
     relations = [each for each in graph.relations().values() if role_of(each.id) is Role.FACT]
-    pairs = {each.key: graph.pairs(Step(each.key, True), None, _ALL) for each in relations}
+    pairs = {each.key: graph.pairs(Step(each.key, True), None, UNLIMITED) for each in relations}
     keys = {key for facts in pairs.values() for pair in facts for key in pair}
     details = graph.details(keys)
     things = {

@@ -1,3 +1,4 @@
+import signal
 import time
 
 import pytest
@@ -99,3 +100,29 @@ def test_bad_batches_are_refused(shop):
         shop.ask_many("Who is Zed?")
     with pytest.raises(InputError, match="processes is 0"):
         KnowledgeBase(shop.location, processes=0)
+
+
+def test_any_iterable_will_do_and_a_bad_question_is_named(shop):
+    assert len(shop.ask_many(iter(QUESTIONS[:3]))) == 3
+    with pytest.raises(QuestionError, match="Question 2 is empty"):
+        shop.ask_many(["Who is Zed?", " "])
+
+
+def test_neither_a_noisy_start_nor_a_change_of_folder_upsets_an_assistant(
+    shop, answered_here, tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text("print('hello\\n[]', end='')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    monkeypatch.chdir(tmp_path)
+    with KnowledgeBase("kb", processes=2) as kb:
+        monkeypatch.chdir("/")
+        assert shared_replies(kb, answered_here) == list(map(shop.ask, QUESTIONS))
+
+
+def test_a_stalled_assistant_is_not_waited_for_and_a_dropped_one_ends(shop, answered_here):
+    kb = KnowledgeBase(shop.location, processes=2)
+    expected, process = shared_replies(kb, answered_here), assistant_of(kb)
+    process.send_signal(signal.SIGSTOP)
+    assert kb.ask_many(QUESTIONS) == expected
+    del kb
+    assert process.poll() is not None

@@ -215,3 +215,12 @@ def test_both_stores_answer_alike(new_location, town, tmp_path):
             "Who was born before 1950?",
         ):
             assert kb.ask(question).answers == town.ask(question).answers != []
+
+
+def test_the_no_of_a_denial_is_not_a_columns_value(kb_of):
+    rows = "Aloe,no,\nBirch,yes,\nCedar,yes,Tove Nursery\nDahlia,no,Ansa Seeds\nElder,yes,Ansa Seeds\n"
+    kb = kb_of("plants.csv", "name,hardy,supplier\n" + rows)
+    assert sorted(each.label for each in kb.ask("Which plants have no supplier?").answers) == [
+        "Aloe",
+        "Birch",
+    ]

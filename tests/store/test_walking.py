@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from kbqa.store.protocol import Edge, NodeKind, Term
+from kbqa.store.resident import Resident
 
 from .graphs import LABEL, XSD, key, relation, step, text
 
@@ -156,3 +157,19 @@ def test_empty_and_unknown_requests_find_nothing(graph):
         assert read([]) == read([10**9]) == {}
     assert graph.node_keys(["Nobody", "1", "\ud800"]) == {}
     assert graph.follow([], [step(graph, "knows")], 5) == ([], 0, {})
+
+
+def test_a_graph_held_in_memory_reads_as_its_store_does(graph):
+    held, draw = Resident(graph).over(graph), random.Random(0)
+    keys = sorted(graph.node_keys({term.text for term in NEIGHBOURS}).values())
+    hubs = [key(graph, id) for id in ("Human", "Alien", "Person_1", "_:match")]
+    for _ in range(60):
+        some, others = (
+            [*draw.sample(keys, draw.randint(1, 4)), *draw.sample(hubs, draw.randint(0, 1))] for _ in "ab"
+        )
+        for read in ("steps", "nodes", "details"):
+            assert getattr(held, read)(some) == getattr(graph, read)(some)
+        assert held.edges_between(some, others) == graph.edges_between(some, others)
+        for each in {each for steps in graph.steps(some).values() for each in steps}:
+            assert sorted(held.pairs(each, some, 10**6)) == sorted(graph.pairs(each, some, 10**6))
+            assert held.follow(some, [each], 5, 1) == graph.follow(some, [each], 5, 1)

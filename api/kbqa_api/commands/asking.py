@@ -12,7 +12,14 @@ import typer
 
 import kbqa
 from kbqa.errors import InputError, QuestionError
-from kbqa.limits import DEFAULT_LIMIT, DEFAULT_MIN_CONFIDENCE, MAX_LIMIT, MAX_OFFSET, check_question
+from kbqa.limits import (
+    DEFAULT_LIMIT,
+    DEFAULT_MIN_CONFIDENCE,
+    DEFAULT_PROCESSES,
+    MAX_LIMIT,
+    MAX_OFFSET,
+    check_question,
+)
 from kbqa_api.commands.options import JsonOption, KbOption, MinConfidenceOption, ModelOption
 from kbqa_api.reply_text import say_reply
 from kbqa_api.terminal import notify, say, say_json
@@ -44,6 +51,10 @@ def ask(
     context: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The last reply's context, for a follow-up.")
     ] = None,
+    processes: Annotated[
+        int,
+        typer.Option(envvar="KBQA_BATCH_PROCESSES", metavar="N", min=1, help="Processes that share a file."),
+    ] = DEFAULT_PROCESSES,
     model: ModelOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -52,7 +63,7 @@ def ask(
         raise InputError("Give either a question, in quotes, or --file.")
     if question is None and (reading or context):
         raise InputError("--reading and --context belong to one question. Give it, in quotes.")
-    with kbqa.KnowledgeBase(kb, model) as base:
+    with kbqa.KnowledgeBase(kb, model, processes) as base:
         options: dict[str, Any] = {"min_confidence": min_confidence, "limit": limit, "offset": offset}
         answer: Callable[..., Reply] = partial(base.ask, reading=reading, **options)
         if question is not None:

@@ -1,0 +1,59 @@
+"""From a question's verdicts to its reply."""
+
+from kbqa.answering import follow_ups, reasons
+from kbqa.answering.conditions import with_conditions
+from kbqa.answering.presenting import Presenter
+from kbqa.answering.readings import Reading, Search
+from kbqa.answering.request import Request
+from kbqa.answering.turns import Staged
+from kbqa.answering.verdicts import Judged, Verdict
+from kbqa.errors import QuestionError
+from kbqa.reply import Reply
+
+
+def reply(question: str, judged: list[Judged], request: Request) -> Staged[Reply]:
+    """`judged` has an entry for each thing that a follow-up may mean."""
+    if request.reading is None:
+        return _present(question, *follow_ups.likeliest(judged), request)
+    return _present(question, *_chosen(request.reading, judged), request._replace(min_confidence=0))
+
+
+def _present(question: str, search: Search, verdict: Verdict, request: Request) -> Staged[Reply]:
+    if not verdict.rated:
+        return Reply.declined(question, reasons.nothing_named(search))
+    presenter, best = Presenter(search), verdict.rated[0]
+    shown = presenter.interpretations([best, *verdict.alternatives()])
+    if best.confidence < request.min_confidence:
+        return Reply.declined(question, reasons.too_doubtful(search, verdict, presenter), shown)
+    yield
+    answers, total, sparql = presenter.answers(best.query, request.limit, request.offset)
+    if not total:
+        return Reply.declined(question, f"The graph has no match for {presenter.sought(best.query)}.", shown)
+    yield
+    subjects = [shown[0].subject] if best.link and len(best.link.nodes) == 1 else presenter.subjects(best)
+    return Reply(
+        question=question,
+        text=presenter.sentence(best.query, answers, total),
+        answers=answers,
+        total=total,
+        confidence=shown[0].confidence,
+        reason=None,
+        sparql=sparql,
+        reading=shown[0],
+        alternatives=shown[1:],
+        context=follow_ups.context_of(search.question, best.spans, subjects, answers, total),
+    )
+
+
+def _chosen(id: str, judged: list[Judged]) -> Judged:
+    """With that reading first."""
+    for search, verdict in judged:
+        presenter, rated = Presenter(search), verdict.rated
+        for at, each in enumerate(rated):
+            if presenter.reading_id(each) == id:
+                if isinstance(each.source, Reading):
+                    each = each._replace(query=with_conditions(search, each.source).query)
+                return search, verdict._replace(rated=[each, *rated[:at], *rated[at + 1 :]])
+    raise QuestionError(
+        "This question has no reading with that id. Ask it without one, and take an id from the reply."
+    )
