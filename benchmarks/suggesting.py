@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
+from unittest.mock import patch
 
 import sacrebleu
 import typer
@@ -13,14 +14,30 @@ from kbqa.evaluation.questions import of_kinds, read_questions
 from kbqa.evaluation.scoring import evaluate
 from kbqa.evaluation.simplequestions import SimpleQuestions
 from kbqa.models.generator_inputs import SLOT, Style, words_of
+from kbqa.models.inputs import PathText
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import Step
 from kbqa.suggesting import suggest
-from kbqa.suggesting.templates import template
-from kbqa.suggesting.wordings import shipped_generator
+from kbqa.suggesting.facts import PREPOSITIONS
+from kbqa.suggesting.wordings import shipped_generator, wordings
 from kbqa.training.self_teaching import teach
 
 app = typer.Typer()
+
+
+def template(fact: PathText) -> tuple[str, ...]:
+    """The baseline: a relation's label in a fixed frame."""
+    label, forward = fact.labels[0]
+    words = words_of(label.removeprefix("has ").removeprefix("is ")) or ["value"]
+    phrase = " ".join(words)
+    if words[-1] in PREPOSITIONS:
+        verb = ["does", SLOT, words[0][:-1], *words[1:]] if words[0].endswith("s") else ["is", SLOT, *words]
+        return ("what", *verb) if forward else ("what", *(() if verb[0] == "does" else ("is",)), *words, SLOT)
+    if forward and phrase.endswith("ed") and fact.target in ("date", "year"):
+        return "when", "was", SLOT, *words
+    return (
+        ("what", "is", "the", *words, "of", SLOT) if forward else ("what", "has", SLOT, "as", "its", *words)
+    )
 
 
 @app.command()
@@ -44,9 +61,9 @@ def bleu(folder: Path, kb: Path) -> None:
         "template": {id: template(fact) for id, fact in facts.items()},
         **{f"generator, {style.name.lower()}": best(style) for style in (Style.PLAIN, Style.CROWD)},
     }
-    for name, wordings in systems.items():
+    for name, worded in systems.items():
         texts = [
-            " ".join(wordings[q.relation]).replace(SLOT, nodes[subjects[q.subject]].label) for q in questions
+            " ".join(worded[q.relation]).replace(SLOT, nodes[subjects[q.subject]].label) for q in questions
         ]
         score = sacrebleu.corpus_bleu(
             [" ".join(words_of(text)) for text in texts], [references], tokenize="none"
@@ -74,8 +91,9 @@ def gain(kb: Path, questions: Path, kinds: list[str]) -> None:
 @app.command()
 def sheet(kb: Path, seed: int, method: Literal["generator", "template"]) -> None:
     """100 suggestions with their facts, to be judged."""
-    with KnowledgeBase(kb) as base:
-        suggestions, relations = suggest(base, 100, seed, method).suggestions, base.info().relations
+    writer = wordings if method == "generator" else lambda fact: [template(fact)]
+    with KnowledgeBase(kb) as base, patch("kbqa.suggesting.suggestions.wordings", writer):
+        suggestions, relations = suggest(base, 100, seed).suggestions, base.info().relations
     used = len({each.fact.relation.id for each in suggestions})
     for each in sorted(suggestions, key=lambda each: each.fact.relation.label):
         print(each.question, each.fact.relation.label, each.fact.object.label, sep=" | ")

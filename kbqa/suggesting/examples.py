@@ -27,7 +27,7 @@ def generated_questions(kb: KnowledgeBase, seed: int = 0) -> list[GoldQuestion]:
 
 def _questions(facts: list[Fact], forward: bool, graph: Snapshot, random: Random) -> Iterator[GoldQuestion]:
     text = facts[0].text if forward else facts[0].text.reversed()
-    for wording in wordings(text, "generator") * _FACTS_PER_WORDING:
+    for wording in wordings(text) * _FACTS_PER_WORDING:
         fact = random.choice(facts)
         start = fact.subject if forward else fact.object
         reached = graph.follow([start.key], [Step(fact.relation.key, forward)], _MAX_ANSWERS)

@@ -9,9 +9,9 @@ from kbqa.models.inputs import PathText
 from kbqa.phrasing import with_s
 from kbqa.query.schema import Profile, Schema, spelled_out
 from kbqa.store.protocol import Node, NodeKind, Relation, Snapshot, Step
-from kbqa.suggesting.templates import PREPOSITIONS
 from kbqa.vocabulary import Role, role_of
 
+PREPOSITIONS = frozenset({"of", "in", "on", "at", "to", "by", "for", "from", "with", "as", "into"})
 _MAX_LENGTH = 60
 _VAGUE_LABELS = frozenset({"date", "year", "number", "value", "id", "name", "text"})
 """These say what kind of value follows, and not what it means."""

@@ -13,7 +13,7 @@ from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Relation, Snapshot
 from kbqa.suggesting.facts import Fact, commonest_relations, facts_of
 from kbqa.suggesting.results import DEFAULT_COUNT, MAX_COUNT, Suggestion, Suggestions
-from kbqa.suggesting.wordings import Method, question_about, wordings
+from kbqa.suggesting.wordings import question_about, wordings
 
 _LEAST_RELATIONS, _RELATIONS_PER_QUESTION = 24, 2
 _MAX_MISSES = 3
@@ -21,16 +21,14 @@ _MAX_MISSES = 3
 _MAX_ANSWERS = 20
 
 
-def suggest(
-    kb: KnowledgeBase, count: int = DEFAULT_COUNT, seed: int = 0, method: Method = "generator"
-) -> Suggestions:
+def suggest(kb: KnowledgeBase, count: int = DEFAULT_COUNT, seed: int = 0) -> Suggestions:
     """Up to `count` questions, taking the commonest relations in turn. A seed always gives the same ones."""
     check_range("count", count, 1, MAX_COUNT)
     with kb.store.snapshot() as graph:
         answerer, random = kb.answerer(graph), Random(seed)
         relations = commonest_relations(graph, max(_LEAST_RELATIONS, _RELATIONS_PER_QUESTION * count))
         relations.sort(key=lambda relation: random.expovariate(relation.facts**0.5))
-        streams = deque(_about(relation, graph, answerer, random, method) for relation in relations)
+        streams = deque(_about(relation, graph, answerer, random) for relation in relations)
         return Suggestions(suggestions=list(islice(_in_turn(streams), count)))
 
 
@@ -44,12 +42,10 @@ def _in_turn(streams: deque[Iterator[Suggestion]]) -> Iterator[Suggestion]:
             yield suggestion
 
 
-def _about(
-    relation: Relation, graph: Snapshot, answerer: Answerer, random: Random, method: Method
-) -> Iterator[Suggestion]:
+def _about(relation: Relation, graph: Snapshot, answerer: Answerer, random: Random) -> Iterator[Suggestion]:
     misses = 0
     for fact in facts_of(relation, graph, answerer.paths.schema, random):
-        suggestion = _first_answered(fact, graph, answerer, method)
+        suggestion = _first_answered(fact, graph, answerer)
         misses = 0 if suggestion else misses + 1
         if suggestion:
             yield suggestion
@@ -57,11 +53,11 @@ def _about(
             return
 
 
-def _first_answered(fact: Fact, graph: Snapshot, answerer: Answerer, method: Method) -> Suggestion | None:
+def _first_answered(fact: Fact, graph: Snapshot, answerer: Answerer) -> Suggestion | None:
     """The likeliest wording whose reply cites the fact."""
     relation = Item(id=fact.relation.id, label=fact.relation.label)
     triple = Triple(subject=item_of(fact.subject), relation=relation, object=item_of(fact.object))
-    for wording in wordings(fact.text, method):
+    for wording in wordings(fact.text):
         question = question_about(fact.subject_name, fact.subject_type, wording)
         reply = answerer.reply(question, graph, Request(limit=_MAX_ANSWERS))
         if any(answer.label == fact.object.label and triple in answer.triples for answer in reply.answers):

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import Literal
 
 from kbqa import names
 from kbqa.models.generator import Generator
@@ -10,10 +9,8 @@ from kbqa.models.generator_inputs import SLOT, Lexicon, Style, source_of, stems_
 from kbqa.models.inputs import PathText
 from kbqa.models.model import SHIPPED, load_model
 from kbqa.phrasing import is_passive
-from kbqa.suggesting.templates import template
 
 Wording = tuple[str, ...]
-Method = Literal["generator", "template"]
 
 _BEAM = 5
 _LEAST_LOG_CHANCE = -2.0
@@ -38,10 +35,8 @@ def shipped_generator() -> Generator:
 
 
 @lru_cache(maxsize=2000)
-def wordings(fact: PathText, method: Method) -> list[Wording]:
+def wordings(fact: PathText) -> list[Wording]:
     """The generator's likely wordings that say just what the fact says. There may be none."""
-    if method == "template":
-        return [template(fact)]
     written = shipped_generator().write(fact, Style.PLAIN, _BEAM)
     return [
         words for log_chance, words in written if log_chance > _LEAST_LOG_CHANCE and _is_faithful(words, fact)

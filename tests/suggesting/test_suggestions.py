@@ -16,7 +16,6 @@ from kbqa.errors import InputError
 from kbqa.models.generator_inputs import SLOT, Style
 from kbqa.models.inputs import PathText
 from kbqa.suggesting import generated_questions, suggest
-from kbqa.suggesting.templates import template
 from kbqa.suggesting.wordings import question_about, shipped_generator, wordings
 from kbqa_api.cli import app
 from kbqa_api.server.suggesting import routes
@@ -47,9 +46,8 @@ def kilns(kb_of):
     return kb_of("kilns.csv", KILNS)
 
 
-@pytest.mark.parametrize("method", ["generator", "template"])
-def test_each_suggestion_is_answered_from_its_fact(kilns, method):
-    suggestions = suggest(kilns, 100, method=method).suggestions
+def test_each_suggestion_is_answered_from_its_fact(kilns):
+    suggestions = suggest(kilns, 100).suggestions
     assert len({each.question for each in suggestions}) == len(suggestions) >= 12
     for each in suggestions:
         assert each.fact in [
@@ -73,7 +71,7 @@ def test_relations_take_turns_and_a_seed_repeats(kilns):
     ],
 )
 def test_the_generator_copies_unseen_labels_into_their_grammar(label, target, expected):
-    assert " ".join(wordings(PathText("kiln", ((label, True),), target), "generator")[0]) == expected
+    assert " ".join(wordings(PathText("kiln", ((label, True),), target))[0]) == expected
 
 
 @settings(max_examples=30)
@@ -82,7 +80,7 @@ def test_any_label_gives_only_questions_with_one_subject(end, label, forward, st
     fact = PathText(end, ((label, forward),), end)
     written = shipped_generator().write(fact, style, 3)
     assert [chance for chance, _ in written] == sorted((chance for chance, _ in written), reverse=True)
-    assert all(words.count(SLOT) == 1 for words in [template(fact), *(words for _, words in written)])
+    assert all(words.count(SLOT) == 1 for _, words in written)
 
 
 def test_a_name_is_put_in_as_it_is_spelled():

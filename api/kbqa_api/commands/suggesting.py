@@ -1,6 +1,6 @@
 """The command that suggests questions."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -16,9 +16,6 @@ def suggest(
     kb: KbOption,
     count: Annotated[int, typer.Option("--count", metavar="N", help="How many questions to give.")] = 10,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Another seed gives other questions.")] = 0,
-    method: Annotated[
-        Literal["generator", "template"], typer.Option("--method", help="What words the questions.")
-    ] = "generator",
     model: ModelOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -26,7 +23,7 @@ def suggest(
     from kbqa import suggesting
 
     with kbqa.KnowledgeBase(kb, model) as base:
-        result = suggesting.suggest(base, count, seed, method)
+        result = suggesting.suggest(base, count, seed)
     if as_json:
         say_json(result)
     else:
