@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, Field
 
@@ -28,6 +28,17 @@ _TOP_RELATIONS = 50
 
 Match = Literal["id", "name", "alias", "partial", "mistyped"]
 _MATCHES: tuple[Match, ...] = get_args(Match)
+
+
+class Rank(NamedTuple):
+    """The lowest is the best."""
+
+    distance: int
+    obscurity: int
+
+    @property
+    def match(self) -> Match:
+        return _MATCHES[self.distance]
 
 
 class UnknownEntity(InputError):
@@ -71,25 +82,38 @@ class Statistics(GraphInfo):
 def search_entities(kb: KnowledgeBase, text: str, limit: int = DEFAULT_ENTITIES) -> EntitySearch:
     """The entities that `text` names: by id, exactly, in part, or with a slip of the keys."""
     check_range("limit", limit, 1, MAX_ENTITIES)
-    if not text.strip() or len(text) > names.MAX_NAME_LENGTH:
-        raise InputError(f"Give a name of 1 to {names.MAX_NAME_LENGTH} characters to search for.")
     with kb.store.snapshot() as graph:
-        ranks = dict.fromkeys(graph.node_keys([_stored_id(text.strip())]).values(), (0, 0))
-        for found, match in _matches(graph, names.words(text), limit):
-            if found.kind != NodeKind.VALUE:
-                rank = _MATCHES.index(match), -found.prominence
-                ranks[found.node] = min(rank, ranks.get(found.node, rank))
+        ranks = rank_entities(graph, text, limit)
         # Ties are broken by id, since keys differ from store to store.
-        last = max(sorted(ranks.values())[:limit], default=(0, 0))
+        last = max(sorted(ranks.values())[:limit], default=Rank(0, 0))
         nodes = graph.nodes([key for key, rank in ranks.items() if rank <= last])
         best = sorted(nodes.values(), key=lambda node: (ranks[node.key], node.term.text))[:limit]
-        details = graph.details([node.key for node in best])
+        entities = entities_of(graph, best)
     return EntitySearch(
         entities=[
-            FoundEntity(**dict(_entity(node, details.get(node.key))), match=_MATCHES[ranks[node.key][0]])
-            for node in best
+            FoundEntity(**dict(entity), match=ranks[node.key].match)
+            for node, entity in zip(best, entities, strict=True)
         ]
     )
+
+
+def rank_entities(graph: Snapshot, text: str, limit: int) -> dict[int, Rank]:
+    """The keys of the entities that `text` names. `limit` bounds only the partial matches."""
+    ranks = dict.fromkeys(graph.node_keys([_stored_id(text.strip())]).values(), Rank(0, 0))
+    if not text.strip() or len(text) > names.MAX_NAME_LENGTH:
+        if ranks:
+            return ranks
+        raise InputError(f"Give an entity's id, or a name of 1 to {names.MAX_NAME_LENGTH} characters.")
+    for found, match in _matches(graph, names.words(text), limit):
+        if found.kind != NodeKind.VALUE:
+            rank = Rank(_MATCHES.index(match), -found.prominence)
+            ranks[found.node] = min(rank, ranks.get(found.node, rank))
+    return ranks
+
+
+def entities_of(graph: Snapshot, nodes: list[Node]) -> list[Entity]:
+    details = graph.details([node.key for node in nodes])
+    return [_entity(node, details.get(node.key)) for node in nodes]
 
 
 def entity_facts(kb: KnowledgeBase, id: str, limit: int = DEFAULT_FACTS, offset: int = 0) -> EntityFacts:
@@ -108,7 +132,7 @@ def entity_facts(kb: KnowledgeBase, id: str, limit: int = DEFAULT_FACTS, offset:
             ends, listed = _ends(graph, node.key, step, relation, counts[step], wanted, skip)
             triples += [_triple(node, step, relation, end) for end in ends]
             total += listed
-        entity = _entity(node, graph.details([node.key]).get(node.key))
+        (entity,) = entities_of(graph, [node])
     return EntityFacts(entity=entity, total=total, omitted=sum(counts.values()) - total, triples=triples)
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from kbqa.browsing import MAX_ENTITIES, Entity, FoundEntity, UnknownEntity, search_entities
+from kbqa.browsing import MAX_ENTITIES, Entity, UnknownEntity, entities_of, rank_entities
 from kbqa.errors import InputError
-from kbqa.ids import ROW_PREFIX
-from kbqa.store.protocol import Snapshot
+from kbqa.names import key_of, words
+from kbqa.store.protocol import Node, NodeKind, Snapshot
 
 if TYPE_CHECKING:
     from kbqa import KnowledgeBase
@@ -30,28 +30,49 @@ class Meant(NamedTuple):
 
 
 def resolve(kb: KnowledgeBase, name_or_id: str) -> Meant:
-    found = search_entities(kb, name_or_id, MAX_ENTITIES).entities
-    if not found:
-        raise UnknownEntity(f'No entity has the name or id "{name_or_id}". Check the spelling.')
+    with kb.store.snapshot() as graph:
+        rivals = _rivals(graph, name_or_id)
+        best = rivals[0]
+        if all(each.kind == NodeKind.ROW and each.label == best.label for each in rivals):
+            meant = rivals
+        elif len(rivals) == 1 or best.prominence >= _CLEAR_LEAD * max(rivals[1].prominence, 1):
+            meant = [best]
+        else:
+            choices = _choices(graph, rivals)
+            raise InputError(f'"{name_or_id}" names several entities. Give the id of one:{choices}')
+        return Meant(entities_of(graph, [best])[0], [each.term.text for each in meant])
+
+
+def _rivals(graph: Snapshot, text: str) -> list[Node]:
+    """All that match the most closely, however many they are."""
+    ranks = rank_entities(graph, text, MAX_ENTITIES)
+    if not ranks:
+        raise UnknownEntity(f'No entity has the name or id "{text}". Check the spelling.')
+    match = min(ranks.values()).match
+    closest = ("name", "alias") if match == "name" else (match,)
+    nodes = graph.nodes([key for key, rank in ranks.items() if rank.match in closest])
     # Part of a name will do only if it fits one name: "Poland" must not mean the Kingdom of Poland.
-    if found[0].match == "mistyped" or (
-        found[0].match == "partial" and len({each.label for each in found}) > 1
-    ):
-        raise UnknownEntity(f'No entity has the name or id "{name_or_id}". Close names:{_choices(found)}')
-    closest = ("name", "alias") if found[0].match == "name" else (found[0].match,)
-    rivals = sorted((each for each in found if each.match in closest), key=lambda each: -each.facts)
-    best = rivals[0]
-    if all(each.id.startswith(ROW_PREFIX) and each.label == best.label for each in rivals):
-        ids = [each.id for each in rivals]
-    elif len(rivals) == 1 or best.facts >= _CLEAR_LEAD * max(rivals[1].facts, 1):
-        ids = [best.id]
-    else:
-        raise InputError(f'"{name_or_id}" names several entities. Give the id of one:{_choices(rivals)}')
-    return Meant(Entity(**best.model_dump(exclude={"match"})), ids)
+    if match == "mistyped" or (match == "partial" and len({each.label for each in nodes.values()}) > 1):
+        choices = _choices(graph, _in_order(nodes))
+        raise UnknownEntity(f'No entity has the name or id "{text}". Close names:{choices}')
+    if match == "partial":
+        nodes |= _labelled(graph, next(iter(nodes.values())).label)
+    return _in_order(nodes)
 
 
-def _choices(entities: list[FoundEntity]) -> str:
+def _labelled(graph: Snapshot, label: str) -> dict[int, Node]:
+    """A search for part of a name gives only the first of its bearers."""
+    key = key_of(words(label))
+    found = {each.node for each in graph.named([key]).get(key, []) if each.kind != NodeKind.VALUE}
+    return {node.key: node for node in graph.nodes(found).values() if node.label == label}
+
+
+def _in_order(nodes: dict[int, Node]) -> list[Node]:
+    return sorted(nodes.values(), key=lambda node: (-node.prominence, node.term.text))
+
+
+def _choices(graph: Snapshot, nodes: list[Node]) -> str:
     return "".join(
         f"\n  {each.id}  {each.label}: {(each.description or ', '.join(each.types))[:100]}".removesuffix(": ")
-        for each in entities[:_CHOICES_SHOWN]
+        for each in entities_of(graph, nodes[:_CHOICES_SHOWN])
     )

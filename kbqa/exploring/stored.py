@@ -1,8 +1,10 @@
 """Arrays that are built on request, kept with the graph, and good for one edition of it."""
 
 import io
+import secrets
 import threading
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -22,31 +24,52 @@ class NotBuilt(InputError):
     """The index or the embedding is missing, or older than the graph."""
 
 
+@dataclass
+class _Known(Generic[_Loaded]):
+    version: str
+    """The last snapshot version that it was found to hold for."""
+    stamp: bytes | None
+    """A small attachment that differs with each build, so that other writes cost no reload."""
+    content: _Loaded | str
+    """Or else what is wrong."""
+
+
 class Stored(Generic[_Loaded]):
     def __init__(self, name: str, command: str, load: Callable[[Arrays], _Loaded]) -> None:
         self._name, self._mend, self._load = name, f"Run `kbqa {command}` on this knowledge base.", load
-        self._loaded: dict[str, tuple[str, _Loaded | str]] = {}
-        """By edition: the snapshot version that was read, and what it held or else what was wrong."""
-        self._lock = threading.Lock()
+        self._stamp_name = f"{name}.stamp"
+        self._known: dict[str, _Known[_Loaded]] = {}
+        """By edition."""
+        self._loading = threading.Lock()
 
     def save(self, store: Store, edition: str, arrays: Arrays) -> int:
         """`edition` is the one that was read, so a load that came in between is noticed. Returns the size."""
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, format_version=FORMAT_VERSION, edition=edition, **arrays)
         store.attach(self._name, content.getvalue())
+        # Second, so that whoever sees the new stamp reads the new arrays.
+        store.attach(self._stamp_name, secrets.token_bytes(16))
         return content.getbuffer().nbytes
 
     def get(self, graph: Snapshot) -> _Loaded:
-        with self._lock:
-            known = self._loaded.pop(graph.edition, None)
-            if known is None or known[0] != graph.version:
-                known = graph.version, self._read(graph)
-            self._loaded[graph.edition] = known
-            if len(self._loaded) > _GRAPHS_IN_MEMORY:
-                del self._loaded[next(iter(self._loaded))]
-        if isinstance(known[1], str):
-            raise NotBuilt(f"{known[1]} {self._mend}")
-        return known[1]
+        known = self._known.get(graph.edition)
+        if known is None or known.version != graph.version:
+            stamp = graph.attachment(self._stamp_name)
+            if known is None or known.stamp != stamp:
+                known = self._learn(graph, stamp)
+            known.version = graph.version
+        if isinstance(known.content, str):
+            raise NotBuilt(f"{known.content} {self._mend}")
+        return known.content
+
+    def _learn(self, graph: Snapshot, stamp: bytes | None) -> _Known[_Loaded]:
+        with self._loading:
+            known = self._known.get(graph.edition)
+            if known is None or known.stamp != stamp:
+                known = self._known[graph.edition] = _Known(graph.version, stamp, self._read(graph))
+            if len(self._known) > _GRAPHS_IN_MEMORY:
+                del self._known[next(iter(self._known))]
+            return known
 
     def _read(self, graph: Snapshot) -> _Loaded | str:
         content = graph.attachment(self._name)

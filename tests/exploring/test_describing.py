@@ -5,6 +5,7 @@ import pytest
 from kbqa import exploring
 from kbqa.browsing import UnknownEntity, entity_facts
 from kbqa.errors import InputError
+from kbqa.exploring.naming import resolve
 
 
 def test_a_paragraph(kb_of):
@@ -60,3 +61,15 @@ def test_namesakes_need_an_id_unless_one_stands_out(kb_of):
 def test_an_unknown_name_is_never_guessed(demo, name, message):
     with pytest.raises(UnknownEntity, match=message):
         exploring.describe(demo, name)
+
+
+@pytest.mark.parametrize("name", ["Ann Lee", "Lee"])
+def test_all_rows_of_one_name_are_meant(kb_of, name):
+    kb = kb_of("Name,Visit\n" + "".join(f"Ann Lee,{n}\n" for n in range(350)), "csv")
+    assert len(set(resolve(kb, name).ids)) == 350
+
+
+def test_a_crowd_of_namesakes_hides_no_rival(kb_of):
+    kb = kb_of("".join(f':v{n} rdfs:label "Velm" ; :p :X .' for n in range(150)))
+    kb_of(":Port_Velm :p :W, :Y, :Z .").add_alias("http://example.org/Port_Velm", "Velm")
+    assert resolve(kb, "Velm").ids == ["http://example.org/Port_Velm"]

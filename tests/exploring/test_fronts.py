@@ -52,3 +52,13 @@ def test_exploring_imports_nothing_heavy_until_it_is_needed():
         "import sys, kbqa.exploring; print({'torch', 'faiss', 'networkx', 'onnxruntime'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_id_may_be_longer_than_a_name(kb_of):
+    id = "http://example.org/" + "x" * 300
+    with TestClient(
+        create_app(kb_of(f'<{id}> rdfs:label "Velm" ; :near :Oslo .')), "http://localhost"
+    ) as client:
+        assert client.get("/v1/describe", params={"entity": id}).json()["entity"]["label"] == "Velm"
+        assert client.get("/v1/entities", params={"q": id}).json()["entities"][0]["match"] == "id"
+        assert "1 to 200" in client.get("/v1/entities", params={"q": id + "y"}).json()["detail"]

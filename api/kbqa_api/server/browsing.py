@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query
 
 from kbqa import KnowledgeBase, browsing
 from kbqa.limits import MAX_OFFSET
-from kbqa.names import MAX_NAME_LENGTH
 
 
 def routes(kb: KnowledgeBase) -> APIRouter:
@@ -14,7 +13,7 @@ def routes(kb: KnowledgeBase) -> APIRouter:
 
     @router.get("/entities")
     def search_entities(
-        q: Annotated[str, Query(min_length=1, max_length=MAX_NAME_LENGTH, examples=["Beckham"])],
+        q: Annotated[str, Query(min_length=1, examples=["Beckham"])],
         limit: Annotated[int, Query(ge=1, le=browsing.MAX_ENTITIES)] = browsing.DEFAULT_ENTITIES,
     ) -> browsing.EntitySearch:
         """Find entities by a name that is exact, partial or mistyped, or by id."""

@@ -15,9 +15,8 @@ from kbqa.exploring.results import (
     Similar,
 )
 from kbqa.limits import MAX_QUESTION_LENGTH
-from kbqa.names import MAX_NAME_LENGTH
 
-Entity = Annotated[str, Query(min_length=1, max_length=MAX_NAME_LENGTH, description="A name or an id.")]
+Entity = Annotated[str, Query(min_length=1, description="A name or an id.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_RESULTS, description="The most results to give.")]
 
 
