@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kbqa.store.background import Background
 
+_NUMBER_BITS = 64
 _PAGE_ROWS = 262_144
 _ROWS_PER_MARK = 256
 _MARKS_PER_READ = 8
@@ -88,7 +89,7 @@ class SortedRows:
         return np.delete(rows, np.flatnonzero(rows[1:] == rows[:-1]))
 
     def _pack(self, columns: Sequence[ArrayLike]) -> Packed:
-        if sum(self._bits) > 64:  # as bytes they sort in the same order, but slowly
+        if sum(self._bits) > _NUMBER_BITS:  # as bytes they sort in the same order, but slowly
             return np.column_stack(columns).astype(">u4").view(f"S{4 * len(columns)}").ravel()
         packed = np.array(columns[0], np.int64)
         for column, bits in zip(columns[1:], self._bits[1:], strict=True):

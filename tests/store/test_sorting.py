@@ -1,12 +1,22 @@
+import errno
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from random import Random
 from tempfile import TemporaryFile
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbqa.errors import StoreError
+from kbqa.store import open_store
 from kbqa.store.sorting import SortedRows, Spool
 from kbqa.store.update.examples import MAX_EXAMPLES, lowest_draws
+
+from .graphs import LABEL, batches, portrait, stored, text
 
 TOP = 2**32 - 1
 TINY = {"_PAGE_ROWS": 4, "_ROWS_PER_MARK": 3, "_MARKS_PER_READ": 1}
@@ -37,3 +47,61 @@ def test_the_lowest_draws_do_not_depend_on_the_pages():
     for pages in (1, 7, 400):
         drawn = lowest_draws(np.array_split(facts, pages, axis=1), keys.max() + 1)
         assert {key: sorted(examples)[:MAX_EXAMPLES] for key, examples in drawn} == expected
+
+
+def some_triples():
+    """Over 256 nodes, since a key that ends in a zero byte is where rows as bytes could go wrong."""
+    random, ids = Random(0), [f"Port_{n}" for n in range(270)]
+    facts = [(id, random.choice("pqr"), random.choice(ids)) for id in ids]
+    hub = [(id, "p", ids[0]) for id in ids[-40:]]
+    return [*facts, *hub, *facts[::9], *((id, LABEL, text(f"Old {id}")) for id in ids[::20])]
+
+
+def test_rows_too_wide_for_one_number_give_the_same_graph(new_location):
+    def written():
+        triples = some_triples()
+        with closing(open_store(new_location())) as store:
+            reports = [
+                store.write(batches(part, 50), mode)
+                for part, mode in [(triples[:280], "add"), (triples[250:], "add"), (triples[::4], "remove")]
+            ]
+            with store.snapshot() as graph:
+                return reports, portrait(graph)
+
+    expected = written()
+    with (
+        patch.multiple("kbqa.store.sorting", **TINY | {"_NUMBER_BITS": 0, "_PAGE_ROWS": 30}),
+        patch("kbqa.store.update.chunks._CHUNK_ROWS", 100),
+        patch.object(Spool, "write", autospec=True, side_effect=Spool.write) as write,
+    ):
+        assert written() == expected
+    assert {call.args[1].dtype.str for call in write.call_args_list} == {"<u4", "|S8", "|S12"}
+
+
+@pytest.mark.parametrize("mode", ["add", "replace"])
+@pytest.mark.parametrize("good_writes", range(4))
+def test_a_failed_load_leaves_no_scratch_file(new_location, tmp_path, monkeypatch, mode, good_writes):
+    """A spool's file has no name, so it takes up space for as long as it is open."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    location, files, spooled, write = new_location(), [], [], Spool.write
+
+    def new_file(**options):
+        files.append(TemporaryFile(**options))  # noqa: SIM115 - closing it is what is tested
+        return files[-1]
+
+    def failing(spool, array):
+        if len(spooled) == good_writes:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        spooled.append(array)
+        return write(spool, array)
+
+    with closing(open_store(location)) as store:
+        store.write(batches([("Ash", "near", "Oslo")]))
+        monkeypatch.setattr("kbqa.store.staging.TemporaryFile", new_file)
+        monkeypatch.setattr(Spool, "write", failing)
+        with pytest.raises(StoreError, match="No space left"):
+            store.write(batches(some_triples()), mode)
+        with store.snapshot() as graph:
+            assert len(stored(graph)) == 1
+    assert files and all(file.closed for file in files)
+    assert [*tmp_path.iterdir(), *Path(location).glob("scratch-*")] == []
