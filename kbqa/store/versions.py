@@ -2,6 +2,9 @@
 
 import secrets
 
+from kbqa.errors import StoreError
+from kbqa.store.coding import FORMAT_VERSION
+
 
 def new_edition() -> str:
     """The first version of triples that have changed."""
@@ -15,3 +18,17 @@ def revised(version: str) -> str:
 
 def edition_of(version: str) -> str:
     return version.partition(".")[0]
+
+
+def check_format(version: int, location: object) -> None:
+    if version == FORMAT_VERSION:
+        return
+    age, mend = (
+        ("newer", "Upgrade kbqa, or load the graph")
+        if version > FORMAT_VERSION
+        else ("older", "Load its files, or an export by the kbqa that wrote it,")
+    )
+    raise StoreError(
+        f"The knowledge base at {location} has the {age} format {version}, and this kbqa reads format "
+        f"{FORMAT_VERSION}. {mend} into a new knowledge base."
+    )

@@ -296,7 +296,12 @@ def test_a_foreign_index_is_left_alone(location):
 
 def test_a_bad_manifest_is_explained_and_nothing_is_deleted(store, location):
     before = call("GET", f"{location}*/_alias")
-    for manifest, message in [({"format_version": 99}, "newer format 99"), ({"state": None}, "damaged")]:
+    for manifest, message in [
+        ({"format_version": 99}, "newer format 99"),
+        ({"format_version": 0}, "older format 0"),
+        ({"format_version": "0"}, "damaged"),
+        ({"state": None}, "damaged"),
+    ]:
         call("PUT", f"{location}/_doc/manifest", manifest)
         for use in (lambda: subjects(store), lambda: store.write(batches(BOOK), "replace")):
             with pytest.raises(StoreError, match=message):

@@ -53,6 +53,15 @@ def test_a_foreign_folder_or_file_is_left_alone(tmp_path, use):
     assert [entry.read_text() for entry in tmp_path.iterdir()] == ["mine"]
 
 
+@pytest.mark.parametrize("name", ["lost+found", ".DS_Store", ".snapshot", "System Volume Information"])
+def test_what_a_system_leaves_in_an_empty_folder_is_no_obstacle(tmp_path, name):
+    (tmp_path / name).mkdir()
+    with pytest.raises(StoreError, match="no knowledge base at"):
+        read(tmp_path)
+    assert load(tmp_path).total == load(tmp_path, mode="replace").total == 1
+    assert (tmp_path / name).is_dir()
+
+
 def test_a_users_file_in_a_knowledge_base_survives_a_replace(kb):
     (kb / "README").write_text("mine")
     load(kb, mode="replace")
@@ -83,6 +92,8 @@ def test_a_failed_first_load_leaves_nothing(tmp_path, error):
     ("manifest", "message"),
     [
         (json.dumps({"format_version": 99}), "newer format 99.*Upgrade"),
+        (json.dumps({"format_version": 0}), "older format 0.*export"),
+        (json.dumps({"format_version": "0"}), "damaged"),
         (json.dumps({"format_version": 1, "database": "../other.sqlite"}), "damaged"),
         (json.dumps({"format_version": 1, "database": f"graph-{'0' * 16}.sqlite"}), "damaged.*missing"),
         ("{", "damaged"),

@@ -3,12 +3,13 @@
 import json
 import zlib
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, StrictInt, ValidationError
 
 from kbqa.errors import StoreError
 from kbqa.store.coding import FORMAT_VERSION
 from kbqa.store.elastic.control import Control, Stamp
 from kbqa.store.tables import RelationRow, Tables
+from kbqa.store.versions import check_format
 
 MANIFEST = "manifest"
 
@@ -40,7 +41,7 @@ class State(BaseModel):
 
 
 class Manifest(BaseModel):
-    format_version: int = FORMAT_VERSION
+    format_version: StrictInt = FORMAT_VERSION
     turn: int = 0
     """Counts the writers that have had the lock."""
     claimed: int = 0
@@ -52,11 +53,8 @@ def read_manifest(control: Control) -> tuple[Manifest, Stamp | None]:
     if (held := control.get(MANIFEST)) is None:
         return Manifest(), None
     version, shown = held.source.get("format_version"), control.cluster.shown
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise StoreError(
-            f"The knowledge base at {shown} has the newer format {version}, and this kbqa reads format "
-            f"{FORMAT_VERSION}. Upgrade kbqa, or load the graph under a new name."
-        )
+    if isinstance(version, int):
+        check_format(version, shown)
     try:
         return Manifest.model_validate({**held.source, "format_version": version}), held.stamp
     except ValidationError:

@@ -1,6 +1,7 @@
 """The folder of a knowledge base: its manifest, its generations and the writer's lock."""
 
 import json
+import operator
 import os
 import re
 import secrets
@@ -12,11 +13,17 @@ from pathlib import Path
 
 from kbqa.errors import StoreBusy, StoreError
 from kbqa.store.coding import FORMAT_VERSION
+from kbqa.store.versions import check_format
 
 MANIFEST = "kbqa.json"
 RECORDS = "records.sqlite"
 _GENERATION = re.compile(r"graph-[0-9a-f]{16}\.sqlite")
 _OWN_FILE = re.compile(rf"({_GENERATION.pattern})(-wal|-shm|-journal)?|scratch-[0-9a-f]{{16}}")
+_SYSTEM_FILE = re.compile(
+    r"lost\+found|System Volume Information|\$RECYCLE\.BIN|Thumbs\.db|desktop\.ini|@eaDir|#recycle"
+    r"|\.(DS_Store|fseventsd|Spotlight-V100|Trash(es|-\d+)|snapshots?|zfs|gitkeep|gitignore|keep|_.+|nfs\w+)"
+)
+"""What a new volume, or a folder that its user takes for empty, may hold."""
 _LOCK_POLL_SECONDS = 0.05
 
 Stamp = tuple[int, int]
@@ -48,8 +55,9 @@ class Folder:
             raise self._foreign("is a file") from None
         except OSError as error:
             raise self.unreadable(error) from error
-        if not all(_OWN_FILE.fullmatch(entry) or entry.startswith(RECORDS) for entry in entries):
-            raise self._foreign("holds other files")
+        for entry in entries:
+            if not (_OWN_FILE.fullmatch(entry) or entry.startswith(RECORDS) or _SYSTEM_FILE.fullmatch(entry)):
+                raise self._foreign(f"holds other files, such as {entry!r}")
         return None
 
     def required(self) -> Path:
@@ -126,13 +134,8 @@ class Folder:
     def _read_manifest(self) -> Path:
         try:
             manifest = json.loads((self.path / MANIFEST).read_bytes())
-            version = manifest["format_version"]
-            if version > FORMAT_VERSION:
-                raise StoreError(
-                    f"The knowledge base at {self._shown} has the newer format {version}, and this kbqa "
-                    f"reads format {FORMAT_VERSION}. Upgrade kbqa, or load the graph into a new folder."
-                )
-            if version == FORMAT_VERSION and _GENERATION.fullmatch(manifest["database"]):
+            check_format(operator.index(manifest["format_version"]), self._shown)
+            if _GENERATION.fullmatch(manifest["database"]):
                 return self.path / str(manifest["database"])
         except (ValueError, KeyError, TypeError):
             pass
