@@ -74,5 +74,13 @@ def _write(
 ) -> tuple[ReadReport, WriteReport]:
     pipeline = Pipeline(sources, options, mode, progress, on_reject)
     name_predicates = [canonical_relation(predicate) for predicate in options.name_predicates]
+    # Unless told otherwise a replace keeps the stored ones, or a routine upload could leave a graph nameless.
+    keeps_stored = not name_predicates and not options.forget_name_predicates
     with closing(pipeline.batches()) as batches:
-        return pipeline.report, kb.store.write(batches, mode, name_predicates)
+        written = kb.store.write(batches, mode, None if keeps_stored else name_predicates)
+    if mode == "replace" and keeps_stored and written.name_predicates:
+        pipeline.report.notices.append(
+            f"Names still come from {', '.join(written.name_predicates)}, as an earlier load asked. "
+            "To read such triples as facts, replace again with --forget-name-predicates."
+        )
+    return pipeline.report, written

@@ -47,6 +47,7 @@ class ReadOptions:
     predicates: Collection[str] = ()
     skip_predicates: Collection[str] = ()
     name_predicates: Collection[str] = ()
+    forget_name_predicates: bool = False
     value_predicates: Collection[str] = ()
     name: Collection[str] = ()
     key: Collection[str] = ()

@@ -57,6 +57,8 @@ class Pipeline:
     ) -> None:
         if not sources:
             raise InputError("Name at least one file, folder or graph.")
+        if options.forget_name_predicates and mode != "replace":
+            raise InputError("--forget-name-predicates changes how the whole graph is read. Add --replace.")
         self.report = ReadReport()
         self.statements = 0
         self._options = options

@@ -45,6 +45,8 @@ class Rejects:
 
     def save(self) -> None:
         if self._waiting is None:
+            if self._destination and self._destination.is_file():
+                self._destination.write_bytes(_HEADER)  # or an earlier load's lines would pass for this one's
             return
         self._waiting.seek(0)
         with self._open_destination() as saved:

@@ -30,12 +30,13 @@ class BaseStore(ABC):
         self,
         batches: Iterable[pyarrow.RecordBatch],
         mode: WriteMode = "add",
-        name_predicates: Collection[str] = (),
+        name_predicates: Collection[str] | None = None,
     ) -> WriteReport:
         if mode not in ("add", "replace", "remove"):
             raise InputError(f"{mode!r} is not a way to write. Use add, replace or remove.")
+        ids = None if name_predicates is None else set(map(canonical_id, name_predicates))
         with self._session(may_create=mode != "remove") as session:
-            return session.write(batches, mode, {canonical_id(id) for id in name_predicates})
+            return session.write(batches, mode, ids)
 
     def add_alias(self, id: str, alias: str) -> None:
         if not words(alias) or not alias.isprintable() or len(alias) > MAX_NAME_LENGTH:

@@ -14,7 +14,7 @@ from contextlib import AbstractContextManager
 from enum import IntEnum
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 if TYPE_CHECKING:
     import pyarrow
@@ -186,6 +186,8 @@ class WriteReport(BaseModel):
     """How many of them were new or, in a removal, were there."""
     total: int
     """Triples in the graph afterwards."""
+    name_predicates: list[str] = Field(default=[], exclude=True)
+    """The user's own that the graph uses afterwards."""
 
 
 WriteMode = Literal["add", "replace", "remove"]
@@ -199,12 +201,15 @@ class Store(Protocol):
         self,
         batches: Iterable[pyarrow.RecordBatch],
         mode: WriteMode = "add",
-        name_predicates: Collection[str] = (),
+        name_predicates: Collection[str] | None = None,
     ) -> WriteReport:
         """Apply all of `batches` in one step or, if anything is raised, none. Creates the store if need be.
 
         A batch has the string columns subject, relation, object, datatype and language, with canonical ids;
-        the last three are the fields of the object's `Term`. `name_predicates` are remembered.
+        the last three are the fields of the object's `Term`.
+
+        An addition's `name_predicates` join the stored ones, and a replace's take their place. A removal, or
+        None, leaves them as they are.
         """
 
     def add_alias(self, id: str, alias: str) -> None:

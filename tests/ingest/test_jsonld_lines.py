@@ -50,6 +50,14 @@ def test_nameless_nodes_stay_apart_and_load_once(bench):
     assert [bench.load("g.jsonl", content).added for _ in range(2)] == [2, 0]
 
 
+def test_a_blank_nodes_label_holds_within_its_line(bench):
+    lines = (each | {"@id": "_:b0", "knows": {"@id": "_:b0"}, "text": "_:b0"} for each in (ASH, ELM))
+    content = as_lines(*lines)
+    assert [bench.load("g.jsonl", content).added for _ in range(2)] == [6, 0]
+    for subject, relation, object in bench.triples():
+        assert relation == NAME or object == (subject if relation.endswith("knows") else "_:b0")
+
+
 def test_no_context_is_fetched(bench):
     with pytest.raises(InputError, match="does not fetch"):
         bench.load("g.jsonl", as_lines(ASH | {"@context": "context.jsonld"}))

@@ -49,3 +49,17 @@ def test_a_refusal_is_a_message(bench, run):
 def test_a_command_takes_every_read_option(command):
     taken = {parameter.name for parameter in get_command(app).commands[command].params}
     assert taken >= set(ReadOptions.__dataclass_fields__)
+
+
+def test_a_mistaken_name_predicate_is_pointed_out_and_can_be_forgotten(bench, run):
+    def facts():
+        with bench.kb.store.snapshot() as graph:
+            return {relation.id for relation in graph.relations().values()}
+
+    file = bench.file("g.nt", '<Ash> <colour> "red" .\n<Ash> <near> <Oslo> .\n')
+    assert run("load", file, "--replace", "--name-predicate", "colour").stderr == ""
+    assert "Names still come from colour" in run("load", file, "--replace").stderr
+    assert "Add --replace" in run("load", file, "--forget-name-predicates").stderr
+    assert facts() == {"near"}
+    assert run("load", file, "--replace", "--forget-name-predicates").stderr == ""
+    assert facts() == {"near", "colour"}

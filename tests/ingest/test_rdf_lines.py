@@ -61,6 +61,15 @@ def test_the_rejects_file_holds_them_all(bench):
     assert len((bench.folder / "bad.tsv").read_text().splitlines()) == 21
 
 
+def test_a_clean_load_leaves_no_earlier_rejects(bench):
+    rejects = bench.folder / "bad.tsv"
+    bench.load("g.nt", FIRST, rejects=rejects)
+    assert not rejects.exists()
+    bench.load("g.nt", FIRST + "bad\n", rejects=rejects)
+    assert bench.load("g.nt", FIRST, rejects=rejects).rejects_file is None
+    assert rejects.read_text() == "file\tline\tcause\ttext\n"
+
+
 def test_the_rejects_file_never_overwrites_data(bench):
     with pytest.raises(InputError, match="would overwrite"):
         bench.load("g.nt", FIRST + "bad\n", rejects=bench.folder / "g.nt")

@@ -145,6 +145,20 @@ def test_a_name_predicate_applies_to_earlier_and_later_loads(store, new_location
         assert found(graph, "late") == ["_:late"]
 
 
+@pytest.mark.parametrize("given", [["title"], []])
+def test_a_replace_takes_the_name_predicates_given_with_it(store, new_location, given):
+    triples = [("_:a", "colour", text("red")), ("_:a", "title", text("Ash")), ("_:a", "near", "Oslo")]
+    store.write(batches(triples), name_predicates=["colour"])
+    assert store.write(batches(triples), "replace", given).name_predicates == given
+    assert_like_a_fresh_load(store, as_set(triples), new_location(), name_predicates=given)
+
+
+def test_a_removal_adds_no_name_predicate(store, new_location):
+    store.write(batches(FILM + BOOK))
+    store.write(batches(BOOK), "remove", ["director"])
+    assert_like_a_fresh_load(store, as_set(FILM), new_location())
+
+
 def test_a_replace_keeps_aliases_and_attachments(store):
     store.write(batches(FILM))
     store.add_alias("_:scott", "Sir Ridley")

@@ -37,6 +37,13 @@ _READ_OPTIONS = (
     ),
     _option("name_predicates", list[str], "--name-predicate", "ID", "A predicate that gives names."),
     _option(
+        "forget_name_predicates",
+        bool,
+        "--forget-name-predicates",
+        None,
+        "With --replace, drop those of earlier loads.",
+    ),
+    _option(
         "value_predicates",
         list[str],
         "--value-predicate",

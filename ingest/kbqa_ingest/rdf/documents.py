@@ -75,7 +75,17 @@ def _statements_by_line(reading: Reading) -> Iterator[Statement]:
         else:
             if not statements:
                 reading.reject(number, "it gives no triple", line)
-            yield from statements
+            yield from (_within_line(statement, number) for statement in statements)
+
+
+def _within_line(statement: Statement, line: int) -> Statement:
+    """Each line is a document, so `_:b0` on two lines is two nodes."""
+
+    def own(id: str) -> str:
+        return f"{id} {line}" if id.startswith("_:") else id
+
+    subject, relation, object, datatype, language = statement
+    return own(subject), relation, object if datatype else own(object), datatype, language
 
 
 def _with_local_context(reading: Reading, node: dict[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from kbqa_ingest.tabular.headers import is_name_like
 from kbqa_ingest.tabular.identity import identities, key_columns, name_columns, names_of, row_ids
 from kbqa_ingest.tabular.survey import ColumnSurvey
 from kbqa_ingest.tabular.totals import without_totals
+from kbqa_ingest.tabular.units import without_units
 from kbqa_ingest.tabular.values import plain_datatypes, typed
 
 
@@ -56,7 +57,7 @@ def _holds_notes(surveys: dict[str, ColumnSurvey], reading: Reading) -> bool:
 def _survey(sheet: Sheet, blocks: Spool, reading: Reading) -> tuple[dict[str, ColumnSurvey], int]:
     surveys: defaultdict[str, ColumnSurvey] = defaultdict(partial(ColumnSurvey, reading.options))
     rows = 0
-    for block, _ in without_totals(sheet.blocks, reading):
+    for block, _ in without_units(without_totals(sheet.blocks, reading), reading):
         if len(block):
             blocks.add(block)
             rows += len(block)

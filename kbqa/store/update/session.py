@@ -42,20 +42,24 @@ class WriteSession(ABC):
         """After this, readers see all that was applied."""
 
     def write(
-        self, batches: Iterable[pa.RecordBatch], mode: WriteMode, name_predicates: set[str]
+        self, batches: Iterable[pa.RecordBatch], mode: WriteMode, name_predicates: set[str] | None
     ) -> WriteReport:
         published = self._read_tables()
         tables = published or Tables()
+        added = name_predicates - tables.name_predicates if name_predicates and mode == "add" else set()
         # Stored facts that turn into names alter any count, so the graph is then indexed afresh.
-        changes_roles = not (name_predicates - tables.name_predicates).isdisjoint(tables.relation_ids)
-        tables.name_predicates |= name_predicates
+        changes_roles = not added.isdisjoint(tables.relation_ids)
+        tables.name_predicates |= added
+        if mode == "replace" and name_predicates is not None:
+            tables.name_predicates = name_predicates
         if published is None or mode == "replace" or changes_roles:
             self._start_generation()
             tables = tables.emptied()
-        if changes_roles and mode != "replace":
+        if changes_roles:
             self._apply(Change(tables, self._stored_batches()))
         report = self._apply(Change(tables, batches, sign=-1 if mode == "remove" else 1))
         self._publish()
+        report.name_predicates = sorted(tables.name_predicates & tables.relation_ids)
         return report
 
     def add_alias(self, id: str, alias: str) -> None:

@@ -36,6 +36,7 @@ class Upload(BaseModel):
     predicates: list[Word] = []
     skip_predicates: list[Word] = []
     name_predicates: list[Word] = []
+    forget_name_predicates: bool = False
     value_predicates: list[Word] = []
     name: list[Word] = []
     key: list[Word] = []
