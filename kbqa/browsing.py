@@ -103,7 +103,7 @@ def rank_entities(graph: Snapshot, text: str, limit: int) -> dict[int, Rank]:
     if not text.strip() or len(text) > names.MAX_NAME_LENGTH:
         if ranks:
             return ranks
-        raise InputError(f"Give an entity's id, or a name of 1 to {names.MAX_NAME_LENGTH} characters.")
+        raise InputError(f"Give a name of 1 to {names.MAX_NAME_LENGTH} characters, or an entity's id.")
     for found, match in _matches(graph, names.words(text), limit):
         if found.kind != NodeKind.VALUE:
             rank = Rank(_MATCHES.index(match), -found.prominence)
