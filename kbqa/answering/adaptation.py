@@ -14,7 +14,7 @@ from kbqa.models.runtime import Networks
 from kbqa.store.protocol import Snapshot
 
 ATTACHMENT = "adaptation"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Adaptation(NamedTuple):
@@ -50,7 +50,7 @@ def stored_adaptation(graph: Snapshot, networks: Networks) -> Adaptation:
     with np.load(io.BytesIO(content)) as arrays:
         if arrays["format_version"] > FORMAT_VERSION:
             raise ModelError("This knowledge base was trained by a newer kbqa. Upgrade kbqa.")
-        if arrays["networks"] != networks.manifest.fingerprint:
+        if arrays["format_version"] < FORMAT_VERSION or arrays["networks"] != networks.manifest.fingerprint:
             logging.getLogger("kbqa").warning(
                 "This knowledge base was trained with another model, so that training is not in use. "
                 "Run `kbqa train` again."

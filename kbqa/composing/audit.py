@@ -62,7 +62,9 @@ class Audit:
         ]
 
     def is_baseless(self) -> bool:
-        """Whether it ranks though no word asks for that, or takes "is X a band" for "has X a band"."""
+        """Whether it starts amiss, ranks unasked, or takes "is X a band" for "has X a band"."""
+        if self._starts_amiss():
+            return True
         if not self._moves.isdisjoint(RANKING):
             return not any(map(self._may_rank, range(len(self._words))))
         first, words = self.draft.actions[0], self._words
@@ -82,6 +84,17 @@ class Audit:
             return False
         is_longer = len(own.moves) > len(its.moves) and not own.is_empty
         return is_longer and not self.loose and bool(self.fits[other.loose, SPELLS_LABEL].any())
+
+    def _starts_amiss(self) -> bool:
+        """Rows have no type, so "plants with no supplier" starts from those with some column.
+
+        That must be neither the supplier itself, nor a yes in a column that the question never speaks of.
+        """
+        if self.draft.moves[:2] != (Move.HAS, Move.LACKS):
+            return False
+        having, lacking = (each.path for each in self.draft.actions[:2])
+        is_spelled = self.composition.table.likeness_to([having])[0, :, SPELLS_LABEL].any()
+        return having == lacking or (bool(self.draft.operations[0].nodes) and not is_spelled)
 
     def _may_rank(self, at: int) -> bool:
         word = self._words[at]

@@ -217,10 +217,8 @@ def test_both_stores_answer_alike(new_location, town, tmp_path):
             assert kb.ask(question).answers == town.ask(question).answers != []
 
 
-def test_the_no_of_a_denial_is_not_a_columns_value(kb_of):
-    rows = "Aloe,no,\nBirch,yes,\nCedar,yes,Tove Nursery\nDahlia,no,Ansa Seeds\nElder,yes,Ansa Seeds\n"
-    kb = kb_of("plants.csv", "name,hardy,supplier\n" + rows)
-    assert sorted(each.label for each in kb.ask("Which plants have no supplier?").answers) == [
-        "Aloe",
-        "Birch",
-    ]
+@pytest.mark.parametrize("question", ["Which plants have no supplier?", "plants with no supplier"])
+def test_a_denial_brings_in_no_yes_or_no_column(kb_of, question):
+    rows = ["Aloe,herb,no,", "Birch,tree,yes,", "Cedar,tree,yes,Tove Nursery", "Dahlia,herb,no,Ansa Seeds"]
+    kb = kb_of("plants.csv", "\n".join(["name,habit,hardy,supplier", *rows]))
+    assert sorted(each.label for each in kb.ask(question).answers) == ["Aloe", "Birch"]
