@@ -25,11 +25,8 @@ from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Step
 from kbqa.store.resident import Resident, is_small
 
-_SETTLED, _SETTLED_ALONE, _ALONE = 0.75, 0.6, 0.9
-"""A first look stands with the first confidence, or with the second if its reading has the third chance.
-
-On the held-back domains it then all but always gives the answer of a full look.
-"""
+_SETTLED = 0.6
+"""On the held-back domains, a first look with this confidence is as often right as a full one."""
 _MAX_COMPOSED_WORDS = 48
 """The decoder's work grows with the words and their names, and no supported question is this long."""
 
@@ -145,6 +142,5 @@ class Answerer:
 
 
 def _is_settled(verdict: Verdict) -> bool:
-    if verdict.ranking is None or verdict.ranking.readings[0][1].understanding.strongest.beyond > 0:
-        return False
-    return verdict.confidence > (_SETTLED_ALONE if verdict.ranking.readings[0][0] > _ALONE else _SETTLED)
+    best = verdict.ranking and verdict.ranking.readings[0][1]
+    return bool(best and best.understanding.strongest.beyond < 0 and verdict.confidence > _SETTLED)

@@ -13,8 +13,6 @@ from kbqa.models.runtime import Networks
 
 MAX_MENTION_WORDS = 24
 _LIKELIEST = 8
-_SURE_GUESS = log(0.8)
-"""Where the tagger's student gives its likeliest span less, the tagger itself runs."""
 _ASKING_WHOM = frozenset({"who", "whom", "what", "which"})
 _BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
 
@@ -63,8 +61,6 @@ class Question:
         self.embedded = networks.embed(self.pieces)
         self._tag(*networks.span_scores(self.embedded, may_guess))
         self._is_guessed = may_guess
-        if self.likeliest and self.log_chance(self.likeliest[0]) < _SURE_GUESS:
-            self.tag_closely(networks)
         typed = [text[start:end] for start, end in self._characters]
         self.words = list(map(str.lower if text.isascii() else _folded, typed))
         self.content = {at: stem(word) for at, word in enumerate(self.words) if word not in EMPTY_WORDS}

@@ -7,7 +7,7 @@ from kbqa.store.protocol import Details, Edge, Node, NodeKind, Reached, Snapshot
 from kbqa.store.reading import Route, page_of
 
 _MAX_TRIPLES, _MAX_BYTES_ON_DISK = 60_000, 30_000_000
-"""Such a graph takes about 30 MB."""
+"""Such a graph takes about 40 MB."""
 _FEW_WALKS = 200
 """The store finds a hub's first page without sorting all of its neighbours."""
 
@@ -29,6 +29,9 @@ class Resident:
                 self.ends.setdefault(subject, {}).setdefault(forward, []).append(object)
             for subject, object in facts:
                 self.ends.setdefault(object, {}).setdefault(backward, []).append(subject)
+        self.steps = {
+            node: {step: len(ends) for step, ends in its.items()} for node, its in self.ends.items()
+        }
         self.nodes, self.details = graph.nodes(self.ends), graph.details(self.ends)
 
     def over(self, graph: Snapshot) -> Snapshot:
@@ -40,18 +43,14 @@ class _Overlay:
 
     def __init__(self, resident: Resident, graph: Snapshot) -> None:
         self._ends, self._nodes, self._details = resident.ends, resident.nodes, resident.details
-        self._graph = graph
+        self._steps, self._graph = resident.steps, graph
         self.named = graph.named
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._graph, name)
 
     def steps(self, nodes: Collection[int]) -> dict[int, dict[Step, int]]:
-        if not self._holds(nodes):
-            return self._graph.steps(nodes)
-        return {
-            node: dict(zip(its := self._ends[node], map(len, its.values()), strict=True)) for node in nodes
-        }
+        return {node: self._steps[node] for node in nodes} if self._holds(nodes) else self._graph.steps(nodes)
 
     def nodes(self, keys: Collection[int]) -> dict[int, Node]:
         return {key: self._nodes[key] for key in keys} if self._holds(keys) else self._graph.nodes(keys)
