@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=ROOT / "build/bench", help="keeps graphs and indexes")
     parser.add_argument("--docs", type=Path, default=ROOT / "docs", help="where the results go")
     parser.add_argument("--facts", type=int, default=14_000_000, help="of the large graph")
-    parser.add_argument("--rounds", type=int, default=3, help="of what needs a new process each time")
+    parser.add_argument("--rounds", type=int, default=5, help="of what needs a new process each time")
     arguments = parser.parse_args()
     # An installed package has its bytecode, as the peers do. A checkout may lack it.
     for folder in ("kbqa", "ingest", "api"):

@@ -15,20 +15,20 @@ _LLAMA_QUESTIONS = 50
 
 def measure(shop: Workshop) -> Section:
     warming, questions, index = shop.unseen_exam.warming, shop.unseen_exam.questions, shop.vector_index
-    results = race(
-        {
-            "kbqa": Contender(partial(start_kbqa, shop.unseen_kb), warming, questions),
-            VECTORS: Contender(partial(vector_search.start, index), warming, questions),
-            LLAMA: Contender(
-                partial(llama_retriever.start, index), warming[:3], questions[:_LLAMA_QUESTIONS]
-            ),
-            CFO: Contender(cfo.start, warming, questions),
-        }
-    )
+    contenders = {
+        "kbqa": Contender(partial(start_kbqa, shop.unseen_kb), warming, questions),
+        VECTORS: Contender(partial(vector_search.start, index), warming, questions),
+        LLAMA: Contender(partial(llama_retriever.start, index), warming[:3], questions[:_LLAMA_QUESTIONS]),
+        CFO: Contender(cfo.start, warming, questions),
+    }
+    races = [race(contenders) for _ in range(shop.rounds)]
+    results = {name: [outcome for each in races for outcome in each[name]] for name in contenders}
     rows = [["", "Questions", "Median, ms", "99th percentile, ms", "Answered", "Right"]]
     for name, each in results.items():
         shares = ["", ""] if name == CFO else [percent(answered(each)), percent(right(each))]
-        rows.append([name, str(len(each)), figure(median_ms(each)), figure(p99_ms(each)), *shares])
+        rows.append(
+            [name, str(len(each) // shop.rounds), figure(median_ms(each)), figure(p99_ms(each)), *shares]
+        )
 
     def goal(peer: str, must: float, aim: float) -> Goal:
         theirs = results[peer]
@@ -63,5 +63,6 @@ def _method(shop: Workshop) -> str:
             f"The unseen graph has {kb.info().triples:,} triples, whose facts make {len(index.triples):,} "
             f"sentences. Vector search uses the best of these wordings: {wordings}. LlamaIndex "
             f"{version('llama-index-core')} is slow enough to get a sample of the questions, and its ratio "
-            f"is over that sample. CFO's networks run in torch {version('torch')}."
+            f"is over that sample. CFO's networks run in torch {version('torch')}. The times are "
+            f"pooled from {shop.rounds} rounds, each with new processes."
         )
