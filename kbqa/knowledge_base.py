@@ -103,10 +103,7 @@ class KnowledgeBase:
     def warm_up(self, relations: int = WARMED_RELATIONS) -> None:
         """Load the model, encode this many of the commonest relations, and read a small graph into memory."""
         with self.store.snapshot() as graph:
-            answerer = self.answerer(graph)
-            answerer.warm_up(graph, relations)
-            if not is_url(self.location):  # a cluster's store has a cache of its own
-                answerer.hold_if_small(graph)
+            self.answerer(graph).warm_up(graph, relations)
         # A full collection would otherwise walk all of that, and stall a question for a tenth of a second.
         gc.collect()
         gc.freeze()

@@ -60,6 +60,12 @@ def race(contenders: Mapping[str, Contender]) -> dict[str, list[Outcome]]:
     return outcomes
 
 
+def pooled(contenders: Mapping[str, Contender], rounds: int) -> dict[str, list[Outcome]]:
+    """Several races, each with new processes, since a shared machine's speed comes and goes."""
+    races = [race(contenders) for _ in range(rounds)]
+    return {name: [outcome for each in races for outcome in each[name]] for name in contenders}
+
+
 def texts(questions: Iterable[GoldQuestion]) -> list[str]:
     return [gold.question for gold in questions]
 

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from kbqa import KnowledgeBase
 from peers import cfo, llama_retriever, vector_search
-from peers.contenders import Contender, answered, median_ms, p99_ms, race, right, start_kbqa
+from peers.contenders import Contender, answered, median_ms, p99_ms, pooled, right, start_kbqa
 from peers.report import Goal, Section, figure, percent
 from peers.workshop import Workshop
 
@@ -21,8 +21,7 @@ def measure(shop: Workshop) -> Section:
         LLAMA: Contender(partial(llama_retriever.start, index), warming[:3], questions[:_LLAMA_QUESTIONS]),
         CFO: Contender(cfo.start, warming, questions),
     }
-    races = [race(contenders) for _ in range(shop.rounds)]
-    results = {name: [outcome for each in races for outcome in each[name]] for name in contenders}
+    results = pooled(contenders, shop.rounds)
     rows = [["", "Questions", "Median, ms", "99th percentile, ms", "Answered", "Right"]]
     for name, each in results.items():
         shares = ["", ""] if name == CFO else [percent(answered(each)), percent(right(each))]

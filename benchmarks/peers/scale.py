@@ -5,7 +5,7 @@ from functools import partial
 from statistics import fmean
 
 from kbqa.evaluation.scoring import matches
-from peers.contenders import Contender, Outcome, answered, median_ms, p99_ms, race, right, start_kbqa
+from peers.contenders import Contender, Outcome, answered, median_ms, p99_ms, pooled, race, right, start_kbqa
 from peers.report import Goal, Section, figure, percent
 from peers.workshop import SMALL_FACTS, Workshop
 from peers.world_questions import HARDER_KINDS, NAMESAKES, ONE_FACT_KINDS
@@ -18,11 +18,13 @@ def measure_one_fact(shop: Workshop) -> Section:
     for facts in (SMALL_FACTS, shop.large_facts):
         exam, start = shop.exams(facts).one_fact, partial(start_kbqa, shop.generated_kb(facts))
         contenders[f"{facts:,} facts"] = Contender(start, exam.warming, exam.questions)
-    results = race(contenders)
+    results = pooled(contenders, shop.rounds)
     rows = [["", "", *_TIMES, "Right"]]
     for name, outcomes in results.items():
         for kind, each in _by_kind(outcomes, ONE_FACT_KINDS).items():
-            rows.append([name if kind == "all" else "", kind, *_times(each), percent(right(each))])
+            rows.append(
+                [name if kind == "all" else "", kind, *_times(each, shop.rounds), percent(right(each))]
+            )
     small, large = results.values()
     goal = Goal(
         name=f"One-fact median on {shop.large_facts:,} facts, as a multiple of that on {SMALL_FACTS:,}",
@@ -37,7 +39,8 @@ def measure_one_fact(shop: Workshop) -> Section:
             "Both graphs get the same mix of five wordings, each question about another person. Half of the "
             "names are exact, a quarter have two letters swapped, and a quarter are given to other entities "
             f"until at least {NAMESAKES} bear them. {len(exam.warming)} other questions come first. The "
-            "files are in the system's cache."
+            f"files are in the system's cache. The times are pooled from {shop.rounds} rounds. The median falls "
+            "between the exact names and the others, so it varies more than theirs do."
         ),
         rows=rows,
         goals=[goal],
@@ -98,5 +101,5 @@ def _by_kind(outcomes: list[Outcome], kinds: Sequence[str]) -> dict[str, list[Ou
     return {"all": outcomes} | {kind: [each for each in outcomes if each.gold.kind == kind] for kind in kinds}
 
 
-def _times(each: list[Outcome]) -> list[str]:
-    return [str(len(each)), figure(median_ms(each)), figure(p99_ms(each)), percent(answered(each))]
+def _times(each: list[Outcome], rounds: int = 1) -> list[str]:
+    return [str(len(each) // rounds), figure(median_ms(each)), figure(p99_ms(each)), percent(answered(each))]

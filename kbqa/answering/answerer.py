@@ -23,7 +23,7 @@ from kbqa.models.model import Model
 from kbqa.query.scales import Unanswerable
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Step
-from kbqa.store.resident import Resident, is_small
+from kbqa.store.sqlite.resident import Resident, held_if_small
 
 _SETTLED = 0.6
 """On the held-back domains, a first look with this confidence is as often right as a full one."""
@@ -44,12 +44,9 @@ class Answerer:
         self.lexicon = Lexicon(self.paths, graph.relations())
         self._resident: Resident | None = None
 
-    def hold_if_small(self, graph: Snapshot) -> None:
-        if self._resident is None and is_small(graph):
-            self._resident = Resident(graph)
-
     def warm_up(self, graph: Snapshot, count: int) -> None:
         """Encode the commonest relations now, so that the first questions need not."""
+        self._resident = self._resident or held_if_small(graph)
         relations = sorted(self.lexicon.relations.values(), key=lambda each: -each.facts)[:count]
         self.paths.schema.learn(graph, [relation.key for relation in relations])
         for relation in relations:

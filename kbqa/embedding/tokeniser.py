@@ -33,6 +33,7 @@ class Tokeniser:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self.start, self.mask, self.end = self._tokenizer.encode("[MASK]").ids
+        self._model = self._tokenizer.model
         self._of_word = lru_cache(maxsize=8192)(self._split)
 
     def pieces(self, text: str) -> Pieces:
@@ -55,7 +56,7 @@ class Tokeniser:
         return Pieces(ids, offsets)
 
     def _split(self, word: str) -> list[tuple[int, int, int]]:
-        return [(piece.id, *piece.offsets) for piece in self._tokenizer.model.tokenize(word)]
+        return [(piece.id, *piece.offsets) for piece in self._model.tokenize(word)]
 
     def ids(self, text: str) -> list[int]:
         """The pieces alone, without markers."""

@@ -39,7 +39,9 @@ class WordVectors:
 
     def __getitem__(self, ids: Sequence[int] | Integers) -> Floats:
         rows = np.asarray(ids, np.int64)
-        return self._codes.take(rows, 0) * self._scales.take(rows, 0)
+        vectors = self._codes.take(rows, 0).astype(np.float32)
+        vectors *= self._scales.take(rows, 0)
+        return vectors
 
     def meaning(self, ids: Sequence[int]) -> Floats:
         """One unit vector for a word or a short phrase; zero for no pieces."""

@@ -62,13 +62,13 @@ def link(
     parts = _parts_of_sure_name(question, spans, is_hasty)
     links = _named(question, graph, [span for span in spans if span not in parts], pruning)
     if parts and is_hasty and not _has_whole_name(links, tagged[0]):
-        _add_near(question, graph, tagged[:1], links)
+        _add_near(question, graph, tagged[:1], links, is_hasty)
         if tagged[0] in links:
             return links
     if parts and not _has_whole_name(links, tagged[0]):
         links |= _named(question, graph, parts, pruning)
     if not (is_hasty and _is_plainly_named(question, links)) and (doubtful := _doubtful(question, links)):
-        _add_near(question, graph, doubtful, links)
+        _add_near(question, graph, doubtful, links, is_hasty)
     if "no" in question.words:
         links = {span: found for span, found in links.items() if not _denies(question, span)}
     return {
@@ -104,9 +104,11 @@ def _names_thing(links: dict[Span, list[Link]], span: Span, facts: int) -> bool:
     )
 
 
-def _add_near(question: Question, graph: Snapshot, spans: list[Span], links: dict[Span, list[Link]]) -> None:
+def _add_near(
+    question: Question, graph: Snapshot, spans: list[Span], links: dict[Span, list[Link]], is_hasty: bool
+) -> None:
     mentions = [(question.words_of(span), span not in links) for span in spans]
-    for span, candidates in zip(spans, near_names(mentions, graph), strict=True):
+    for span, candidates in zip(spans, near_names(mentions, graph, is_hasty), strict=True):
         exact = links.get(span, [])
         taken = {node for each in exact for node in each.nodes}
         near = [

@@ -25,7 +25,9 @@ class Near(NamedTuple):
     share: float
 
 
-def near_names(mentions: Sequence[tuple[list[str], bool]], graph: Snapshot) -> list[list[Near]]:
+def near_names(
+    mentions: Sequence[tuple[list[str], bool]], graph: Snapshot, is_hasty: bool = False
+) -> list[list[Near]]:
     """For each mention's words, and whether to correct them. All share their calls to the store.
 
     Every word of the mention must be found in the name, so a missing entity does not turn into another.
@@ -39,7 +41,7 @@ def near_names(mentions: Sequence[tuple[list[str], bool]], graph: Snapshot) -> l
     lost = [at for at, (_, correct) in enumerate(mentions) if correct and sought[at] and not found[at]]
     if lost:
         spellings = _spellings([sought[at] for at in lost], graph)
-        retries = [[*_corrections(sought[at], spellings), *_fewer(sought[at])] for at in lost]
+        retries = [_retries(sought[at], spellings, is_hasty) for at in lost]
         retried = iter(graph.named_with(list(chain.from_iterable(retries)), _NAMES_A_SEARCH))
         for at, searches in zip(lost, retries, strict=True):
             found[at] = _verified(mentions[at][0], list(islice(retried, len(searches))))
@@ -63,6 +65,11 @@ def _in_phrase(words: list[str], found: list[Near]) -> list[Near]:
     """Where some names hold the very phrase, those that only scatter its words are not meant."""
     phrase = f" {' '.join(words)} "
     return [each for each in found if phrase in f" {' '.join(names.words(each.found.name))} "] or found
+
+
+def _retries(words: list[str], spellings: dict[str, list[str]], is_hasty: bool) -> list[list[str]]:
+    corrections = _corrections(words, spellings)
+    return corrections if corrections and is_hasty else corrections + _fewer(words)
 
 
 def _fewer(words: list[str]) -> list[list[str]]:

@@ -1,6 +1,7 @@
 """Renders a query as SPARQL over the exported graph."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from kbqa.query.scales import Scale, measure_in_sparql
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import Details, Node, Step, Term
 
+_relation_text = lru_cache(maxsize=4096)(iri_text)
 _ANSWER = "?answer"
 _MEASURING = (Verb.HIGHEST, Verb.LOWEST, *COMPARISONS)
 _NO_BLANK_MEDIATOR = (
@@ -188,7 +190,7 @@ class _Pattern:
                 self._clauses.append(f"FILTER(!sameTerm({start}, {end}))")
         for step, here, there in zip(path, route, route[1:], strict=False):
             subject, object = (here, there) if step.forward else (there, here)
-            relation = iri_text(schema.profiles[step.relation].relation.id)
+            relation = _relation_text(schema.profiles[step.relation].relation.id)
             self._clauses.append(f"{subject} {relation}{f'|^{relation}' if both_ways else ''} {object} .")
         if schema.reaches_mediators(path[-1]) and end.startswith("?"):
             self._clauses.append(_NO_BLANK_MEDIATOR.format(end))

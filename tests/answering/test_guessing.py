@@ -53,8 +53,10 @@ def test_a_guess_that_stands_is_what_the_transformer_would_answer(searches):
     for search in searches:
         if hasty := first_look(answerer, search.question.text, search.graph):
             full = answerer.one_fact(search)
-            is_same = search.answers(hasty[1].rated[0].query) == search.answers(full.rated[0].query)
-            agreements.append(is_same and full.confidence >= DEFAULT_MIN_CONFIDENCE)
+            agreements.append(
+                full.confidence >= DEFAULT_MIN_CONFIDENCE
+                and search.answers(hasty[1].rated[0].query) == search.answers(full.rated[0].query)
+            )
     assert len(agreements) > 100
     assert sum(agreements) >= 0.97 * len(agreements)
 

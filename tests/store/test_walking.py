@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 import pytest
 
 from kbqa.store.protocol import Edge, NodeKind, Term
-from kbqa.store.resident import Resident
+from kbqa.store.sqlite.resident import held_if_small
+from kbqa.store.sqlite.snapshot import SqliteSnapshot
 
 from .graphs import LABEL, XSD, key, relation, step, text
 
@@ -160,7 +161,13 @@ def test_empty_and_unknown_requests_find_nothing(graph):
 
 
 def test_a_graph_held_in_memory_reads_as_its_store_does(graph):
-    held, draw = Resident(graph).over(graph), random.Random(0)
+    resident = held_if_small(graph)
+    assert bool(resident) == isinstance(graph, SqliteSnapshot)
+    if not resident:
+        return
+    held, draw = resident.over(graph), random.Random(0)
+    spelled = ["human", "person7", "person700", "1", "low", "nobody"]
+    assert held.named(spelled) == graph.named(spelled) != {}
     keys = sorted(graph.node_keys({term.text for term in NEIGHBOURS}).values())
     hubs = [key(graph, id) for id in ("Human", "Alien", "Person_1", "_:match")]
     for _ in range(60):

@@ -74,6 +74,9 @@ class SqliteSnapshot:
             found[wanted[place]].append(make(NameMatch, (text, is_alias == 1, node, KINDS[kind], prominence)))
         return dict(found)
 
+    def name_keys(self) -> list[str]:
+        return [key for (key,) in self._db.execute("SELECT DISTINCT key FROM name")]
+
     def named_with(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
         return [
             self._named_with(words, limit) if are_words(words) and limit > 0 else [] for words in word_sets

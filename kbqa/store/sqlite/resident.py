@@ -1,26 +1,30 @@
-"""A small graph's facts, held in memory. That is a twentieth of a question's time quicker than the store."""
+"""A small graph's names and facts, held in memory. That spares a question about a tenth of its time."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, cast
 
-from kbqa.store.protocol import Details, Edge, Node, NodeKind, Reached, Snapshot, Step
+from kbqa.store.protocol import Details, Edge, NameMatch, Node, NodeKind, Reached, Snapshot, Step
 from kbqa.store.reading import Route, page_of
+from kbqa.store.sqlite.snapshot import SqliteSnapshot
 
 _MAX_TRIPLES, _MAX_BYTES_ON_DISK = 60_000, 30_000_000
-"""Such a graph takes about 40 MB."""
+"""Such a graph takes up to about 60 MB."""
 _FEW_WALKS = 200
 """The store finds a hub's first page without sorting all of its neighbours."""
 
 
-def is_small(graph: Snapshot) -> bool:
+def held_if_small(graph: Snapshot) -> "Resident | None":
+    """A cluster's store has a cache of its own."""
     info = graph.info()
-    return info.triples <= _MAX_TRIPLES and info.bytes_on_disk <= _MAX_BYTES_ON_DISK
+    is_small = info.triples <= _MAX_TRIPLES and info.bytes_on_disk <= _MAX_BYTES_ON_DISK
+    return Resident(graph) if is_small and isinstance(graph, SqliteSnapshot) else None
 
 
 class Resident:
     """Of one version of a graph."""
 
-    def __init__(self, graph: Snapshot) -> None:
+    def __init__(self, graph: SqliteSnapshot) -> None:
+        self.names = graph.named(graph.name_keys())
         self.ends: dict[int, dict[Step, list[int]]] = {}
         for key, relation in graph.relations().items():
             forward, backward = Step(key, True), Step(key, False)
@@ -39,15 +43,18 @@ class Resident:
 
 
 class _Overlay:
-    """Leaves to the store the names, the mediators, and the nodes that have no facts."""
+    """Leaves to the store the parts of names, the mediators, and the nodes that have no facts."""
 
     def __init__(self, resident: Resident, graph: Snapshot) -> None:
         self._ends, self._nodes, self._details = resident.ends, resident.nodes, resident.details
         self._steps, self._graph = resident.steps, graph
-        self.named = graph.named
+        self._names = resident.names
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._graph, name)
+
+    def named(self, keys: Collection[str]) -> dict[str, list[NameMatch]]:
+        return {key: self._names[key] for key in self._names.keys() & keys}
 
     def steps(self, nodes: Collection[int]) -> dict[int, dict[Step, int]]:
         return {node: self._steps[node] for node in nodes} if self._holds(nodes) else self._graph.steps(nodes)
