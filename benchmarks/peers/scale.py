@@ -39,8 +39,8 @@ def measure_one_fact(shop: Workshop) -> Section:
             "Both graphs get the same mix of five wordings, each question about another person. Half of the "
             "names are exact, a quarter have two letters swapped, and a quarter are given to other entities "
             f"until at least {NAMESAKES} bear them. {len(exam.warming)} other questions come first. The "
-            f"files are in the system's cache. The times are pooled from {shop.rounds} rounds. The median falls "
-            "between the exact names and the others, so it varies more than theirs do."
+            f"files are in the system's cache. The times are pooled from {shop.rounds} rounds. The "
+            "median falls between the exact names and the others, so it varies more than theirs do."
         ),
         rows=rows,
         goals=[goal],
