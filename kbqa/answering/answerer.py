@@ -70,10 +70,10 @@ class Answerer:
         return Plain(verdict.rated[0].query, verdict.confidence, logit)
 
     def reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
-        return finished(self._reply(question, graph, request))
+        return finished(self.staged_reply(question, graph, request))
 
     def replies(self, questions: Sequence[str], graph: Snapshot, request: Request) -> list[Reply]:
-        return in_turns([self._reply(question, graph, request) for question in questions])
+        return in_turns([self.staged_reply(question, graph, request) for question in questions])
 
     def first_look(self, question: Question, searched: Callable[..., Search]) -> Staged[Judged | None]:
         """A hasty search and its verdict, unless they leave doubt."""
@@ -113,7 +113,7 @@ class Answerer:
         contest = Contest(composition, decoded, plain)
         return verdicts.contested(verdict, contest, composition.mentions, self.composer.chooser)
 
-    def _reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
+    def staged_reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
         graph = self._resident.over(graph) if self._resident else graph
         networks, may_guess, judged = self.model.networks, not self.paths.has_known, []
         try:

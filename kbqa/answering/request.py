@@ -20,12 +20,12 @@ class Request(NamedTuple):
 
     @staticmethod
     def checked(
-        min_confidence: float,
-        limit: int,
-        offset: int,
-        reading: str | None,
-        context: str | None,
-        timeout: float | None,
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+        limit: int = DEFAULT_LIMIT,
+        offset: int = 0,
+        reading: str | None = None,
+        context: str | None = None,
+        timeout: float | None = None,
     ) -> "Request":
         check_range("min_confidence", min_confidence, 0, 1, QuestionError)
         check_range("limit", limit, 1, MAX_LIMIT, QuestionError)

@@ -4,11 +4,14 @@ A stage runs a third quicker while its code and weights are still in the process
 of a batch take turns at each.
 """
 
-from collections.abc import Generator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import TypeVar, cast
 
 _Result = TypeVar("_Result")
+_Item = TypeVar("_Item")
 
 Staged = Generator[None, None, _Result]
 
@@ -30,3 +33,10 @@ def in_turns(works: Sequence[Staged[_Result]]) -> list[_Result]:
     for _ in zip_longest(*map(keeping, range(len(works)))):
         pass
     return cast("list[_Result]", results)
+
+
+def taken(waiting: deque[_Item]) -> Iterator[_Item]:
+    """Until it is empty. Other threads may take from it too."""
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()

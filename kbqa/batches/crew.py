@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE, Popen
 
+from kbqa.answering.turns import taken
 from kbqa.batches.orders import MARK, REPLIES, Order, Post
 from kbqa.reply import Reply
 
@@ -40,7 +41,7 @@ class Crew:
         try:
             for assistant in assistants:
                 assistant.join_in(waiting)
-            for share, replies in _taken(waiting):
+            for share, replies in taken(waiting):
                 replies.set_result(answer(share.questions))
         finally:
             waiting.clear()
@@ -67,7 +68,7 @@ class _Assistant:
         process = self._process
         if process is None or process.poll() is not None:
             process = self._start()
-        for order, replies in _taken(waiting):
+        for order, replies in taken(waiting):
             line = b""
             try:
                 line = _exchange(process, order.model_dump_json())
@@ -124,9 +125,3 @@ def _parts(questions: list[str], assistants: int) -> Iterator[list[str]]:
         size = min(max(left // (2 * assistants + 1), _SMALLEST_SHARE), _LARGEST_SHARE, left)
         yield questions[start : start + size]
         start += size
-
-
-def _taken(waiting: deque[_Share]) -> Iterator[_Share]:
-    with suppress(IndexError):
-        while True:
-            yield waiting.popleft()

@@ -1,6 +1,6 @@
 """The routes that answer questions."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,7 +16,7 @@ from kbqa.limits import (
 )
 from kbqa.reply import Reply
 from kbqa_api.server.bodies import json_response, read_json, takes_json
-from kbqa_api.server.desk import Asker, Desk
+from kbqa_api.server.desk import Desk
 
 Question = Annotated[
     str, Field(min_length=1, max_length=MAX_QUESTION_LENGTH, examples=["Where was Beckham born?"])
@@ -36,9 +36,6 @@ class Options(BaseModel):
         None, gt=0, examples=[None], description="Seconds for the request, up to the server's own limit."
     )
 
-    def for_ask(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "timeout"}
-
 
 class AskRequest(Options):
     question: Question
@@ -57,18 +54,15 @@ class BatchReply(BaseModel):
 def routes(desk: Desk, max_batch: int) -> APIRouter:
     router = APIRouter(prefix="/v1")
 
-    async def answer(asked: AskRequest) -> Response:
-        return await desk.attend(lambda asker: json_response(asker.ask(**asked.for_ask())), asked.timeout)
-
     @router.post("/ask", response_model=Reply, openapi_extra=takes_json(AskRequest))
     async def ask(request: Request) -> Response:
         """Answer a question. Declining is an ordinary result: status 200, no answers, and a `reason`."""
-        return await answer(await read_json(request, AskRequest))
+        return await desk.ask(json_response, **vars(await read_json(request, AskRequest)))
 
     @router.get("/ask", response_model=Reply)
     async def ask_by_url(asked: Annotated[AskRequest, Query()]) -> Response:
         """The same as the POST route, for links."""
-        return await answer(asked)
+        return await desk.ask(json_response, **vars(asked))
 
     @router.post("/ask/batch", response_model=BatchReply, openapi_extra=takes_json(BatchRequest))
     async def ask_batch(request: Request) -> Response:
@@ -76,10 +70,6 @@ def routes(desk: Desk, max_batch: int) -> APIRouter:
         batch = await read_json(request, BatchRequest)
         if len(batch.questions) > max_batch:
             raise InputError(f"The batch has {len(batch.questions):,} questions. Send {max_batch} at most.")
-
-        def answer_all(asker: Asker) -> Response:
-            return json_response(BatchReply(replies=asker.ask_many(**batch.for_ask())))
-
-        return await desk.attend(answer_all, batch.timeout)
+        return await desk.ask_many(lambda replies: json_response(BatchReply(replies=replies)), **vars(batch))
 
     return router

@@ -3,60 +3,61 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import islice
 from typing import Any
 
 from fastapi import Response
 
 from kbqa import KnowledgeBase
+from kbqa.answering.answerer import Answerer
+from kbqa.answering.request import Request
+from kbqa.answering.turns import Staged, taken
 from kbqa.errors import QuestionError
+from kbqa.limits import check_question
 from kbqa.reply import Reply
 from kbqa.store import is_url
+from kbqa.store.protocol import Snapshot
+from kbqa_api.server.gathering import Gathering, Ticket
 from kbqa_api.server.logs import fields
 from kbqa_api.server.monitoring import Metrics
 from kbqa_api.server.problems import overloaded
 from kbqa_api.server.settings import Settings
 
 _INSTANT = 1e-6
-_PATIENCE_SECONDS, _MAX_STILL_SECONDS = 0.02, 0.1
+_MAX_GATHERED = 32
+_PATIENCE_SECONDS = 0.05
+_AMPLE_SECONDS = 1
+"""A question with less time goes alone, since the others' turns would count against it."""
 
 logger = logging.getLogger(__name__)
 
 
-class Asker:
-    """Asks within the time and the answers that one request has left."""
+class _Allowance:
+    """The time and the answers that one request has left."""
 
-    def __init__(self, kb: KnowledgeBase, settings: Settings, metrics: Metrics, seconds: float) -> None:
-        self._kb, self._settings, self._metrics = kb, settings, metrics
-        self._deadline = time.monotonic() + seconds
-        self._answers_left = settings.max_answers
+    def __init__(self, settings: Settings, metrics: Metrics, timeout: float | None) -> None:
+        self._settings, self._metrics = settings, metrics
+        self._arrived = time.monotonic()
+        self._deadline: float | None = None
+        self.seconds = min(timeout or settings.query_timeout, settings.query_timeout)
+        self.answers = settings.max_answers
 
-    def ask(self, question: str, limit: int, **options: Any) -> Reply:
-        self._log([question])
-        return self._counted(self._kb.ask(question, **self._bounds(limit), **options))
+    def bounds(self, limit: int) -> dict[str, Any]:
+        """The first call starts the clock."""
+        now = time.monotonic()
+        if self._deadline is None:
+            if now - self._arrived > self._settings.max_wait:
+                raise overloaded()
+            self._deadline = now + self.seconds
+        return {"limit": min(limit, self.answers + 1), "timeout": max(self._deadline - now, _INSTANT)}
 
-    def ask_many(self, questions: list[str], limit: int, **options: Any) -> list[Reply]:
-        """As many at a time as could not overrun the answers left."""
-        self._log(questions)
-        replies: list[Reply] = []
-        while part := questions[len(replies) : len(replies) + max(self._answers_left // limit, 1)]:
-            replies += map(self._counted, self._kb.ask_many(part, **self._bounds(limit), **options))
-        return replies
-
-    def _bounds(self, limit: int) -> dict[str, Any]:
-        timeout = max(self._deadline - time.monotonic(), _INSTANT)
-        return {"limit": min(limit, self._answers_left + 1), "timeout": timeout}
-
-    def _log(self, questions: list[str]) -> None:
-        for question in questions if self._settings.log_questions else ():
-            logger.info("question", extra=fields(question=question))
-
-    def _counted(self, reply: Reply) -> Reply:
+    def counted(self, reply: Reply) -> Reply:
         (self._metrics.declined if reply.reason else self._metrics.answered).inc()
-        self._answers_left -= len(reply.answers)
-        if self._answers_left < 0:
+        self.answers -= len(reply.answers)
+        if self.answers < 0:
             raise QuestionError(
                 f"The reply would hold more than {self._settings.max_answers:,} answers. "
                 "Lower `limit` and page with `offset`, or raise KBQA_MAX_ANSWERS."
@@ -65,33 +66,77 @@ class Asker:
 
 
 class Desk:
-    """Runs questions in threads, so that a slow one holds up no other request."""
+    """Runs questions in threads, so that a slow one holds up no other request. `respond` runs there too."""
 
     def __init__(self, kb: KnowledgeBase, settings: Settings, metrics: Metrics) -> None:
         self._kb, self._settings, self._metrics = kb, settings, metrics
         self._threads = ThreadPoolExecutor(settings.threads, "asking")
         self._is_local = not is_url(kb.location)
-        self._still_since: float | None = None
+        self._queue: deque[Ticket] = deque()
+        self._serving: asyncio.Task[None] | None = None
 
-    async def attend(self, work: Callable[[Asker], Response], timeout: float | None = None) -> Response:
-        """`work` also serialises its reply in the thread."""
-        seconds = min(timeout or self._settings.query_timeout, self._settings.query_timeout)
-        task = self._threads.submit(self._work, work, seconds, time.monotonic())
-        # Threads that run together lose a third of their time handing over the GIL, so the event loop stands
-        # still for a quick question. A cluster's questions mostly wait, and do better side by side.
-        if self._is_local and self._may_stand_still():
-            with suppress(TimeoutError):
-                return task.result(_PATIENCE_SECONDS)
-        return await asyncio.wrap_future(task)
+    async def ask(
+        self,
+        respond: Callable[[Reply], Response],
+        question: str,
+        limit: int,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> Response:
+        check_question(question)
+        self._log([question])
+        allowance = _Allowance(self._settings, self._metrics, timeout)
 
-    def _may_stand_still(self) -> bool:
-        """Only so long in one round of the loop, so that a flood is still counted and turned away."""
-        if self._still_since is None:
-            self._still_since = time.monotonic()
-            asyncio.get_running_loop().call_soon(setattr, self, "_still_since", None)
-        return time.monotonic() - self._still_since < _MAX_STILL_SECONDS
+        def work(answerer: Answerer, graph: Snapshot) -> Staged[Response]:
+            request = Request.checked(**allowance.bounds(limit), **options)
+            reply = yield from answerer.staged_reply(question, graph, request)
+            yield
+            return respond(allowance.counted(reply))
 
-    def _work(self, work: Callable[[Asker], Response], seconds: float, arrived: float) -> Response:
-        if time.monotonic() - arrived > self._settings.max_wait:
-            raise overloaded()
-        return work(Asker(self._kb, self._settings, self._metrics, seconds))
+        ticket = Ticket(work)
+        # A cluster's questions mostly wait, and do better side by side.
+        if self._is_local and allowance.seconds >= _AMPLE_SECONDS:
+            self._queue.append(ticket)
+            if self._serving is None or self._serving.done():
+                self._serving = asyncio.create_task(self._serve_queue())
+        else:
+            self._threads.submit(Gathering(self._kb, [ticket]).run)
+        return await asyncio.wrap_future(ticket.response)
+
+    async def ask_many(
+        self,
+        respond: Callable[[list[Reply]], Response],
+        questions: list[str],
+        limit: int,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> Response:
+        self._log(questions)
+        allowance = _Allowance(self._settings, self._metrics, timeout)
+
+        def work() -> Response:
+            replies: list[Reply] = []
+            # As many at a time as could not overrun the answers left.
+            while part := questions[len(replies) : len(replies) + max(allowance.answers // limit, 1)]:
+                replies += map(
+                    allowance.counted, self._kb.ask_many(part, **allowance.bounds(limit), **options)
+                )
+            return respond(replies)
+
+        return await asyncio.wrap_future(self._threads.submit(work))
+
+    async def _serve_queue(self) -> None:
+        while self._queue:
+            gathering = Gathering(self._kb, islice(taken(self._queue), _MAX_GATHERED))
+            task = self._threads.submit(gathering.run)
+            # The loop stands still, since threads that run together lose a third of their time to the GIL.
+            wait([task], _PATIENCE_SECONDS)
+            ended = asyncio.wrap_future(task)
+            while not (ended.done() or gathering.has_stalled(_PATIENCE_SECONDS)):
+                await asyncio.wait([ended], timeout=_PATIENCE_SECONDS)
+            self._queue.extendleft(reversed(gathering.withdraw()))
+            await asyncio.sleep(0)  # lets the responses go out
+
+    def _log(self, questions: list[str]) -> None:
+        for question in questions if self._settings.log_questions else ():
+            logger.info("question", extra=fields(question=question))

@@ -39,7 +39,7 @@ def routes(desk: Desk) -> APIRouter:
     async def gerbil(request: Request) -> Response:
         """Answer in QALD JSON. The form may be URL-encoded or, as GERBIL sends it, not."""
         question = question_in(await request.body() or request.scope["query_string"])
-        return await desk.attend(lambda asker: JSONResponse(as_qald(asker.ask(question, limit=MAX_ANSWERS))))
+        return await desk.ask(lambda reply: JSONResponse(as_qald(reply)), question, MAX_ANSWERS)
 
     return router
 

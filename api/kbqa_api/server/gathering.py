@@ -1,0 +1,66 @@
+"""Questions of different requests, answered in turns by one thread."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from math import inf
+
+from fastapi import Response
+
+from kbqa import KnowledgeBase
+from kbqa.answering.answerer import Answerer
+from kbqa.answering.turns import Staged, taken
+from kbqa.errors import InputError
+from kbqa.store.protocol import Snapshot
+
+Work = Callable[[Answerer, Snapshot], Staged[Response]]
+
+
+class Ticket:
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self.response = Future[Response]()
+        self.response.set_running_or_notify_cancel()  # a thread cannot be stopped
+
+
+class Gathering:
+    """Each request gets its response, or its own error, as soon as that is ready."""
+
+    def __init__(self, kb: KnowledgeBase, tickets: Iterable[Ticket]) -> None:
+        self._kb = kb
+        self._waiting = deque(tickets)
+        self._in_hand: Ticket | None = None
+        self._turn_began = inf
+
+    def run(self) -> None:
+        """After a fault, the tickets that it did not strike are left to be withdrawn."""
+        try:
+            with self._kb.store.snapshot() as graph:
+                self._take_turns(self._kb.answerer(graph), graph)
+        except Exception as error:
+            for ticket in [self._in_hand] if self._in_hand else self.withdraw():
+                ticket.response.set_exception(error)
+
+    def has_stalled(self, seconds: float) -> bool:
+        return time.monotonic() - self._turn_began > seconds
+
+    def withdraw(self) -> list[Ticket]:
+        """All but the one in hand. Their work starts anew elsewhere, since a snapshot serves one thread."""
+        return list(taken(self._waiting))
+
+    def _take_turns(self, answerer: Answerer, graph: Snapshot) -> None:
+        stages: dict[Ticket, Staged[Response]] = {}
+        for ticket in taken(self._waiting):
+            self._in_hand, self._turn_began = ticket, time.monotonic()
+            if ticket not in stages:
+                stages[ticket] = ticket.work(answerer, graph)
+            try:
+                next(stages[ticket])
+            except StopIteration as end:
+                ticket.response.set_result(end.value)
+            except InputError as error:
+                ticket.response.set_exception(error)
+            else:
+                self._waiting.append(ticket)
+        self._in_hand = None

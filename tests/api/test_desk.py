@@ -1,0 +1,88 @@
+"""Requests that arrive together share a thread, and nothing else."""
+
+import asyncio
+import threading
+
+import pytest
+
+from kbqa import KnowledgeBase
+from kbqa.errors import QuestionError, StoreError
+from kbqa_api.server.desk import Desk
+from kbqa_api.server.monitoring import Metrics
+from kbqa_api.server.settings import Settings
+
+BORN, SCHOOLS = "Where was Beckham born?", "Where did Harry Potter go to school?"
+CHAIN = "Where was the director of Alien born?"
+
+
+@pytest.fixture
+def kb(own_kb):
+    with KnowledgeBase(own_kb) as kb:
+        yield kb
+
+
+@pytest.fixture
+def desk(kb):
+    return Desk(kb, Settings(), Metrics())
+
+
+def same(reply):
+    return reply
+
+
+def together(*requests):
+    async def gather():
+        return await asyncio.wait_for(asyncio.gather(*requests, return_exceptions=True), 30)
+
+    return asyncio.run(gather())
+
+
+def test_each_keeps_its_own_options(kb, desk):
+    asked = [
+        (SCHOOLS, {"limit": 1}),
+        (CHAIN, {"limit": 5}),
+        (SCHOOLS, {"limit": 5, "offset": 1}),
+        (BORN, {"limit": 5, "min_confidence": 1}),
+        ("and Jane Austen?", {"limit": 5, "context": kb.ask(BORN).context}),
+    ] * 20
+    replies = together(*(desk.ask(same, question, **options) for question, options in asked))
+    assert replies == [kb.ask(question, **options) for question, options in asked]
+
+
+@pytest.mark.parametrize(("timeout", "snapshots"), [(None, 1), (0.9, 3)])
+def test_they_share_a_snapshot_unless_short_of_time(kb, desk, monkeypatch, timeout, snapshots):
+    kb.warm_up()
+    monkeypatch.setattr("kbqa_api.server.desk._PATIENCE_SECONDS", 30)
+    graphs, answerer = [], kb.answerer
+    monkeypatch.setattr(kb, "answerer", lambda graph: graphs.append(graph) or answerer(graph))
+    together(*(desk.ask(same, BORN, 1, timeout) for _ in range(3)))
+    assert len(graphs) == snapshots
+
+
+def test_an_error_strikes_only_its_own_request(kb, desk):
+    before, unknown, broken, after = together(
+        desk.ask(same, CHAIN, 100),
+        desk.ask(same, BORN, 100, reading="none"),
+        desk.ask(lambda _: 1 / 0, BORN, 100),
+        desk.ask(same, CHAIN, 100),
+    )
+    assert (type(unknown), type(broken)) == (QuestionError, ZeroDivisionError)
+    assert before == after == kb.ask(CHAIN)
+
+
+def test_all_hear_that_the_store_is_gone(desk, own_kb, tmp_path):
+    own_kb.rename(tmp_path / "away")
+    assert [type(each) for each in together(*(desk.ask(same, BORN, 1) for _ in range(40)))] == [
+        StoreError
+    ] * 40
+
+
+def test_a_slow_one_holds_up_no_other(kb, desk):
+    answered = threading.Event()
+
+    async def other():
+        reply = await desk.ask(same, CHAIN, 100)
+        answered.set()
+        return reply
+
+    assert together(desk.ask(lambda _: answered.wait(20), BORN, 100), other()) == [True, kb.ask(CHAIN)]
