@@ -1,6 +1,6 @@
 """Runs a query, and collects the stored triples behind each answer."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from itertools import chain, islice
 from typing import NamedTuple
@@ -50,24 +50,17 @@ def execute(query: Query, graph: Snapshot, limit: int = UNLIMITED, offset: int =
     scales = tuple(each.scale for each in stage.history if each.scale)
     if query.ending is not Ending.LIST:
         return Result([_summary(query, stage, graph, limit)][offset:], 1, scales)
-    nodes = _in_order(stage.proofs, graph)
+    keys: Collection[int] = stage.proofs
     if query.described:
-        details = graph.details(stage.proofs)
-        nodes = [node for node in nodes if details.get(node.key) == query.described]
-    page = nodes[offset : offset + limit]
-    return Result(
-        [Found(node, stage.support(node.key), query.described) for node in page], len(nodes), scales
-    )
+        keys = [key for key, details in graph.details(keys).items() if details == query.described]
+    page = graph.foremost(keys, offset + limit)[offset:]
+    return Result([Found(node, stage.support(node.key), query.described) for node in page], len(keys), scales)
 
 
 def leaving(edge: Edge, nodes: Iterable[int]) -> list[tuple[Step, int]]:
     """The edge as a step from one of `nodes`, with the node that it reaches."""
     ways = ((edge.subject, True, edge.object), (edge.object, False, edge.subject))
     return [(Step(edge.relation, forward), end) for start, forward, end in ways if start in nodes]
-
-
-def _in_order(keys: Iterable[int], graph: Snapshot) -> list[Node]:
-    return sorted(graph.nodes(set(keys)).values(), key=lambda node: (-node.prominence, node.term.text))
 
 
 def _walk(anchors: tuple[int, ...], path: Path, graph: Snapshot, limit: int, offset: int) -> Result:
@@ -94,7 +87,7 @@ def _computed(text: str, datatype: str, supports: Iterable[list[Edge]]) -> Found
 def _summary(query: Query, stage: Stage, graph: Snapshot, limit: int) -> Found:
     if query.ending is Ending.ANY and not stage.proofs:
         return _computed("no", "string", [_instead(query, graph)])
-    shown = _in_order(islice(stage.proofs, _MAX_RESTED_ON), graph)[:limit]
+    shown = graph.foremost([*islice(stage.proofs, _MAX_RESTED_ON)], limit)
     supports = (stage.support(node.key) for node in shown)
     if query.ending is Ending.ANY:
         return _computed("yes", "string", supports)
@@ -123,7 +116,7 @@ def _instead(query: Query, graph: Snapshot) -> list[Edge]:
 
 def _overviews(query: Query, graph: Snapshot, limit: int, offset: int) -> Result:
     if not query.path:
-        anchors = _in_order(query.anchors, graph)
+        anchors = graph.foremost(query.anchors, UNLIMITED)
         return Result([_overview(node, graph) for node in anchors[offset : offset + limit]], len(anchors))
     found, total, _ = _walk(query.anchors, query.path, graph, limit, offset)
     if found and not offset:

@@ -8,7 +8,7 @@ from kbqa.query.query import COMPARISONS, Operation, Query, Verb, reverse
 from kbqa.query.scales import Measure, Scale, Unanswerable, measure, scale_of
 from kbqa.query.stages import Stage, Walk, by_end, by_start
 from kbqa.query.walking import Walker
-from kbqa.store.protocol import NodeKind, Snapshot
+from kbqa.store.protocol import Snapshot
 
 _HOLDS = {">": operator.gt, "<": operator.lt, ">=": operator.ge, "<=": operator.le}
 
@@ -44,7 +44,7 @@ def apply(operation: Operation, stage: Stage | None, walker: Walker) -> Stage:
 
 
 def measures(nodes: Iterable[int], graph: Snapshot, bound: str = "") -> tuple[dict[int, Measure], Scale]:
-    texts = {key: node.label for key, node in graph.nodes(set(nodes)).items() if node.kind == NodeKind.VALUE}
+    texts = graph.values(set(nodes))
     scale = scale_of(texts.values(), bound)
     return {key: size for key, text in texts.items() if (size := measure(text, scale)) is not None}, scale
 

@@ -164,6 +164,12 @@ class Snapshot(Protocol):
 
     def nodes(self, keys: Collection[int]) -> dict[int, Node]: ...
 
+    def foremost(self, keys: Collection[int], limit: int) -> list[Node]:
+        """The first of these nodes, in the order of a `Reached`."""
+
+    def values(self, keys: Collection[int]) -> dict[int, str]:
+        """The texts of those nodes that are values."""
+
     def details(self, keys: Collection[int]) -> dict[int, Details]:
         """Types and descriptions. Nodes with neither are left out."""
 

@@ -160,6 +160,17 @@ def test_empty_and_unknown_requests_find_nothing(graph):
     assert graph.follow([], [step(graph, "knows")], 5) == ([], 0, {})
 
 
+@pytest.mark.parametrize("limit", [0, 7, 400, 5000])
+def test_the_foremost_nodes_and_the_values_among_some(graph, limit):
+    keys = [end for name in ("tag", "cast") for _, end in graph.pairs(step(graph, name), None, 5000)]
+    terms = [*NEIGHBOURS[Term("Alien")]["tag"], *NEIGHBOURS[Term("Alien")]["cast"]]
+    ordered = sorted(terms, key=lambda term: (-PROMINENCE[term], *(part or "" for part in term)))
+    foremost = graph.foremost(keys, limit)
+    assert [node.term for node in foremost] == ordered[:limit]
+    values = {node.key: node.term.text for node in foremost if node.term.datatype}
+    assert graph.values([node.key for node in foremost]) == values
+
+
 def test_a_graph_held_in_memory_reads_as_its_store_does(graph):
     resident = held_if_small(graph)
     assert bool(resident) == isinstance(graph, SqliteSnapshot)
@@ -176,6 +187,7 @@ def test_a_graph_held_in_memory_reads_as_its_store_does(graph):
         )
         for read in ("steps", "nodes", "details"):
             assert getattr(held, read)(some) == getattr(graph, read)(some)
+        assert held.foremost({*some}, 3) == graph.foremost({*some}, 3)
         assert held.edges_between(some, others) == graph.edges_between(some, others)
         for each in {each for steps in graph.steps(some).values() for each in steps}:
             assert sorted(held.pairs(each, some, 10**6)) == sorted(graph.pairs(each, some, 10**6))

@@ -9,7 +9,19 @@ from kbqa.store.elastic.control import Control
 from kbqa.store.elastic.documents import KEY_BITS, KEY_MASK
 from kbqa.store.elastic.reader import Reader
 from kbqa.store.elastic.walk import Walker, node_of
-from kbqa.store.protocol import Details, Edge, GraphInfo, NameMatch, Node, Reached, Relation, Step, Term
+from kbqa.store.protocol import (
+    Details,
+    Edge,
+    GraphInfo,
+    NameMatch,
+    Node,
+    NodeKind,
+    Reached,
+    Relation,
+    Step,
+    Term,
+)
+from kbqa.store.reading import rank
 from kbqa.store.versions import edition_of
 from kbqa.vocabulary import WIKIBASE
 
@@ -75,6 +87,12 @@ class ElasticSnapshot:
 
     def nodes(self, keys: Collection[int]) -> dict[int, Node]:
         return {key: node_of(doc, self._catalog) for key, doc in self._reader.docs(keys).items()}
+
+    def foremost(self, keys: Collection[int], limit: int) -> list[Node]:
+        return sorted(self.nodes(keys).values(), key=rank)[:limit]
+
+    def values(self, keys: Collection[int]) -> dict[int, str]:
+        return {key: node.label for key, node in self.nodes(keys).items() if node.kind is NodeKind.VALUE}
 
     def details(self, keys: Collection[int]) -> dict[int, Details]:
         self._reader.ahead.favour(keys)

@@ -13,12 +13,15 @@ from kbqa.store.tables import RelationRow, Tables
 
 LABEL = "iif(node.label = '', node.text, node.label)"
 NODE_COLUMNS = f"node.key, node.text, node.form, node.kind, {LABEL}, node.prominence"
+NODE_ORDER = """node.prominence DESC, node.text, CASE WHEN node.form
+    THEN (SELECT datatype || ' ' || coalesce(language, '') FROM form WHERE key = node.form) END"""
 WANTED_NODES = "json_each(?) AS wanted CROSS JOIN node ON node.key = wanted.value"
 
 
 def node_of(row: tuple[Any, ...], catalog: Catalog) -> Node:
     """From a row that starts with NODE_COLUMNS."""
-    return Node(row[0], Term(row[1], *catalog.forms[row[2]]), KINDS[row[3]], row[4], row[5])
+    make = tuple.__new__  # twice as quick as the constructor
+    return make(Node, (row[0], make(Term, (row[1], *catalog.forms[row[2]])), KINDS[row[3]], row[4], row[5]))
 
 
 def read_tables(db: sqlite3.Connection) -> Tables:

@@ -22,14 +22,23 @@ from kbqa.store.protocol import (
 )
 from kbqa.store.reading import KINDS, MAX_MEDIATORS, are_words, by_prominence, onward_steps
 from kbqa.store.sqlite import walk
-from kbqa.store.sqlite.rows import LABEL, NODE_COLUMNS, WANTED_NODES, find_ids, node_of, read_notes
+from kbqa.store.sqlite.rows import (
+    LABEL,
+    NODE_COLUMNS,
+    NODE_ORDER,
+    WANTED_NODES,
+    find_ids,
+    node_of,
+    read_notes,
+)
 from kbqa.store.sqlite.schema import NODE_BITS, PLACE_BITS, json_list, unpack_keys, unpack_names
 from kbqa.store.versions import edition_of
 from kbqa.vocabulary import WIKIBASE
 
 _MAX_NEIGHBOURS = 1000
 """How far to look for mediators among a hub's neighbours."""
-_FEW_STEPS = 4
+_QUERY_COST, _STEPS_COST = 10, 8
+"""Of a query, and of reading a node's steps, in look-ups of one fact."""
 _WORDED_NAMES = f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, {LABEL}, key, kind, prominence
     FROM (SELECT rowid AS hit FROM name_words WHERE name_words MATCH ? ORDER BY rowid LIMIT ?)
     CROSS JOIN node ON key = hit >> {PLACE_BITS} & {(1 << NODE_BITS) - 1}"""
@@ -138,8 +147,11 @@ class SqliteSnapshot:
         some, others = sorted((set(some), set(others)), key=len)
         counts = self._step_counts(some)
         codes = {code for its in counts.values() for code in its}
-        # Reading the others' steps narrows the search, but costs as much as trying a few steps on them.
-        if sum(map(len, counts.values())) > _FEW_STEPS:
+        # Reading the others' steps narrows the search, which pays only if there are many steps to try.
+        tries = sum(
+            [min(count, len(others)) + _QUERY_COST for its in counts.values() for count in its.values()]
+        )
+        if tries > _STEPS_COST * len(others) + 2 * _QUERY_COST:
             codes &= {code ^ 1 for its in self._step_counts(others).values() for code in its}
         other_list, edges = json_list(others), set[Edge]()
         for node, its in counts.items():
@@ -157,6 +169,16 @@ class SqliteSnapshot:
     def nodes(self, keys: Collection[int]) -> dict[int, Node]:
         rows = self._db.execute(_NODES, [json_list(keys)])
         return {row[0]: node_of(row, self._catalog) for row in rows}
+
+    def foremost(self, keys: Collection[int], limit: int) -> list[Node]:
+        rows = self._db.execute(
+            f"{_NODES} ORDER BY {NODE_ORDER} LIMIT ?", [json_list(sorted({*keys})), limit]
+        )
+        return [node_of(row, self._catalog) for row in rows]
+
+    def values(self, keys: Collection[int]) -> dict[int, str]:
+        sql = f"SELECT node.key, text FROM {WANTED_NODES} WHERE kind = {NodeKind.VALUE:d}"
+        return dict(self._db.execute(sql, [json_list(sorted(keys))]))
 
     def details(self, keys: Collection[int]) -> dict[int, Details]:
         catalog = self._catalog

@@ -8,13 +8,11 @@ from kbqa.store.catalog import Catalog
 from kbqa.store.coding import step_code, unpack_steps
 from kbqa.store.protocol import Node, NodeKind, Reached, Step
 from kbqa.store.reading import MAX_ROUTES, page_of
-from kbqa.store.sqlite.rows import NODE_COLUMNS, WANTED_NODES, node_of
+from kbqa.store.sqlite.rows import NODE_COLUMNS, NODE_ORDER, WANTED_NODES, node_of
 from kbqa.store.sqlite.schema import PROMINENT, json_list
 
 _FEW_WALKS = 200
 """Up to this many walks are read in one query and sorted in Python."""
-_NODE_ORDER = """node.prominence DESC, node.text, CASE WHEN node.form
-    THEN (SELECT datatype || ' ' || coalesce(language, '') FROM form WHERE key = node.form) END"""
 _IS_NEIGHBOUR = """EXISTS (SELECT 1 FROM json_each(?1) AS start
     CROSS JOIN edge ON edge.node = start.value AND step = ?2 AND target = node.key)"""
 
@@ -62,7 +60,7 @@ class _ManyWalks:
             return Reached([], total, {})
         source = self._prominent_ends(offset + limit, total) or self._ends
         rows = self._query(
-            f"SELECT {NODE_COLUMNS} FROM {source} ORDER BY {_NODE_ORDER} LIMIT ?, ?", offset, limit
+            f"SELECT {NODE_COLUMNS} FROM {source} ORDER BY {NODE_ORDER} LIMIT ?, ?", offset, limit
         )
         nodes = [node_of(row, self._catalog) for row in rows]
         return Reached(nodes, total, self._routes(nodes))
