@@ -2,11 +2,15 @@
 
 import asyncio
 import threading
+import time
 
 import pytest
+from starlette.exceptions import HTTPException
 
 from kbqa import KnowledgeBase
+from kbqa.answering.answerer import Answerer
 from kbqa.errors import QuestionError, StoreError
+from kbqa.reply import Reply
 from kbqa_api.server.desk import Desk
 from kbqa_api.server.monitoring import Metrics
 from kbqa_api.server.settings import Settings
@@ -86,3 +90,38 @@ def test_a_slow_one_holds_up_no_other(kb, desk):
         return reply
 
     assert together(desk.ask(lambda _: answered.wait(20), BORN, 100), other()) == [True, kb.ask(CHAIN)]
+
+
+@pytest.fixture
+def started(kb, monkeypatch):
+    """The questions whose work was begun. "Wait N" spends N seconds on its second step."""
+    kb.warm_up()
+    questions, staged_reply = [], Answerer.staged_reply
+
+    def noting(self, question, graph, request):
+        questions.append(question)
+        yield
+        if question.startswith("Wait"):
+            time.sleep(float(question.split()[1]))
+            return Reply.declined(question, "Waited.")
+        return (yield from staged_reply(self, question, graph, request))
+
+    monkeypatch.setattr(Answerer, "staged_reply", noting)
+    return questions
+
+
+def test_slow_ones_make_the_others_start_again_only_once(desk, started):
+    replies = together(*(desk.ask(same, "Wait 0.2", 1) for _ in range(8)))
+    assert [reply.reason for reply in replies] == ["Waited."] * 8
+    assert len(started) < 16
+
+
+def test_the_wait_for_another_thread_does_not_use_up_a_questions_time(kb, started):
+    desk = Desk(kb, Settings(threads=1, query_timeout=1), Metrics())
+    assert together(desk.ask(same, "Wait 1.2", 1), desk.ask(same, BORN, 1))[1] == kb.ask(BORN, limit=1)
+
+
+def test_too_long_a_wait_for_another_thread_is_overload(kb, started):
+    desk = Desk(kb, Settings(threads=1, max_wait=0.5), Metrics())
+    _, *others = together(desk.ask(same, "Wait 0.7", 1), *(desk.ask(same, BORN, 1) for _ in range(40)))
+    assert [isinstance(each, HTTPException) and each.status_code for each in others] == [429] * 40

@@ -40,19 +40,20 @@ class _Allowance:
 
     def __init__(self, settings: Settings, metrics: Metrics, timeout: float | None) -> None:
         self._settings, self._metrics = settings, metrics
-        self._arrived = time.monotonic()
-        self._deadline: float | None = None
+        self._arrived = self._deadline = time.monotonic()
         self.seconds = min(timeout or settings.query_timeout, settings.query_timeout)
         self.answers = settings.max_answers
 
-    def bounds(self, limit: int) -> dict[str, Any]:
-        """The first call starts the clock."""
+    def start(self) -> None:
+        """Also when work starts anew: the wait for another thread is no fault of the question's."""
         now = time.monotonic()
-        if self._deadline is None:
-            if now - self._arrived > self._settings.max_wait:
-                raise overloaded()
-            self._deadline = now + self.seconds
-        return {"limit": min(limit, self.answers + 1), "timeout": max(self._deadline - now, _INSTANT)}
+        if now - self._arrived > self._settings.max_wait:
+            raise overloaded()
+        self._deadline = now + self.seconds
+
+    def bounds(self, limit: int) -> dict[str, Any]:
+        timeout = max(self._deadline - time.monotonic(), _INSTANT)
+        return {"limit": min(limit, self.answers + 1), "timeout": timeout}
 
     def counted(self, reply: Reply) -> Reply:
         (self._metrics.declined if reply.reason else self._metrics.answered).inc()
@@ -88,6 +89,7 @@ class Desk:
         allowance = _Allowance(self._settings, self._metrics, timeout)
 
         def work(answerer: Answerer, graph: Snapshot) -> Staged[Response]:
+            allowance.start()
             request = Request.checked(**allowance.bounds(limit), **options)
             reply = yield from answerer.staged_reply(question, graph, request)
             yield
@@ -100,7 +102,7 @@ class Desk:
             if self._serving is None or self._serving.done():
                 self._serving = asyncio.create_task(self._serve_queue())
         else:
-            self._threads.submit(Gathering(self._kb, [ticket]).run)
+            self._serve_alone(ticket)
         return await asyncio.wrap_future(ticket.response)
 
     async def ask_many(
@@ -115,6 +117,7 @@ class Desk:
         allowance = _Allowance(self._settings, self._metrics, timeout)
 
         def work() -> Response:
+            allowance.start()
             replies: list[Reply] = []
             # As many at a time as could not overrun the answers left.
             while part := questions[len(replies) : len(replies) + max(allowance.answers // limit, 1)]:
@@ -134,8 +137,13 @@ class Desk:
             ended = asyncio.wrap_future(task)
             while not (ended.done() or gathering.has_stalled(_PATIENCE_SECONDS)):
                 await asyncio.wait([ended], timeout=_PATIENCE_SECONDS)
-            self._queue.extendleft(reversed(gathering.withdraw()))
+            # Gathered again, they would all lose their work once more for each slow one among them.
+            for ticket in gathering.withdraw():
+                self._serve_alone(ticket)
             await asyncio.sleep(0)  # lets the responses go out
+
+    def _serve_alone(self, ticket: Ticket) -> None:
+        self._threads.submit(Gathering(self._kb, [ticket]).run)
 
     def _log(self, questions: list[str]) -> None:
         for question in questions if self._settings.log_questions else ():

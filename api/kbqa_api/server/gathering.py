@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from math import inf
 
 from fastapi import Response
+from starlette.exceptions import HTTPException
 
 from kbqa import KnowledgeBase
 from kbqa.answering.answerer import Answerer
@@ -59,7 +60,7 @@ class Gathering:
                 next(stages[ticket])
             except StopIteration as end:
                 ticket.response.set_result(end.value)
-            except InputError as error:
+            except (InputError, HTTPException) as error:
                 ticket.response.set_exception(error)
             else:
                 self._waiting.append(ticket)
