@@ -120,6 +120,24 @@ def test_a_first_line_that_gives_a_name_is_no_header(bench, relation):
     assert bench.load("g.tsv", text([("x1", relation, "Ida"), ("x2", "born_in", "x3")])).triples == 2
 
 
+@pytest.mark.parametrize(
+    ("content", "rejected"),
+    [
+        ("ida,knows,olan\nida,likes,\nzoe,likes,tom\n", 2),
+        ("ida,likes,\nida,knows,olan\nzoe,likes,tom\n", 1),
+        ("ida,knows,olan\nzoe,likes,tom\nzoe,knows\n", 3),
+    ],
+)
+def test_a_line_without_an_object_still_shows_that_the_rows_are_triples(bench, content, rejected):
+    assert [each.line for each in bench.load("g.csv", content).first_rejected] == [rejected]
+    assert bench.triples() == {("ida", "knows", "olan"), ("zoe", "likes", "tom")}
+
+
+def test_a_title_of_two_cells_makes_no_triples_of_a_table(bench):
+    bench.load("t.csv", "Staff,Office,\nName,Office,Salary\nAda,Leeds,5\nBo,Oslo,\n")
+    assert bench.rows() == [("Ada", {"Office": "Leeds", "Salary": "5"}), ("Bo", {"Office": "Oslo"})]
+
+
 def test_three_unclear_columns_ask_for_the_format(bench):
     content = "ida,knows,olan\nzoe,likes,tom\n"
     with pytest.raises(InputError, match=r"--format triples.*--format table"):

@@ -49,7 +49,9 @@ def find_layout(sample: _Sample, reading: Reading) -> Layout:
         # A wider first row is the header of a table whose last columns are mostly empty.
         has_three = _used_width(first) == 3 or (width == 3 and 2 * len(of_three) > len(rows))
         has_three = has_three and any(row[0] for row in of_three)  # or else two columns start at the second
-        if wanted == "triples" or (has_three and _are_triples(of_three, reading)):
+        if wanted == "triples" or (
+            has_three and _are_triples(of_three + _of_two(rows, line, first), reading)
+        ):
             return Layout(True, _TRIPLE)
     if line > rows[0][0]:
         reading.notice(f"line {line} is taken as the header, and the lines above it are skipped.")
@@ -85,6 +87,12 @@ def _header_row(rows: _Sample, width: int) -> tuple[int, list[str]]:
         )
 
     return next((line, row) for line, row in rows if is_full(row))
+
+
+def _of_two(rows: _Sample, header_line: int, header: list[str]) -> list[list[str]]:
+    """Rows without an object still show which cells repeat. Above a table's header they are titles."""
+    start = header_line if any(map(headers.is_name_like, header)) else 0
+    return [[*row[:2], ""] for line, row in rows if line > start and _used_width(row) == 2 and row[0]]
 
 
 def _are_triples(rows: list[list[str]], reading: Reading) -> bool:
