@@ -202,10 +202,22 @@ def test_add_triples_then_remove_those_of_a_reply(client):
     assert removed == {"triples": 2, "changed": 2, "total": before}
 
 
+def test_any_id_that_a_file_brings_can_be_removed(client):
+    before, ids = triples(client), ["x" * 5000, "two\nlines"]
+    content = "subject,relation,object\n" + "".join(f'Velm,near,"{id}"\n' for id in ids)
+    assert finished(client, upload(client, content.encode(), "odd.csv"))["result"]["added"] == 2
+    stored = [{"subject": "Velm", "relation": "near", "object": id} for id in ids]
+    removed = client.post("/v1/triples/remove", json={"triples": stored}).json()
+    assert removed == {"triples": 2, "changed": 2, "total": before}
+
+
 @pytest.mark.parametrize(
     "change",
     [
         {"subject": ""},
+        {"subject": "a "},
+        {"object": "two\nlines"},
+        {"object": {"value": "b", "datatype": " t"}},
         {"subject": {"value": "x"}},
         {"object": 7},
         {"object": {}},

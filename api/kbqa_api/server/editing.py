@@ -1,5 +1,6 @@
 """The routes that add and remove a few triples at once."""
 
+import re
 import time
 from typing import Annotated, Self
 
@@ -15,7 +16,8 @@ from kbqa_api.server.bodies import read_json, takes_json
 from kbqa_api.server.jobs.records import JobRecords
 from kbqa_api.server.problems import overloaded
 
-Id = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00-\x20]([^\x00-\x1f]*[^\x00-\x20])?$")]
+Id = Annotated[str, Field(min_length=1)]
+_UNTIDY = re.compile(r"^ | $|[\x00-\x1f]")
 
 
 class Part(BaseModel):
@@ -88,8 +90,16 @@ def _write(kb: KnowledgeBase, triples: list[NewTriple], mode: WriteMode, arrived
         return value_term(text or "", part.datatype, part.language)
 
     stated = [(_id(each.subject), _id(each.relation), term(each.object)) for each in triples]
+    if mode == "add":  # a file may have brought any id, and it must be possible to remove that
+        for subject, relation, object in stated:
+            _check_tidy(subject, relation, object.datatype or object.text)
     JobRecords(kb).refuse_if_busy()
     return write_triples(kb, stated, mode)
+
+
+def _check_tidy(*ids: str) -> None:
+    for id in filter(_UNTIDY.search, ids):
+        raise InputError(f"The id {id[:100]!r} has a control character, or a space at one end. Take it out.")
 
 
 def _id(part: str | Part) -> str:
