@@ -18,6 +18,7 @@ from kbqa.limits import (
     DEFAULT_PROCESSES,
     MAX_LIMIT,
     MAX_OFFSET,
+    MAX_PROCESSES,
     check_question,
 )
 from kbqa_api.commands.options import JsonOption, KbOption, MinConfidenceOption, ModelOption
@@ -53,7 +54,13 @@ def ask(
     ] = None,
     processes: Annotated[
         int,
-        typer.Option(envvar="KBQA_BATCH_PROCESSES", metavar="N", min=1, help="Processes that share a file."),
+        typer.Option(
+            envvar="KBQA_BATCH_PROCESSES",
+            metavar="N",
+            min=1,
+            max=MAX_PROCESSES,
+            help="Processes that share a file.",
+        ),
     ] = DEFAULT_PROCESSES,
     model: ModelOption = None,
     as_json: JsonOption = False,
