@@ -133,8 +133,19 @@ def test_a_line_without_an_object_still_shows_that_the_rows_are_triples(bench, c
     assert bench.triples() == {("ida", "knows", "olan"), ("zoe", "likes", "tom")}
 
 
-def test_a_title_of_two_cells_makes_no_triples_of_a_table(bench):
-    bench.load("t.csv", "Staff,Office,\nName,Office,Salary\nAda,Leeds,5\nBo,Oslo,\n")
+def test_a_legend_makes_no_triples_of_a_table(bench):
+    bench.load("t.csv", "Name,Office,Salary\nAda,Leeds,5\nName,as on the contract,\n")
+    assert ("Ada", {"Office": "Leeds", "Salary": "5"}) in bench.rows()
+
+
+def test_an_empty_cell_is_no_repeat_of_an_index_columns_empty_header(bench):
+    with pytest.raises(InputError, match="could be triples or a table"):
+        bench.load("t.csv", ",Who,Office\n0,Ada,Leeds\n1,Bo,\n")
+
+
+@pytest.mark.parametrize("title", ["Staff,Office,", "Details,,Pay"])
+def test_a_title_of_two_cells_makes_no_triples_of_a_table(bench, title):
+    bench.load("t.csv", f"{title}\nName,Office,Salary\nAda,Leeds,5\nBo,Oslo,\n")
     assert bench.rows() == [("Ada", {"Office": "Leeds", "Salary": "5"}), ("Bo", {"Office": "Oslo"})]
 
 

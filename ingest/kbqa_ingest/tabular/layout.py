@@ -49,9 +49,7 @@ def find_layout(sample: _Sample, reading: Reading) -> Layout:
         # A wider first row is the header of a table whose last columns are mostly empty.
         has_three = _used_width(first) == 3 or (width == 3 and 2 * len(of_three) > len(rows))
         has_three = has_three and any(row[0] for row in of_three)  # or else two columns start at the second
-        if wanted == "triples" or (
-            has_three and _are_triples(of_three + _of_two(rows, line, first), reading)
-        ):
+        if wanted == "triples" or (has_three and _are_triples(_telling_rows(rows, line, first), reading)):
             return Layout(True, _TRIPLE)
     if line > rows[0][0]:
         reading.notice(f"line {line} is taken as the header, and the lines above it are skipped.")
@@ -89,10 +87,14 @@ def _header_row(rows: _Sample, width: int) -> tuple[int, list[str]]:
     return next((line, row) for line, row in rows if is_full(row))
 
 
-def _of_two(rows: _Sample, header_line: int, header: list[str]) -> list[list[str]]:
-    """Rows without an object still show which cells repeat. Above a table's header they are titles."""
-    start = header_line if any(map(headers.is_name_like, header)) else 0
-    return [[*row[:2], ""] for line, row in rows if line > start and _used_width(row) == 2 and row[0]]
+def _telling_rows(rows: _Sample, first_line: int, first: list[str]) -> list[list[str]]:
+    """Those with an empty cell still show what repeats, but around a table they are titles and notes."""
+    below = [row[: _used_width(row)] for line, row in rows if line >= first_line]
+    above = [row[: _used_width(row)] for line, row in rows if line < first_line]
+    whole = [row for row in below if len(row) == 3]
+    if whole and any(map(headers.is_name_like, first)):
+        return whole
+    return [row for row in below + above if len(row) in (2, 3)]
 
 
 def _are_triples(rows: list[list[str]], reading: Reading) -> bool:
@@ -100,7 +102,7 @@ def _are_triples(rows: list[list[str]], reading: Reading) -> bool:
     first, others = rows[0], [row for row in rows if row != rows[0]]
     middles = [row[1] for row in rows]
     if not _mostly(_NUMBER_LIKE, middles):
-        if any(first[1] == row[1] or first[0] in (row[0], row[2]) for row in others):
+        if any(first[1] == row[1] or first[0] in row[::2] for row in others):
             return True
         opens_table = headers.is_name_like(first[0]) or headers.is_key(first[0])
         if not opens_table and _RELATION_LIKE.fullmatch(first[1]) and _mostly(_RELATION_LIKE, middles):
