@@ -59,3 +59,10 @@ def test_one_column_settles_another(bench):
     assert bench.rows() == [
         ("Pad", {"from": "2024-02-01", "price": "2.5", "sold": "1234", "until": "2024-12-31"})
     ]
+
+
+def test_a_point_that_may_part_thousands_beside_decimal_commas_gets_a_notice(bench):
+    report = bench.load("t.json", '[{"name": "Ada", "height": "1,72", "visits": "1.200", "rate": 0.5}]')
+    assert bench.rows() == [("Ada", {"height": "1.72", "visits": "1.200", "rate": "0.5"})]
+    (notice,) = (each for each in report.notices if "thousands mark" in each)
+    assert '"visits" is read with decimal points' in notice

@@ -112,6 +112,11 @@ class ColumnSurvey:
         # 1.234 is in doubt only in text from a spreadsheet that is set to decimal commas.
         may_use_commas = separator == ";" or (separator is not None and "comma" in proven)
         if "point" in self.numbers and not self._with_comma and not may_use_commas:
+            if "comma" in proven and self._with_one_point:
+                notice(
+                    f"is read with decimal points, though another has decimal commas. If "
+                    f"{self._with_one_point} has a thousands mark, store it as a number, or save as CSV."
+                )
             return "point"
         chosen = _only_one(self.numbers, proven)
         if chosen == "comma" and separator is None and self._with_one_point:
