@@ -90,6 +90,27 @@ def other_relation(best: Reading, features: Features, unexplained: list[int]) ->
     return share, is_chain or is_doubtful
 
 
+def skipped_step(best: Reading, search: Search, unexplained: list[int]) -> Span | None:
+    """A relation between the things asked for and the reading's answers: "bands with members born in X"."""
+    question, paths = search.question, search.paths
+    if len(unexplained) < 2 or unexplained[0] != next(iter(question.content)) or not best.query.path:
+        return None
+    last = best.link.span.start - 3  # the step's own words, such as "born in", stand before the name
+    places = [at for at in unexplained[1:] if at <= last and _leads_to_others(question.words, at)]
+    if not places or best.profile.known_index >= 0:
+        return None
+    # Only a relation between things makes a chain: "shops that have opened in York" has none.
+    steps = paths.usual_steps(best.query.path[-1].reversed(), search.graph)
+    labels = [paths.label_stems(each) for each in steps if paths.schema.target(each).kind == ValueKind.THING]
+    return next((Span(at, at + 1) for at in places if {question.content[at]} in labels), None)
+
+
+def _leads_to_others(words: list[str], at: int) -> bool:
+    """As in "have a director" and "directed by people"."""
+    before = words[at - 1 - (words[at - 1] in ("a", "an"))]
+    return before in ("have", "has", "had", "with", "whose") or words[at + 1] == "by"
+
+
 def _labels_around(search: Search, best: Reading) -> list[frozenset[str]]:
     """Of the relations that things like the subject, or like the answers, have."""
     steps, last = search.typical_steps(best), best.query.path[-1]

@@ -9,8 +9,10 @@ from kbqa.answering.answer_types import with_types
 from kbqa.answering.conditions import with_conditions
 from kbqa.answering.doubts import Doubts, doubts_about
 from kbqa.answering.features import Features
+from kbqa.answering.ignored import skipped_step
 from kbqa.answering.readings import Reading, Search
 from kbqa.answering.turns import Staged
+from kbqa.linking.question import Span
 from kbqa.models.model import Model
 from kbqa.models.perceptron import Perceptron
 from kbqa.query.execution import execute
@@ -29,6 +31,8 @@ class Ranking(NamedTuple):
     doubts: Doubts
     confidence: float
     """The chance that the first is right."""
+    skipped: Span | None = None
+    """A word for a further step, which the first leaves out."""
 
 
 def ranking_of(search: Search, model: Model) -> Staged[Ranking | None]:
@@ -42,7 +46,8 @@ def ranking_of(search: Search, model: Model) -> Staged[Ranking | None]:
     yield
     ranked, doubts = rank(readings, features, model.ranker)
     chance = 1 / (1 + exp(-max(model.calibrator.logit(doubts.row), -30)))
-    return Ranking(ranked, doubts, chance * DECISIVE_DOUBT_FACTOR if doubts.are_decisive else chance)
+    confidence = chance * DECISIVE_DOUBT_FACTOR if doubts.are_decisive else chance
+    return Ranking(ranked, doubts, confidence, skipped_step(ranked[0][1], search, doubts.unexplained))
 
 
 def rank(

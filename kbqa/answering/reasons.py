@@ -30,16 +30,16 @@ def too_doubtful(search: Search, verdict: Verdict, presenter: Presenter) -> str:
     question, ranking, first = search.question, verdict.ranking, verdict.rated[0]
     if isinstance(first.source, Entrant):
         if first.source.ignored:
-            return _ignoring(search, first.source.ignored)
+            return ignoring(search, first.source.ignored)
         if not verdict.is_unsupported:
             return "No reading of this question is sure enough. Reword it, or choose one of the alternatives."
     if ranking is None:
-        return nothing_named(search)
+        return ignoring(search, [verdict.skipped]) if verdict.skipped else nothing_named(search)
     doubts, best = ranking.doubts, ranking.readings[0][1]
     if doubts.unknown_name and not (doubts.ignored and doubts.ignored[0].start > best.link.span.stop):
         return nothing_named(search)
     if doubts.ignored and not doubts.lacking:
-        return _ignoring(search, doubts.ignored)
+        return ignoring(search, doubts.ignored)
     if doubts.unsupported or (best.understanding.strongest.beyond > 0 and not doubts.lacking):
         return _UNSUPPORTED
     name = question.as_typed(best.link.span)
@@ -55,7 +55,7 @@ def too_doubtful(search: Search, verdict: Verdict, presenter: Presenter) -> str:
     return f'The graph has {lacking} for "{name}". It knows: {listed or "only its description"}.'
 
 
-def _ignoring(search: Search, spans: list[Span]) -> str:
+def ignoring(search: Search, spans: list[Span]) -> str:
     ignored = ", ".join(f'"{_whole_word(search, span)}"' for span in sorted(spans))
     return f"Answering would mean ignoring {ignored}, which no fact or supported reading accounts for."
 

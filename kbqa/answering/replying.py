@@ -2,6 +2,7 @@
 
 from kbqa.answering import follow_ups, reasons
 from kbqa.answering.conditions import with_conditions
+from kbqa.answering.objections import objection_to
 from kbqa.answering.presenting import Presenter
 from kbqa.answering.readings import Reading, Search
 from kbqa.answering.request import Request
@@ -21,10 +22,16 @@ def reply(question: str, judged: list[Judged], request: Request) -> Staged[Reply
 def _present(question: str, search: Search, verdict: Verdict, request: Request) -> Staged[Reply]:
     if not verdict.rated:
         return Reply.declined(question, reasons.nothing_named(search))
+    # An objection is the reason only where no earlier doubt would have declined.
+    is_doubted = verdict.confidence < request.min_confidence
+    objection = objection_to(search, verdict) if request.reading is None else ""
+    if objection:
+        verdict = verdict.doubted()
     presenter, best = Presenter(search), verdict.rated[0]
     shown = presenter.interpretations([best, *verdict.alternatives()])
     if best.confidence < request.min_confidence:
-        return Reply.declined(question, reasons.too_doubtful(search, verdict, presenter), shown)
+        reason = reasons.too_doubtful(search, verdict, presenter) if is_doubted else objection
+        return Reply.declined(question, reason, shown)
     yield
     answers, total, sparql = presenter.answers(best.query, request.limit, request.offset)
     if not total:

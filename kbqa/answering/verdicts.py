@@ -32,10 +32,16 @@ class Verdict(NamedTuple):
     ranking: Ranking | None
     is_unsupported: bool = False
     """Whether the decoder finds that no query expresses the question."""
+    skipped: Span | None = None
+    """The word that ruled the one-fact ranking out. Without a ranking, the gate lets the question through."""
 
     @property
     def confidence(self) -> float:
         return self.rated[0].confidence if self.rated else 0
+
+    def doubted(self) -> "Verdict":
+        rated = [each._replace(confidence=each.confidence * DECISIVE_DOUBT_FACTOR) for each in self.rated]
+        return self._replace(rated=rated)
 
     def alternatives(self) -> list[Rated]:
         """Readings that came close, and the same question about a namesake, however obscure."""
@@ -55,7 +61,8 @@ def of_one_fact(ranking: Ranking | None) -> Verdict:
     confidence, (top, best), *others = ranking.confidence, *ranking.readings
     scale = min(confidence / top, (1 - confidence) / max(1 - top, 1e-9))
     rated = [Rated(chance * scale, each.query, each.link, (each.link.span,), each) for chance, each in others]
-    return Verdict([Rated(confidence, best.query, best.link, (best.link.span,), best), *rated], ranking)
+    verdict = Verdict([Rated(confidence, best.query, best.link, (best.link.span,), best), *rated], ranking)
+    return verdict.doubted()._replace(ranking=None, skipped=ranking.skipped) if ranking.skipped else verdict
 
 
 def contested(plain: Verdict, contest: Contest, mentions: list[Mention], chooser: Perceptron) -> Verdict:
@@ -80,7 +87,7 @@ def contested(plain: Verdict, contest: Contest, mentions: list[Mention], chooser
         each._replace(confidence=min(each.confidence, first.confidence)) for each in (*composed, *simple)
     ]
     rated = [first, *sorted(others, key=lambda each: -each.confidence)]
-    return Verdict(rated, plain.ranking, contest.unsupported > 0.5)
+    return Verdict(rated, plain.ranking, contest.unsupported > 0.5, plain.skipped)
 
 
 def _displaces(composed: Rated, of_plain: float, own: float) -> bool:
@@ -98,7 +105,7 @@ def _composed(confidence: float, entrant: Entrant, mentions: list[Mention]) -> R
     named.sort(key=lambda each: (each.move is not Move.IS, each.move is Move.TYPE))
     link = next((each.link for each in named if each.link), None)
     spans = tuple(dict.fromkeys(mentions[each.mention].span for each in named))
-    return Rated(confidence, entrant.draft.query(), link, spans, entrant)
+    return Rated(confidence, entrant.query, link, spans, entrant)
 
 
 def _is_of_namesake(other: Rated, best: Rated) -> bool:

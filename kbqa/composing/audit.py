@@ -85,6 +85,20 @@ class Audit:
         is_longer = len(own.moves) > len(its.moves) and not own.is_empty
         return is_longer and not self.loose and bool(self.fits[other.loose, SPELLS_LABEL].any())
 
+    def corrects(self, other: "Audit") -> bool:
+        """Whether it ranks or compares as the other does, but by a relation that a dropped word names."""
+        if self.draft.moves != other.draft.moves or self._moves.isdisjoint((*RANKING, *COMPARING)):
+            return False
+        stems, paths = self.composition.wording.stems, self.composition.search.paths
+        pairs = zip(self.draft.actions, other.draft.actions, strict=True)
+        labels = [paths.label_stems(own.path[-1]) for own, its in pairs if own.path and own.path != its.path]
+        return (
+            self._used == other._used
+            and set(self.loose) < set(other.loose)
+            and self.composition.label_stems.isdisjoint(stems[at] for at in self.loose)
+            and any(label and label <= {stems[at] for at in other.loose} for label in labels)
+        )
+
     def _starts_amiss(self) -> bool:
         """Rows have no type, so "plants with no supplier" starts from those with some column.
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa.answering.readings import Search
+from kbqa.composing.counting import counted_column
 from kbqa.composing.drafts import Draft, Drafter
 from kbqa.composing.grammar import Grammar
 from kbqa.composing.lexicon import Lexicon
@@ -17,7 +18,7 @@ from kbqa.composing.surroundings import Surroundings
 from kbqa.composing.wording import Wording
 from kbqa.embedding.word_vectors import Floats, Integers
 from kbqa.linking.links import Link
-from kbqa.query.query import Path, reverse
+from kbqa.query.query import Ending, Operation, Path, Query, Verb, reverse
 from kbqa.query.walking import Sampler
 
 MAX_ACTIONS = 9
@@ -56,7 +57,7 @@ class Composition:
     """One question against one snapshot."""
 
     def __init__(self, search: Search, lexicon: Lexicon) -> None:
-        self.search = search
+        self.search, self._lexicon = search, lexicon
         self.label_stems = lexicon.label_stems
         self.mentions = mentions_in(search)
         self.wording = Wording(search, self.mentions, lexicon)
@@ -99,6 +100,19 @@ class Composition:
         ways = self._surroundings.ways_from(draft.typical)
         labels = (self.search.paths.label_stems(path[-1]) for path, way in ways.items() if way.share)
         return {stem for stems in labels if len(stems) == 1 for stem in stems}
+
+    def query_of(self, draft: Draft) -> Query:
+        """A count of rows becomes a count of a column's values, where the question counts those."""
+        query, counted = draft.query(), self.wording.counted
+        if query.ending is not Ending.COUNT or counted < 0:
+            return query
+        taken = {each.path for each in draft.actions if each.move is not Move.HAS}
+        ways = self._surroundings.ways_from(draft.typical)
+        columns = [path for path, way in ways.items() if way.share and path not in taken]
+        column = counted_column(
+            columns, self.search.question.words[counted], self._lexicon, self.search.graph
+        )
+        return query.then(Operation(Verb.GO, column)) if column else query
 
     def _meetings_of_names(self) -> dict[Path, tuple[set[int], set[int]]]:
         """For each path, the named things that it leaves from, and those that it arrives at."""

@@ -35,10 +35,13 @@ class Plain(NamedTuple):
 
 class Entrant(NamedTuple):
     draft: Draft
+    query: Query
     ignored: list[Span]
     """Words that change what is asked, and that the query makes no use of."""
     agrees: bool
     """Whether it gives the answers of the one-fact reading."""
+    loose: list[int]
+    """The places of the content words that neither its mentions nor its paths spell."""
 
 
 class Contest:
@@ -50,7 +53,13 @@ class Contest:
         self._shares, self._leaders = self._grouped(supported)
         self._plain_outcome = self._outcome_of(plain.query) if plain and supported else None
         self.entrants = [
-            Entrant(draft, audit.ignored(), outcome == self._plain_outcome)
+            Entrant(
+                draft,
+                composition.query_of(draft),
+                audit.ignored(),
+                outcome == self._plain_outcome,
+                audit.loose,
+            )
             for outcome, (draft, audit) in self._leaders.items()
         ]
 
@@ -110,8 +119,9 @@ class Contest:
         drafts = [each.draft for each in decoded]
         audits = [None if draft.is_one_fact else Audit(self._composition, draft) for draft in drafts]
         # The decoder is prone to stop a step short. A chain that spells every word takes over from those.
+        # So does a ranking by the relation that is named, from a likelier one by another.
         for (short, audit), (full, other) in permutations(enumerate(audits), 2):
-            if audit and other and other.completes(audit):
+            if audit and other and (other.completes(audit) or (short < full and other.corrects(audit))):
                 chances[full] += chances[short] * (1 - _KEPT_BY_SHORT)
                 chances[short] *= _KEPT_BY_SHORT
         ranked = sorted(zip(chances, drafts, audits, strict=True), key=lambda each: -each[0])

@@ -8,6 +8,7 @@ from kbqa.linking import english
 from kbqa.query.query import Path
 from kbqa.query.schema import Profile
 from kbqa.store.protocol import Snapshot
+from kbqa.values import ValueKind
 
 _COUNTING = frozenset(map(english.stem, ("number", "count", "total", "different", "distinct", "unique")))
 
@@ -31,6 +32,17 @@ def countable(
     facts = {path: profiles[path[0].relation].relation.facts for path in owning}
     most = max(facts.values(), default=0)
     return [path for path in facts if facts[path] == most]
+
+
+def counted_column(paths: Collection[Path], noun: str, lexicon: Lexicon, graph: Snapshot) -> Path | None:
+    """The one whose values "how many runners" counts, where a runner may stand in several rows."""
+    schema, spellings = lexicon.paths.schema, set(english.singulars(noun))
+    for path in paths:
+        step, *others = path
+        is_named = not spellings.isdisjoint(schema.profiles[step.relation].wordings)
+        if is_named and step.forward and not others and schema.target(step).kind == ValueKind.TEXT:
+            return None if lexicon.flags(step, graph) else path
+    return None
 
 
 def _is_named_by(profile: Profile, noun: str) -> bool:
