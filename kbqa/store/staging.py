@@ -18,7 +18,7 @@ TEXT_WEIGHT = f"1 + {TEXT_BYTES} // 128"
 """A row counts as several where its text is long, which keeps a page to a few megabytes."""
 
 _PAGE_ROWS = 65_536
-_MEMORY_LIMIT, _LARGE_MEMORY_LIMIT = "500MB", "1100MB"
+_MEMORY_LIMIT, _LARGE_MEMORY_LIMIT = "500MB", "750MB"
 _PART_ROWS = 20_000_000
 """DuckDB spills, but a hash table of many more rows than this still outgrows its memory limit."""
 _MAX_THREADS = 4  # each thread needs its own share of the memory limit

@@ -160,6 +160,14 @@ def test_empty_and_unknown_requests_find_nothing(graph):
     assert graph.follow([], [step(graph, "knows")], 5) == ([], 0, {})
 
 
+def test_each_of_many_relations_gives_all_its_facts(graph_of):
+    facts = [(PEOPLE[n % 7], f"relation_{n % 150}", Term(PEOPLE[n])) for n in range(450)]
+    graph = graph_of(facts)
+    for name in {name for _, name, _ in facts}:
+        expected = [(key(graph, one), key(graph, other.text)) for one, its, other in facts if its == name]
+        assert sorted(graph.pairs(step(graph, name), None, 10)) == sorted(expected)
+
+
 @pytest.mark.parametrize("limit", [0, 7, 400, 5000])
 def test_the_foremost_nodes_and_the_values_among_some(graph, limit):
     keys = [end for name in ("tag", "cast") for _, end in graph.pairs(step(graph, name), None, 5000)]

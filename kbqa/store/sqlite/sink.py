@@ -1,6 +1,7 @@
 """Writes an update into the tables."""
 
 import sqlite3
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,14 @@ from kbqa.store.update.ports import NodeColumns, NodePage
 from kbqa.store.update.triples import Change
 
 _TOP = 2**32 - 1
+_LISTS_AT_ONCE = 64
 _EDGE_KEY = ("node", "step", "target")
 _NOTE_KEY = ("node", "relation", "form", "text")
 
 
 class SqliteSink:
     def __init__(self, before: sqlite3.Connection, writer: Writer, stage: Stage, change: Change) -> None:
-        self._before, self._writer = before, writer
+        self._before, self._writer, self._stage = before, writer, stage
         self._tables, self._adds = change.tables, change.sign > 0
         self._names = NameIndexUpdate(writer, stage)
         self._new_hashes = stage.sorted_rows(_TOP, _TOP)
@@ -82,7 +84,7 @@ class SqliteSink:
         unlisted = old.relations.keys() - {
             key for (key,) in self._before.execute("SELECT relation FROM subject")
         }
-        if self._adds and (lists := _subjects(facts, small - unlisted)):
+        for lists in _subjects(facts, sorted(small - unlisted), self._stage) if self._adds else ():
             stored = "SELECT * FROM subject WHERE relation IN (SELECT value FROM json_each(?))"
             for key, nodes in self._before.execute(stored, [json_list(lists)]):
                 lists[key] = np.union1d(lists[key], np.frombuffer(nodes, "<u4")).astype("<u4")
@@ -92,15 +94,20 @@ class SqliteSink:
             )
 
 
-def _subjects(facts: SortedRows, relations: set[int]) -> dict[int, NDArray[Any]]:
-    is_wanted = np.isin(np.arange(facts.highest[1] + 1), list(relations))
-    pages = ((keys << 32 | subjects)[is_wanted[keys]] for subjects, keys, _ in facts.pages())
-    pairs = np.concatenate([np.empty(0, np.int64), *pages])
-    pairs.sort()
-    pairs = np.delete(pairs, np.flatnonzero(pairs[1:] == pairs[:-1]))
-    keys = sorted(relations)
-    lists = np.split(pairs.astype("<u4"), pairs.searchsorted(np.array(keys, np.int64) << 32))[1:]
-    return {key: nodes for key, nodes in zip(keys, lists, strict=True) if len(nodes)}
+def _subjects(facts: SortedRows, relations: list[int], stage: Stage) -> Iterator[dict[int, NDArray[Any]]]:
+    """For a few of these relations at a time, since all their lists may outgrow the memory."""
+    last_node, last_relation, _ = facts.highest
+    is_wanted = np.isin(np.arange(last_relation + 1), relations)
+    pairs = stage.sorted_rows(last_relation, last_node)
+    for subjects, keys, _ in facts.pages():
+        wanted = is_wanted[keys]
+        pairs.add(keys[wanted], subjects[wanted])
+    for at in range(0, len(relations), _LISTS_AT_ONCE):
+        some = relations[at : at + _LISTS_AT_ONCE]
+        if pages := list(pairs.pages(some[0], some[-1])):
+            keys, subjects = map(np.concatenate, zip(*pages, strict=True))
+            lists = np.split(subjects.astype("<u4"), keys.searchsorted(some))[1:]
+            yield {key: nodes for key, nodes in zip(some, lists, strict=True) if len(nodes)}
 
 
 def _rows(tables: Tables) -> list[tuple[str, list[str], set[tuple[Any, ...]]]]:
