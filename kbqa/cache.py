@@ -1,13 +1,24 @@
-"""A cache of bounded weight that threads may share without a lock."""
+"""Bounded caches that threads may share without a lock."""
 
+import weakref
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Generic, TypeVar
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
+_Owner = TypeVar("_Owner")
+
+
+def remembered(
+    owner: _Owner, method: Callable[[_Owner, _Key], _Value], size: int
+) -> Callable[[_Key], _Value]:
+    """A bound method would make a cycle, and its owner would wait for a collection that seldom comes."""
+    return lru_cache(size)(partial(method, weakref.proxy(owner)))
 
 
 class Cache(Generic[_Key, _Value]):
-    """When the newer half is full, the older half is dropped. An entry that is used moves to the newer."""
+    """When the newer half of its weight is full, the older is dropped. A used entry moves to the newer."""
 
     def __init__(self, capacity: float) -> None:
         self._half = capacity / 2

@@ -120,8 +120,6 @@ class KnowledgeBase:
         answerer = self._answerer
         if answerer is None or answerer.version != graph.version:
             model = answerer.model if answerer else load_model(self._model_folder)
-            if answerer:
-                gc.unfreeze()  # or the old one would never be freed
             answerer = self._answerer = Answerer(model, graph)
         return answerer
 

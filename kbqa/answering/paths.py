@@ -79,16 +79,14 @@ def stems_of(text: str) -> frozenset[str]:
 class Paths:
     def __init__(self, graph: Snapshot, networks: Networks, shifts: Mapping[str, Floats]) -> None:
         """`shifts` are what `kbqa train` learned for this graph: one to add to each path's meanings."""
-        self.schema = Schema()
+        self.schema = schema = Schema()
         self.networks = networks
         self._shifts = shifts
         self._profiles: dict[tuple[Path, str], PathProfile] = {}
         self._usual: dict[Step, list[Step]] = {}
         self._arounds = Cache[tuple[Step, ...], _Around](_MAX_AROUNDS)
         self._menus = Cache[tuple[tuple[Path, ...], str], Menu](_MENU_ROWS)
-        self._implied_type = lru_cache(maxsize=_MAX_PROFILES)(
-            lambda step: stems_of(self.schema.source(step).type)
-        )
+        self._implied_type = lru_cache(maxsize=_MAX_PROFILES)(lambda step: stems_of(schema.source(step).type))
         relations = graph.relations()
         present = {relation.id for relation in relations.values()}
         self.has_known = any(networks.known_index(id) >= 0 for id in present)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kbqa import names
 from kbqa.answering.paths import PathProfile, Paths, stems_of
-from kbqa.cache import Cache
+from kbqa.cache import Cache, remembered
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.models.inputs import WORD_ALONE
@@ -62,10 +62,10 @@ class Lexicon:
         self.columns = {key: at for at, key in enumerate(relations)}
         """Each relation's place among the `keys` and the `label_vectors`."""
         self.steps_to_types = frozenset(step.reversed() for step in paths.type_steps)
-        self.entry = lru_cache(maxsize=_MAX_KEPT)(self._entry)
-        self.paths_of = lru_cache(maxsize=_MAX_KEPT)(self._paths_of)
+        self.entry = remembered(self, Lexicon._entry, _MAX_KEPT)
+        self.paths_of = remembered(self, Lexicon._paths_of, _MAX_KEPT)
         self._usual = Cache[Step, dict[Path, ValueKind]](_MAX_KEPT)
-        self._codes = lru_cache(maxsize=_MAX_KEPT)(lambda text: _coded(self._vector(text)))
+        self._codes = remembered(self, Lexicon._coded_vector, _MAX_KEPT)
         self._most_facts = max((relation.facts for relation in relations.values()), default=1)
         self._flags: dict[Step, Flags | None] = {}
 
@@ -152,6 +152,9 @@ class Lexicon:
             log(max(profile.relation.facts, 1) / self._most_facts) / 5,
         ]
         return np.array(traits, np.float32)
+
+    def _coded_vector(self, text: str) -> Codes:
+        return _coded(self._vector(text))
 
     def _vector(self, text: str) -> Floats:
         networks = self.paths.networks

@@ -55,6 +55,8 @@ def link(
     tagged = question.likeliest
     if pruning == "ngram":
         return _named(question, graph, _ngrams(question), pruning)
+    if graph.is_remote:  # one trip then serves this look and a closer one
+        _named(question, graph, {*tagged, *_content_spans(question)}, pruning)
     likely = (
         takewhile(lambda span: question.log_chance(span) > _PLAIN_LOG_CHANCE, tagged) if is_hasty else tagged
     )

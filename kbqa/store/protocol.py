@@ -119,6 +119,9 @@ class GraphInfo(BaseModel):
 class Snapshot(Protocol):
     """One unchanging state of the graph."""
 
+    is_remote: bool
+    """Whether a call costs a round trip, unless an earlier one has read the same."""
+
     @property
     def version(self) -> str:
         """Differs between any two states, of this or another knowledge base, so it can key a cache."""

@@ -1,8 +1,10 @@
 """Requests that arrive together share a thread, and nothing else."""
 
 import asyncio
+import gc
 import threading
 import time
+import weakref
 
 import pytest
 from starlette.exceptions import HTTPException
@@ -11,9 +13,11 @@ from kbqa import KnowledgeBase
 from kbqa.answering.answerer import Answerer
 from kbqa.errors import QuestionError, StoreError
 from kbqa.reply import Reply
+from kbqa.store.protocol import Term
 from kbqa_api.server.desk import Desk
 from kbqa_api.server.monitoring import Metrics
 from kbqa_api.server.settings import Settings
+from kbqa_ingest.statements import write_triples
 
 BORN, SCHOOLS = "Where was Beckham born?", "Where did Harry Potter go to school?"
 CHAIN = "Where was the director of Alien born?"
@@ -125,3 +129,17 @@ def test_too_long_a_wait_for_another_thread_is_overload(kb, started):
     desk = Desk(kb, Settings(threads=1, max_wait=0.5), Metrics())
     _, *others = together(desk.ask(same, "Wait 0.7", 1), *(desk.ask(same, BORN, 1) for _ in range(40)))
     assert [isinstance(each, HTTPException) and each.status_code for each in others] == [429] * 40
+
+
+def test_nothing_of_an_old_graph_waits_for_the_collector(kb, desk):
+    kb.warm_up()
+    gc.disable()
+    try:
+        together(*(desk.ask(same, each, 100) for each in (BORN, CHAIN, "Who directed Qwxzvk?")))
+        with kb.store.snapshot() as graph:
+            schema = weakref.ref(kb.answerer(graph).paths.schema)
+        write_triples(kb, [("Ada", "knows", Term("Bob"))], "add")
+        kb.ask(BORN)
+        assert schema() is None
+    finally:
+        gc.enable()

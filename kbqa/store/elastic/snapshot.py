@@ -29,6 +29,8 @@ _PAIR_BYTES = 130
 
 
 class ElasticSnapshot:
+    is_remote = True
+
     def __init__(self, reader: Reader, catalog: Catalog, control: Control) -> None:
         self._reader, self._catalog, self._control = reader, catalog, control
         self._state = reader.revision.state

@@ -45,6 +45,8 @@ class Resident:
 class _Overlay:
     """Leaves to the store the parts of names, the mediators, and the nodes that have no facts."""
 
+    is_remote = False
+
     def __init__(self, resident: Resident, graph: Snapshot) -> None:
         self._ends, self._nodes, self._details = resident.ends, resident.nodes, resident.details
         self._steps, self._graph = resident.steps, graph

@@ -52,6 +52,8 @@ _step_pairs = struct.Struct("<II").iter_unpack
 class SqliteSnapshot:
     """CROSS JOIN fixes the order of every join, so no query depends on the planner's statistics."""
 
+    is_remote = False
+
     def __init__(self, db: sqlite3.Connection, catalog: Catalog, bytes_on_disk: Callable[[], int]) -> None:
         self._db = db
         self._catalog = catalog
