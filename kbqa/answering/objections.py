@@ -7,11 +7,10 @@ from kbqa.answering.reasons import ignoring
 from kbqa.answering.verdicts import Rated, Verdict
 from kbqa.linking.question import Span
 from kbqa.query.execution import execute
-from kbqa.query.query import COMPARISONS, Ending, Path, Query, Verb
+from kbqa.query.query import MEASURING, Ending, Path, Query
 from kbqa.values import ValueKind
 
 _SAMPLE = 12
-_MEASURING = frozenset({*COMPARISONS, Verb.HIGHEST, Verb.LOWEST})
 
 
 def objection_to(search: Search, verdict: Verdict) -> str:
@@ -27,7 +26,7 @@ def objection_to(search: Search, verdict: Verdict) -> str:
         return ignoring(search, [verdict.skipped])
     return (
         _contrary(search, best.query, left)
-        or (_other_measure(search, best.query, left) if best.query.operations else "")
+        or _other_measure(search, best.query, left)
         or _unknown_noun(search, best, left)
     )
 
@@ -49,7 +48,7 @@ def _contrary(search: Search, query: Query, left: list[int]) -> str:
 
 
 def _other_measure(search: Search, query: Query, left: list[int]) -> str:
-    paths = [each.path for each in query.operations if each.verb in _MEASURING]
+    paths = [each.path for each in query.operations if each.verb in MEASURING]
     if not paths or any(each.by_count for each in query.operations):
         return ""
     schema = search.paths.schema

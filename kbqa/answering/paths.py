@@ -11,7 +11,7 @@ import numpy as np
 from kbqa import names
 from kbqa.cache import Cache
 from kbqa.embedding.word_vectors import Floats
-from kbqa.linking.english import EMPTY_WORDS, content_stems
+from kbqa.linking.english import content_stems, content_words
 from kbqa.linking.question import Question, Span
 from kbqa.models.inputs import OVERVIEW
 from kbqa.models.runtime import UNKNOWN, Networks, Understanding
@@ -240,7 +240,7 @@ class Paths:
         )
 
     def _topics(self, *texts: str) -> Floats:
-        contents = (" ".join(word for word in names.words(text) if word not in EMPTY_WORDS) for text in texts)
+        contents = (" ".join(content_words(text)) for text in texts)
         return np.stack(
             [self.networks.words.meaning(self.networks.tokeniser.ids(each)) for each in contents], axis=1
         )

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from kbqa import names
 from kbqa.answering.paths import stems_of
 from kbqa.answering.readings import Search
 from kbqa.embedding.word_vectors import Floats
@@ -115,5 +114,5 @@ def _is_like(search: Search, words: list[str], texts: Iterable[str], bar: float 
 @lru_cache(maxsize=2048)
 def _vectors(text: str, networks: Networks) -> Floats:
     """A row for each telling word."""
-    words = [word for word in names.words(text) if word not in english.EMPTY_WORDS] or [""]
+    words = english.content_words(text) or [""]
     return np.array([networks.words.meaning(networks.tokeniser.ids(word)) for word in words])

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kbqa import names
 from kbqa.answering.paths import PathProfile, Paths, stems_of
 from kbqa.cache import Cache, remembered
 from kbqa.embedding.word_vectors import Floats
-from kbqa.linking.english import EMPTY_WORDS
+from kbqa.linking.english import content_words
 from kbqa.models.inputs import WORD_ALONE
 from kbqa.models.runtime import Networks
 from kbqa.query.query import Path, reverse
@@ -130,7 +129,7 @@ class Lexicon:
     def _plain(self, path: Path, profile: PathProfile) -> Blocks:
         schema = self.paths.schema
         wordings = [" ".join(label for label, _ in text.labels) for text in schema.texts(path)]
-        words, target = _content(wordings[0]) or [""], schema.target(path[-1])
+        words, target = content_words(wordings[0]) or [""], schema.target(path[-1])
         texts = *words, *wordings, schema.source(path[0]).text, target.text
         examples = _coded(profile.topics[:, 1]) if target.sample else self._codes("")
         return Blocks(np.array([*map(self._codes, texts), examples]), (len(words), len(wordings), 1, 2))
@@ -158,7 +157,7 @@ class Lexicon:
 
     def _vector(self, text: str) -> Floats:
         networks = self.paths.networks
-        return networks.words.meaning(networks.tokeniser.ids(" ".join(_content(text)) or text))
+        return networks.words.meaning(networks.tokeniser.ids(" ".join(content_words(text)) or text))
 
 
 @lru_cache(maxsize=20_000)
@@ -190,7 +189,3 @@ def _flags_in(graph: Snapshot) -> Flags:
     return Flags(
         *(tuple(each.node for word in words for each in named.get(word, ())) for words in (_YES, _NO))
     )
-
-
-def _content(text: str) -> list[str]:
-    return [word for word in names.words(text) if word not in EMPTY_WORDS]

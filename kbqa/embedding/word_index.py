@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kbqa import names
 from kbqa.embedding.neighbours import Neighbours
 from kbqa.embedding.tokeniser import Tokeniser
 from kbqa.embedding.word_vectors import Floats, WordVectors
-from kbqa.linking.english import EMPTY_WORDS
+from kbqa.linking.english import content_words
 
 _SATURATION, _LENGTH_WEIGHT = 0.5, 0.5
 """BM25's k1 and b."""
@@ -35,7 +34,7 @@ class WordIndex:
     @staticmethod
     def pack(texts: Sequence[str], tokeniser: Tokeniser, vectors: WordVectors) -> dict[str, NDArray[Any]]:
         """For each word, the texts that hold it and its weight in each. Words with a meaning come first."""
-        bags = [Counter(_content_words(text)) for text in texts]
+        bags = [Counter(content_words(text)) for text in texts]
         words = sorted(set(chain.from_iterable(bags)), key=lambda word: (not _has_meaning(word), word))
         rows = {word: row for row, word in enumerate(words)}
         word_rows = np.fromiter(map(rows.__getitem__, chain.from_iterable(bags)), np.int32)
@@ -58,7 +57,7 @@ class WordIndex:
     def scores(self, query: str) -> Floats:
         """One for each text. Each word of the query counts once, by its best match in that text."""
         total = np.zeros(self._size, np.float32)
-        for word in dict.fromkeys(_content_words(query)):
+        for word in dict.fromkeys(content_words(query)):
             best = np.zeros_like(total)
             for row, worth in self._matches(word).items():
                 span = slice(self._starts[row], self._starts[row + 1])
@@ -83,10 +82,6 @@ def pack_lines(lines: Sequence[str]) -> NDArray[np.uint8]:
 
 def unpack_lines(content: NDArray[np.uint8]) -> list[str]:
     return content.tobytes().decode().split("\n")[:-1]
-
-
-def _content_words(text: str) -> list[str]:
-    return [word for word in names.words(text) if word not in EMPTY_WORDS]
 
 
 def _has_meaning(word: str) -> bool:

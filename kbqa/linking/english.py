@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from kbqa import names
 from kbqa.names import FUNCTION_WORDS
 
 _EMPTY = """is are was were be been being am do does did has have had can could would will should may might
@@ -247,6 +248,10 @@ def stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             return word.removesuffix(ending)[:6]
     return word[:6]
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in names.words(text) if word not in EMPTY_WORDS]
 
 
 def content_stems(words: list[str]) -> frozenset[str]:

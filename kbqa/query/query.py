@@ -42,6 +42,7 @@ class Verb(Enum):
 
 
 COMPARISONS = {Verb.ABOVE: ">", Verb.BELOW: "<", Verb.AT_LEAST: ">=", Verb.AT_MOST: "<="}
+MEASURING = frozenset({Verb.HIGHEST, Verb.LOWEST, *COMPARISONS})
 
 
 class Operation(NamedTuple):

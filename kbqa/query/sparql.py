@@ -8,14 +8,13 @@ from typing import NamedTuple
 from kbqa.ids import is_blank
 from kbqa.ntriples import XSD_STRING, iri_text, term_text
 from kbqa.query.execution import Result
-from kbqa.query.query import COMPARISONS, Ending, Operation, Path, Query, Verb
+from kbqa.query.query import COMPARISONS, MEASURING, Ending, Operation, Path, Query, Verb
 from kbqa.query.scales import Scale, measure_in_sparql
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import Details, Node, Step, Term
 
 _relation_text = lru_cache(maxsize=4096)(iri_text)
 _ANSWER = "?answer"
-_MEASURING = (Verb.HIGHEST, Verb.LOWEST, *COMPARISONS)
 _NO_BLANK_MEDIATOR = (
     "FILTER(!isBlank({0}) || EXISTS {{ {0} <http://www.w3.org/2000/01/rdf-schema#label> [] }})"
 )
@@ -179,7 +178,7 @@ class _Pattern:
 
     def _scale(self, at: int) -> Scale:
         earlier = self._source.query.operations[:at]
-        return self._source.scales[sum(each.verb in _MEASURING and not each.by_count for each in earlier)]
+        return self._source.scales[sum(each.verb in MEASURING and not each.by_count for each in earlier)]
 
     def _walk(self, start: str, path: Path, end: str, both_ways: bool = False) -> None:
         schema, route = self._source.schema, [start, end]

@@ -18,9 +18,13 @@ def rank(node: Node) -> tuple[int, str, str, str]:
     return -node.prominence, node.term.text, node.term.datatype or "", node.term.language or ""
 
 
+def first_ranked(nodes: Iterable[Node], limit: int) -> list[Node]:
+    return sorted(nodes, key=rank)[:limit]
+
+
 def page_of(ends: Iterable[Node], routes: Mapping[int, list[Route]], limit: int, offset: int) -> Reached:
     """One page, from all the ends of a path and the routes to each."""
-    page = sorted(ends, key=rank)[offset : offset + limit]
+    page = first_ranked(ends, offset + limit)[offset:]
     return Reached(page, len(routes), {node.key: sorted(routes[node.key])[:MAX_ROUTES] for node in page})
 
 

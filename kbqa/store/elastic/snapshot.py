@@ -21,7 +21,7 @@ from kbqa.store.protocol import (
     Step,
     Term,
 )
-from kbqa.store.reading import rank
+from kbqa.store.reading import first_ranked
 from kbqa.store.versions import edition_of
 from kbqa.vocabulary import WIKIBASE
 
@@ -91,7 +91,7 @@ class ElasticSnapshot:
         return {key: node_of(doc, self._catalog) for key, doc in self._reader.docs(keys).items()}
 
     def foremost(self, keys: Collection[int], limit: int) -> list[Node]:
-        return sorted(self.nodes(keys).values(), key=rank)[:limit]
+        return first_ranked(self.nodes(keys).values(), limit)
 
     def values(self, keys: Collection[int]) -> dict[int, str]:
         return {key: node.label for key, node in self.nodes(keys).items() if node.kind is NodeKind.VALUE}

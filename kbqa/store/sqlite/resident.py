@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, cast
 
 from kbqa.store.protocol import Details, Edge, NameMatch, Node, NodeKind, Reached, Snapshot, Step
-from kbqa.store.reading import Route, page_of, rank
+from kbqa.store.reading import Route, first_ranked, page_of
 from kbqa.store.sqlite.snapshot import SqliteSnapshot
 
 _MAX_TRIPLES, _MAX_BYTES_ON_DISK = 60_000, 30_000_000
@@ -65,7 +65,7 @@ class _Overlay:
         return {key: self._nodes[key] for key in keys} if self._holds(keys) else self._graph.nodes(keys)
 
     def foremost(self, keys: Collection[int], limit: int) -> list[Node]:
-        return sorted(self.nodes(keys).values(), key=rank)[:limit]
+        return first_ranked(self.nodes(keys).values(), limit)
 
     def details(self, keys: Collection[int]) -> dict[int, Details]:
         if not self._holds(keys):
