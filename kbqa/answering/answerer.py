@@ -146,7 +146,7 @@ class Answerer:
         assert self.model.parser
         search = self._search(None, graph, deadline, Question(text, self.model.networks))
         verdict = verdicts.of_one_fact(None) if FOLLOWS in text else self.one_fact(search)
-        self._parser = self._parser or Parser(search.executor, self.model.networks, self.paths.schema)
+        self._parser = self._parser or Parser(search.executor, self.model.networks, self.paths.implied)
         return search, verdict, contest_of(search, verdict, self._parser, self.model.parser)
 
     def _parsed_reply(self, question: str, graph: Snapshot, request: Request, ranker: Perceptron) -> Reply:

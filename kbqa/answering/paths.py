@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa import names
-from kbqa.answering.implied import Implied
 from kbqa.cache import Cache
 from kbqa.embedding.word_vectors import Floats
 from kbqa.limits import checkpoint
@@ -17,11 +16,11 @@ from kbqa.linking.english import content_stems, content_words
 from kbqa.linking.question import Question, Span
 from kbqa.models.inputs import OVERVIEW
 from kbqa.models.runtime import UNKNOWN, Networks, Understanding
+from kbqa.query.implied import Implied
 from kbqa.query.index import GraphIndex
-from kbqa.query.schema import Schema, text_of_id
+from kbqa.query.schema import text_of_id
 from kbqa.query.tree import Path
 from kbqa.store.protocol import Snapshot, Step
-from kbqa.tables import sole_type
 from kbqa.values import ValueKind
 from kbqa.vocabulary import Role, role_of
 
@@ -86,8 +85,8 @@ class Paths:
         """`shifts` are what `kbqa train` learned for this graph: one to add to each path's meanings."""
         self.index = GraphIndex(graph)
         self.implied = Implied(graph, self.index)
-        relations, identifiers = self.implied.relations, self.index.identifiers
-        self.schema = schema = Schema(relations, identifiers, sole_type(graph))
+        relations = self.implied.relations
+        self.schema = schema = self.implied.schema
         self.networks = networks
         self._shifts = shifts
         self._profiles: dict[tuple[Path, str], PathProfile] = {}

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from Stemmer import Stemmer
+
 from kbqa import names
 from kbqa.names import FUNCTION_WORDS
 
@@ -96,6 +98,7 @@ _IRREGULAR = {
         "make": "made",
         "sing": "sang sung",
         "child": "children",
+        "person": "people",
         "marry": "marriage",
     }.items()
     for form in forms.split()
@@ -197,12 +200,10 @@ def is_number(word: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """Crude, and only ever compared with another stem."""
-    word = _IRREGULAR.get(word, word)
-    for ending in ("ies", "ied", "ing", "ers", "ors", "ion", "ed", "er", "or", "es", "s", "e", "y"):
-        if word.endswith(ending) and len(word) - len(ending) >= 3:
-            return word.removesuffix(ending)[:6]
-    return word[:6]
+    """Snowball's, but a doer goes with the deed: "director" with "directed"."""
+    snowball = Stemmer("english", 0).stemWord  # threads may not share one
+    own: str = snowball(_IRREGULAR.get(word, word))
+    return snowball(f"{own[:-2]}ing") if len(own) > 4 and own.endswith(("er", "or")) else own
 
 
 def content_words(text: str) -> list[str]:

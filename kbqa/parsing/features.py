@@ -113,7 +113,7 @@ class Features(NamedTuple):
             _Mark.TO_MEDIATORS: end.are_mediators,
             _Mark.FROM_MEDIATORS: start.are_mediators,
             _Mark.HIERARCHY: key in self.graph.ontology.hierarchies,
-            _Mark.UNIT: bool(self.graph.unit(key)),
+            _Mark.UNIT: key in self.graph.relations and bool(self.graph.unit(key)),
             _Mark.CHOICES: key in self.schema.choices,
             _Mark.LOOP: Step(key, True) in end.steps,
         }

@@ -154,7 +154,7 @@ class Grammar:
         tree, shape = source
         for step in routes[action]:
             shape = self._schema.ends[step]
-            tree = t.Follow(tree, (step,), repeats=repeats, to_mediators=shape.are_mediators)
+            tree = t.Follow(tree, (step,), None, self._schema.is_mutual(step), repeats, shape.are_mediators)
         return Typed(tree, shape)
 
     def _compound(self, action: int, scope: Scope) -> Rule[Typed]:

@@ -58,7 +58,9 @@ class Options:
         if item.sort is not Sort.RELATION:
             return None
         step = Step(item.key, not other_way)
-        if schema.has(shape, step):
+        if (is_mutual := schema.is_mutual(Step(item.key, True))) and other_way:
+            return None
+        if schema.has(shape, step) or (is_mutual and schema.has(shape, step.reversed())):
             return Status.FITS, (step,)
         start = schema.ends[step.reversed()]
         if route := schema.route(shape.type, start.type):

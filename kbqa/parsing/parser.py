@@ -14,7 +14,7 @@ from kbqa.parsing.options import Options
 from kbqa.parsing.rules import Rule
 from kbqa.parsing.schema import SchemaGraph
 from kbqa.query.execution import Executor
-from kbqa.query.schema import Schema
+from kbqa.query.implied import Implied
 from kbqa.query.tree import Query
 
 
@@ -30,8 +30,8 @@ class Parse(NamedTuple):
 class Parser:
     """For one version of a graph."""
 
-    def __init__(self, executor: Executor, networks: Networks, profiles: Schema | None = None) -> None:
-        self.schema = SchemaGraph(executor, profiles or Schema())
+    def __init__(self, executor: Executor, networks: Networks, implied: Implied | None = None) -> None:
+        self.schema = SchemaGraph(executor, implied or Implied(executor.graph, executor.index))
         self.labels = Labels(self.schema, networks)
 
     def prepare(

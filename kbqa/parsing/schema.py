@@ -7,7 +7,8 @@ from typing import NamedTuple
 from kbqa import names
 from kbqa.linking.english import content_stems
 from kbqa.query.execution import Executor
-from kbqa.query.schema import Schema, spelled_out
+from kbqa.query.implied import Implied
+from kbqa.query.schema import Profile, spelled_out
 from kbqa.query.tree import Instances
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.tables import stored_tables
@@ -37,12 +38,13 @@ class Shape(NamedTuple):
 class SchemaGraph:
     """Of one version of a graph."""
 
-    def __init__(self, executor: Executor, profiles: Schema) -> None:
-        graph, self.profiles, self._ontology = executor.graph, profiles, executor.index.ontology
+    def __init__(self, executor: Executor, implied: Implied) -> None:
+        graph, self._implied, self._ontology = executor.graph, implied, executor.index.ontology
+        self.profiles = implied.schema
         tables = stored_tables(graph)
         # Nobody asks which table a row is in.
         hidden = self._ontology.type_relations if tables else ()
-        self.relations = {key: each for key, each in executor.index.relations.items() if key not in hidden}
+        self.relations = {key: each for key, each in implied.relations.items() if key not in hidden}
         self.ends: dict[Step, Shape] = {}
         self.choices: dict[int, tuple[int, ...]] = {}
         """The values of each relation that has only a few, such as yes and no."""
@@ -98,6 +100,11 @@ class SchemaGraph:
             shape.type is not None and step in self._steps_of_type.get(shape.type, ())
         )
 
+    def is_mutual(self, step: Step) -> bool:
+        """Whether it holds both ways, though a graph may store it once."""
+        profile = self.profiles.profiles.get(step.relation)
+        return bool(profile and profile.is_symmetric and _has_alike_ends(profile))
+
     def route(self, start: int | None, end: int | None) -> Route | None:
         """The joins that a question can leave unsaid between two types, if one way is the shortest."""
         if start is None or end is None:
@@ -148,7 +155,15 @@ class SchemaGraph:
                 if type not in self._ontology.software_classes:
                     types.setdefault(node, []).append(type)
         kinds = {key: node.kind for key, node in executor.nodes(nodes).items()}
-        return _Sample(types, graph.steps(nodes), kinds)
+        return _Sample(types, self._implied.steps(graph, nodes), kinds)
+
+
+def _has_alike_ends(profile: Profile) -> bool:
+    subjects, objects = profile.subjects, profile.objects
+    are_typed_apart = subjects.noun and objects.noun and subjects.noun != objects.noun
+    return (
+        objects.kind is ValueKind.THING and objects.can_answer and subjects.can_answer and not are_typed_apart
+    )
 
 
 class _Sample(NamedTuple):

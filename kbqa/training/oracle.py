@@ -155,6 +155,8 @@ class Oracle:
     def _farthest(self, shape: Shape, steps: list[Step]) -> tuple[int, int]:
         """The action that stands for the most of these steps, and their number."""
         options = []
+        if self._schema.is_mutual(forward := Step(steps[0].relation, True)):
+            steps = [forward, *steps[1:]]
         for action, route in self._options.onward(shape)[1].items():
             if list(route) == steps[: len(route)]:
                 # A link with a name of its own, such as "manager", is pointed at, else the type beyond it.

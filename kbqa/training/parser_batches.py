@@ -1,6 +1,7 @@
 """Batches of parser examples, with near misses made by taking things out of the graph."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
 
@@ -9,10 +10,23 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from kbqa.models.parser_inputs import FLAGS, KEYWORDS, LABEL_PIECES, LABELS, SORT_FLAG, Edge, Keyword, Sort
+from kbqa.models.parser_inputs import (
+    FLAGS,
+    KEYWORDS,
+    LABEL_PIECES,
+    LABELS,
+    SORT_FLAG,
+    Edge,
+    Keyword,
+    Sort,
+    Status,
+    pointer,
+)
 from kbqa.training.parser_examples import Example
 
-_DELETED = 0.14
+_DELETED, _LACKED = 0.19, 0.12
+_PADDING = 4
+"""A CPU compiles its 16-bit kernels for each shape, so shapes must recur."""
 _HIDDEN_LABEL, _HIDDEN_MATCH, _HIDDEN_CONTEXT, _HIDDEN_NAME, _HIDDEN_WORD = 0.1, 0.1, 0.15, 0.25, 0.02
 _UNKNOWN_PIECE = 100
 _MANY_TYPES = 3
@@ -40,6 +54,7 @@ class Batch(NamedTuple):
 def batch_of(examples: Sequence[Example], random: Random | None, device: torch.device) -> Batch:
     """Without `random` the examples stay as they are."""
     size, tokens = len(examples), max(len(each.encoded.words) for each in examples)
+    tokens += -tokens % _PADDING
     steps = max(len(each.actions) for each in examples)
     shapes = [(tokens, LABELS, LABEL_PIECES), (tokens, FLAGS), (tokens, tokens), (tokens,), (tokens,)]
     shapes += [(steps,), (steps,), (steps, KEYWORDS + 2 * tokens), (steps,)]
@@ -61,12 +76,30 @@ def _fill(rows: list[NDArray[Any]], example: Example, random: Random | None) -> 
     places[items:tokens], present[:tokens] = np.arange(1, tokens - items + 1), 1
     actions[:steps], slots[:steps], counts[:steps] = example.actions, example.slots, 1
     statuses[:steps, : example.statuses.shape[1]] = example.statuses
+    if random and random.random() < _LACKED:
+        _take_fact(example, edges, statuses)
     if random and random.random() < _DELETED and (gone := _deletion(example, random)):
         first = next(step for step, action in enumerate(example.actions) if (action - KEYWORDS) // 2 in gone)
         if statuses[first, Keyword.MISSING]:
             present[gone], edges[gone], edges[:, gone] = 0, 0, 0
             statuses[:, KEYWORDS:].reshape(len(statuses), -1, 2)[:, gone] = 0
             actions[first], counts[first + 1 :] = Keyword.MISSING, 0
+
+
+def _take_fact(example: Example, edges: NDArray[Any], statuses: NDArray[Any]) -> None:
+    """As if a named thing lacked the relation that is asked of it, which is no reason to read another."""
+    actions = example.actions.tolist()
+    for step, (before, action) in enumerate(pairwise(actions), 1):
+        name, relation = (before - KEYWORDS) // 2, (action - KEYWORDS) // 2
+        is_asked = min(name, relation) >= 0 and edges[name, relation] in (Edge.NAME_HAS, Edge.NAME_IS_END)
+        if is_asked and statuses[step, action] == Status.FITS:
+            other_way = pointer(relation, action == pointer(relation))
+            has_other_way = statuses[step, other_way] == Status.FITS
+            edges[name, relation] = has_other_way * (
+                Edge.NAME_IS_END if other_way > action else Edge.NAME_HAS
+            )
+            statuses[step, action] = Status.FITS if (edges[name] == Edge.IS_A).any() else Status.ALLOWED
+            return
 
 
 def _deletion(example: Example, random: Random) -> list[int]:

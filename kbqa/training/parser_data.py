@@ -1,12 +1,11 @@
 """Makes parser examples of Spider's questions and of the model-written ones."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from random import Random
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from kbqa.evaluation.spider import Question as SpiderQuestion
 from kbqa.linking.question import Question
@@ -18,16 +17,18 @@ from kbqa.parsing.parser import Parser
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.training import annotated
+from kbqa.training.domains import COMMON
 from kbqa.training.oracle import Unwritable
 from kbqa.training.parser_examples import Example
-from kbqa.training.parser_replay import replay
+from kbqa.training.parser_replay import example_of
 from kbqa.training.script_trees import NoTree, ScriptTrees
 from kbqa.training.scripts import Script
 from kbqa.training.sql import Converter, UnsupportedSql
 from kbqa.training.worlds import World
 from kbqa.values import ValueType, read_value
 
-_AFTER_ANOTHER = 0.15
+_AFTER_ANOTHER = 0.08
+_LOWER_CASE, _UNMARKED, _MISTYPED = 0.35, 0.4, 0.1
 
 
 class Annotation(NamedTuple):
@@ -80,12 +81,32 @@ def examples_of(
         try:
             if not question.words or len(question.pieces.ids) > MAX_QUESTION_PIECES:
                 raise Unwritable("too many words")
-            parse = parser.prepare(question, executor, wanted=_relations_in(query))
-            actions, slots, statuses, _ = replay(query, parse)
+            yield example_of(query, parser.prepare(question, executor, wanted=_relations_in(query)))
         except Unwritable as cause:
             left_out[str(cause)] += 1
-        else:
-            yield Example(parse.encoded, np.array(actions, np.int16), np.array(slots, np.int16), statuses)
+
+
+def retyped(annotation: Annotation, random: Random) -> Annotation:
+    """As people type: in lower case, without the last mark, or with a slip of the keys."""
+    text = annotation.text.lower() if random.random() < _LOWER_CASE else annotation.text
+    text = text.rstrip("?. ") if random.random() < _UNMARKED else text
+    if random.random() < _MISTYPED and (words := [*re.finditer(r"[^\W\d_]{6,}", text)]):
+        word = random.choice(words)
+        at = random.randrange(word.start() + 1, word.end() - 2)
+        text = (
+            text[:at]
+            + random.choice((text[at + 1] + text[at], text[at], text[at] + text[at : at + 2]))
+            + text[at + 2 :]
+        )
+    return annotation._replace(text=text)
+
+
+def of_overviews(world: World, executor: Executor, count: int, random: Random) -> Iterator[Annotation]:
+    """A thing alone is the query for all about it."""
+    things = [thing for thing in world.sides_of if thing.id]
+    for thing in random.sample(things, min(count, len(things))):
+        for key in executor.graph.node_keys([thing.id or ""]).values():
+            yield Annotation(random.choice(COMMON.overview).format(thing.name), t.Things((key,)))
 
 
 def _relations_in(query: t.Query | None) -> frozenset[int]:

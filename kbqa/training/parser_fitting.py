@@ -1,6 +1,6 @@
 """Trains the parser on its examples, and exports it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
@@ -14,20 +14,30 @@ from kbqa.models.parser_inputs import FLAGS, KEYWORDS, LABELS
 from kbqa.models.parser_network import HIDDEN, WIDTH, ExportedDecoder, ExportedEncoder, ParserNetwork
 from kbqa.models.parser_runtime import DECODER_FILE, ENCODER_FILE
 from kbqa.training.fitting import Run
-from kbqa.training.parser_batches import batch_of
+from kbqa.training.parser_batches import Batch, batch_of
 from kbqa.training.parser_examples import Example
 
-BATCH = 96
-RATES = {"": 1e-3, "encoder.text": 4e-4}
+BATCH, PARTS = 32, 2
+"""A step takes several batches, each of examples of like size."""
+RATES = {"": 8e-4, "encoder.text": 3e-4}
 _SMOOTHING = 0.03
-_BUCKETS = 3
+_BY_TOKENS, _BY_ACTIONS = 12, 2
 
 
-def new_parser(model: Path, layers: int = 6) -> ParserNetwork:
+def new_parser(model: Path) -> ParserNetwork:
     """Its transformer starts as the model's own, which has learned how relations are worded."""
-    network, weights = ParserNetwork(layers), stored_weights(model / "transformer.onnx")
+    network, weights = ParserNetwork(), stored_weights(model / "transformer.onnx")
     text = network.encoder.text
     text.load_state_dict({name: weights[f"encoder.{name}"] for name in text.state_dict()})
+    return network
+
+
+def stored_parser(model: Path) -> ParserNetwork:
+    network, weights = (
+        ParserNetwork(),
+        stored_weights(model / ENCODER_FILE) | stored_weights(model / DECODER_FILE),
+    )
+    network.load_state_dict({name: weights[name] for name in network.state_dict()})
     return network
 
 
@@ -43,25 +53,34 @@ def fit_parser(
     words: WordVectors,
     run: Run,
     steps: int,
-    rates: Mapping[str, float] = RATES,
+    name: str,
 ) -> None:
     table = word_table(words, run.device)
 
     def loss_of(_: int, random: Random) -> Tensor:
-        # Examples of like length go together, since each step of the longest costs the whole batch.
-        drawn = sorted(random.choices(examples, k=BATCH * _BUCKETS), key=lambda each: len(each.actions))
-        first = BATCH * random.randrange(_BUCKETS)
-        batch = batch_of(drawn[first : first + BATCH], random, run.device)
-        chances = network(batch.inputs(table), batch.actions, batch.slots, batch.statuses)
-        is_allowed = batch.statuses > 0
-        gold, mean = (
-            chances.gather(2, batch.actions[..., None])[..., 0],
-            (chances * is_allowed).sum(2) / is_allowed.sum(2).clamp(min=1),
-        )
-        losses: Tensor = -((1 - _SMOOTHING) * gold + _SMOOTHING * mean) * batch.counts
-        return losses.sum() / BATCH
+        batches = (batch_of(_of_like_size(examples, random), random, run.device) for _ in range(PARTS))
+        return torch.stack([_loss(network, batch, table) for batch in batches]).mean()
 
-    run.fit("parser", network, loss_of, steps, rates)
+    run.fit(name, network, loss_of, steps, RATES)
+
+
+def _of_like_size(examples: Sequence[Example], random: Random) -> list[Example]:
+    """The longest of a batch sets the cost of all."""
+    drawn = random.choices(examples, k=BATCH * _BY_TOKENS * _BY_ACTIONS)
+    drawn.sort(key=lambda each: len(each.encoded.words))
+    first = BATCH * _BY_ACTIONS * random.randrange(_BY_TOKENS)
+    drawn = sorted(drawn[first : first + BATCH * _BY_ACTIONS], key=lambda each: len(each.actions))
+    first = BATCH * random.randrange(_BY_ACTIONS)
+    return drawn[first : first + BATCH]
+
+
+def _loss(network: ParserNetwork, batch: Batch, table: Tensor) -> Tensor:
+    chances = network(batch.inputs(table), batch.actions, batch.slots, batch.statuses)
+    is_allowed = batch.statuses > 0
+    gold = chances.gather(2, batch.actions[..., None])[..., 0]
+    mean = (chances * is_allowed).sum(2) / is_allowed.sum(2).clamp(min=1)
+    losses: Tensor = -((1 - _SMOOTHING) * gold + _SMOOTHING * mean) * batch.counts
+    return losses.sum() / len(losses)
 
 
 def export_parser(network: ParserNetwork, folder: Path) -> None:

@@ -12,6 +12,7 @@ from kbqa.parsing.rules import Malformed
 from kbqa.query import tree as t
 from kbqa.training.normal_form import normalised
 from kbqa.training.oracle import Oracle, Unwritable
+from kbqa.training.parser_examples import Example
 
 
 class Replay(NamedTuple):
@@ -47,3 +48,8 @@ def replay(query: t.Query | None, parse: Parse) -> Replay:
     return Replay(
         actions, [each.slot for each in prompts], np.stack([each.statuses for each in prompts]), built
     )
+
+
+def example_of(query: t.Query | None, parse: Parse) -> Example:
+    actions, slots, statuses, _ = replay(query, parse)
+    return Example(parse.encoded, np.array(actions, np.int16), np.array(slots, np.int16), statuses)

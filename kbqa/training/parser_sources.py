@@ -2,7 +2,9 @@
 
 import tarfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -10,6 +12,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from kbqa.errors import InputError
 from kbqa.evaluation.spider import Spider
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.query.execution import Executor
@@ -19,14 +22,17 @@ from kbqa.training.composed_questions import composed_scripts
 from kbqa.training.corpora import Corpora, Loader, is_held_back, read_json_lines
 from kbqa.training.domains import held_back_domains, training_domains
 from kbqa.training.invented_graphs import Shape
+from kbqa.training.mentions import find_mention
 from kbqa.training.parser_data import Annotation
-from kbqa.training.worlds import TangledGraph
+from kbqa.training.worlds import TangledGraph, real_world
 from kbqa.training.written_questions import written_scripts
 
 _HELD_BACK_DATABASES = 12
 """One in so many."""
 _SHAPES: tuple[Shape, ...] = ("typed", "plain", "table", "typed")
-_COMPOSED_A_GRAPH, _WRITTEN_A_GRAPH, _LACKING_KEPT = 110, 60, 0.25
+_COMPOSED_A_GRAPH, _PLAIN_A_GRAPH, _WRITTEN_A_GRAPH, _OVERVIEWS_A_GRAPH = 100, 35, 50, 3
+_LACKING_KEPT = 0.3
+_HELD_BACK_TABLES = 10
 
 
 class Annotated(NamedTuple):
@@ -71,7 +77,7 @@ class Sources:
                 invented = TangledGraph(domain, _SHAPES[(turn + number) % len(_SHAPES)], random)
                 kb.store.write([invented.as_loaded()], "replace")
                 scripts = [
-                    *composed_scripts(invented.world, _COMPOSED_A_GRAPH, random),
+                    *composed_scripts(invented.world, _COMPOSED_A_GRAPH, random, _PLAIN_A_GRAPH),
                     *written_scripts(invented.world, domain, _WRITTEN_A_GRAPH, random),
                 ]
                 kept = [
@@ -82,19 +88,43 @@ class Sources:
                 ]
                 with kb.store.snapshot() as graph:
                     executor = Executor(graph)
-                    yield Annotated(executor, list(parser_data.of_scripts(kept, invented.world, executor)))
+                    found = [
+                        *parser_data.of_scripts(kept, invented.world, executor),
+                        *parser_data.of_overviews(invented.world, executor, _OVERVIEWS_A_GRAPH, random),
+                    ]
+                    yield Annotated(executor, [parser_data.retyped(each, random) for each in found])
 
-    def web_tables(self, tables: int) -> Iterator[Answered]:
-        """WikiTableQuestions has answers alone, so only the ranker learns from it."""
+    def wikidata(self, held_back: bool, count: int) -> Iterator[Annotated]:
+        """People's one-fact questions, and as many harder ones that are composed of them."""
+        corpora = Corpora(self._data, self._scratch, self._load, self._seed)
+        if not corpora.has("wikidata"):
+            return
+        with corpora.knowledge_base("wikidata") as kb, kb.store.snapshot() as graph:
+            asks = defaultdict(list)
+            for row in read_json_lines(self._data / "wikidata/train.jsonl.gz"):
+                text = row["question"]
+                is_fair = is_held_back(text) == held_back and corpora.may_learn_from(text) and "{" not in text
+                if is_fair and (span := find_mention(graph, text, row["subject"])):
+                    asks[" ".join(row["path"])].append(
+                        f"{text[: span[0]]}{{}}{text[span[1] :]}".rstrip("?. ")
+                    )
+            world, executor = real_world(graph, asks, training_domains()), Executor(graph)
+            scripts = composed_scripts(world, count, Random(f"{self._seed} {held_back}"), count // 2)
+            yield Annotated(executor, list(parser_data.of_scripts(scripts, world, executor)))
+
+    def web_tables(self, held_back: bool) -> Iterator[Answered]:
+        """WikiTableQuestions has answers alone."""
         if not (folder := self._data / "wikitables").is_dir():
             return
         with tarfile.open(folder / "tables.tar.gz") as archive:
             archive.extractall(self._scratch / "tables", filter="data")
         rows = sorted(read_json_lines(folder / "train.jsonl.gz"), key=itemgetter("table"))
         groups = [(table, list(own)) for table, own in groupby(rows, itemgetter("table"))]
-        for table, own in Random(self._seed).sample(groups, min(tables, len(groups))):
-            for graph in self._loaded(self._scratch / "tables" / table):
-                yield Answered(graph, [(row["question"], row["answers"]) for row in own])
+        for table, own in groups:
+            if (zlib.crc32(table.encode()) % _HELD_BACK_TABLES == 0) == held_back:
+                with suppress(InputError):  # a few tables cannot be read without an option
+                    for graph in self._loaded(self._scratch / "tables" / table):
+                        yield Answered(graph, [(row["question"], row["answers"]) for row in own])
 
     def one_fact(self, count: int) -> Iterator[Answered]:
         """Those that the one-fact networks have not learned from."""

@@ -7,7 +7,9 @@ from kbqa.cache import Cache
 from kbqa.ids import relation_words
 from kbqa.query.index import GraphIndex
 from kbqa.query.ontology import SUBCLASS_OF
+from kbqa.query.schema import Schema
 from kbqa.store.protocol import Relation, Snapshot, Step
+from kbqa.tables import sole_type
 
 _MAX_WALKED = 200
 """Of one class's subclasses, or of the nodes that are the same as one. They only tell which steps exist."""
@@ -25,6 +27,7 @@ class Implied:
         self._wider: defaultdict[Step, list[Step]] = defaultdict(list)
         for key in ontology.implied_relations:
             self._read(Step(key, True), graph)
+        self.schema = Schema(self.relations, index.identifiers, sole_type(graph))
         self.to_subclasses = [*ontology.branches(Step(SUBCLASS_OF, False))[0].steps]
         self._to_members = [Step(key, False) for key in ontology.type_relations]
         self._to_same = (

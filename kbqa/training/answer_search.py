@@ -1,0 +1,97 @@
+"""Finds gold queries for questions that come with answers alone, among those that a parser finds likely."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kbqa import names
+from kbqa.errors import Unanswerable
+from kbqa.evaluation.scoring import f1_of
+from kbqa.linking.links import Match
+from kbqa.linking.question import Question
+from kbqa.models.parser_inputs import KEYWORDS, MAX_QUESTION_PIECES, Sort
+from kbqa.models.parser_runtime import ParserModel
+from kbqa.models.runtime import Networks
+from kbqa.parsing.candidates import run_briefly
+from kbqa.parsing.decoding import Decoded, decode
+from kbqa.parsing.parser import Parse, Parser
+from kbqa.query import tree as t
+from kbqa.query.execution import Executor
+from kbqa.reply import item_of
+from kbqa.training.oracle import Unwritable
+from kbqa.training.parser_examples import Example
+from kbqa.training.parser_replay import example_of
+
+_WIDTH, _MARGIN = 10, 9.0
+_LUCKY_MARGIN = 4.0
+"""A small count, a yes or a no is often right by luck, so its query must be this near the likeliest."""
+_LEAST_USES, _MOST_SOLVED = 30, 0.13
+
+
+class Searched(NamedTuple):
+    words: frozenset[str]
+    example: Example
+    """Of declining, where it is not solved."""
+    is_solved: bool
+
+
+def searched(
+    questions: Sequence[tuple[str, list[str]]], executor: Executor, networks: Networks, model: ParserModel
+) -> Iterator[Searched]:
+    parser = Parser(executor, networks)
+    for text, answers in questions:
+        question = Question(text, networks)
+        if question.words and len(question.pieces.ids) <= MAX_QUESTION_PIECES:
+            parse = parser.prepare(question, executor)
+            query = _solution(parse, answers, executor, model)
+            try:
+                yield Searched(frozenset(names.words(text)), example_of(query, parse), query is not None)
+            except Unwritable:
+                continue
+
+
+def worth_learning(found: Sequence[Searched]) -> list[Example]:
+    """A question may be unsolved by chance. It is beyond the language if one of its words nearly always is,
+    and then a solution is luck."""
+    uses = Counter(word for each in found for word in each.words)
+    solved = Counter(word for each in found if each.is_solved for word in each.words)
+    beyond = {word for word, n in uses.items() if n >= _LEAST_USES and solved[word] < _MOST_SOLVED * n}
+    return [each.example for each in found if each.is_solved == beyond.isdisjoint(each.words)]
+
+
+def _solution(parse: Parse, answers: list[str], executor: Executor, model: ParserModel) -> t.Query | None:
+    decoded = [each for each in decode(parse, model, _WIDTH, _MARGIN) if each.query is not None]
+    is_guessable = len(answers) == 1 and (len(answers[0]) == 1 or answers[0] in ("yes", "no"))
+    for each in decoded:
+        if is_guessable and each.log_chance < decoded[0].log_chance - _LUCKY_MARGIN:
+            break
+        if each.query and _uses_every_name(parse, each) and _gives(each.query, answers, executor):
+            return each.query
+    return None
+
+
+def _uses_every_name(parse: Parse, decoded: Decoded) -> bool:
+    """Of the whole names and the literals that no label of the schema explains."""
+    items, edges = parse.options.items, parse.encoded.edges
+    tokens = [(action - KEYWORDS) // 2 for action in decoded.actions if action >= KEYWORDS]
+    if any(token >= len(items) for token in tokens):
+        return True
+    explaining = [*tokens, *(at for at, each in enumerate(items) if each.sort is Sort.RELATION)]
+    needed = [
+        at
+        for at, each in enumerate(items)
+        if each.span and each.sort is not Sort.TYPE and (each.link is None or each.link.match is Match.NAME)
+    ]
+    is_explained = edges[explaining, len(items) :].any(0)
+    return all(np.any(is_explained & (edges[at, len(items) :] > 0)) for at in needed)
+
+
+def _gives(query: t.Query, answers: list[str], executor: Executor) -> bool:
+    try:
+        rows = run_briefly(query, executor).rows
+    except Unanswerable:
+        return False
+    is_one_column = all(len(row.cells) == 1 for row in rows)
+    return is_one_column and f1_of(answers, [item_of(row.cells[0].node) for row in rows if row.cells[0]]) == 1
