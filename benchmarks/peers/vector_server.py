@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from kbqa import KnowledgeBase
-from kbqa.answering.turns import Staged
+from kbqa.turns import Staged
 from kbqa.reply import Reply
 from kbqa_api.cli import main
 from kbqa_api.server import desk

@@ -9,7 +9,6 @@ import numpy as np
 
 from kbqa.embedding.word_vectors import Floats
 from kbqa.errors import ModelError
-from kbqa.models.model import COMPOSER_FILES, Composer
 from kbqa.models.runtime import Networks
 from kbqa.store.protocol import Snapshot
 
@@ -20,16 +19,10 @@ FORMAT_VERSION = 2
 class Adaptation(NamedTuple):
     shifts: Mapping[str, Floats]
     """The vector to add to the meaning of each path that had examples, by the path's name."""
-    composer: Composer | None = None
-    """In place of the model's, if there were examples beyond one fact."""
 
 
 def pack(adaptation: Adaptation, networks: Networks) -> bytes:
-    shifts, composer = adaptation
-    parts = {
-        name: np.frombuffer(content, np.uint8)
-        for name, content in (composer.files() if composer else {}).items()
-    }
+    shifts = adaptation.shifts
     content = io.BytesIO()
     np.savez_compressed(
         content,
@@ -38,7 +31,6 @@ def pack(adaptation: Adaptation, networks: Networks) -> bytes:
         networks=networks.manifest.fingerprint,
         paths=list(shifts),
         shifts=np.array(list(shifts.values())),
-        **parts,
     )
     return content.getvalue()
 
@@ -56,5 +48,4 @@ def stored_adaptation(graph: Snapshot, networks: Networks) -> Adaptation:
                 "Run `kbqa train` again."
             )
             return Adaptation({})
-        composer = Composer.of(lambda name: arrays[name].tobytes()) if COMPOSER_FILES[0] in arrays else None
-        return Adaptation(dict(zip(arrays["paths"].tolist(), arrays["shifts"], strict=True)), composer)
+        return Adaptation(dict(zip(arrays["paths"].tolist(), arrays["shifts"], strict=True)))

@@ -47,15 +47,11 @@ class Answers:
     def __init__(self, executor: Executor, schema: Schema) -> None:
         self._executor, self._schema, self.words = executor, schema, Verbaliser(executor, schema)
 
-    def of(self, query: t.Query, result: Result, described: Details | None = None) -> Told:
-        """`described` is what the query asks its answers to be described as."""
+    def of(self, query: t.Query, result: Result) -> Told:
         rows = self._rows(result.rows)
         is_unknown = result.total == len(rows) > 0 and rows[0]["label"] == _UNKNOWN
         if is_unknown and all(map(_is_unknown, result.rows)) and not isinstance(query, t.Condition):
             raise Unanswerable(f"The graph says that {self.words.phrase(query, False)} is unknown.")
-        for row in rows if described else ():
-            row["triples"].append(self._description(row, described))
-            row["triples_total"] += 1
         answers = _built(rows)
         text = sentence(query, answers, result, self.words) if result.total else ""
         forms = sparql.render(result, self._executor), to_json(query, self._executor)

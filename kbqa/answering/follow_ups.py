@@ -1,4 +1,8 @@
-"""Turns "and where did she die?" into a whole question, with the context that the last reply carried."""
+"""The texts that a follow-up may stand for, by the context that the last reply carried.
+
+The parser reads it after the questions before it. A pronoun or a lone name can also be put in its place, which
+keeps the very thing that was meant. The ranker's confidence chooses among these.
+"""
 
 import base64
 import re
@@ -8,7 +12,6 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from kbqa import names
-from kbqa.answering.verdicts import Judged
 from kbqa.errors import QuestionError, Unanswerable
 from kbqa.limits import MAX_CONTEXT_LENGTH, MAX_QUESTION_LENGTH
 from kbqa.linking.links import Link, Match
@@ -19,7 +22,7 @@ from kbqa.store.protocol import Snapshot
 
 _MAX_REFERENTS = 20
 _MAX_NAME_LENGTH = 80
-_CLEARLY_BETTER = 0.15
+_EARLIER_READ = 2
 _FILLER = re.compile(r"^\W*(?:(?:and|so|then|ok|okay|also|now)\b\W*)+", re.IGNORECASE)
 _ELLIPSIS = re.compile(r"(?:(?:what|how) about|same for)\s+", re.IGNORECASE)
 _PREPOSITION = re.compile(r"(?:in|for|of|at|on|from)\s+", re.IGNORECASE)
@@ -31,6 +34,9 @@ _PRONOUN = re.compile(
     r"|(?:that|this) one|(?<!are )(?<!is )(?<!were )(?<!was )(?P<place>there)(?=\W*$))\b",
     re.IGNORECASE,
 )
+_OTHERS = re.compile(r"\b(?:else|other|others)\b", re.IGNORECASE)
+_THOSE = re.compile(r"\b(?:those|these|ones)\b", re.IGNORECASE)
+_PLURAL, _PERSONAL = ("they", "them", "their"), ("he", "him", "his", "she", "her")
 _WRONG_SEX = {"female": ("he", "him", "his", "it", "its"), "male": ("she", "her", "it", "its")}
 
 _Things = tuple[str, list[str]]
@@ -76,44 +82,62 @@ def context_of(
     return None
 
 
-def meanings(question: str, packed: str | None, graph: Snapshot) -> list[tuple[str, Referent | None]]:
-    """The whole questions that this one may stand for, the likeliest first."""
+Meaning = tuple[str, Referent | None]
+
+
+def meanings(question: str, packed: str | None, graph: Snapshot) -> list[Meaning]:
+    """The likeliest first."""
+    question = question.replace(FOLLOWS, " / ")
     if not packed:
         return [(question, None)]
     context, text = _unpacked(packed), _FILLER.sub("", question).strip()
-    ellipsis = _ELLIPSIS.match(text)
+    joined, ellipsis = _after_earlier(question, context, graph), _ELLIPSIS.match(text)
     rest = text[ellipsis.end() if ellipsis else 0 :]
     if pronoun := _pronoun(rest, graph):
-        meant = [
-            _resolved(rest, pronoun, things, graph) for things in _referents(pronoun[0].lower(), context)
-        ]
-        found = [each for each in meant if each]
-        if not found:
-            raise Unanswerable(f'It is not clear what "{pronoun[0]}" stands for. Ask again with the name.')
-        return found
-    if not ellipsis and (text == question.strip() or _WHOLE.match(text) or not text):
-        return [(text or question, None)]
-    new = rest.rstrip("?. ")
-    name = new[found_at.end() :] if (found_at := _PREPOSITION.match(new)) else new
-    swapped = [
+        word = pronoun[0].lower()
+        found = [*filter(None, (_resolved(rest, pronoun, each, graph) for each in _referents(word, context)))]
+        if word in _PLURAL or _OTHERS.search(rest):
+            return [joined, *found]
+        if not (found or word == "it"):
+            raise Unanswerable(unclear(pronoun[0]))
+        return [*found, *[joined] * (word == "it")]
+    if not ellipsis and (_WHOLE.match(text) or not text):
+        is_of_earlier = _OTHERS.search(text) or _THOSE.search(text)
+        return [joined] if is_of_earlier else [(text or question, None), *[joined] * (len(text.split()) < 3)]
+    if not ellipsis and text == question.strip():
+        return [joined, (text, None)]
+    return [*_completed(rest.rstrip("?. "), context, graph), joined]
+
+
+def dangling_pronoun(text: str, graph: Snapshot) -> str:
+    """One for a person, in a question that follows none."""
+    found = None if FOLLOWS in text else _pronoun(text, graph)
+    return found[0] if found and found[0].lower() in _PERSONAL else ""
+
+
+def unclear(pronoun: str) -> str:
+    return f'It is not clear who or what "{pronoun}" stands for. Ask again with the name.'
+
+
+def _after_earlier(question: str, context: _Context, graph: Snapshot) -> Meaning:
+    """The earlier subject stays the namesake that it was."""
+    earlier = context.question.split(FOLLOWS)
+    text, referent = FOLLOWS.join([*earlier[-_EARLIER_READ:], question]), None
+    if context.subject and context.mentions and len(earlier) <= _EARLIER_READ:
+        start, end = context.mentions[0]
+        referent = Referent(start, text[start:end], tuple(graph.node_keys(context.subject[1]).values()))
+    return text, referent
+
+
+def _completed(new: str, context: _Context, graph: Snapshot) -> list[Meaning]:
+    """The last question about another name, or another question about its subject."""
+    name = new[found.end() :] if (found := _PREPOSITION.match(new)) else new
+    swapped: list[Meaning] = [
         (context.question[:start] + name + context.question[end:], None) for start, end in context.mentions
     ]
-    # As in "what about the population?".
     asked = f"{new} of it"
     about = context.subject and _resolved(asked, [*_PRONOUN.finditer(asked)][-1], context.subject, graph)
-    return [*swapped[:3], *([about] if about else [])] or [(question, None)]
-
-
-def earlier_questions(packed: str | None) -> list[str]:
-    """The last two, which the parser reads before a follow-up."""
-    return _unpacked(packed).question.split(FOLLOWS)[-2:] if packed else []
-
-
-def likeliest(judged: Sequence[Judged]) -> Judged:
-    if len(judged) == 1:
-        return judged[0]
-    best = max(verdict.confidence for _, verdict in judged)
-    return next(each for each in judged if each[1].confidence >= best * (1 - _CLEARLY_BETTER))
+    return [*swapped[:3], *([about] if about else [])]
 
 
 def _things(items: Sequence[Item]) -> _Things | None:
@@ -132,7 +156,7 @@ def _unpacked(packed: str) -> _Context:
         )
     except ValueError:
         context = None
-    if context is None or len(context.question) > 2 * MAX_QUESTION_LENGTH:
+    if context is None or len(context.question) > (_EARLIER_READ + 2) * MAX_QUESTION_LENGTH:
         raise QuestionError(
             "The context is not one that kbqa gave. Send a reply's context unchanged, or none."
         )
@@ -153,9 +177,10 @@ def _pronoun(text: str, graph: Snapshot) -> re.Match[str] | None:
 
 def _referents(pronoun: str, context: _Context) -> list[_Things]:
     """The answer comes first, since it was spoken of last."""
-    is_plural = pronoun in ("they", "them", "their")
-    if context.has_many_answers:
-        options = [context.answers] if is_plural else [context.subject]
+    if pronoun in _PLURAL:
+        options = [context.answers] if context.answers and context.answers[1] else []
+    elif context.has_many_answers:
+        options = [context.subject]
     else:
         options = [context.answers, context.subject]
     return [things for things in options if things]
@@ -176,7 +201,7 @@ def _resolved(
 def _may_be_called(pronoun: str, nodes: tuple[int, ...], graph: Snapshot) -> bool:
     """Where the graph says that someone is male or female, that settles "he" and "she"."""
     if not nodes:
-        return pronoun not in ("he", "him", "his", "she", "her")
+        return pronoun not in _PERSONAL
     wrong = graph.named([sex for sex, pronouns in _WRONG_SEX.items() if pronoun in pronouns])
     return not (
         wrong and graph.edges_between(nodes, {each.node for found in wrong.values() for each in found})

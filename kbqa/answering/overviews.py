@@ -1,6 +1,6 @@
 """A thing's main facts, for "who is X"."""
 
-from kbqa.answering.chains import Chain
+from kbqa.parsing.one_fact.facts import Fact
 from kbqa.query.cells import Cell
 from kbqa.query.evidence import Evidence
 from kbqa.query.execution import Executor, Page, Result, Row
@@ -12,16 +12,16 @@ _STEPS = 12
 _OBJECTS = 3
 
 
-def overview(chain: Chain, executor: Executor, page: Page) -> Result:
+def overview(fact: Fact, executor: Executor, page: Page) -> Result:
     """Of the anchors themselves, or under what the path says that they are."""
-    things = Things(chain.anchors)
-    if not chain.path:
-        nodes = executor.graph.foremost(chain.anchors, UNLIMITED)
+    things = Things(fact.anchors)
+    if not fact.path:
+        nodes = executor.graph.foremost(fact.anchors, UNLIMITED)
         shown = nodes[page.offset : page.offset + page.limit]
         rows = [Row((Cell(node),), _paged(_main_facts(node.key, executor), page)) for node in shown]
         return Result(rows, len(nodes), things, Trace())
-    result = executor.run(Follow(things, chain.path), Page(page.limit, page.offset))
-    facts = [edge for node in chain.anchors for edge in _main_facts(node, executor)] * (not page.offset)
+    result = executor.run(Follow(things, fact.path), Page(page.limit, page.offset))
+    facts = [edge for node in fact.anchors for edge in _main_facts(node, executor)] * (not page.offset)
     rows = [
         Row(cells, _paged([*dict.fromkeys(evidence.edges + facts * (place == 0))], page))
         for place, (cells, evidence) in enumerate(result.rows)

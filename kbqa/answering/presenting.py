@@ -1,18 +1,24 @@
-"""Turns readings and their results into the parts of a reply."""
+"""Turns candidates and their results into the parts of a reply."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
 
+from kbqa.answering.analysis import Analysis
 from kbqa.answering.answers import Answers, Told
-from kbqa.answering.chains import Chain, Ending
 from kbqa.answering.overviews import overview
-from kbqa.answering.readings import Reading, Search
-from kbqa.answering.verdicts import Rated
+from kbqa.linking.links import Link, Match
+from kbqa.linking.question import Span
+from kbqa.models.parser_inputs import Sort
+from kbqa.parsing.candidates import Candidate, named_in
+from kbqa.parsing.one_fact.facts import Fact
+from kbqa.parsing.ranking import Ranked
+from kbqa.query import tree as t
 from kbqa.query.evidence import Evidence
 from kbqa.query.execution import Page, Result
 from kbqa.query.tree import Path
 from kbqa.reply import Interpretation, Item, item_of
 from kbqa.store.protocol import Details, Edge, Node, NodeKind
+from kbqa.tree_json.writing import to_json
 
 _MAX_ABOUT_LENGTH = 160
 _ABOUT_FACTS = 3
@@ -22,35 +28,38 @@ _MAX_ROWS_TOLD_APART = 50
 
 
 class Presenter:
-    def __init__(self, search: Search) -> None:
-        self._search = search
-        self._graph = search.graph
-        self._schema = search.paths.schema
+    def __init__(self, analysis: Analysis) -> None:
+        self._search = search = analysis.search
+        self._parsed, self._one_fact, self.question = analysis.parsed, analysis.one_fact, search.question
+        self._graph, self._schema = search.graph, search.paths.schema
         self._nodes: dict[int, Node] = {}
         self._answers = Answers(search.executor, self._schema)
 
-    def told(self, query: Chain, page: Page) -> Told:
-        executor, tree = self._search.executor, self._search.tree_of(query)
-        if query.ending is Ending.OVERVIEW:
-            return self._answers.of_overview(tree, overview(query, executor, page))
+    def told(self, candidate: Candidate, page: Page) -> Told:
+        executor, fact = self._search.executor, _as_fact(candidate)
+        tree = fact.tree(executor.index.ontology) if fact else candidate.query
+        if fact and fact.is_overview:
+            return self._answers.of_overview(tree, overview(fact, executor, page))
         result = executor.run(tree, page)
-        if len(query.anchors) > 1 and query.path and not query.operations and query.ending is Ending.LIST:
-            result = self._with_rows_shown(query, result)
-        return self._answers.of(tree, result, query.described)
+        if fact and len(fact.anchors) > 1 and not fact.qualified:
+            result = self._with_rows_shown(fact, result)
+        return self._answers.of(tree, result)
 
-    def interpretations(self, rated: Sequence[Rated]) -> list[Interpretation]:
-        self._fetch([key for each in rated for key in each.query.named_nodes()])
-        abouts = self._abouts({keys[0] for each in rated if (keys := _subject_keys(each))})
+    def interpretations(self, ranked: Sequence[Ranked]) -> list[Interpretation]:
+        subjects = [self._subject_link(each) for _, each in ranked]
+        keys = {link.nodes[0] for link in subjects if link}
+        self._fetch(keys)
+        abouts = self._abouts(keys)
         return [
             Interpretation(
                 id=self.reading_id(each),
-                mention=self._search.question.as_typed(each.link.span) if each.link else "",
-                subject=self._subject(each),
-                about=abouts[_subject_keys(each)[0]] if each.link else None,
+                mention=self.question.as_typed(link.span) if link else "",
+                subject=self._subject(each, link),
+                about=abouts[link.nodes[0]] if link else None,
                 asks=self._asks(each),
-                confidence=round(each.confidence, 4),
+                confidence=round(confidence, 4),
             )
-            for each in rated
+            for (confidence, each), link in zip(ranked, subjects, strict=True)
         ]
 
     def _abouts(self, subjects: set[int]) -> dict[int, str | None]:
@@ -63,51 +72,73 @@ class Presenter:
                     abouts[key] = "; ".join(filter(None, (abouts[key], self._telling_facts(key)))) or None
         return abouts
 
-    def reading_id(self, rated: Rated) -> str:
+    def reading_id(self, candidate: Candidate) -> str:
         """Made from ids, so that it holds after a load and in any store."""
-        query = rated.query
-        self._fetch(query.named_nodes())
-        parts: list[object] = [self._ids(query.anchors), self._schema.name(query.path)]
-        # A one-fact reading gets its conditions only once it is chosen.
-        if not isinstance(rated.source, Reading):
-            parts.append(query.ending.value)
-            for verb, path, nodes, bound, _, by_count in query.operations:
-                parts += [verb.value, self._schema.name(path), self._ids(nodes), bound, by_count]
+        if fact := _as_fact(candidate):
+            self._fetch(fact.anchors)
+            parts: object = [
+                sorted([self._nodes[key].term.text for key in fact.anchors]),
+                self._schema.name(fact.path),
+            ]
+        else:
+            parts = to_json(candidate.query, self._search.executor)
         return hashlib.blake2s(repr(parts).encode(), digest_size=5).hexdigest()
 
-    def sought(self, query: Chain) -> str:
-        return self._answers.sought(self._search.tree_of(query))
+    def sought(self, query: t.Query) -> str:
+        return self._answers.sought(query)
 
-    def subjects(self, rated: Rated) -> list[Item]:
-        """None if they are too many for a follow-up's context."""
-        keys = _subject_keys(rated)
-        return list(map(self._item, keys)) if len(keys) <= _MAX_SUBJECTS else []
-
-    def _ids(self, keys: tuple[int, ...]) -> list[str]:
-        return sorted([self._nodes[key].term.text for key in keys])
-
-    def _asks(self, rated: Rated) -> str:
-        query = rated.query
-        if not isinstance(rated.source, Reading):
-            return self.sought(query)
-        conditions = [f"{self.path_words(each.path)}: {self._label(each.nodes)}" for each in query.operations]
-        return ", with ".join(
-            ["overview" if query.ending is Ending.OVERVIEW else self.path_words(query.path), *conditions]
+    def spans(self, candidate: Candidate) -> list[Span]:
+        """Of the names and literals that it uses, its subject's first."""
+        used = self._parsed.used(candidate.decoded) if self._parsed and candidate.decoded else []
+        link, others = (
+            self._subject_link(candidate),
+            [each.span for each in used if each.sort is not Sort.TYPE],
         )
+        return [*dict.fromkeys(filter(None, [link and link.span, *others]))]
+
+    def subjects(self, candidate: Candidate) -> list[Item]:
+        return self._items(self._subject_link(candidate))
+
+    def likeliest_subject(self) -> tuple[list[Span], list[Item]]:
+        """Of a question that is declined. A name that is spelled only in part may be another's."""
+        link = self._one_fact and self._subject_link(Candidate(t.This(), reading=self._one_fact.best))
+        if link is None or link.match > Match.SHORT or not link.span.holds(self.question.likeliest[0]):
+            return self.question.likeliest[:1], []
+        return [link.span], self._items(link)
+
+    def _items(self, link: Link | None) -> list[Item]:
+        """None if they are too many for a follow-up's context."""
+        keys = link.nodes if link and len(link.nodes) <= _MAX_SUBJECTS else ()
+        self._fetch(keys)
+        return list(map(self._item, keys))
+
+    def _subject_link(self, candidate: Candidate) -> Link | None:
+        """A type is the subject only if nothing else is named."""
+        if candidate.reading and (_as_fact(candidate) or not candidate.decoded):
+            return candidate.reading.link._replace(nodes=candidate.reading.query.anchors)
+        assert self._parsed and candidate.decoded
+        used = sorted(self._parsed.used(candidate.decoded), key=lambda each: each.sort is not Sort.NAME)
+        return next((each.link._replace(nodes=each.nodes) for each in used if each.link), None)
+
+    def _asks(self, candidate: Candidate) -> str:
+        fact = _as_fact(candidate)
+        if fact is None or fact.qualified:
+            return self.sought(candidate.query)
+        return "overview" if fact.is_overview else self.path_words(fact.path)
 
     def path_words(self, path: Path) -> str:
         return " / ".join(
             [label + ("" if forward else " (reversed)") for label, forward in self._schema.labels(path)]
         )
 
-    def _with_rows_shown(self, query: Chain, result: Result) -> Result:
+    def _with_rows_shown(self, query: Fact, result: Result) -> Result:
         """Where rows share a name, each answer also gets a fact or two that tell its row from the others."""
         self._fetch(query.anchors[:1])
         if self._nodes[query.anchors[0]].kind != NodeKind.ROW or len(query.anchors) > _MAX_ROWS_TOLD_APART:
             return result
         steps = {step for node in query.anchors for step in self._search.steps[node] if step.forward}
         columns = [
-            self._search.run(Chain(query.anchors, (step,))).rows for step in sorted(steps - {query.path[0]})
+            self._search.run(Fact(query.anchors, (step,))).rows for step in sorted(steps - {query.path[0]})
         ]
         # The columns with the most different values tell best and, among those, the ones with short values.
         telling = sorted(
@@ -126,19 +157,20 @@ class Presenter:
             rows.append(row._replace(evidence=Evidence(shown, len(shown))) if len(edges) == total else row)
         return result._replace(rows=rows)
 
-    def _label(self, keys: tuple[int, ...]) -> str:
-        self._fetch(keys[:1])
-        return self._nodes[keys[0]].label
-
-    def _subject(self, rated: Rated) -> Item:
-        """A question that names nothing is about its first relation."""
-        if rated.link is None:
-            step = (rated.query.path or rated.query.operations[0].path)[0]
-            return Item(**self._answers.relation(step.relation))
-        keys = _subject_keys(rated)
-        if len(keys) > 1 and rated.link.kind == NodeKind.VALUE:
-            return Item(id=None, label=self._search.question.as_typed(rated.link.span))
-        return self._item(keys[0])
+    def _subject(self, candidate: Candidate, link: Link | None) -> Item:
+        """A question that names nothing is about its first type or relation."""
+        if link and len(link.nodes) > 1 and link.kind == NodeKind.VALUE:
+            return Item(id=None, label=self.question.as_typed(link.span))
+        if link:
+            return self._item(link.nodes[0])
+        assert self._parsed and candidate.decoded
+        first = next(iter(self._parsed.used(candidate.decoded)), None)
+        if first and first.sort is Sort.RELATION:
+            return Item(**self._answers.relation(first.key))
+        if first and first.nodes:
+            self._fetch(first.nodes[:1])
+            return self._item(first.nodes[0])
+        return Item(id=None, label=self.sought(candidate.query))
 
     def _telling_facts(self, key: int) -> str:
         """A few of a node's facts, those that fewest others share, to tell it from a namesake."""
@@ -160,10 +192,16 @@ class Presenter:
             self._nodes.update(self._search.executor.nodes(missing))
 
 
-def _subject_keys(rated: Rated) -> tuple[int, ...]:
-    if isinstance(rated.source, Reading):
-        return rated.query.anchors
-    return rated.link.nodes if rated.link else ()
+def _as_fact(candidate: Candidate) -> Fact | None:
+    """Of two queries with the same rows the plainer is shown, unless the other accounts for more."""
+    query, reading = candidate.query, candidate.reading
+    if reading is None:
+        return Fact(query.keys, (), is_overview=True) if isinstance(query, t.Things) else None
+    fact = reading.query
+    if fact.is_overview or candidate.decoded is None:
+        return fact
+    is_plain = not any(isinstance(each, t.Top | t.Aggregate | t.Select) for each in t.descendants(query))
+    return fact if is_plain and len(named_in(query)) <= len(fact.path) + 1 else None
 
 
 def _about(details: Details | None, sole_type: str) -> str | None:

@@ -1,67 +1,100 @@
-"""Why kbqa declines, in words that a person can act on."""
+"""Why kbqa declines, in words that a person can act on. Nothing here decides whether it does."""
 
+from math import exp
+
+from kbqa.answering import follow_ups
+from kbqa.answering.analysis import Analysis
 from kbqa.answering.presenting import Presenter
-from kbqa.answering.readings import Search
-from kbqa.answering.verdicts import Verdict
-from kbqa.composing.contest import Entrant
-from kbqa.linking import english
+from kbqa.linking.links import Match
 from kbqa.linking.question import Span
+from kbqa.models.parser_inputs import Keyword, Sort
+from kbqa.parsing.ranking import CandidateSet
 
-_MAX_LISTED = 12
+_NEAREST, _MAX_LISTED = 4, 12
 _SURE_NAME = -0.7
+_LIKELY, _POSSIBLE = 0.5, 0.1
+_ATTENDED = 0.4
+"""Of the attention that the most attended word has."""
 _UNSUPPORTED = (
-    "This kind of question is not supported, or it needs a relation that the graph lacks. Ask for facts, "
-    "chains of them, counts, sums, extremes, comparisons, or yes or no."
+    "This kind of question is not supported. Ask for facts, lists, counts, totals, extremes, groups, "
+    "comparisons, or yes or no."
 )
+_UNSURE = "No reading of this question is sure enough. Reword it, or choose one of the alternatives."
 
 
-def nothing_named(search: Search) -> str:
-    question = search.question
-    tagged = question.likeliest
-    if any(map(english.compares, question.words)) and not question.capitals:
-        return _UNSUPPORTED
-    if tagged and question.log_chance(tagged[0]) > _SURE_NAME:
-        name = question.as_typed(tagged[0])
+def for_declining(analysis: Analysis, presenter: Presenter) -> str:
+    parsed, question, ranking = analysis.parsed, analysis.search.question, analysis.one_fact
+    if parsed is None:
+        return _UNSURE
+    if pronoun := follow_ups.dangling_pronoun(question.text, analysis.search.graph):
+        return follow_ups.unclear(pronoun)
+    if name := _unknown_name(parsed):
         return f'The graph has no entity or value named "{name}". Check the name, or add an alias.'
-    return "The question names nothing that is in the graph. Ask about an entity or a value by its name."
-
-
-def too_doubtful(search: Search, verdict: Verdict, presenter: Presenter) -> str:
-    question, ranking, first = search.question, verdict.ranking, verdict.rated[0]
-    if isinstance(first.source, Entrant):
-        if first.source.ignored:
-            return ignoring(search, first.source.ignored)
-        if not verdict.is_unsupported:
-            return "No reading of this question is sure enough. Reword it, or choose one of the alternatives."
-    if ranking is None:
-        return ignoring(search, [verdict.skipped]) if verdict.skipped else nothing_named(search)
-    doubts, best = ranking.doubts, ranking.readings[0][1]
-    if doubts.unknown_name and not (doubts.ignored and doubts.ignored[0].start > best.link.span.stop):
-        return nothing_named(search)
-    if doubts.ignored and not doubts.lacking:
-        return ignoring(search, doubts.ignored)
-    if doubts.unsupported or (best.understanding.strongest.beyond > 0 and not doubts.lacking):
+    if _chance(parsed, Keyword.BEYOND) > _LIKELY:
         return _UNSUPPORTED
-    name = question.as_typed(best.link.span)
-    if doubts.ambiguous and not (doubts.lacking or doubts.misfits):
+    if ranking and ranking.support.is_ambiguous and _chance(parsed, Keyword.MISSING) < _LIKELY:
+        name = question.as_typed(ranking.best.link.span)
         return f'Several things are called "{name}". Add a detail, or choose one of the alternatives.'
-    known = sorted({presenter.path_words((step,)) for step in search.steps_of(best.link)})
+    if words := _unknown_words(parsed):
+        quoted = ", ".join(f'"{question.as_typed(each)}"' for each in words)
+        return (
+            f"Nothing in the graph clearly fits {quoted}. The nearest that it has: {_nearest(parsed, words)}."
+        )
+    return _lacking(analysis, presenter) or _UNSURE
+
+
+def _chance(parsed: CandidateSet, keyword: Keyword) -> float:
+    return sum(exp(each.log_chance) for each in parsed.declining(keyword))
+
+
+def _unknown_name(parsed: CandidateSet) -> str:
+    """The likeliest mention, or else capitalised words, where no whole name or label accounts for them."""
+    question, unknown = parsed.parse.question, {*parsed.unexplained(None)}
+    tagged = question.likeliest[0]
+    is_named = any(
+        each.span
+        and each.span.holds(tagged)
+        and (each.literal or (each.link and each.link.match < Match.PART))
+        for each in parsed.parse.options.items
+    )
+    is_name = not question.capitals.isdisjoint(tagged.places) or not parsed.one_fact
+    if question.log_chance(tagged) > _SURE_NAME and is_name and not is_named and unknown & {*tagged.places}:
+        return question.as_typed(tagged)
+    strangers = _runs(sorted(unknown & question.capitals))
+    return question.as_typed(strangers[0]) if strangers else ""
+
+
+def _unknown_words(parsed: CandidateSet) -> list[Span]:
+    """Of the words that match nothing, those that the decoder looked at when it found something missing."""
+    unknown, declines = parsed.unexplained(None), parsed.declining(Keyword.MISSING)
+    if unknown and _chance(parsed, Keyword.MISSING) > _POSSIBLE:
+        attention = {at: parsed.attention(declines[0], at) for at in unknown}
+        unknown = [at for at in unknown if attention[at] >= _ATTENDED * max(attention.values())]
+    return _runs(unknown)
+
+
+def _runs(places: list[int]) -> list[Span]:
+    runs: list[Span] = []
+    for at in places:
+        runs.append(Span(runs.pop().start if runs and runs[-1].stop == at else at, at + 1))
+    return runs
+
+
+def _nearest(parsed: CandidateSet, words: list[Span]) -> str:
+    labels, question = parsed.labels, parsed.parse.question
+    known = {each.label for each in parsed.parse.options.items if each.sort in (Sort.TYPE, Sort.RELATION)}
+    meant = labels.of(" ".join(map(question.as_typed, words))).vectors
+    nearest = sorted(known, key=lambda label: (-(labels.of(label).vectors @ meant.T).max(), label))
+    return ", ".join(nearest[:_NEAREST]) or "only names"
+
+
+def _lacking(analysis: Analysis, presenter: Presenter) -> str:
+    if not (analysis.one_fact and (step := analysis.one_fact.support.lacking)):
+        return ""
+    link, search = analysis.one_fact.best.link, analysis.search
+    known = sorted({presenter.path_words((each,)) for each in search.steps_of(link)})
     listed = ", ".join(known[:_MAX_LISTED]) + (
-        f" and {len(known) - _MAX_LISTED} more" if known[_MAX_LISTED:] else ""
+        f" and {len(known) - _MAX_LISTED} more" * bool(known[_MAX_LISTED:])
     )
-    lacking = (
-        f'no "{presenter.path_words((doubts.lacking,))}"' if doubts.lacking else "no fact that clearly fits"
-    )
-    return f'The graph has {lacking} for "{name}". It knows: {listed or "only its description"}.'
-
-
-def ignoring(search: Search, spans: list[Span]) -> str:
-    ignored = ", ".join(f'"{_whole_word(search, span)}"' for span in sorted(spans))
-    return f"Answering would mean ignoring {ignored}, which no fact or supported reading accounts for."
-
-
-def _whole_word(search: Search, span: Span) -> str:
-    """With the "'t" of a contraction."""
-    return search.question.as_typed(
-        Span(span.start, span.stop + (search.question.words[span.stop :][:1] == ["t"]))
-    )
+    name, asked = search.question.as_typed(link.span), presenter.path_words((step,))
+    return f'The graph has no "{asked}" for "{name}". It knows: {listed or "only its description"}.'

@@ -1,10 +1,10 @@
 """Answers "how are X and Y related" with the shortest chains of facts between the two."""
 
-from kbqa.answering.readings import Search
+from kbqa import names
 from kbqa.answering.request import Request
 from kbqa.linking.english import EMPTY_WORDS
 from kbqa.linking.links import Link
-from kbqa.linking.question import Question
+from kbqa.parsing.one_fact.readings import Search
 from kbqa.reply import Answer, Item, Reply, Triple
 
 _CUES = frozenset(
@@ -14,13 +14,13 @@ _CUES = frozenset(
 _IDLE = EMPTY_WORDS | _CUES | {"between", "each", "other", "another", "together"}
 
 
-def has_cue(question: Question) -> bool:
-    return not _CUES.isdisjoint(question.words)
+def has_cue(question: str) -> bool:
+    return not _CUES.isdisjoint(names.words(question))
 
 
 def reply(question: str, search: Search, request: Request) -> Reply | None:
-    """None unless the question holds such a cue, two names and nothing else."""
-    if not has_cue(search.question) or not (ends := _two_names(search)):
+    """None unless the question holds two names and nothing else, beside its cue."""
+    if not (ends := _two_names(search)):
         return None
     # Imported here, since few questions need it.
     from kbqa.exploring.connections import cited_chains, shortest_chains

@@ -1,50 +1,52 @@
-"""From a question's verdicts to its reply."""
+"""From a question's analyses to its reply."""
 
 from kbqa.answering import follow_ups, reasons
-from kbqa.answering.conditions import with_conditions
-from kbqa.answering.objections import objection_to
+from kbqa.answering.analysis import Analysis
 from kbqa.answering.presenting import Presenter
-from kbqa.answering.readings import Reading, Search
 from kbqa.answering.request import Request
-from kbqa.answering.turns import Staged
-from kbqa.answering.verdicts import Judged, Verdict
 from kbqa.errors import QuestionError
+from kbqa.parsing.candidates import Candidate
+from kbqa.parsing.one_fact.ranking import with_qualifiers
+from kbqa.parsing.ranking import Ranked
 from kbqa.query.execution import Page
-from kbqa.reply import Reply
+from kbqa.reply import Interpretation, Reply
+from kbqa.turns import Staged
 
 NO_SUCH_READING = (
     "This question has no reading with that id. Ask it without one, and take an id from the reply."
 )
+_CLEARLY_BETTER = 0.15
 
 
-def reply(question: str, judged: list[Judged], request: Request) -> Staged[Reply]:
-    """`judged` has an entry for each thing that a follow-up may mean."""
-    if request.reading is None:
-        return _present(question, *follow_ups.likeliest(judged), request)
-    return _present(question, *_chosen(request.reading, judged), request._replace(min_confidence=0))
+def reply(question: str, analyses: list[Analysis], request: Request) -> Staged[Reply]:
+    """There is an analysis for each thing that a follow-up may mean, the likeliest first."""
+    if request.reading is not None:
+        return _present(question, *_chosen(request.reading, analyses), request._replace(min_confidence=0))
+    best = max(each.confidence for each in analyses)
+    least = max(best * (1 - _CLEARLY_BETTER), request.min_confidence)
+    analysis = next((each for each in analyses if each.confidence >= least), analyses[0])
+    return _present(question, analysis, analysis.offered(), request)
 
 
-def _present(question: str, search: Search, verdict: Verdict, request: Request) -> Staged[Reply]:
-    if not verdict.rated:
-        return Reply.declined(question, reasons.nothing_named(search))
-    # An objection is the reason only where no earlier doubt would have declined.
-    is_doubted = verdict.confidence < request.min_confidence
-    objection = objection_to(search, verdict) if request.reading is None else ""
-    if objection:
-        verdict = verdict.doubted()
-    presenter, best = Presenter(search), verdict.rated[0]
-    shown = presenter.interpretations([best, *verdict.alternatives()])
-    if best.confidence < request.min_confidence:
-        reason = reasons.too_doubtful(search, verdict, presenter) if is_doubted else objection
-        return Reply.declined(question, reason, shown)
+def _present(question: str, analysis: Analysis, offered: list[Ranked], request: Request) -> Staged[Reply]:
+    presenter = Presenter(analysis)
+    shown = presenter.interpretations(offered)
+    if not offered or offered[0][0] < request.min_confidence:
+        reason = reasons.for_declining(analysis, presenter)
+        answering = [each for each, (_, own) in zip(shown, offered, strict=True) if own.gives_answer]
+        return _declined(question, reason, answering, presenter)
+    best = offered[0][1]
+    if best.reason:
+        return _declined(question, best.reason, shown[1:], presenter)
     yield
     page = Page(request.limit, request.offset, request.triples_limit, request.triples_offset)
-    columns, answers, total, text, sparql, tree = presenter.told(best.query, page)
+    columns, answers, total, text, sparql, tree = presenter.told(best, page)
     if not total:
-        reason = f"The graph has no match for {presenter.sought(best.query)}."
-        return Reply.declined(question, reason, shown, tree)
+        declined = _declined(
+            question, f"The graph has no match for {presenter.sought(best.query)}.", shown, presenter
+        )
+        return declined.model_copy(update={"tree": tree})
     yield
-    subjects = [shown[0].subject] if best.link and len(best.link.nodes) == 1 else presenter.subjects(best)
     return Reply(
         question=question,
         text=text,
@@ -57,17 +59,26 @@ def _present(question: str, search: Search, verdict: Verdict, request: Request) 
         tree=tree,
         reading=shown[0],
         alternatives=shown[1:],
-        context=follow_ups.context_of(search.question, best.spans, subjects, answers, total),
+        context=follow_ups.context_of(
+            analysis.search.question, presenter.spans(best), presenter.subjects(best), answers, total
+        ),
     )
 
 
-def _chosen(id: str, judged: list[Judged]) -> Judged:
+def _declined(question: str, reason: str, shown: list[Interpretation], presenter: Presenter) -> Reply:
+    """A pronoun in the next question stands for this one's subject, and for nothing before it."""
+    spans, subjects = presenter.likeliest_subject()
+    context = follow_ups.context_of(presenter.question, spans, subjects, [], 0)
+    return Reply.declined(question, reason, shown).model_copy(update={"context": context})
+
+
+def _chosen(id: str, analyses: list[Analysis]) -> tuple[Analysis, list[Ranked]]:
     """With that reading first."""
-    for search, verdict in judged:
-        presenter, rated = Presenter(search), verdict.rated
-        for at, each in enumerate(rated):
+    for analysis in analyses:
+        presenter, offered, search = Presenter(analysis), analysis.offered(), analysis.search
+        for at, (confidence, each) in enumerate(offered):
             if presenter.reading_id(each) == id:
-                if isinstance(each.source, Reading):
-                    each = each._replace(query=with_conditions(search, each.source).query)
-                return search, verdict._replace(rated=[each, *rated[:at], *rated[at + 1 :]])
+                if each.reading and not (each.decoded or each.reading.query.qualified):
+                    each = Candidate.of_reading(with_qualifiers(search, each.reading), search.executor)
+                return analysis, [(confidence, each), *offered[:at], *offered[at + 1 :]]
     raise QuestionError(NO_SUCH_READING)

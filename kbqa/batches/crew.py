@@ -9,9 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE, Popen
 
-from kbqa.answering.turns import taken
 from kbqa.batches.orders import MARK, REPLIES, Order, Post
 from kbqa.reply import Reply
+from kbqa.turns import taken
 
 _MIN_SHARED = 64
 """A smaller batch is not worth an assistant's memory."""

@@ -120,7 +120,7 @@ def _unnamed_subjects(questions: Sequence[Question], graph: Snapshot) -> dict[st
 def _judge(gold: Question, answerer: Answerer, graph: Snapshot, pruning: Pruning) -> tuple[Outcome, int]:
     """What became of the question, and how many subject and path pairs were scored for it."""
     search = answerer.search(gold.text, graph, pruning)
-    ranking, subject = answerer.rank(search), graph.node_keys([gold.subject]).get(gold.subject)
+    ranking, subject = answerer.one_fact(search), graph.node_keys([gold.subject]).get(gold.subject)
     offers = [
         (span, subject in link.nodes and search.paths.profile(path).name == gold.relation)
         for span in search.mentions
@@ -133,7 +133,7 @@ def _judge(gold: Question, answerer: Answerer, graph: Snapshot, pruning: Pruning
         has = graph.relations([step.relation for step in steps if step.forward]).values()
         in_graph = any(relation.id == gold.relation for relation in has)
         return "subject not linked" if in_graph else "fact not in the graph", len(offers)
-    best = ranking.readings[0][1]
+    best = ranking.best
     same_relation = best.profile.name == gold.relation
     if subject in best.query.anchors:
         return "right" if same_relation else "wrong relation", len(offers)

@@ -1,14 +1,10 @@
-"""The numbers and dates in a question, as bounds and as graphs spell them."""
+"""A question's numbers and dates, as a graph spells and scales them."""
 
 import re
 
-from kbqa.linking.question import Question, Span
 from kbqa.names import words
-from kbqa.parsing.literals import LiteralKind, literals_in
-from kbqa.query.tree import Literal
 from kbqa.values.dates import parse_date
 from kbqa.values.numbers import SCALES, read_number
-from kbqa.values.units import read_unit
 
 _SCALE_WORD = re.compile(rf"(?<![a-z])(?:{'|'.join(SCALES)})\b")
 _SCALED_LABELS = {
@@ -23,20 +19,6 @@ _SCALED_LABELS = {
 }
 
 
-def bounds_in(question: Question) -> dict[Span, str]:
-    """Each with its unit. "5m" is left out, since it may be metres or millions."""
-    bounds, reached = {}, 0
-    for start, end, kind, value in literals_in(question.text):
-        if start < reached:  # the year of a date is no bound of its own
-            continue
-        span, reached = question.span_at(start, end), end
-        if span.length and isinstance(value, Literal) and kind is not LiteralKind.ORDINAL:
-            last = question.words[span.stop - 1]
-            if not (last[-1] == "m" and last[:-1].isdigit()):
-                bounds[_without_unit(question, span) if kind is LiteralKind.AMOUNT else span] = value.text
-    return bounds
-
-
 def on_scale_of(label: str, bound: str, typed: str) -> str:
     """In "Revenue (millions)", both "5 million" and "5,000,000" are 5, and so is a bare 5."""
     label, number = label.lower().replace("_", " "), read_number(bound)
@@ -44,12 +26,6 @@ def on_scale_of(label: str, bound: str, typed: str) -> str:
     if not (power and number and (abs(number.magnitude) >= 10**power or _SCALE_WORD.search(typed.lower()))):
         return bound
     return f"{number.magnitude.scaleb(-power).normalize():f} {number.unit}".rstrip()
-
-
-def _without_unit(question: Question, span: Span) -> Span:
-    """The decoder has learned to point at the number alone."""
-    units = (at for at in span.places[1:] if read_unit(question.as_typed(Span(at, span.stop))))
-    return Span(span.start, next(units, span.stop))
 
 
 def as_stored(typed: list[str]) -> list[str] | None:

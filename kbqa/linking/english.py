@@ -20,23 +20,6 @@ NEGATIONS = frozenset(
     {"not", "no", "never", "without", "except", "excluding", "t", "nor", "neither", "outside", "cannot"}
     | {f"{verb}nt" for verb in ("is", "are", "was", "were", "do", "does", "did", "has", "have")}
 )
-LACKING = frozenset(
-    {
-        "lack",
-        "lacks",
-        "lacking",
-        "missing",
-        "non",
-        "other",
-        "besides",
-        "apart",
-        "nobody",
-        "nothing",
-        "none",
-        "zero",
-    }
-)
-"""Words that may negate, and often do not."""
 _COMPARISONS = frozenset(
     {
         "most",
@@ -70,9 +53,6 @@ _NO_SUPERLATIVES = frozenset(
         "digest",
     }
     | {"manifest", "priest", "conquest", "northwest", "southwest", "midwest"}
-)
-_ASKING = frozenset(
-    {"what", "which", "who", "whom", "whose", "where", "when", "why", "how", "or", "you", "any"}
 )
 
 _MUTUAL = re.compile(
@@ -187,10 +167,6 @@ def is_mutual(label: str) -> bool:
 def compares(word: str) -> bool:
     """Whether the word ranks, compares or sums up."""
     return word in _COMPARISONS or (len(word) > 5 and word.endswith("est") and word not in _NO_SUPERLATIVES)
-
-
-def asks_yes_or_no(words: list[str]) -> bool:
-    return bool(words) and words[0] in AUXILIARIES and _ASKING.isdisjoint(words)
 
 
 def is_number(word: str) -> bool:

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from fractions import Fraction
 
 from kbqa.linking.links import Link, Match
+from kbqa.linking.literals import LiteralKind, literals_in
 from kbqa.linking.question import Question, Span
-from kbqa.parsing.literals import LiteralKind, literals_in
 from kbqa.query.calendar import bounds_of
 from kbqa.query.schema import Schema
 from kbqa.query.tree import Literal, Period

@@ -1,56 +1,27 @@
-"""A whole model: the networks, the ranker over their scores, the calibrator, and the composer."""
+"""A whole model: CFO's networks, the parser, and the small networks that weigh what those propose."""
 
-from collections.abc import Callable
+import logging
 from functools import lru_cache
-from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-import numpy as np
-
-from kbqa.errors import ModelError
-from kbqa.models.decoder_runtime import Decoder
-from kbqa.models.parser_runtime import RANKER_FILE, ParserModel
+from kbqa.models.parser_runtime import ParserModel
 from kbqa.models.perceptron import Perceptron
-from kbqa.models.runtime import Networks
+from kbqa.models.runtime import FORMAT_VERSION, Networks
 
 SHIPPED = Path(__file__).parent / "shipped"
-COMPOSER_FILES = ("decoder-reader.onnx", "decoder-stepper.onnx", "gate.npz", "chooser.npz")
-
-
-class Composer(NamedTuple):
-    """The parts that answer beyond one fact."""
-
-    decoder: Decoder
-    gate: Perceptron
-    """Above zero, the decoder runs."""
-    chooser: Perceptron
-    """Scores the decoder's queries, and the best one-fact reading, against giving no answer."""
-
-    @classmethod
-    def of(cls, read: Callable[[str], bytes]) -> Self:
-        try:
-            reader, stepper, *judges = map(read, COMPOSER_FILES)
-            return cls(Decoder(reader, stepper), *(Perceptron(**np.load(BytesIO(each))) for each in judges))
-        except Exception as error:  # a damaged archive can fail in many ways
-            raise ModelError(f"The model is damaged: {error}. Copy or train it again.") from error
-
-    def files(self) -> dict[str, bytes]:
-        gate, chooser = BytesIO(), BytesIO()
-        self.gate.save(gate)
-        self.chooser.save(chooser)
-        contents = (self.decoder.reader, self.decoder.stepper, gate.getvalue(), chooser.getvalue())
-        return dict(zip(COMPOSER_FILES, contents, strict=True))
+FACT_RANKER_FILE, RANKER_FILE, EARLY_EXIT_FILE = "fact-ranker.npz", "ranker.npz", "early-exit.npz"
 
 
 class Model(NamedTuple):
     networks: Networks
+    fact_ranker: Perceptron
+    """Orders the one-fact readings. The first becomes a candidate."""
+    parser: ParserModel
     ranker: Perceptron
-    calibrator: Perceptron
-    composer: Composer
-    parser: ParserModel | None = None
-    parser_ranker: Perceptron | None = None
-    """Where a model has these two, they answer in the composer's place."""
+    """Scores the candidates against giving no answer."""
+    early_exit: Perceptron
+    """Foresees the ranker's confidence in a one-fact reading."""
 
 
 def load_model(folder: Path | None = None) -> Model:
@@ -58,17 +29,16 @@ def load_model(folder: Path | None = None) -> Model:
         return _shipped()
     networks = Networks(folder)
     networks.load_the_rest()
-    model = Model(
-        networks,
-        Perceptron.load(folder / "ranker.npz"),
-        Perceptron.load(folder / "calibrator.npz"),
-        Composer.of(lambda name: (folder / name).read_bytes()),
+    if networks.manifest.format_version < FORMAT_VERSION:
+        logging.getLogger("kbqa").warning(
+            f"The model in {folder} is older than the parser. Its networks are in use, with the shipped "
+            "parser and rankers. Run `kbqa train-model` again to fit those to it."
+        )
+        return _shipped()._replace(networks=networks)
+    fact_ranker, ranker, early_exit = (
+        Perceptron.load(folder / name) for name in (FACT_RANKER_FILE, RANKER_FILE, EARLY_EXIT_FILE)
     )
-    if not (folder / RANKER_FILE).exists():
-        return model
-    return model._replace(
-        parser=ParserModel(folder, networks.words), parser_ranker=Perceptron.load(folder / RANKER_FILE)
-    )
+    return Model(networks, fact_ranker, ParserModel(folder, networks.words), ranker, early_exit)
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,7 @@ from kbqa.embedding.word_vectors import Floats, WordVectors
 from kbqa.models.parser_inputs import Encoded
 from kbqa.models.runtime import reading, session
 
-ENCODER_FILE, DECODER_FILE, RANKER_FILE = "parser-encoder.onnx", "parser-decoder.onnx", "parser-ranker.npz"
+ENCODER_FILE, DECODER_FILE = "parser-encoder.onnx", "parser-decoder.onnx"
 
 
 class Memory(NamedTuple):

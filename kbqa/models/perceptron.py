@@ -1,4 +1,4 @@
-"""The small network behind both the ranker and the calibrator."""
+"""The small network behind the rankers and the early exit."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property

@@ -18,7 +18,8 @@ from kbqa.ids import FREEBASE
 from kbqa.models.everyday import Everyday
 from kbqa.models.inputs import COSINE_SCALE, OVERVIEW, PathText, Role, mark_path, neighbours
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_OLDEST_FORMAT = 2
 
 # Chosen on SimpleQuestions' validation split.
 _LEAST_KNOWN, UNKNOWN = -12.0, -15.0
@@ -259,7 +260,7 @@ def read_manifest(folder: Path) -> Manifest:
                 f"The model in {folder} has format {version}, and this kbqa reads up to {FORMAT_VERSION}. "
                 "Upgrade kbqa."
             )
-        if version < FORMAT_VERSION:
+        if version < _OLDEST_FORMAT:
             raise ModelError(f"The model in {folder} has the older format {version}. Train it again.")
         return Manifest.model_validate_json(content)
     except (OSError, ValueError) as error:

@@ -6,6 +6,7 @@ from math import exp
 
 from kbqa.errors import Unanswerable
 from kbqa.parsing.decoding import Decoded
+from kbqa.parsing.one_fact.readings import Reading
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page, Result
 
@@ -15,54 +16,67 @@ _COMPARED_ROWS = Page(limit=50, triples_limit=0)
 @dataclass(slots=True)
 class Candidate:
     query: t.Query
-    decoded: Decoded | None
+    decoded: Decoded | None = None
     """The likeliest way to it, if the decoder found one."""
-    result: Result | None
+    reading: Reading | None = None
+    """The one-fact reading that gives its rows, if one does."""
+    result: Result | None = None
+    """Its first rows."""
     reason: str = ""
-    """Why it has no result."""
+    """Why it cannot be run."""
     chance: float = 0.0
     """The decoder's, for all the ways to it."""
-    is_one_fact: bool = False
-    """Whether the one-fact reading gives its rows."""
+
+    @staticmethod
+    def of_reading(reading: Reading, executor: Executor) -> "Candidate":
+        return Candidate(reading.query.tree(executor.index.ontology), reading=reading)
+
+    @property
+    def gives_answer(self) -> bool:
+        return self.reading is not None or bool(self.result and self.result.total)
+
+    def run(self, executor: Executor) -> "Candidate":
+        try:
+            self.result = executor.run(self.query, _COMPARED_ROWS)
+        except Unanswerable as reason:
+            self.reason = str(reason)
+        return self
+
+    def outcome(self) -> Hashable:
+        """Two queries agree on yes, no or nothing too often by luck, so those go by what they speak of."""
+        result = self.result
+        if self.reading and self.reading.query.is_overview:
+            return self.reading.query.anchors
+        if isinstance(self.query, t.Things):
+            return self.query.keys
+        if result is None or not result.total or isinstance(self.query, t.Condition):
+            answer = result and result.rows and result.rows[0].first.label
+            return answer or None, named_in(self.query)
+        rows = (frozenset(cell and cell.node.term.text for cell in row.cells) for row in result.rows)
+        return result.total, frozenset(rows)
 
 
 def candidates_of(
-    decoded: Sequence[Decoded], one_fact: t.Query | None, executor: Executor
+    decoded: Sequence[Decoded], one_fact: Reading | None, executor: Executor
 ) -> list[Candidate]:
     found: dict[Hashable, Candidate] = {}
     for each in decoded:
         if each.query is not None:
-            candidate = _run(each.query, each, executor)
-            found.setdefault(outcome_of(candidate.query, candidate.result), candidate).chance += exp(
-                each.log_chance
-            )
-    if one_fact is not None:
-        candidate = _run(one_fact, None, executor)
-        found.setdefault(outcome_of(one_fact, candidate.result), candidate).is_one_fact = True
+            candidate = Candidate(each.query, each).run(executor)
+            found.setdefault(candidate.outcome(), candidate).chance += exp(each.log_chance)
+    if one_fact:
+        own = Candidate.of_reading(one_fact, executor)
+        candidate = next((each for each in found.values() if each.query == own.query), None)
+        if candidate is None or one_fact.query.is_overview:
+            candidate = found.setdefault(own.run(executor).outcome(), own)
+        candidate.reading = one_fact
     return list(found.values())
 
 
-def run_briefly(query: t.Query, executor: Executor) -> Result:
-    return executor.run(query, _COMPARED_ROWS)
-
-
-def outcome_of(query: t.Query, result: Result | None) -> Hashable:
-    """Two queries agree on yes, no or nothing too often by luck, so those go by what they speak of."""
-    if result is None or not result.total or isinstance(query, t.Condition):
-        answer = result and result.rows and result.rows[0].first.label
-        return answer or None, frozenset(filter(None, map(_named, t.descendants(query))))
-    rows = (frozenset(cell and cell.node.term.text for cell in row.cells) for row in result.rows)
-    return result.total, frozenset(rows)
-
-
-def _named(node: t.Query | t.Order) -> Hashable:
-    if isinstance(node, t.Follow):
-        return frozenset(step.relation for step in node.path)
-    return node if isinstance(node, t.Things | t.Literal | t.Period) else None
-
-
-def _run(query: t.Query, decoded: Decoded | None, executor: Executor) -> Candidate:
-    try:
-        return Candidate(query, decoded, run_briefly(query, executor))
-    except Unanswerable as reason:
-        return Candidate(query, decoded, None, str(reason))
+def named_in(query: t.Query) -> frozenset[Hashable]:
+    """Its relations, things and literals."""
+    nodes = [*t.descendants(query)]
+    relations = (step.relation for node in nodes if isinstance(node, t.Follow) for step in node.path)
+    return frozenset(
+        [*relations, *(node for node in nodes if isinstance(node, t.Things | t.Literal | t.Period))]
+    )

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.models.parser_inputs import MAX_ACTIONS, Keyword
+from kbqa.embedding.word_vectors import Floats
+from kbqa.models.parser_inputs import KEYWORDS, MAX_ACTIONS, Keyword
 from kbqa.models.parser_runtime import ParserModel
 from kbqa.parsing.parser import Parse
 from kbqa.parsing.rules import Malformed, Prompt, Rule
 from kbqa.query.tree import Query
 from kbqa.seq2seq.beam import Continuation, beam_search
 
-WIDTH, MARGIN = 5, 5.0
+WIDTH, MARGIN = 4, 4.0
+_NEGLIGIBLE = -9.0
 _DECLINES = (Keyword.MISSING, Keyword.BEYOND)
 
 
@@ -24,6 +28,17 @@ class Decoded(NamedTuple):
     actions: tuple[int, ...]
     query: Query | None
     """None where it ends in MISSING or BEYOND."""
+    attention: Floats
+    """What each token got in all or, for a decline, at its last step."""
+    weakest: float = 0.0
+    """The log chance of its least likely action."""
+    most_missing: float = 0.0
+    """The highest chance that MISSING had on its way."""
+
+    @property
+    def tokens(self) -> list[int]:
+        """Those that it points at."""
+        return [(action - KEYWORDS) // 2 for action in self.actions if action >= KEYWORDS]
 
 
 @dataclass(slots=True)
@@ -35,6 +50,9 @@ class _Hypothesis:
     """A generator cannot be copied, so the first child takes it, and any other runs the grammar again."""
     prompt: Prompt | None = None
     query: Query | None = None
+    attention: Floats = field(init=False)
+    weakest: float = 0.0
+    most_missing: float = 0.0
 
 
 def decode(parse: Parse, model: ParserModel, width: int = WIDTH, margin: float = MARGIN) -> list[Decoded]:
@@ -47,22 +65,39 @@ def decode(parse: Parse, model: ParserModel, width: int = WIDTH, margin: float =
         prompts = [each.prompt for _, each in beam if each.prompt]
         last = [each.actions[-1] if each.actions else -1 for _, each in beam]
         slots, statuses = [each.slot for each in prompts], np.stack([each.statuses for each in prompts])
-        steps, hidden = model.step(memory, hidden.take([each.row for _, each in beam]), last, slots, statuses)
+        before = hidden.take([each.row for _, each in beam])
+        steps, hidden = model.step(memory, before, last, slots, statuses)
         totals = steps + np.array([[chance] for chance, _ in beam], np.float32)
-        for row, action in (
-            (row, action) for row in range(len(beam)) for action in _DECLINES if statuses[row, action]
-        ):
-            declines.append(Decoded(totals.item(row, action), (*beam[row][1].actions, action), None))
+        for row, action in product(range(len(beam)), _DECLINES):
+            if statuses[row, action] and totals[row, action] > _NEGLIGIBLE:
+                actions, attention = (
+                    (*beam[row][1].actions, action),
+                    hidden.covered[row] - before.covered[row],
+                )
+                declines.append(Decoded(totals.item(row, action), actions, None, attention))
         totals[:, _DECLINES] = -np.inf
+        least = totals.max() - margin
         for place in np.argsort(-totals, axis=None)[:width].tolist():
             row, action = divmod(place, totals.shape[1])
-            is_close = statuses[row, action] and totals[row, action] > totals.max() - margin
-            if is_close and (child := _extended(parse, beam[row][1], row, action)):
+            parent = beam[row][1]
+            if (
+                statuses[row, action]
+                and totals[row, action] > least
+                and (child := _extended(parse, parent, row, action))
+            ):
+                child.attention, child.weakest = (
+                    hidden.covered[row],
+                    min(parent.weakest, steps.item(row, action)),
+                )
+                child.most_missing = max(parent.most_missing, exp(steps.item(row, Keyword.MISSING)))
                 yield Continuation(totals.item(row, action), child.prompt is None, partial(copy, child))
 
     rule = parse.start()
     found = beam_search(_Hypothesis((), 0, rule, next(rule)), expand, width, MAX_ACTIONS, margin)
-    whole = [Decoded(chance, each.actions, each.query) for chance, each in found]
+    whole = [
+        Decoded(chance, each.actions, each.query, each.attention, each.weakest, each.most_missing)
+        for chance, each in found
+    ]
     return sorted(whole + declines, key=lambda each: -each.log_chance)
 
 

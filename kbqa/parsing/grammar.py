@@ -201,7 +201,7 @@ class Grammar:
             else frozenset()
         )
         right = yield from self._expression(Slot.RIGHT, scope, Shape(left.shape.type, arriving))
-        return t.Compare(COMPARISONS[action], left.tree, right.tree)
+        return t.Compare(COMPARISONS[action], left.tree, self._options.on_scale(right.tree, left.tree))
 
     def _literal(self, scope: Scope, keywords: Iterable[int] = ()) -> Rule[t.Literal | t.Period]:
         action = yield from self._ask(Slot.NUMBER, scope, [K.MISSING, *keywords], self._options.literals)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa.linking.links import Link, Match, link
+from kbqa.linking.literals import Found, literals_in
 from kbqa.linking.question import Question, Span
 from kbqa.models.parser_inputs import Sort
 from kbqa.parsing.labels import Labels
-from kbqa.parsing.literals import Found, literals_in
 from kbqa.parsing.schema import SchemaGraph, Shape
 from kbqa.query.execution import Executor
 from kbqa.query.ontology import SUBCLASS_OF

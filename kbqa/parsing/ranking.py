@@ -9,92 +9,137 @@ import numpy as np
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
-from kbqa.models.parser_inputs import KEYWORDS, Keyword, Sort
+from kbqa.models.parser_inputs import Keyword, Sort
 from kbqa.models.perceptron import Perceptron
 from kbqa.parsing.candidates import Candidate
 from kbqa.parsing.decoding import Decoded
+from kbqa.parsing.features import FOLLOWS
+from kbqa.parsing.items import Item
 from kbqa.parsing.labels import Labels
+from kbqa.parsing.one_fact.ranking import Ranking
+from kbqa.parsing.one_fact.support import SUPPORT_FEATURES
 from kbqa.parsing.parser import Parse
 from kbqa.query import tree as t
 
 _FLOOR = 1e-4
+_DECODED_FEATURES = 21
+
+Ranked = tuple[float, Candidate]
+"""With the chance that it is right."""
 
 
-class Contest(NamedTuple):
+class CandidateSet(NamedTuple):
     parse: Parse
     labels: Labels
     decoded: Sequence[Decoded]
     candidates: Sequence[Candidate]
-    one_fact: float
-    """The confidence of the one-fact reading."""
+    one_fact: Ranking | None
 
-    def chances(self, ranker: Perceptron) -> list[float]:
-        """For each candidate. What they leave is the chance that none is right."""
+    def ranked(self, ranker: Perceptron) -> list[Ranked]:
+        """The best first. What their chances leave is the chance that none is right."""
         odds = np.exp(ranker(self.rows()).clip(max=30)) if self.candidates else np.empty(0)
-        chances: list[float] = (odds / (1 + odds.sum())).tolist()
-        return chances
+        chances = (odds / (1 + odds.sum())).tolist()
+        return sorted(zip(chances, self.candidates, strict=True), key=lambda each: -each[0])
 
     def rows(self) -> Floats:
-        declines = [
-            sum(
-                exp(each.log_chance)
-                for each in self.decoded
-                if each.query is None and each.actions[-1] == keyword
-            )
-            for keyword in (Keyword.MISSING, Keyword.BEYOND)
-        ]
-        best = max(each.chance for each in self.candidates)
-        common = [*_both(declines[0]), *_both(declines[1]), *_both(self.one_fact), best]
+        common = self._of_question()
         return np.array([[*common, *self._row(each)] for each in self.candidates], np.float32)
 
-    def tokens_of(self, decoded: Decoded) -> list[int]:
-        return [(action - KEYWORDS) // 2 for action in decoded.actions if action >= KEYWORDS]
+    def declining(self, keyword: Keyword) -> list[Decoded]:
+        return [each for each in self.decoded if each.query is None and each.actions[-1] == keyword]
+
+    def used(self, decoded: Decoded) -> list[Item]:
+        items = self.parse.options.items
+        return [items[token] for token in decoded.tokens if token < len(items)]
 
     def unexplained(self, decoded: Decoded | None) -> list[int]:
         """The places of the telling words that the query, or else every item, leaves unmatched."""
         question, edges = self.parse.question, self.parse.encoded.edges
-        count, tokens = len(edges), range(len(edges)) if decoded is None else self.tokens_of(decoded)
+        count, tokens = len(edges), range(len(edges)) if decoded is None else decoded.tokens
         is_explained = np.array(edges[[token for token in tokens if token < count], count:].any(0))
         if typed := [token - count for token in tokens if token >= count]:
             is_explained[min(typed) : max(typed) + 1] = True
         return [at for at in question.content if not is_explained[question.pieces_of(Span(at, at + 1)).start]]
 
+    def attention(self, decoded: Decoded, word: int) -> float:
+        pieces, first = self.parse.question.pieces_of(Span(word, word + 1)), len(self.parse.options.items)
+        return float(decoded.attention[first + pieces.start : first + pieces.stop].sum())
+
+    def _of_question(self) -> list[float]:
+        missing, beyond = (
+            sum(exp(each.log_chance) for each in self.declining(keyword))
+            for keyword in (Keyword.MISSING, Keyword.BEYOND)
+        )
+        question, best = self.parse.question, self.one_fact and self.one_fact.best
+        of_cfo = [0.0] * 5
+        if best:
+            _, _, bar, complexity = best.understanding.strongest
+            fit, complexity = 5 * (best.transformer - bar), max(min(complexity / 4, 2), -3)
+            of_cfo = [1, fit, complexity, best.profile.known_index >= 0, best.link.match < Match.PART]
+        return [
+            *_both(missing),
+            *_both(beyond),
+            *_both(max(each.chance for each in self.candidates)),
+            *of_cfo,
+            FOLLOWS in question.text,
+            min(len(question.words), 30) / 10,
+            log1p(len(self.labels.keys)) / 3,
+        ]
+
     def _row(self, candidate: Candidate) -> list[float]:
         query, result = candidate.query, candidate.result
         first = result.rows[0].cells[0] if result and result.rows else None
+        whole = sum(each.chance for each in self.candidates)
+        support = self.one_fact.support.row if self.one_fact and candidate.reading else None
         return [
             *_both(candidate.chance),
-            candidate.is_one_fact,
-            *[candidate.is_one_fact * each for each in _both(self.one_fact)],
+            *_both(candidate.chance / (whole + 1e-12)),
+            support is not None,
+            support is not None and candidate.decoded is not None,
             result is None,
             result is not None and not result.total,
             min(log1p(result.total if result else 0), 4) / 2,
             bool(result and result.trace.has_ties),
             bool(first and first.node.label in ("0", "no")),
-            *(isinstance(query, kind) for kind in (t.Condition, t.Aggregate, t.Select, t.Arithmetic)),
-            *(self._fit(candidate.decoded) if candidate.decoded else [0.0] * 10),
+            *(isinstance(query, kind) for kind in (t.Condition, t.Aggregate, t.Select, t.Arithmetic, t.Top)),
+            *(self._fit(candidate.decoded) if candidate.decoded else [0.0] * _DECODED_FEATURES),
+            *(support or [0.0] * SUPPORT_FEATURES),
         ]
 
     def _fit(self, decoded: Decoded) -> list[float]:
         """How well it accounts for the question, and how well the question accounts for it."""
-        question, items = self.parse.question, self.parse.options.items
-        used = [items[token] for token in self.tokens_of(decoded) if token < len(items)]
+        question, used = self.parse.question, self.used(decoded)
         left, unknown = self.unexplained(decoded), set(self.unexplained(None))
-        fits = [
-            self.labels.fit(question, each.label) for each in used if each.sort in (Sort.TYPE, Sort.RELATION)
-        ]
+        fits = [self.labels.fit(question, each.label) for each in used if each.sort is Sort.RELATION]
+        links = [each.link for each in used if each.link]
+        skipped = [each for each in self.parse.options.items if each.span and {*each.span.places} & {*left}]
+        attended = [self.attention(decoded, at) for at in left]
         return [
             1,
             decoded.log_chance / 4,
+            decoded.weakest / 2,
+            *_both(decoded.most_missing),
             len(decoded.actions) / 10,
             len(left) / max(len(question.content), 1),
             min(len(unknown.intersection(left)), 4) / 2,
             min(len(set(left) - unknown), 4) / 2,
             not question.capitals.isdisjoint(left),
-            any(question.words[at][0].isdigit() for at in left),
-            any(each.link is not None and each.link.match >= Match.PART for each in used),
+            any(each.literal for each in skipped),
+            any(each.link and each.link.match <= Match.ALIAS and each.sort is Sort.NAME for each in skipped),
+            any(each.match is Match.PART for each in links),
+            any(each.match is Match.TYPO for each in links),
+            any(each.sort is Sort.CHOICE for each in used),
             min(fits, default=1),
+            sum(each < 0.5 for each in fits) / 2,
+            min(attended, default=0.5) * 2,
+            min(max(attended, default=0), 2),
+            not (links or any(each.literal for each in used)),
+            self._has_namesake(used),
         ]
+
+    def _has_namesake(self, used: list[Item]) -> bool:
+        spans = {each.span for each in used if each.sort is Sort.NAME}
+        return any(each.span in spans and each not in used for each in self.parse.options.items)
 
 
 def _both(chance: float) -> tuple[float, float]:

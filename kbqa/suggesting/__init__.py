@@ -1,7 +1,6 @@
 """Questions written from a graph: to suggest to people, and to train on."""
 
-from kbqa.suggesting.examples import generated_questions
 from kbqa.suggesting.results import Suggestion, Suggestions
 from kbqa.suggesting.suggestions import suggest
 
-__all__ = ["Suggestion", "Suggestions", "generated_questions", "suggest"]
+__all__ = ["Suggestion", "Suggestions", "suggest"]

@@ -18,7 +18,6 @@ from kbqa.answering import adaptation
 from kbqa.answering.adaptation import Adaptation
 from kbqa.answering.answerer import Answerer
 from kbqa.answering.chains import Chain
-from kbqa.answering.readings import Search
 from kbqa.answering.request import Request
 from kbqa.composing.choices import Composition
 from kbqa.composing.decoding import decode
@@ -27,6 +26,7 @@ from kbqa.evaluation.questions import GoldQuestion
 from kbqa.evaluation.scoring import Scores, evaluate
 from kbqa.extras import require_extra
 from kbqa.knowledge_base import KnowledgeBase
+from kbqa.parsing.one_fact.readings import Search
 from kbqa.progress import track
 from kbqa.store.protocol import Snapshot
 from kbqa.training.judging import best_of, overlap

@@ -7,8 +7,8 @@ from random import Random
 
 from pydantic import BaseModel
 
-from kbqa.answering.paths import stems_of
 from kbqa.evaluation.simplequestions import Tagged
+from kbqa.parsing.one_fact.paths import stems_of
 from kbqa.query.schema import spelled_out
 from kbqa.training.phrases import WrittenPhrases
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kbqa.errors import InputError
-from kbqa.parsing.literals import read_literal
+from kbqa.linking.literals import read_literal
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.query.tree import Comparison, Condition, Expression, Function, Operator, Part, Query, SetOperator

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from kbqa.answering.features import PRIORS
-from kbqa.answering.ranking import rank
 from kbqa.models.perceptron import Perceptron
+from kbqa.parsing.one_fact.features import PRIORS
+from kbqa.parsing.one_fact.ranking import rank
 from kbqa.training.trials import Trial
 
 _MEMBERS = 4

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from kbqa import names
-from kbqa.composing.moves import Move
-from kbqa.parsing.literals import read_literal
+from kbqa.linking.literals import read_literal
 from kbqa.parsing.missing import MISSING, MISSING_STEP
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.query.tree import Comparison, Expression, Function
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.training.invented_graphs import BASE, TABLE_TYPE
+from kbqa.training.moves import Move
 from kbqa.training.scripts import Line, Script
 from kbqa.training.worlds import Side, World
 

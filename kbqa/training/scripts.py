@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from kbqa.composing.moves import Move
 from kbqa.training.invented_graphs import Thing
+from kbqa.training.moves import Move
 from kbqa.training.worlds import Side
 
 _MARK = re.compile("\x01(\\d+)\x02")

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple, cast
 from kbqa import names
 from kbqa.answering.answer_types import with_types
 from kbqa.answering.chains import Ending
-from kbqa.answering.features import PRIORS, Features
-from kbqa.answering.paths import Paths
-from kbqa.answering.readings import Reading, Search
 from kbqa.evaluation.questions import GoldQuestion, read_questions
 from kbqa.evaluation.simplequestions import Question as SimpleQuestion
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.linking.question import Question
 from kbqa.models.runtime import Networks
+from kbqa.parsing.one_fact.features import PRIORS, Features
+from kbqa.parsing.one_fact.paths import Paths
+from kbqa.parsing.one_fact.readings import Reading, Search
 from kbqa.store.protocol import NameMatch, Snapshot, Step
 from kbqa.training.corpora import Corpora, is_held_back
 from kbqa.training.domains import COMMON, Domain

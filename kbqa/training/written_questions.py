@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from kbqa.composing.moves import COMPARING, Move
 from kbqa.training.domains import COMMON, VALUE_TYPES, Domain, slots
 from kbqa.training.invented_graphs import Thing
+from kbqa.training.moves import COMPARING, Move
 from kbqa.training.phrases import plural
 from kbqa.training.scripts import Line, Script, Slot, finished, mark, some_bound
 from kbqa.training.worlds import World

@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from kbqa.answering.readings import Search
-from kbqa.answering.turns import finished
+from kbqa.parsing.one_fact.readings import Search
+from kbqa.turns import finished
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.limits import DEFAULT_MIN_CONFIDENCE
 from kbqa.linking.question import Question

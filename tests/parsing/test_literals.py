@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbqa.parsing.literals import literals_in, read_literal
+from kbqa.linking.literals import literals_in, read_literal
 from kbqa.query.tree import Calendar, Literal, Period
 from kbqa.values import ValueType, read_value
 

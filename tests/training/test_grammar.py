@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from kbqa.composing.moves import Move
+from kbqa.training.moves import Move
 from kbqa.training.composed_questions import composed_scripts
 from kbqa.training.domains import training_domains
 from kbqa.training.phrases import plural

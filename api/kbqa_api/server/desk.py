@@ -14,7 +14,7 @@ from fastapi import Response
 from kbqa import KnowledgeBase
 from kbqa.answering.answerer import Answerer
 from kbqa.answering.request import Request
-from kbqa.answering.turns import Staged, taken
+from kbqa.turns import Staged, taken
 from kbqa.errors import QuestionError
 from kbqa.limits import DEFAULT_TRIPLES, check_question
 from kbqa.reply import Reply

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from kbqa import KnowledgeBase
 from kbqa.answering.answerer import Answerer
-from kbqa.answering.turns import Staged, taken
+from kbqa.turns import Staged, taken
 from kbqa.errors import InputError
 from kbqa.store.protocol import Snapshot
 from kbqa_api.server.pool import Place

@@ -1,9 +1,9 @@
 """Clauses that filter or rank a thing, and hold no phrase of their own."""
 
-from kbqa.composing.moves import Move
 from kbqa.training.domains import VALUE_TYPES
 from kbqa.training.grammar.describer import Clause, DeadEnd, Describer
 from kbqa.training.invented_graphs import Thing
+from kbqa.training.moves import Move
 from kbqa.training.phrases import Predicate, plural
 from kbqa.training.scripts import Line, some_bound
 from kbqa.training.worlds import Side

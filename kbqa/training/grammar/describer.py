@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from kbqa.composing.moves import Move
 from kbqa.training.invented_graphs import Thing
+from kbqa.training.moves import Move
 from kbqa.training.phrases import Predicate, plural
 from kbqa.training.scripts import Line, Slot, mark
 from kbqa.training.worlds import Side, World

@@ -1,6 +1,5 @@
 """Questions whose answers are things or values of the graph."""
 
-from kbqa.composing.moves import Move
 from kbqa.training.domains import VALUE_TYPES
 from kbqa.training.grammar.conditions import ranking, ranking_clause
 from kbqa.training.grammar.describer import Describer, Phrase, joined
@@ -14,6 +13,7 @@ from kbqa.training.grammar.noun_phrases import (
     typed,
 )
 from kbqa.training.invented_graphs import Thing
+from kbqa.training.moves import Move
 from kbqa.training.phrases import Predicate
 from kbqa.training.scripts import Line
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from kbqa.composing.moves import Move
 from kbqa.training.domains import VALUE_TYPES
 from kbqa.training.grammar.conditions import comparison, denial, having, ranking
 from kbqa.training.grammar.describer import Clause, DeadEnd, Describer, Phrase, joined
 from kbqa.training.invented_graphs import Thing
+from kbqa.training.moves import Move
 from kbqa.training.phrases import Predicate, plural
 from kbqa.training.scripts import Line
 from kbqa.training.worlds import Side

@@ -1,12 +1,12 @@
 """Questions for a count, a sum, yes or no, or one of two."""
 
-from kbqa.composing.moves import Move
 from kbqa.training.domains import VALUE_TYPES
 from kbqa.training.grammar.conditions import comparison, ranking
 from kbqa.training.grammar.describer import DeadEnd, Describer, Phrase
 from kbqa.training.grammar.lists import listed, sentence
 from kbqa.training.grammar.noun_phrases import clause, reached, relational, restricted, typed
 from kbqa.training.invented_graphs import Thing
+from kbqa.training.moves import Move
 from kbqa.training.phrases import plural
 from kbqa.training.scripts import Line
 

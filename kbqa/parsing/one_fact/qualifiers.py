@@ -3,20 +3,19 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from kbqa.answering.chains import Chain, Operation, Verb
-from kbqa.answering.context import leaving
-from kbqa.answering.offers import Offers
-from kbqa.answering.paths import Paths
 from kbqa.linking.links import Link, Match
+from kbqa.linking.literals import LiteralKind, literals_in
 from kbqa.linking.question import Question, Span
-from kbqa.parsing.literals import LiteralKind, literals_in
+from kbqa.parsing.one_fact.context import leaving
+from kbqa.parsing.one_fact.facts import Fact, statement_path
+from kbqa.parsing.one_fact.offers import Offers
+from kbqa.parsing.one_fact.paths import Paths
+from kbqa.query import tree as t
 from kbqa.query.ontology import Ontology
-from kbqa.query.tree import Path, Period, reverse
 from kbqa.store.protocol import NodeKind, Snapshot, Step
 from kbqa.values import ValueKind
 from kbqa.vocabulary import WIKIDATA
 
-_DIRECT, _CLAIM, _VALUE = (f"{WIKIDATA}prop/{part}" for part in ("direct/", "", "statement/"))
 _QUALIFIER = WIKIDATA + "prop/qualifier/"
 _START, _END, _POINT = (_QUALIFIER + property for property in ("P580", "P582", "P585"))
 _TIMES = (LiteralKind.YEAR, LiteralKind.DATE)
@@ -25,21 +24,9 @@ _MAX_STATEMENTS = 2000
 
 class NamedStatement(NamedTuple):
     claim: Step
-    condition: Operation
+    condition: t.Condition
     """That its value is what is named."""
     span: Span
-
-
-def statement_path(path: Path, ontology: Ontology) -> Path | None:
-    """The way through statements that a direct claim is short for, or a path that already takes one."""
-    first, id = path[0], ontology.ids.get(path[0].relation, "")
-    if len(path) > 1:
-        return path if id.startswith(_CLAIM) else None
-    keys = [ontology.keys.get(id.replace(_DIRECT, part)) for part in (_CLAIM, _VALUE)]
-    whole = tuple(Step(key, True) for key in keys if key is not None)
-    if not id.startswith(_DIRECT) or len(whole) < 2:
-        return None
-    return whole if first.forward else reverse(whole)
 
 
 def named_statement(
@@ -53,7 +40,10 @@ def named_statement(
         steps = {step for step in steps if step.relation not in ontology.type_relations}
         paths = [path for step in steps if (path := statement_path((step,), ontology))]
         if len(paths) == 1:
-            return NamedStatement(paths[0][0], Operation(Verb.THROUGH, paths[0][1:], other.nodes), other.span)
+            value = t.Follow(t.This(), paths[0][1:])
+            return NamedStatement(
+                paths[0][0], t.Compare(t.Comparison.EQUAL, value, t.Things(other.nodes)), other.span
+            )
     return None
 
 
@@ -79,19 +69,19 @@ def without_idle_qualifiers(
 
 
 def at_time(
-    query: Chain, question: Question, used: Collection[int], graph: Snapshot, ontology: Ontology
-) -> tuple[Chain, Span] | None:
+    query: Fact, question: Question, used: Collection[int], graph: Snapshot, ontology: Ontology
+) -> tuple[Fact, Span] | None:
     """With the one time that the question gives and the query does not use, if its statements are dated."""
     path = statement_path(query.path, ontology) if query.path and ontology.has_ranks else None
     times = [each for each in literals_in(question.text) if each.kind in _TIMES] if path else []
     if path is None or len(times) != 1:
         return None
     start, end, _, time = times[0]
-    span, is_now = question.span_at(start, end), isinstance(time, Period) and time.anchor is None
+    span, is_now = question.span_at(start, end), isinstance(time, t.Period) and time.anchor is None
     if span.start in used or (span.start - 1 in question.content and not is_now):  # "before 1970"
         return None
     statements = {end for _, end in graph.pairs(path[0], query.anchors, _MAX_STATEMENTS)}
     dating = {ontology.keys.get(id) for id in (_START, _END, *([] if is_now else [_POINT]))}
     if not any(step.relation in dating for steps in graph.steps(statements).values() for step in steps):
         return None
-    return query._replace(time=time), span
+    return query._replace(qualified=t.all_of(query.qualified, t.During(time))), span

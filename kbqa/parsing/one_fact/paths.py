@@ -89,10 +89,10 @@ class Paths:
         self.schema = schema = self.implied.schema
         self.networks = networks
         self._shifts = shifts
-        self._profiles: dict[tuple[Path, str], PathProfile] = {}
+        self._profiles: dict[Path, PathProfile] = {}
         self._usual: dict[Step, list[Step]] = {}
         self._arounds = Cache[tuple[Step, ...], _Around](_MAX_AROUNDS)
-        self._menus = Cache[tuple[tuple[Path, ...], str], Menu](_MENU_ROWS)
+        self._menus = Cache[tuple[Path, ...], Menu](_MENU_ROWS)
         self._implied_type = lru_cache(maxsize=_MAX_PROFILES)(lambda step: stems_of(schema.source(step).type))
         present = {relation.id for relation in relations.values()}
         self.has_known = any(networks.known_index(id) >= 0 for id in present)
@@ -112,14 +112,14 @@ class Paths:
             for forward in (True, False)
         }
 
-    def profile(self, path: Path, answer_type: str = "") -> PathProfile:
+    def profile(self, path: Path) -> PathProfile:
         """The empty path is the overview. The schema must have learned the path's relations."""
-        profile = self._profiles.get((path, answer_type))
+        profile = self._profiles.get(path)
         if profile is None:
             checkpoint()
             if len(self._profiles) >= _MAX_PROFILES:
                 self._profiles.clear()
-            profile = self._profiles[path, answer_type] = self._profile(path, answer_type)
+            profile = self._profiles[path] = self._profile(path)
         return profile
 
     def warm_up(self, step: Step, graph: Snapshot) -> None:
@@ -139,15 +139,15 @@ class Paths:
         for step in steps:
             self.profile((step,))
 
-    def menu(self, paths: tuple[Path, ...], answer_type: str = "") -> Menu:
-        menu = self._menus.get((paths, answer_type))
+    def menu(self, paths: tuple[Path, ...]) -> Menu:
+        menu = self._menus.get(paths)
         if menu is None:
-            profiles = [self.profile(path, answer_type) for path in paths]
+            profiles = [self.profile(path) for path in paths]
             known, blocks = [each.known_index for each in profiles], [each.meanings for each in profiles]
             meanings = np.concatenate(blocks)
             firsts = list(accumulate(map(len, blocks[:-1]), initial=0)) if len(meanings) > len(paths) else []
             menu = Menu(paths, profiles, known if max(known) >= 0 else [], meanings, firsts)
-            self._menus.put((paths, answer_type), menu, len(meanings))
+            self._menus.put(paths, menu, len(meanings))
         return menu
 
     def understand(
@@ -214,14 +214,12 @@ class Paths:
             self._arounds.put(steps, around, 1)
         return around
 
-    def _profile(self, path: Path, answer_type: str) -> PathProfile:
+    def _profile(self, path: Path) -> PathProfile:
         schema = self.schema
         name = schema.name(path)
         texts = schema.texts(path) if path else [OVERVIEW]
         if stand_in := self._stand_ins.get(name):
             texts.append(text_of_id(stand_in)._replace(target=texts[0].target))
-        if answer_type:
-            texts = [text._replace(target=answer_type) for text in texts]
         meanings = np.stack([self.networks.path_meaning(text) for text in texts])
         if name in self._shifts:
             meanings = meanings + self._shifts[name]
@@ -243,7 +241,7 @@ class Paths:
             )
         wordings = [" ".join(label for label, _ in text.labels) for text in texts]
         target = schema.target(path[-1])
-        source_type, target_type = stems_of(schema.source(path[0]).type), stems_of(answer_type or target.type)
+        source_type, target_type = stems_of(schema.source(path[0]).type), stems_of(target.type)
         label_stems = frozenset[str]().union(*map(stems_of, wordings))
         return PathProfile(
             name=name,

@@ -8,12 +8,12 @@ from math import log1p
 import numpy as np
 
 from kbqa import names
-from kbqa.answering.paths import stems_of
-from kbqa.answering.readings import Reading, Search
 from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.english import content_stems
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
+from kbqa.parsing.one_fact.paths import stems_of
+from kbqa.parsing.one_fact.readings import Reading, Search
 from kbqa.store.protocol import NodeKind
 from kbqa.values import ValueKind
 
@@ -94,7 +94,7 @@ class Features:
         return np.fromiter(chain.from_iterable(self._rows.values()), np.float32).reshape(len(self._rows), -1)
 
     def row(self, reading: Reading) -> list[float]:
-        """Of one of the readings, or of one that has gained conditions since."""
+        """Of one of the readings, or of one that has gained qualifiers since."""
         return self._rows.get(id(reading)) or self._row(reading)
 
     def _row(self, reading: Reading) -> list[float]:
@@ -212,8 +212,6 @@ class Features:
             and reading.link.kind != NodeKind.VALUE
             and reading.profile.known_index < 0,
             reading.profile.gives_type,
-            bool(reading.query.operations),
-            reading.misses_type,
             self._wants_time and is_time,
             self._wants_time and not is_time,
             is_time and not self._wants_time,

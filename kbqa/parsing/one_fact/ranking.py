@@ -1,23 +1,17 @@
-"""Puts a question's readings in order, and says how far to trust the first."""
+"""Puts a question's one-fact readings in order."""
 
 from dataclasses import replace
 from math import exp
 from operator import itemgetter
 from typing import NamedTuple
 
-from kbqa.answering.answer_types import with_types
-from kbqa.answering.chains import Ending
-from kbqa.answering.conditions import with_conditions
-from kbqa.answering.doubts import Doubts, doubts_about
-from kbqa.answering.features import Features
-from kbqa.answering.ignored import skipped_step
-from kbqa.answering.readings import Reading, Search
-from kbqa.answering.turns import Staged
-from kbqa.linking.question import Span
-from kbqa.models.model import Model
 from kbqa.models.perceptron import Perceptron
+from kbqa.parsing.one_fact.features import Features
+from kbqa.parsing.one_fact.qualifiers import at_time
+from kbqa.parsing.one_fact.readings import Reading, Search
+from kbqa.parsing.one_fact.support import Support, support_of
+from kbqa.turns import Staged
 
-DECISIVE_DOUBT_FACTOR = 0.2
 _MIN_RIVAL_CHANCE = 0.03
 _MAX_COMPARED = 200
 _DEFINITION_MARGIN = 0.1
@@ -27,39 +21,40 @@ _MAX_DEFINITIONS = 10
 class Ranking(NamedTuple):
     readings: list[tuple[float, Reading]]
     """The best first, each with p(relation | question) * p(subject | question, relation)."""
-    doubts: Doubts
-    confidence: float
-    """The chance that the first is right."""
-    skipped: Span | None = None
-    """A word for a further step, which the first leaves out."""
+    support: Support
+
+    @property
+    def best(self) -> Reading:
+        return self.readings[0][1]
 
 
-def ranking_of(search: Search, model: Model) -> Staged[Ranking | None]:
+def ranking_of(search: Search, ranker: Perceptron) -> Staged[Ranking | None]:
+    """One softmax gives both factors: a relation's readings sum to the first, and share it by the second."""
     readings = search.readings()
-    yield
-    readings = with_types(search, readings)
     if not readings:
         return None
     yield
     features = Features(search, readings)
     yield
-    ranked, doubts = rank(readings, features, model.ranker)
-    chance = 1 / (1 + exp(-max(model.calibrator.logit(doubts.row), -30)))
-    confidence = chance * DECISIVE_DOUBT_FACTOR if doubts.are_decisive else chance
-    return Ranking(ranked, doubts, confidence, skipped_step(ranked[0][1], search, doubts.unexplained))
-
-
-def rank(
-    readings: list[Reading], features: Features, ranker: Perceptron
-) -> tuple[list[tuple[float, Reading]], Doubts]:
-    """One softmax gives both factors: a relation's readings sum to the first, and share it by the second."""
-    search, ranked = features.search, _by_chance(readings, features, ranker)
+    ranked = _by_chance(readings, features, ranker)
     (chance, best), *others = _merged(ranked, search)
-    best = with_conditions(search, best)
-    doubts = doubts_about(best, features, [(chance, best), *others])
+    best = with_qualifiers(search, best)
+    support = support_of(best, features, [(chance, best), *others])
     if not best.query.path and not features.has_description(best):
         best = _with_definition(search, best, [reading for _, reading in ranked])
-    return [(chance, best), *others], doubts
+    return Ranking([(chance, best), *others], support)
+
+
+def with_qualifiers(search: Search, reading: Reading) -> Reading:
+    """Held to the Wikidata statements that a second name or a time in the question picks out."""
+    ontology, query, explained = search.paths.index.ontology, reading.query, reading.explained
+    if not (ontology.has_ranks and query.path):
+        return reading
+    if (named := search.named_statement(reading.link.span)) and named.claim == query.path[0]:
+        query, explained = query._replace(qualified=named.condition), explained.union(named.span.places)
+    if timed := at_time(query, search.question, reading.link.span.places, search.graph, ontology):
+        query, explained = timed[0], explained.union(timed[1].places)
+    return replace(reading, query=query, explained=explained)
 
 
 def _by_chance(
@@ -82,7 +77,7 @@ def _with_definition(search: Search, overview: Reading, readings: list[Reading])
         is_short = bool(other.query.path) and other.facts <= _MAX_DEFINITIONS
         is_short &= not (other.profile.gives_type and search.paths.schema.sole_type)
         if fits and is_short and other.query.anchors == overview.query.anchors:
-            return replace(other, query=other.query._replace(ending=Ending.OVERVIEW))
+            return replace(other, query=other.query._replace(is_overview=True))
     for step in search.steps[overview.query.anchors[0]]:
         if step.reversed() in search.paths.type_steps and not search.paths.schema.sole_type:
             typed = overview.query._replace(path=(step,))

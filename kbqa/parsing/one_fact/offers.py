@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from operator import itemgetter
 
-from kbqa.answering.direction import against_word_order
-from kbqa.answering.paths import Paths
 from kbqa.linking import english
 from kbqa.linking.codes import is_idle_key
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Question, Span
+from kbqa.parsing.one_fact.direction import against_word_order
+from kbqa.parsing.one_fact.paths import Paths
 from kbqa.query.schema import Profile, Schema
 from kbqa.query.tree import Path
 from kbqa.store.protocol import NodeKind, Snapshot, Step

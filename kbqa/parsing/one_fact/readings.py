@@ -5,13 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import inf
 
-from kbqa.answering.chains import Chain, Ending
-from kbqa.answering.context import Context, contexts
-from kbqa.answering.offers import Offers, offers_of
-from kbqa.answering.paths import PathProfile, Paths
-from kbqa.answering.pruning import best_known, leading_places
-from kbqa.answering.qualifiers import NamedStatement, named_statement, without_idle_qualifiers
-from kbqa.answering.trees import tree_of
 from kbqa.limits import check_time
 from kbqa.linking.codes import owners
 from kbqa.linking.links import Link, Match, Pruning, link
@@ -19,8 +12,14 @@ from kbqa.linking.numbers import refine_numbers
 from kbqa.linking.question import Question, Span
 from kbqa.linking.types import drop_longer_names, drop_sole_type
 from kbqa.models.runtime import Understanding
+from kbqa.parsing.one_fact.context import Context, contexts
+from kbqa.parsing.one_fact.facts import Fact
+from kbqa.parsing.one_fact.offers import Offers, offers_of
+from kbqa.parsing.one_fact.paths import PathProfile, Paths
+from kbqa.parsing.one_fact.pruning import best_known, leading_places
+from kbqa.parsing.one_fact.qualifiers import NamedStatement, named_statement, without_idle_qualifiers
 from kbqa.query.execution import Executor, Page, Result
-from kbqa.query.tree import Condition, Path, Query
+from kbqa.query.tree import Path
 from kbqa.store.protocol import UNLIMITED, Details, NodeKind, Snapshot, Step
 
 _MAX_MENTIONS = 3
@@ -37,7 +36,7 @@ _GUESS_MARGIN = 0.2
 class Reading:
     link: Link
     context: Context
-    query: Chain
+    query: Fact
     profile: PathProfile
     understanding: Understanding
     facts: int
@@ -46,9 +45,7 @@ class Reading:
     by_id: float
     joined: float
     explained: frozenset[int]
-    """The places of the other words that picked out the subject, or that became conditions."""
-    misses_type: bool = False
-    """Whether the question names a type that none of the answers has."""
+    """The places of the other words that picked out the subject."""
 
 
 @dataclass
@@ -66,10 +63,12 @@ class Search:
     is_hasty: bool = False
     """A first look: the student reads the question, and unlikely names and paths are passed over."""
     links: dict[Span, list[Link]] = field(init=False)
+    plain_links: dict[Span, list[Link]] = field(init=False)
+    """As the parser takes them: before numbers, codes and types are sorted out."""
     executor: Executor = field(init=False)
     mentions: list[Span] = field(init=False)
     steps: Mapping[int, Mapping[Step, int]] = field(init=False)
-    _answers: dict[Chain, frozenset[int]] = field(init=False, default_factory=dict)
+    _answers: dict[Fact, frozenset[int]] = field(init=False, default_factory=dict)
     _offered: dict[Span, tuple[dict[Link, Context], Offers]] = field(init=False, default_factory=dict)
     _others: dict[Span, list[Link]] = field(init=False, default_factory=dict)
     _summed_steps: dict[tuple[int, ...], dict[Step, int]] = field(init=False, default_factory=dict)
@@ -82,6 +81,7 @@ class Search:
         if known := self.known:
             self.links = {span: links for span, links in self.links.items() if not span.overlaps(known.span)}
             self.links[known.span] = [known]
+        self.plain_links = {span: [*links] for span, links in self.links.items()}
         refine_numbers(self.links, self.question, self.graph, self.paths.schema)
         if self.paths.schema.sole_type:
             drop_sole_type(self.links, self.question, self.paths.schema.sole_type)
@@ -97,14 +97,8 @@ class Search:
     def check_time(self) -> None:
         self.executor.check()
 
-    def tree_of(self, query: Chain) -> Query:
-        return tree_of(query, self.paths.index.ontology, self._are_classes)
-
-    def _are_classes(self, nodes: tuple[int, ...]) -> bool:
-        return all(self.paths.implied.is_class(self.steps.get(node, ())) for node in nodes)
-
-    def run(self, query: Chain, limit: int = UNLIMITED) -> Result:
-        return self.executor.run(self.tree_of(query), Page(limit))
+    def run(self, query: Fact, limit: int = UNLIMITED) -> Result:
+        return self.executor.run(query.tree(self.paths.index.ontology), Page(limit))
 
     def log_chance(self, span: Span) -> float:
         if self.known and span == self.known.span:
@@ -114,21 +108,20 @@ class Search:
     def readings(self) -> list[Reading]:
         return [reading for span in self.mentions for reading in self._of_mention(span)]
 
-    def answers(self, query: Chain) -> frozenset[int]:
+    def answers(self, query: Fact) -> frozenset[int]:
         """All of them. Several steps of the ranking ask for the same ones, and the store is read once."""
         answers = self._answers.get(query)
         if answers is None:
             answers = self._answers[query] = frozenset(self._read_answers(query))
         return answers
 
-    def _read_answers(self, query: Chain) -> list[int]:
-        anchors, path, operations, _, both_ways, described, time = query
-        is_stored = len(path) == 1 and self.paths.index.ontology.is_as_stored(path[0])
-        if is_stored and not (operations or described or time or both_ways or self._may_be_other(path[0])):
+    def _read_answers(self, query: Fact) -> list[int]:
+        anchors, path, both_ways, _, qualified = query
+        ontology = self.paths.index.ontology
+        is_stored = len(path) == 1 and ontology.is_as_stored(path[0])
+        if is_stored and not (qualified or both_ways or self._may_be_other(path[0])):
             return [end for _, end in self.graph.pairs(path[0], anchors, UNLIMITED)]
-        tree = self.tree_of(query._replace(ending=Ending.LIST))
-        assert not isinstance(tree, Condition)
-        keys: list[int] = self.executor.keys(tree).tolist()
+        keys: list[int] = self.executor.keys(query.tree(ontology)).tolist()
         return keys
 
     def _may_be_other(self, step: Step) -> bool:
@@ -260,13 +253,13 @@ class Search:
                     )
         return _once_each_way(readings) if self.is_hasty else readings
 
-    def _query(self, anchors: tuple[int, ...], path: Path) -> Chain | None:
+    def _query(self, anchors: tuple[int, ...], path: Path) -> Fact | None:
         """None unless it has answers."""
         if not path:
-            return Chain(anchors, path, ending=Ending.OVERVIEW)
+            return Fact(anchors, path, is_overview=True)
         step, schema = path[0], self.paths.schema
         is_symmetric = len(path) == 1 and schema.profiles[step.relation].is_symmetric
-        query = Chain(anchors, path, both_ways=is_symmetric and step.reversed() in self.steps[anchors[0]])
+        query = Fact(anchors, path, both_ways=is_symmetric and step.reversed() in self.steps[anchors[0]])
         if len(path) > 1 or schema.reaches_mediators(step):
             return query if self.run(query, 1).total else None
         return (
@@ -278,7 +271,7 @@ def _once_each_way(readings: list[Reading]) -> list[Reading]:
     """A relation that is read both ways gives the same answers as its reverse, so the better fit will do."""
     best: dict[object, Reading] = {}
     for each in readings:
-        anchors, path, _, _, both_ways, *_ = each.query
+        anchors, path, both_ways, *_ = each.query
         key = (anchors, path[0].relation) if both_ways else each.query
         if key not in best or each.transformer > best[key].transformer:
             best[key] = each

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from kbqa import names
-from kbqa.answering.paths import Paths
 from kbqa.linking.english import AUXILIARIES, stem
 from kbqa.linking.question import Question, Span
+from kbqa.parsing.one_fact.paths import Paths
 from kbqa.store.protocol import Step
 
 

@@ -1,0 +1,51 @@
+"""What became of one question, before it is put into a reply."""
+
+from typing import NamedTuple
+
+from kbqa.parsing.candidates import Candidate
+from kbqa.parsing.one_fact.ranking import Ranking
+from kbqa.parsing.one_fact.readings import Reading, Search
+from kbqa.parsing.ranking import CandidateSet, Ranked
+
+_MAX_ALTERNATIVES = 5
+_MIN_ALTERNATIVE_SHARE = 0.03
+
+
+class Analysis(NamedTuple):
+    search: Search
+    ranked: list[Ranked]
+    """The best first."""
+    one_fact: Ranking | None
+    parsed: CandidateSet | None = None
+    """None after the early exit."""
+
+    @property
+    def confidence(self) -> float:
+        return self.ranked[0][0] if self.ranked else 0
+
+    def offered(self) -> list[Ranked]:
+        """The best; then readings that came close and give an answer, and the same question about a
+        namesake, however obscure."""
+        close = _MIN_ALTERNATIVE_SHARE * self.confidence
+        others = [each for each in self.ranked[1:] if each[0] >= close and each[1].gives_answer]
+        others += self._other_facts(close)
+        return [*self.ranked[:1], *sorted(others, key=lambda each: -each[0])[:_MAX_ALTERNATIVES]]
+
+    def _other_facts(self, close: float) -> list[Ranked]:
+        """Their confidence follows the first's in CFO's proportions, and all sum to one at most."""
+        if not (self.one_fact and self.one_fact.readings[1:]):
+            return []
+        (top, best), *others = self.one_fact.readings
+        own = next(chance for chance, each in self.ranked if each.reading)
+        scale = min(own / top, (1 - sum(chance for chance, _ in self.ranked)) / max(1 - top, 1e-9))
+        found = [
+            (chance * scale, Candidate.of_reading(each, self.search.executor))
+            for chance, each in others
+            if chance * scale >= close or (own >= close and _is_of_namesake(each, best))
+        ]
+        return [each for each in found if all(each[1].query != other.query for _, other in self.ranked)]
+
+
+def _is_of_namesake(other: Reading, best: Reading) -> bool:
+    link, its = best.link, other.link
+    return other.query.path == best.query.path and its.span == link.span and its.share >= link.share

@@ -1,1 +1,0 @@
-"""Readings beyond one fact: the path decoder builds them from the moves that the graph offers."""

@@ -1,0 +1,118 @@
+"""How well the best one-fact reading accounts for its question. A change needs a new ranker."""
+
+from collections.abc import Sequence
+from math import log
+from typing import NamedTuple
+
+from kbqa.linking import english
+from kbqa.linking.links import Link
+from kbqa.parsing.one_fact.features import PRIORS, Features
+from kbqa.parsing.one_fact.readings import Reading, Search
+from kbqa.store.protocol import Step
+
+SUPPORT_FEATURES = 0
+_NO_LEAD = -0.4
+_MOST_FOR_ONE_NAMESAKE = 0.6
+
+
+class Support(NamedTuple):
+    row: list[float]
+    """What the ranker and the early exit read."""
+    lacking: Step | None
+    """A step that fits the question better, that others of its kind have, and that the subject lacks."""
+    is_ambiguous: bool
+    """Whether the doubt is mostly over which namesake is meant."""
+
+
+def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, Reading]]) -> Support:
+    """`ranked` holds each reading with its probability. `best` is the first, with its qualifiers."""
+    search, span, path, chance = features.search, best.link.span, best.query.path, ranked[0][0]
+    lacking, lead = _lacking(search, best)
+    of_relation = sum([p for p, each in ranked if each.query.path == path and each.link.span == span])
+    has_label_word, (_, _, bar, beyond) = features.has_label_word(best), best.understanding.strongest
+    row = [
+        *features.row(best)[:-PRIORS],
+        *(chance, log(chance), of_relation, chance / of_relation),
+        0 if has_label_word else -10 * max(bar - best.transformer, 0),
+        *((0, 0) if has_label_word else _everyday_rival(search, best)),
+        *(5 * lead, 5 * max(lead, 0)),
+        *(max(min(beyond / 4, 2), -3), beyond > 0),
+        best.query.qualified is not None,
+        best.facts > 1,
+        span.overlaps(features.tagged),
+        search.is_hasty,
+        *_left_over(best, features),
+    ]
+    is_lacking = lead > 0 and best.transformer + lead > bar
+    return Support(row, lacking if is_lacking else None, chance < _MOST_FOR_ONE_NAMESAKE * of_relation)
+
+
+def _left_over(best: Reading, features: Features) -> list[float]:
+    """What the rest of the question holds that the reading makes no use of."""
+    search, question, span = features.search, features.search.question, best.link.span
+    unexplained = features.unexplained(best)
+    rest, loose = (
+        question.words[: span.start] + question.words[span.stop :],
+        [question.words[at] for at in unexplained],
+    )
+    unused: list[Link] = [each for each in search.others(span) if {*each.span.places} <= {*unexplained}]
+    share = _other_label(best, features, unexplained)
+    return [
+        min(len(rest), 16) / 8,
+        min(sum(word in ("of", "s") for word in rest), 3) / 2,
+        any(word[0].isdigit() for word in loose),
+        sum(map(english.compares, loose)),
+        not english.NEGATIONS.isdisjoint(rest),
+        question.words[0] in english.AUXILIARIES and span.start > 0,
+        "many" in rest,
+        "and" in rest or "or" in rest,
+        bool(unused),
+        max([question.log_chance(each.span) for each in unused], default=-15) / 5,
+        any(search.is_type(each) for each in search.others(span)),
+        *(share, share == 1, share == 1 and features.has_label_word(best)),
+        _repeats_label(best, features),
+    ]
+
+
+def _other_label(best: Reading, features: Features, unexplained: list[int]) -> float:
+    """How much of a nearby relation's label the unexplained words spell."""
+    search, left = features.search, {features.content[at] for at in unexplained}
+    if not (left and best.query.path):
+        return 0
+    labels = search.paths.usual_labels(
+        (*search.typical_steps(best), best.query.path[-1].reversed()), search.graph
+    )
+    return max([len(each & left) / len(each) for each in labels], default=0)
+
+
+def _repeats_label(best: Reading, features: Features) -> bool:
+    """As in "the manager of X's manager"."""
+    places, own = best.link.span.places, best.profile.label_stems
+    hits = [stem for at, stem in features.content.items() if stem in own and at not in places]
+    return len(hits) > len({*hits})
+
+
+def _everyday_rival(search: Search, best: Reading) -> tuple[float, float]:
+    """How much better some everyday relation fits the question; and that, weighed by how unlike it is."""
+    output = best.understanding.transformer
+    if output is None or not best.query.path:
+        return 0, 0
+    rival = search.paths.networks.everyday.nearest(output.meaning)
+    lead = 5 * (float(rival.dot(output.meaning)) - best.transformer)
+    if lead <= 0:
+        return 0, 0
+    likeness = max(best.profile.meanings[:, -len(rival) :].dot(rival).tolist())
+    return lead, 2 * lead * (1 - min(likeness, 1))
+
+
+def _lacking(search: Search, best: Reading) -> tuple[Step | None, float]:
+    """The best fitting step that the subject lacks, and its lead over the reading's own path."""
+    if best.understanding.transformer is None:
+        return None, _NO_LEAD  # the BiGRU was sure, and it weighed all the relations that it knows
+    menu, has = search.paths.usual_menu(search.typical_steps(best), search.graph), search.steps_of(best.link)
+    if menu is None:
+        return None, _NO_LEAD
+    cosines = search.paths.cosines(best.understanding, menu)[1].tolist()
+    missing = [(cosine, step) for cosine, (step,) in zip(cosines, menu.paths, strict=True) if step not in has]
+    cosine, step = max(missing) if missing else (-1, None)
+    return step, max(cosine - best.transformer, _NO_LEAD)
