@@ -1,6 +1,6 @@
 """The texts that a follow-up may stand for, by the context that the last reply carried.
 
-The parser reads it after the questions before it. A pronoun or a lone name can also be put in its place, which
+The parser reads it after the questions before it. A pronoun or a lone name can also be filled in, which
 keeps the very thing that was meant. The ranker's confidence chooses among these.
 """
 
@@ -177,6 +177,7 @@ def _pronoun(text: str, graph: Snapshot) -> re.Match[str] | None:
 
 def _referents(pronoun: str, context: _Context) -> list[_Things]:
     """The answer comes first, since it was spoken of last."""
+    options: list[_Things | None]
     if pronoun in _PLURAL:
         options = [context.answers] if context.answers and context.answers[1] else []
     elif context.has_many_answers:

@@ -66,10 +66,10 @@ def candidates_of(
             found.setdefault(candidate.outcome(), candidate).chance += exp(each.log_chance)
     if one_fact:
         own = Candidate.of_reading(one_fact, executor)
-        candidate = next((each for each in found.values() if each.query == own.query), None)
-        if candidate is None or one_fact.query.is_overview:
-            candidate = found.setdefault(own.run(executor).outcome(), own)
-        candidate.reading = one_fact
+        same = next((each for each in found.values() if each.query == own.query), None)
+        if same is None or one_fact.query.is_overview:
+            same = found.setdefault(own.run(executor).outcome(), own)
+        same.reading = one_fact
     return list(found.values())
 
 

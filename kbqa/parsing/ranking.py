@@ -36,9 +36,8 @@ class CandidateSet(NamedTuple):
     one_fact: Ranking | None
 
     def ranked(self, ranker: Perceptron) -> list[Ranked]:
-        """The best first. What their chances leave is the chance that none is right."""
-        odds = np.exp(ranker(self.rows()).clip(max=30)) if self.candidates else np.empty(0)
-        chances = (odds / (1 + odds.sum())).tolist()
+        """The best first."""
+        chances = chances_of(self.rows(), ranker) if self.candidates else []
         return sorted(zip(chances, self.candidates, strict=True), key=lambda each: -each[0])
 
     def rows(self) -> Floats:
@@ -140,6 +139,13 @@ class CandidateSet(NamedTuple):
     def _has_namesake(self, used: list[Item]) -> bool:
         spans = {each.span for each in used if each.sort is Sort.NAME}
         return any(each.span in spans and each not in used for each in self.parse.options.items)
+
+
+def chances_of(rows: Floats, ranker: Perceptron) -> list[float]:
+    """What they leave is the chance that no candidate is right."""
+    odds = np.exp(ranker(rows).clip(max=30))
+    chances: list[float] = (odds / (1 + odds.sum())).tolist()
+    return chances
 
 
 def _both(chance: float) -> tuple[float, float]:

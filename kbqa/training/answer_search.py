@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa import names
-from kbqa.errors import Unanswerable
 from kbqa.evaluation.scoring import f1_of
 from kbqa.linking.links import Match
 from kbqa.linking.question import Question
-from kbqa.models.parser_inputs import KEYWORDS, MAX_QUESTION_PIECES, Sort
+from kbqa.models.parser_inputs import MAX_QUESTION_PIECES, Sort
 from kbqa.models.parser_runtime import ParserModel
 from kbqa.models.runtime import Networks
-from kbqa.parsing.candidates import run_briefly
+from kbqa.parsing.candidates import Candidate
 from kbqa.parsing.decoding import Decoded, decode
 from kbqa.parsing.parser import Parse, Parser
 from kbqa.query import tree as t
@@ -27,7 +26,7 @@ from kbqa.training.parser_replay import example_of
 _WIDTH, _MARGIN = 10, 9.0
 _LUCKY_MARGIN = 4.0
 """A small count, a yes or a no is often right by luck, so its query must be this near the likeliest."""
-_LEAST_USES, _MOST_SOLVED = 30, 0.13
+_LEAST_USES, _MOST_SOLVED = 100, 0.13
 
 
 class Searched(NamedTuple):
@@ -53,12 +52,13 @@ def searched(
 
 
 def worth_learning(found: Sequence[Searched]) -> list[Example]:
-    """A question may be unsolved by chance. It is beyond the language if one of its words nearly always is,
-    and then a solution is luck."""
+    """A question may be unsolved by chance. One with a word that nearly always is, such as the "next" of a
+    row's place, teaches declining."""
     uses = Counter(word for each in found for word in each.words)
     solved = Counter(word for each in found if each.is_solved for word in each.words)
-    beyond = {word for word, n in uses.items() if n >= _LEAST_USES and solved[word] < _MOST_SOLVED * n}
-    return [each.example for each in found if each.is_solved == beyond.isdisjoint(each.words)]
+    hard = {word for word, n in uses.items() if n >= _LEAST_USES and solved[word] < _MOST_SOLVED * n}
+    beyond = [each for each in found if not (each.is_solved or hard.isdisjoint(each.words))]
+    return [each.example for each in (*(each for each in found if each.is_solved), *beyond[::2])]
 
 
 def _solution(parse: Parse, answers: list[str], executor: Executor, model: ParserModel) -> t.Query | None:
@@ -75,7 +75,7 @@ def _solution(parse: Parse, answers: list[str], executor: Executor, model: Parse
 def _uses_every_name(parse: Parse, decoded: Decoded) -> bool:
     """Of the whole names and the literals that no label of the schema explains."""
     items, edges = parse.options.items, parse.encoded.edges
-    tokens = [(action - KEYWORDS) // 2 for action in decoded.actions if action >= KEYWORDS]
+    tokens = decoded.tokens
     if any(token >= len(items) for token in tokens):
         return True
     explaining = [*tokens, *(at for at, each in enumerate(items) if each.sort is Sort.RELATION)]
@@ -89,9 +89,7 @@ def _uses_every_name(parse: Parse, decoded: Decoded) -> bool:
 
 
 def _gives(query: t.Query, answers: list[str], executor: Executor) -> bool:
-    try:
-        rows = run_briefly(query, executor).rows
-    except Unanswerable:
-        return False
+    result = Candidate(query).run(executor).result
+    rows = result.rows if result else []
     is_one_column = all(len(row.cells) == 1 for row in rows)
     return is_one_column and f1_of(answers, [item_of(row.cells[0].node) for row in rows if row.cells[0]]) == 1

@@ -37,6 +37,13 @@ class Annotation(NamedTuple):
     """None where it is beyond the language."""
 
 
+class Annotated(NamedTuple):
+    """Valid while its graph is open, which it is until the next one comes."""
+
+    executor: Executor
+    annotations: list[Annotation]
+
+
 def of_spider(questions: Iterable[SpiderQuestion], executor: Executor) -> Iterator[Annotation]:
     """On one database, in both wordings."""
     converter = Converter(executor.graph)

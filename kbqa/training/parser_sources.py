@@ -3,7 +3,7 @@
 import tarfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
@@ -15,15 +15,18 @@ from typing import NamedTuple
 from kbqa.errors import InputError
 from kbqa.evaluation.spider import Spider
 from kbqa.knowledge_base import KnowledgeBase
+from kbqa.query import tree as t
 from kbqa.query.execution import Executor
-from kbqa.store.protocol import Snapshot
+from kbqa.store.protocol import Snapshot, Step
 from kbqa.training import annotated, parser_data
 from kbqa.training.composed_questions import composed_scripts
 from kbqa.training.corpora import Corpora, Loader, is_held_back, read_json_lines
 from kbqa.training.domains import held_back_domains, training_domains
-from kbqa.training.invented_graphs import Shape
+from kbqa.training.invented_graphs import InventedGraph, Shape
+from kbqa.training.invented_questions import QuestionWriter
 from kbqa.training.mentions import find_mention
-from kbqa.training.parser_data import Annotation
+from kbqa.training.parser_data import Annotated, Annotation
+from kbqa.training.reshaping import GraphShape, reshaped
 from kbqa.training.worlds import TangledGraph, real_world
 from kbqa.training.written_questions import written_scripts
 
@@ -31,15 +34,8 @@ _HELD_BACK_DATABASES = 12
 """One in so many."""
 _SHAPES: tuple[Shape, ...] = ("typed", "plain", "table", "typed")
 _COMPOSED_A_GRAPH, _PLAIN_A_GRAPH, _WRITTEN_A_GRAPH, _OVERVIEWS_A_GRAPH = 100, 35, 50, 3
-_LACKING_KEPT = 0.3
+_LACKING_KEPT, _FACTS_A_GRAPH = 0.3, 120
 _HELD_BACK_TABLES = 10
-
-
-class Annotated(NamedTuple):
-    """Valid while its graph is open, which it is until the next one comes."""
-
-    executor: Executor
-    annotations: list[Annotation]
 
 
 class Answered(NamedTuple):
@@ -52,6 +48,7 @@ class Sources:
 
     def __init__(self, data: Path, scratch: Path, load: Loader, seed: int) -> None:
         self._data, self._scratch, self._load, self._seed = data, scratch, load, seed
+        self._corpora = Corpora(data, scratch, load, seed)
 
     def spider(self, held_back: bool) -> Iterator[Annotated]:
         if not (self._data / "spider").is_dir():
@@ -68,6 +65,18 @@ class Sources:
         for domain in annotated.domains(held_back):
             for executor in map(Executor, self._loaded(*annotated.graph_files(domain))):
                 yield Annotated(executor, list(parser_data.of_entries(annotated.entries(domain), executor)))
+
+    def reshaped(
+        self, graphs: Iterable[Annotated], shares: Mapping[GraphShape, float]
+    ) -> Iterator[Annotated]:
+        """Each graph in each shape, with that share of its questions, typed anew."""
+        random = Random(self._seed)
+        with KnowledgeBase(self._scratch / "reshaped.kb") as kb:
+            for source in graphs:
+                for shape, share in shares.items():
+                    for executor, own in reshaped(source, kb, shape, random):
+                        kept = [parser_data.retyped(each, random) for each in own if random.random() < share]
+                        yield Annotated(executor, kept)
 
     def composed(self, held_back: bool, turn: int) -> Iterator[Annotated]:
         """On a new random graph of each written domain."""
@@ -96,7 +105,7 @@ class Sources:
 
     def wikidata(self, held_back: bool, count: int) -> Iterator[Annotated]:
         """People's one-fact questions, and as many harder ones that are composed of them."""
-        corpora = Corpora(self._data, self._scratch, self._load, self._seed)
+        corpora = self._corpora
         if not corpora.has("wikidata"):
             return
         with corpora.knowledge_base("wikidata") as kb, kb.store.snapshot() as graph:
@@ -128,13 +137,44 @@ class Sources:
 
     def one_fact(self, count: int) -> Iterator[Answered]:
         """Those that the one-fact networks have not learned from."""
-        corpora = Corpora(self._data, self._scratch, self._load, self._seed)
+        corpora = self._corpora
         for name, file in (("wikidata", "train.jsonl.gz"), ("webquestions", "train.jsonl")):
             if corpora.has(name):
                 rows = read_json_lines(self._data / name / file)
                 unseen = [row for row in rows if name == "webquestions" or is_held_back(row["question"])]
+                unseen = [row for row in unseen if corpora.may_learn_from(row["question"])]
                 with corpora.knowledge_base(name) as kb, kb.store.snapshot() as graph:
                     yield Answered(graph, [(row["question"], row["answers"]) for row in unseen[:count]])
+
+    def simple_questions(self, count: int) -> Iterator[Annotated]:
+        """Those that the one-fact networks have not learned from."""
+        corpora = self._corpora
+        unseen = [each for each in corpora.simple.questions("train") if is_held_back(each.text)][:count]
+        with corpora.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
+            subjects, relations = graph.node_keys({each.subject for each in unseen}), graph.relation_keys
+            yield Annotated(
+                Executor(graph),
+                [
+                    Annotation(
+                        text, t.Follow(t.Things((subjects[subject],)), (Step(relations[relation], True),))
+                    )
+                    for subject, relation, text in unseen
+                    if subject in subjects and relation in relations and corpora.may_learn_from(text)
+                ],
+            )
+
+    def invented_facts(self) -> Iterator[Answered]:
+        """One-fact questions on the held-back domains, with loosely typed names, and some to decline."""
+        domains, random = held_back_domains(), Random(self._seed)
+        with KnowledgeBase(self._scratch / "invented.kb") as kb:
+            for domain in domains:
+                invented = InventedGraph(domain, random.choice(_SHAPES), random)
+                kb.store.write([invented.as_loaded()], "replace")
+                questions = QuestionWriter(invented, random.choice(domains), random).questions(_FACTS_A_GRAPH)
+                with kb.store.snapshot() as graph:
+                    yield Answered(
+                        graph, [(each.question, [*each.answers]) for each in questions if not each.kind]
+                    )
 
     def _loaded(self, *files: Path) -> Iterator[Snapshot]:
         with TemporaryDirectory(dir=self._scratch) as folder, KnowledgeBase(folder) as kb:

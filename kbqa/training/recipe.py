@@ -14,13 +14,13 @@ from kbqa.errors import InputError
 from kbqa.models import onnx_files
 from kbqa.models.everyday import Everyday
 from kbqa.models.generator_inputs import Lexicon
-from kbqa.models.model import SHIPPED
+from kbqa.models.model import FACT_RANKER_FILE, SHIPPED
 from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks, commonness
 from kbqa.training import base_model
-from kbqa.training.composer import fit_composer, train_decoder
 from kbqa.training.corpora import Corpora, Loader
 from kbqa.training.distilling import School
 from kbqa.training.domains import held_back_domains, training_domains
+from kbqa.training.fact_ranker import fit_fact_ranker
 from kbqa.training.fitting import Run, best_device
 from kbqa.training.generating import train_generator
 from kbqa.training.lessons import everyday_texts
@@ -28,7 +28,6 @@ from kbqa.training.losses import Losses
 from kbqa.training.networks import NetworkTrainer
 from kbqa.training.parser_recipe import add_parser
 from kbqa.training.parser_sources import Sources
-from kbqa.training.ranker import fit_calibrator, fit_ranker
 from kbqa.training.relation_facts import inverses
 from kbqa.training.trials import Trials
 from kbqa.training.varied_questions import VariedQuestions
@@ -44,44 +43,38 @@ class Settings(BaseModel):
     effort: float = 1.0
     """Scales the length of training."""
     parser_only: bool = False
-    """Keep the shipped networks, and train only the parser and its ranker."""
+    """Keep the shipped networks, and train only the parser and the rankers."""
 
 
 def train_model(settings: Settings, out: Path, load: Loader) -> None:
     """Writes the model to `out`. An interrupted run goes on from its checkpoints in `out/unfinished`."""
     work = out / "unfinished"
     corpora = Corpora(settings.data, work / "graphs", load, settings.seed)
-    if not settings.parser_only:
-        corpora.simple.check()
+    corpora.simple.check()
     _claim(out, work, settings)
     run = Run(work / "checkpoints", settings.seed, best_device())
     if settings.parser_only:
         shutil.copytree(SHIPPED, work, dirs_exist_ok=True)
-        (work / "graphs").mkdir(exist_ok=True)
-        add_parser(work, Sources(settings.data, work / "graphs", load, settings.seed), run, settings.effort)
     else:
         manifest = _train_networks(settings, corpora, run, work)
         (work / "model.json").write_text(manifest.model_dump_json())
         _train_students(settings, corpora, run, work)
-        fit_heads(corpora, work, work / "graphs", settings)
-        _train_composer_and_generator(settings, corpora, run, work)
+        _train_generator(settings, corpora, run, work)
+    (work / "graphs").mkdir(exist_ok=True)
+    add_fact_ranker(corpora, work, work / "graphs", settings)
+    add_parser(work, Sources(settings.data, work / "graphs", load, settings.seed), run, settings.effort)
     # The manifest moves last, so that a folder which has one is whole.
     for path in sorted(work.glob("*.*"), key=lambda path: path.name == "model.json"):
         path.replace(out / path.name)
     shutil.rmtree(work)
 
 
-def fit_heads(corpora: Corpora, folder: Path, graphs: Path, settings: Settings) -> None:
-    """Fit the ranker and the calibrator over the networks in `folder`."""
+def add_fact_ranker(corpora: Corpora, folder: Path, graphs: Path, settings: Settings) -> None:
     domains = held_back_domains()
     domains = domains[: max(round(len(domains) * settings.effort), 1)]
     trials = Trials(Networks(folder), corpora, domains, graphs, settings.seed)
-    console = Console(stderr=True, log_path=False)
-    console.log("Fitting the ranker on held-back questions")
-    ranker = fit_ranker(trials, settings.seed)
-    ranker.save(folder / "ranker.npz")
-    console.log("Calibrating its confidence")
-    fit_calibrator(trials, ranker, settings.seed).save(folder / "calibrator.npz")
+    Console(stderr=True, log_path=False).log("Fitting the ranker of one-fact readings")
+    fit_fact_ranker(trials, settings.seed).save(folder / FACT_RANKER_FILE)
 
 
 def _claim(out: Path, work: Path, settings: Settings) -> None:
@@ -128,11 +121,8 @@ def _train_students(settings: Settings, corpora: Corpora, run: Run, work: Path) 
     onnx_files.export(school.tagger_student(batches, tagger_steps), work / "tagger-student.onnx")
 
 
-def _train_composer_and_generator(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
-    networks, graphs = Networks(work), work / "graphs"
-    Console(stderr=True, log_path=False).log("Composing harder questions")
-    decoder = train_decoder(networks, corpora, run, graphs, settings.effort)
-    fit_composer(work, decoder, corpora, graphs, settings.seed, settings.effort)
+def _train_generator(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
+    networks = Networks(work)
     real = [each for each in (corpora.simple_questions, corpora.wikidata) if each]
     lexicon = Lexicon(networks.tokeniser, networks.words)
     train_generator(run, lexicon, real, training_domains(), settings.effort, work)

@@ -32,7 +32,7 @@ def train(
         Path | None,
         typer.Argument(
             metavar="QUESTIONS",
-            help="Questions with answers: JSON Lines or QALD JSON. Without them, kbqa writes its own.",
+            help="Questions with answers: JSON Lines or QALD JSON.",
         ),
     ] = None,
     forget: Annotated[
@@ -43,19 +43,19 @@ def train(
 ) -> None:
     """Adapt to one graph from example questions. Later questions to it use the result."""
     from kbqa.evaluation.questions import read_questions
-    from kbqa.training import adapting, self_teaching
+    from kbqa.training import adapting
 
     if forget and questions:
         raise InputError("Give either questions or --forget. Training replaces what was learned before.")
+    if not (forget or questions):
+        raise InputError("Give a file of questions with their answers: kbqa train QUESTIONS.")
     with kbqa.KnowledgeBase(kb, model) as base:
-        if forget:
+        if questions is None:
             adapting.forget(base)
             notify("The plain model answers again.")
             return
-        report = adapting.adapt(base, read_questions(questions)) if questions else self_teaching.teach(base)
+        report = adapting.adapt(base, read_questions(questions))
     (say_json if as_json else _say_report)(report)
-    if not questions and report.kept:
-        notify("These scores are on generated questions. Check with real ones; --forget undoes this.")
 
 
 def train_model(
@@ -65,7 +65,7 @@ def train_model(
     effort: EffortOption = 1.0,
     parser: Annotated[
         bool,
-        typer.Option("--parser", help="Keep the shipped networks, and add a parser that writes query trees."),
+        typer.Option("--parser", help="Keep the shipped networks, and train the parser and the rankers."),
     ] = False,
 ) -> None:
     """Train a whole model. Run it again to go on after an interruption."""

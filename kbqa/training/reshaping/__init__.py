@@ -6,12 +6,12 @@ from typing import Literal, get_args
 
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.query.execution import Executor
-from kbqa.training.parser_sources import Annotated
-from kbqa.training.reshaping import flattening, links, merging, rdf
+from kbqa.training.parser_data import Annotated
+from kbqa.training.reshaping import flattening, links, merging, rdf, thinning
 from kbqa.training.reshaping.graph import Graph
 from kbqa.training.reshaping.storing import as_batch, read_graph, stored_annotations
 
-GraphShape = Literal["rdf", "untyped", "reversed", "flattened", "mediated"]
+GraphShape = Literal["rdf", "untyped", "reversed", "flattened", "mediated", "thinned"]
 SHAPES: tuple[GraphShape, ...] = get_args(GraphShape)
 MAX_TRIPLES = 20_000
 
@@ -38,6 +38,9 @@ def _reshape(graph: Graph, shape: GraphShape, random: Random) -> bool:
     """In place. False if the graph has no link that the shape could change."""
     if shape == "flattened":
         return flattening.flatten(graph, random)
+    if shape == "thinned":
+        thinning.thin(graph, random)
+        return True
     rdf.drop_unused_keys(graph)
     if shape == "reversed" and not links.reverse_some(graph, random):
         return False
