@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from kbqa import names
 from kbqa.errors import QuestionError, Unanswerable
 from kbqa.limits import MAX_CONTEXT_LENGTH, MAX_QUESTION_LENGTH
+from kbqa.linking.english import content_words
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Question, Span
 from kbqa.parsing.features import FOLLOWS
@@ -89,6 +90,8 @@ def meanings(question: str, packed: str | None, graph: Snapshot) -> list[Meaning
     """The likeliest first."""
     question = question.replace(FOLLOWS, " / ")
     if not packed:
+        if (person := _person(question, graph)) and not content_words(question[: person.start()]):
+            raise Unanswerable(unclear(person[0]))
         return [(question, None)]
     context, text = _unpacked(packed), _FILLER.sub("", question).strip()
     joined, ellipsis = _after_earlier(question, context, graph), _ELLIPSIS.match(text)
@@ -111,8 +114,8 @@ def meanings(question: str, packed: str | None, graph: Snapshot) -> list[Meaning
 
 def dangling_pronoun(text: str, graph: Snapshot) -> str:
     """One for a person, in a question that follows none."""
-    found = None if FOLLOWS in text else _pronoun(text, graph)
-    return found[0] if found and found[0].lower() in _PERSONAL else ""
+    found = None if FOLLOWS in text else _person(text, graph)
+    return found[0] if found else ""
 
 
 def unclear(pronoun: str) -> str:
@@ -173,6 +176,11 @@ def _pronoun(text: str, graph: Snapshot) -> re.Match[str] | None:
     is_in_name = graph.named({names.key_of(each) for each in around if len(each) > 2})
     follows_name = any(word[0].isupper() for word in text[: found.start()].split()[1:]) and not text.isupper()
     return None if is_in_name or (follows_name and found["owner"]) else found
+
+
+def _person(text: str, graph: Snapshot) -> re.Match[str] | None:
+    found = _pronoun(text, graph)
+    return found if found and found[0].lower() in _PERSONAL else None
 
 
 def _referents(pronoun: str, context: _Context) -> list[_Things]:

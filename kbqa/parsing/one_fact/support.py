@@ -10,7 +10,7 @@ from kbqa.parsing.one_fact.features import PRIORS, Features
 from kbqa.parsing.one_fact.readings import Reading, Search
 from kbqa.store.protocol import Step
 
-SUPPORT_FEATURES = 0
+SUPPORT_FEATURES = 89
 _NO_LEAD = -0.4
 _MOST_FOR_ONE_NAMESAKE = 0.6
 

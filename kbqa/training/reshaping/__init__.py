@@ -40,7 +40,7 @@ def _reshape(graph: Graph, shape: GraphShape, random: Random) -> bool:
         return flattening.flatten(graph, random)
     if shape == "thinned":
         thinning.thin(graph, random)
-        return True
+        return bool(graph.labels) and any(graph.facts.values())
     rdf.drop_unused_keys(graph)
     if shape == "reversed" and not links.reverse_some(graph, random):
         return False
