@@ -33,12 +33,13 @@ _STANDARD = (
         for one, other in ((_BROADER_CHAIN, _NARROWER_CHAIN), (_NARROWER_CHAIN, _BROADER_CHAIN))
     ),
     (_BROADER, _BROADER_CHAIN, True),
-    (_RELATED, _RELATED, False),
-    (_EQUIVALENT_CLASS, _EQUIVALENT_CLASS, False),
-    (_EQUIVALENT_CLASS, _SUBCLASS, True),
-    (_SAME_AS, _SAME_AS, False),
+    *(
+        (each, each, False)
+        for each in (_RELATED, _EQUIVALENT_CLASS, _SAME_AS, OWL + "disjointWith", OWL + "differentFrom")
+    ),
 )
-_TRANSITIVE = (_SUBCLASS, _EQUIVALENT_CLASS, _BROADER_CHAIN, _NARROWER_CHAIN)
+_TRANSITIVE = (_EQUIVALENT_CLASS, _BROADER_CHAIN, _NARROWER_CHAIN)
+"""Not `rdfs:subClassOf`: one step along it gives a class's parents, and `SUBCLASS_OF` all its ancestors."""
 _HIERARCHIES = (_BROADER, _NARROWER, _SUBCLASS_IN_WIKIDATA, _SUBCLASS)
 _SOFTWARE_CLASSES = [f"{WIKIBASE}#{name}" for name in ("Statement", "BestRank", "Item", "Reference")]
 _FEW_ALIASES = 10_000
@@ -118,6 +119,8 @@ class Ontology:
         return known
 
     def _branches_of(self, step: Step, both_ways: bool, repeats: bool) -> Iterator[Branch]:
+        if repeats and step.relation == self.keys[_SUBCLASS]:  # the chain may cross equivalent classes
+            step = Step(SUBCLASS_OF, step.forward)
         implying = self._implying(step)
         if both_ways:
             implying = self._implying(step.reversed()) | implying
@@ -169,7 +172,7 @@ class Ontology:
             self._imply(self.key_of(narrower), self.key_of(wider), keeps_direction)
         for relation in sorted(self.type_relations):
             self._imply(relation, IS_A, True)
-        for id in (_SUBCLASS, _SUBCLASS_IN_WIKIDATA):
+        for id in (_SUBCLASS, _SUBCLASS_IN_WIKIDATA, _EQUIVALENT_CLASS):
             self._imply(self.key_of(id), SUBCLASS_OF, True)
         self._transitive = dict.fromkeys([SUBCLASS_OF, *map(self.key_of, _TRANSITIVE)], ())
 

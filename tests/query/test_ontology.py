@@ -11,7 +11,7 @@ PREFIXES = """
 """
 ZOO = """
 :Mammal rdfs:subClassOf :Animal . :Primate rdfs:subClassOf :Mammal . :Dog rdfs:subClassOf :Mammal .
-:Hound owl:equivalentClass :Dog .
+:Hound owl:equivalentClass :Dog . :Dog owl:disjointWith :Primate . :Rex owl:differentFrom :Fido .
 :Nemo a :Animal . :Koko a :Primate . :Rex a :Dog, :Mammal . :Fido a :Hound .
 :Egg rdfs:subClassOf :Hen . :Hen rdfs:subClassOf :Egg . :Henny a :Hen .
 
@@ -53,8 +53,15 @@ def zoo(graph_of):
         ('"Koko".type == "Animal"', "yes"),
         ('"Mammal".inv(type)', "Fido; Koko; Rex"),
         ('"Koko".type', "Primate"),
-        ('"Primate".sub_class_of == "Animal"', "yes"),
-        ('"Animal".sub_class_of == "Primate"', "no"),
+        ('"Primate".sub_class_of == "Animal"', "no"),
+        ('"Primate".all(sub_class_of) == "Animal"', "yes"),
+        ('"Hound".all(sub_class_of) == "Animal"', "yes"),
+        ('"Animal".all(sub_class_of) == "Primate"', "no"),
+        ('"Dog".sub_class_of', "Mammal"),
+        ('"Dog".sub_class_of.inv(sub_class_of)', "Dog; Primate"),
+        ('count("Animal".inv(sub_class_of))', "1"),
+        ('"Primate".disjoint_with', "Dog"),
+        ('"Fido".different_from == "Rex"', "yes"),
         ('"Primate" in animal', "no"),  # a class is not one of its members
         ("egg", "Henny"),
         ('"Ann".parent', "Abe; Eve"),
