@@ -45,6 +45,8 @@ class SchemaGraph:
         # Nobody asks which table a row is in.
         hidden = self._ontology.type_relations if tables else ()
         self.relations = {key: each for key, each in implied.relations.items() if key not in hidden}
+        self.relations |= implied.notes
+        self._note_steps = frozenset(Step(key, True) for key in implied.notes)
         self.ends: dict[Step, Shape] = {}
         self.choices: dict[int, tuple[int, ...]] = {}
         """The values of each relation that has only a few, such as yes and no."""
@@ -69,6 +71,9 @@ class SchemaGraph:
         nodes = {key for each in new for pair in each.examples for key in pair}
         known = self._sample(executor, nodes)
         for relation in new:
+            if Step(relation.key, True) in self._note_steps:
+                self._learn_note(relation.key)
+                continue
             subjects, objects = ([pair[side] for pair in relation.examples] for side in (0, 1))
             for forward, ends in ((True, objects), (False, subjects)):
                 step = Step(relation.key, forward)
@@ -119,6 +124,10 @@ class SchemaGraph:
         stems = content_stems(names.words(spelled_out(label)))
         return type is not None and stems <= content_stems(names.words(self.type_labels[type]))
 
+    def _learn_note(self, key: int) -> None:
+        self.ends[Step(key, True)] = Shape(None, frozenset({Step(key, False)}), ValueKind.TEXT)
+        self.ends[Step(key, False)] = Shape(None, self._note_steps, ValueKind.THING)
+
     def _routes_from(self, start: int) -> dict[int, Route | None]:
         routes: dict[int, Route | None] = {start: ()}
         level = [start]
@@ -155,7 +164,7 @@ class SchemaGraph:
                 if type not in self._ontology.software_classes:
                     types.setdefault(node, []).append(type)
         kinds = {key: node.kind for key, node in executor.nodes(nodes).items()}
-        return _Sample(types, self._implied.steps(graph, nodes), kinds)
+        return _Sample(types, self._implied.steps(graph, nodes), kinds, self._note_steps)
 
 
 def _has_alike_ends(profile: Profile) -> bool:
@@ -170,6 +179,8 @@ class _Sample(NamedTuple):
     types: dict[int, list[int]]
     steps: dict[int, dict[Step, int]]
     kinds: dict[int, NodeKind]
+    note_steps: frozenset[Step]
+    """Any named thing counts as having these, since looking would cost a read for each."""
 
     def shape(self, nodes: Collection[int]) -> Shape:
         """Its type is one that all the typed nodes have. A dangling key leads to a node with none."""
@@ -177,9 +188,10 @@ class _Sample(NamedTuple):
         counts = Counter(type for own in typed for type in own)
         shared = [type for type, count in counts.items() if count == len(typed)]
         kinds = {self.kinds[node] for node in nodes}
+        notes = self.note_steps if kinds & {NodeKind.ENTITY, NodeKind.ROW} else frozenset()
         return Shape(
             max(shared, default=None),
-            frozenset(step for node in nodes for step in self.steps.get(node, ())),
+            notes.union(*[self.steps.get(node, ()) for node in {*nodes}]),
             ValueKind.TEXT if kinds == {NodeKind.VALUE} else ValueKind.THING,
             kinds == {NodeKind.MEDIATOR},
         )

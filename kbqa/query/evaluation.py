@@ -1,18 +1,19 @@
 """Evaluates a planned tree. Each node is evaluated once, for all the items that it is asked about."""
 
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
 from kbqa.errors import Unanswerable
-from kbqa.query import arithmetic, calendar, conditions, selection, sharing, tree
+from kbqa.query import arithmetic, calendar, conditions, languages, selection, sharing, tree
 from kbqa.query.aggregation import aggregated
 from kbqa.query.bags import ROOT, Bag, Items, Nodes, Origin, Scope, Texts, nodes_of, paired
 from kbqa.query.coercion import Coercion
 from kbqa.query.combining import combined
 from kbqa.query.deadline import check
-from kbqa.query.joins import ALL, compose, ranges, repeated, rows_where
+from kbqa.query.joins import ALL, Mask, compose, ranges, repeated, rows_where
 from kbqa.query.measures import Measures
 from kbqa.query.provenance import abridged, both, taken
 from kbqa.query.traversal import Traversal
@@ -20,12 +21,14 @@ from kbqa.query.tree import Expression
 from kbqa.store.protocol import Step
 from kbqa.values import ValueType, read_value
 
+_Ends = TypeVar("_Ends", Nodes, Texts)
+
 
 class Evaluator:
     """A `Context`. Nothing that it holds refers back to it, so its columns are freed with it."""
 
-    def __init__(self, traversal: Traversal, now: datetime) -> None:
-        self._traversal, self._ontology = traversal, traversal.ontology
+    def __init__(self, traversal: Traversal, now: datetime, plan: tree.Query) -> None:
+        self._traversal, self._ontology, self._plan = traversal, traversal.ontology, plan
         self.trace, self.coercion, self.now = traversal.trace, Coercion(traversal), now
 
     def bag(self, expression: Expression, scope: Scope) -> Bag[Items]:
@@ -90,9 +93,9 @@ class Evaluator:
     def _follow(self, walk: tree.Follow, scope: Scope) -> Bag[Items]:
         starts, first = _as_nodes(self.bag(walk.source, scope)), walk.path[0]
         if self._ontology.is_note(first.relation):
-            return self._traversal.texts(starts, first.relation).distinct()
+            return self._texts(starts, walk)
         if len(walk.path) == 1:
-            ends = self._through(self._step(starts, first, walk), walk)
+            ends = self._through(self._last_step(starts, walk), walk)
         elif walk.path[1] == first.reversed():  # a co-star is someone else
             ends = self._across(Bag(ALL, starts.items), walk)
             is_other = ends.items.keys != starts.items.keys[ends.owners]
@@ -106,7 +109,37 @@ class Evaluator:
         is_mediator = self._traversal.are_mediators(middles.items.keys)
         if (rows := rows_where(is_mediator)) is not ALL:
             self.trace.not_crossed[id(walk)] = middles.items.keys[~is_mediator]
-        return self._step(self._through(middles.take(rows), walk), walk.path[1], walk)
+        return self._last_step(self._through(middles.take(rows), walk), walk)
+
+    def _texts(self, starts: Bag[Nodes], walk: tree.Follow) -> Bag[Texts]:
+        """A name in another language is never given."""
+        relation = walk.path[0].relation
+        texts, is_foreign = self._traversal.texts(Bag(ALL, starts.items), relation)
+        if self._ontology.gives_names(relation):
+            texts = texts.take(rows_where(~is_foreign))
+        else:
+            texts = self._in_english(texts, is_foreign, walk)
+        return texts.after(starts).distinct()
+
+    def _last_step(self, starts: Bag[Nodes], walk: tree.Follow) -> Bag[Nodes]:
+        traversal, step = self._traversal, walk.path[-1]
+        ends = self._step(starts, step, walk)
+        if len(ends) < 2 or not any(
+            traversal.index.has_languages(each, traversal.graph) for each in ends.items.origins[0].steps
+        ):
+            return ends
+        own = self._step(Bag(ALL, starts.items), step, walk)
+        return self._in_english(own, traversal.are_foreign(own.items.keys), walk).after(starts).distinct()
+
+    def _in_english(self, ends: Bag[_Ends], is_foreign: Mask, walk: tree.Follow) -> Bag[_Ends]:
+        if not is_foreign.any() or id(walk) in self._in_any_language:
+            return ends
+        self.trace.in_english.add(id(walk))
+        return languages.in_english(ends, is_foreign)
+
+    @cached_property
+    def _in_any_language(self) -> set[int]:
+        return languages.compared_with_constants(self._plan)
 
     def _through(self, reached: Bag[Nodes], walk: tree.Follow) -> Bag[Nodes]:
         return reached if walk.through is None else _as_nodes(conditions.kept(reached, walk.through, self))

@@ -82,9 +82,8 @@ class Executor:
 
     def keys(self, query: tree.Expression, traversal: Traversal | None = None) -> Ints:
         """Only which nodes it gives, which is several times as quick."""
-        items = self._guarded(
-            self._evaluator(traversal).bag, self._guarded(self._planner.plan, query), ROOT
-        ).items
+        plan = self._guarded(self._planner.plan, query)
+        items = self._guarded(self._evaluator(plan, traversal).bag, plan, ROOT).items
         if not isinstance(items, Nodes):
             raise Unanswerable("The query gives computed values or names, and no things.")
         return items.keys
@@ -98,9 +97,9 @@ class Executor:
         except RecursionError:
             raise Unanswerable("The query is nested too deeply.") from None
 
-    def _evaluator(self, traversal: Traversal | None = None) -> Evaluator:
+    def _evaluator(self, plan: Query, traversal: Traversal | None = None) -> Evaluator:
         self._now = self._now or datetime.now(UTC)
-        return Evaluator(traversal or Traversal(self.graph, self.index), self._now)
+        return Evaluator(traversal or Traversal(self.graph, self.index), self._now, plan)
 
     def _run(self, query: Query, page: Page) -> Result:
         if _is_stored_walk(query, self.index) and (result := self._walked(query, page)):
@@ -109,7 +108,8 @@ class Executor:
             query = tree.Select(
                 query.source, (tree.This(),), None, None, query.order, query.limit, query.offset
             )
-        plan, evaluator = self._planner.plan(query), self._evaluator()
+        plan = self._planner.plan(query)
+        evaluator = self._evaluator(plan)
         if isinstance(plan, Condition):
             found, why = truth(plan, ROOT, evaluator)
             holds = found is ALL
@@ -130,7 +130,7 @@ class Executor:
         kinds = set(map(type, tree.descendants(question)))
         if tree.During in kinds:
             at_most = self._planner.plan(with_open_times(question, ontology))
-            if (truth(at_most, ROOT, self._evaluator()).rows is ALL) != holds:
+            if (truth(at_most, ROOT, self._evaluator(at_most)).rows is ALL) != holds:
                 raise Unanswerable("The graph does not say when that was so.")
         elif trace.has_compared_unknown and (not holds or tree.Not in kinds):
             raise Unanswerable("That depends on a value which the graph gives as unknown.")
@@ -139,6 +139,8 @@ class Executor:
         """The store finds the first page of a hub's neighbours without reading them all."""
         assert isinstance(walk, Follow) and isinstance(walk.source, Things)
         reached = self.graph.follow(walk.source.keys, walk.path, page.limit, page.offset)
+        if reached.total > 1 and any(node.term.language for node in reached.nodes):
+            return None  # some may be translations
         shown = slice(page.triples_offset, page.triples_offset + (page.triples_limit or 0))
         self._cells.remember(reached.nodes)
         rows = []

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from kbqa.cache import Cache
 from kbqa.ids import relation_words
 from kbqa.query.index import GraphIndex
+from kbqa.query.notes import askable_notes
 from kbqa.query.ontology import SUBCLASS_OF
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import Relation, Snapshot, Step
@@ -27,7 +28,8 @@ class Implied:
         self._wider: defaultdict[Step, list[Step]] = defaultdict(list)
         for key in ontology.implied_relations:
             self._read(Step(key, True), graph)
-        self.schema = Schema(self.relations, index.identifiers, sole_type(graph))
+        self.notes = askable_notes(graph)
+        self.schema = Schema(self.relations | self.notes, index.identifiers, sole_type(graph))
         self.to_subclasses = [*ontology.branches(Step(SUBCLASS_OF, False))[0].steps]
         self._to_members = [Step(key, False) for key in ontology.type_relations]
         self._to_same = (

@@ -27,6 +27,7 @@ class GraphIndex:
         """Where a step leads from a node that has many such facts, as a table has rows."""
         self._columns = Cache[int, tuple[Ints, Ints]](_CACHED_BYTES)
         self._sets = WeakValueDictionary[tuple[int, int, int], Ints]()
+        self._has_languages: dict[int, bool] = {}
         self.identifiers = frozenset(
             self.ontology.keys.get(column.relation or "")
             for table in stored_tables(graph)
@@ -55,6 +56,13 @@ class GraphIndex:
     def unit(self, relation: int) -> str:
         """The one that its label gives to bare numbers."""
         return unit_of_label(self.relations[relation].label)
+
+    def has_languages(self, step: Step, graph: Snapshot) -> bool:
+        """Whether it leads to texts with language tags, as far as the relation's examples show."""
+        if step.forward and step.relation not in self._has_languages:
+            nodes = graph.nodes({end for _, end in self.relations[step.relation].examples})
+            self._has_languages[step.relation] = any(node.term.language for node in nodes.values())
+        return step.forward and self._has_languages[step.relation]
 
     def reaches_mediators(self, step: Step) -> bool:
         relation: Relation = self.relations[step.relation]

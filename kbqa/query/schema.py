@@ -87,6 +87,8 @@ class Schema:
             _describe_end([nodes[pair[side]] for pair in relation.examples], details, self.sole_type)
             for side in (0, 1)
         )
+        if not relation.examples:  # an alias or a description
+            subjects, objects = End("", ValueKind.THING), End("", ValueKind.TEXT)
         if type := freebase_type(relation.id):
             subjects = subjects._replace(text=type, type=type, noun=type)
         if objects.kind in (ValueKind.NUMBER, ValueKind.YEAR):

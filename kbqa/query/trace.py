@@ -32,6 +32,8 @@ class Trace:
     """The ends that a path did not keep."""
     not_crossed: dict[int, Ints] = field(default_factory=dict)
     """The nodes in the middle of a path that are no mediators."""
+    in_english: set[int] = field(default_factory=set)
+    """The paths that left out a text because it is there in English too."""
     groups: dict[int, int] = field(default_factory=dict)
     """How many each `Select` made."""
     lacking: set[int] = field(default_factory=set)

@@ -11,12 +11,12 @@ from kbqa.query.closure import closure
 from kbqa.query.deadline import check, checked, key_batches
 from kbqa.query.index import GraphIndex
 from kbqa.query.joins import ALL, NO_ROWS, Ints, Mask, Rows, factorize, join, repeated, rows_where
+from kbqa.query.languages import are_foreign
 from kbqa.query.ontology import Axioms, Branch
 from kbqa.query.provenance import Facts, Why, both, constant, stored
 from kbqa.query.ranking import first_in_order
 from kbqa.query.trace import Trace
-from kbqa.store.protocol import NodeKind, Snapshot, Step
-from kbqa.vocabulary import FOREIGN, language_rank
+from kbqa.store.protocol import NodeKind, Snapshot, Step, Term
 
 FEW_STARTS, _FEW_FACTS = 1000, 4000
 """Up to here the store looks facts up more quickly than a whole column is read and joined."""
@@ -35,18 +35,24 @@ class Traversal:
         bags = [self._owners(*each) for branch in branches for each in branch.steps.items()]
         return self.unified(stack_nodes(bags or [nodes_of(NO_ROWS)]))
 
-    def texts(self, starts: Bag[Nodes], relation: int) -> Bag[Texts]:
-        """Along a relation that is no fact. Names in other languages are left out."""
-        starts, are_names = self._with_aliases(starts), self.ontology.gives_names(relation)
-        subjects, texts = [NO_ROWS], list[str]()
+    def texts(self, starts: Bag[Nodes], relation: int) -> tuple[Bag[Texts], Mask]:
+        """Along a relation that is no fact, and which of the texts are foreign."""
+        starts, subjects, terms = self._with_aliases(starts), [NO_ROWS], list[Term]()
         for batch in key_batches(factorize(starts.items.keys)[0]):
             notes = self.graph.note_column(relation, batch, check)
-            if are_names:
-                notes = [note for note in notes if language_rank(note[1].language) < FOREIGN]
             subjects.append(np.array([subject for subject, _ in notes], np.intp))
-            texts += [term.text for _, term in notes]
+            terms += [term for _, term in notes]
         rows, found = join(starts.items.keys, np.concatenate(subjects))
-        return Bag(rows, Texts.of(texts)[found]).after(starts)
+        texts = Texts.of([term.text for term in terms])
+        return Bag(rows, texts[found]).after(starts), are_foreign(terms)[found]
+
+    def are_foreign(self, keys: Ints) -> Mask:
+        distinct, places = factorize(keys)
+        masks = [np.empty(0, bool)]
+        for batch in key_batches(distinct):
+            nodes = self.graph.nodes(batch)
+            masks.append(are_foreign([nodes[key].term for key in batch]))
+        return np.concatenate(masks)[places]
 
     def are_mediators(self, keys: Ints) -> Mask:
         kinds: Mask = self.graph.records(keys, check)["kind"] == NodeKind.MEDIATOR.value

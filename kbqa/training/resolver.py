@@ -6,6 +6,7 @@ from kbqa.parsing.missing import MISSING, MISSING_STEP
 from kbqa.phrasing import inflected
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
+from kbqa.query.notes import askable_notes
 from kbqa.query.ontology import SUBCLASS_OF
 from kbqa.query.schema import spelled_out
 from kbqa.store.protocol import NodeKind, Step
@@ -30,6 +31,7 @@ class Resolver:
         self._relations: dict[str, list[int]] = {}
         for key, relation in self._index.relations.items():
             self._relations.setdefault(slug(relation.label), []).append(key)
+        self._notes = {slug(each.label): key for key, each in askable_notes(self._graph).items()}
 
     def things(self, name: str, among: Sample) -> tuple[t.Expression, Sample]:
         if name == _MISSING:
@@ -69,7 +71,7 @@ class Resolver:
         return owners, self._keys(owners)
 
     def has_step(self, sample: Sample, label: str) -> bool:
-        return label in (_MISSING, "name") or bool(self._options(sample, label, True))
+        return label in (_MISSING, "name", *self._notes) or bool(self._options(sample, label, True))
 
     def step(
         self, sample: Sample, label: str, forward: bool, is_claim: bool, owner: str = ""
@@ -85,6 +87,8 @@ class Resolver:
             options = {step: ends for step, ends in options.items() if self.are_mediators(ends) == is_claim}
         if not options and label == "name":
             return self._name_step(), frozenset()
+        if not options and forward and label in self._notes:
+            return Step(self._notes[label], True), frozenset()
         if len(options) != 1:
             problem = "Several relations are" if options else "No relation here is"
             raise InputError(f"{problem} called {label!r}. There are: {self._labels_of(sample)}.")

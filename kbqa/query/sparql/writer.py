@@ -24,7 +24,7 @@ from kbqa.query.tree import Expression, Operator, SetOperator
 from kbqa.store.protocol import Step
 from kbqa.values import ValueType
 
-_ENGLISH = 'FILTER(!isLiteral({0}) || LANG({0}) IN ("", "mul") || LANGMATCHES(LANG({0}), "en"))'
+_IS_ENGLISH = '!isLiteral({0}) || LANG({0}) IN ("", "mul") || LANGMATCHES(LANG({0}), "en")'
 
 
 class Writer:
@@ -113,15 +113,7 @@ class Writer:
         terms, (first, *onward), end = self.terms, walk.path, end or self.terms.fresh("thing")
         clauses, start, _ = self.start(walk.source, scope)
         if self._index.ontology.is_note(first.relation):
-            note = terms.fresh("note")
-            language = [_ENGLISH.format(note)] if self._index.ontology.gives_names(first.relation) else []
-            clauses = [
-                *clauses,
-                terms.note(start, first.relation, note),
-                *language,
-                f"BIND(STR({note}) AS {end})",
-            ]
-            return Pattern(clauses, end, Kind.TEXT)
+            return Pattern([*clauses, *self._note(walk, start, end)], end, Kind.TEXT)
         if walk.through and not onward and not end.startswith("?"):
             clauses, end = [*clauses, f"VALUES {(named := terms.fresh('thing'))} {block([end])}"], named
         via = terms.fresh("via") if onward else end
@@ -135,7 +127,21 @@ class Writer:
             clauses += [f"FILTER(!sameTerm({start}, {end}))"] * (last == first.reversed())
         if len(left_out := self.trace.left_out.get(id(walk), NO_ROWS)):
             clauses += terms.other_than(end, set(left_out.tolist()))
+        if id(walk) in self.trace.in_english:
+            other = terms.fresh("text")
+            others = terms.step(via if onward else start, walk.path[-1], other, walk.both_ways, walk.repeats)
+            clauses.append(_english_if_any(end, other, others))
         return Pattern(clauses, end)
+
+    def _note(self, walk: tree.Follow, start: str, end: str) -> Clauses:
+        terms, relation, note = self.terms, walk.path[0].relation, self.terms.fresh("note")
+        clauses = [terms.note(start, relation, note)]
+        if self._index.ontology.gives_names(relation):
+            clauses.append(f"FILTER({_IS_ENGLISH.format(note)})")
+        elif id(walk) in self.trace.in_english:
+            other = terms.fresh("note")
+            clauses.append(_english_if_any(note, other, [terms.note(start, relation, other)]))
+        return [*clauses, f"BIND(STR({note}) AS {end})"]
 
     def _owners(self, step: Step, both_ways: bool) -> Pattern:
         owner, end = self.terms.fresh("thing"), self.terms.fresh("any")
@@ -201,6 +207,11 @@ class Writer:
             f"({left} * 100) / {right}" if operator is Operator.PERCENTAGE else f"{left} {operator} {right}"
         )
         return self._bound([*own, *others], value)
+
+
+def _english_if_any(text: str, other: str, others: Clauses) -> str:
+    english = block([*others, f"FILTER({_IS_ENGLISH.format(other)})"])
+    return f"FILTER({_IS_ENGLISH.format(text)} || NOT EXISTS {english})"
 
 
 def _with_subclasses(combine: tree.Combine) -> tree.Things | None:

@@ -1,0 +1,33 @@
+"""Of a text that a graph gives in several languages, an answer has the English or untagged one."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from kbqa.query import tree as t
+from kbqa.query.bags import Bag, Nodes, Texts
+from kbqa.query.joins import Mask, rows_where
+from kbqa.store.protocol import Term
+from kbqa.vocabulary import FOREIGN, language_rank
+
+_Items = TypeVar("_Items", Nodes, Texts)
+
+
+def are_foreign(terms: Sequence[Term]) -> Mask:
+    return np.array([language_rank(term.language) == FOREIGN for term in terms], bool)
+
+
+def in_english(bag: Bag[_Items], is_foreign: Mask) -> Bag[_Items]:
+    """An owner with nothing in English keeps what it has."""
+    owners = bag.listed_owners
+    return bag.take(rows_where(~(is_foreign & np.isin(owners, owners[~is_foreign]))))
+
+
+def compared_with_constants(plan: t.Query) -> set[int]:
+    """The identities of the expressions that keep all languages: a text can be looked for in any."""
+    return {
+        id(node.left)
+        for node in t.descendants(plan)
+        if isinstance(node, t.Compare) and isinstance(node.right, t.Things | t.Literal)
+    }
