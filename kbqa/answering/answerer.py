@@ -7,6 +7,7 @@ from math import exp, inf
 
 from kbqa.answering import follow_ups, relating, replying
 from kbqa.answering.adaptation import Adaptation, stored_adaptation
+from kbqa.answering.adapted_parser import LearnedLabels, TunedParser
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.follow_ups import Referent
 from kbqa.answering.request import Request
@@ -44,7 +45,11 @@ class Answerer:
         self.version = graph.version
         adaptation = adaptation or stored_adaptation(graph, model.networks)
         self.paths = Paths(graph, model.networks, adaptation.shifts)
+        self.parser_model = (
+            TunedParser(model.parser, adaptation.decoder) if adaptation.decoder else model.parser
+        )
         self.is_warm = False
+        self._aliases = adaptation.aliases
         self._resident: Resident | None = None
         self._parser: Parser | None = None
 
@@ -64,7 +69,11 @@ class Answerer:
         return Executor(graph, self.paths.index)
 
     def parser(self, executor: Executor) -> Parser:
-        self._parser = self._parser or Parser(executor, self.model.networks, self.paths.implied)
+        if self._parser is None:
+            parser = Parser(executor, self.model.networks, self.paths.implied)
+            if self._aliases:
+                parser.labels = LearnedLabels(parser.schema, self.model.networks, self._aliases)
+            self._parser = parser
         return self._parser
 
     def reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
@@ -141,7 +150,7 @@ class Answerer:
             raise Unanswerable("The question has no words. Ask about an entity or a value by its name.")
         parser = self.parser(executor)
         parse = parser.prepare(question, executor, search.plain_links)
-        decoded = decode(parse, self.model.parser)
+        decoded = decode(parse, self.parser_model)
         search.check_time()
         found = candidates_of(decoded, one_fact and one_fact.best, executor)
         return CandidateSet(parse, parser.labels, decoded, found, one_fact)

@@ -7,18 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa import names
-from kbqa.evaluation.scoring import f1_of
+from kbqa.evaluation.questions import GoldQuestion
 from kbqa.linking.links import Match
 from kbqa.linking.question import Question
 from kbqa.models.parser_inputs import MAX_QUESTION_PIECES, Sort
 from kbqa.models.parser_runtime import ParserModel
 from kbqa.models.runtime import Networks
-from kbqa.parsing.candidates import Candidate
 from kbqa.parsing.decoding import Decoded, decode
 from kbqa.parsing.parser import Parse, Parser
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
-from kbqa.reply import item_of
+from kbqa.training.judging import gives
 from kbqa.training.oracle import Unwritable
 from kbqa.training.parser_examples import Example
 from kbqa.training.parser_replay import example_of
@@ -44,7 +43,7 @@ def searched(
         question = Question(text, networks)
         if question.words and len(question.pieces.ids) <= MAX_QUESTION_PIECES:
             parse = parser.prepare(question, executor)
-            query = _solution(parse, answers, executor, model)
+            query = solution(parse, GoldQuestion(question=text, answers=answers), executor, model)
             try:
                 yield Searched(frozenset(names.words(text)), example_of(query, parse), query is not None)
             except Unwritable:
@@ -61,13 +60,15 @@ def worth_learning(found: Sequence[Searched]) -> list[Example]:
     return [each.example for each in (*(each for each in found if each.is_solved), *beyond[::2])]
 
 
-def _solution(parse: Parse, answers: list[str], executor: Executor, model: ParserModel) -> t.Query | None:
+def solution(parse: Parse, gold: GoldQuestion, executor: Executor, model: ParserModel) -> t.Query | None:
+    """The likeliest query that gives the answers."""
     decoded = [each for each in decode(parse, model, _WIDTH, _MARGIN) if each.query is not None]
+    answers = gold.answers
     is_guessable = len(answers) == 1 and (len(answers[0]) == 1 or answers[0] in ("yes", "no"))
     for each in decoded:
         if is_guessable and each.log_chance < decoded[0].log_chance - _LUCKY_MARGIN:
             break
-        if each.query and _uses_every_name(parse, each) and _gives(each.query, answers, executor):
+        if each.query and _uses_every_name(parse, each) and gives(each.query, gold, executor):
             return each.query
     return None
 
@@ -86,10 +87,3 @@ def _uses_every_name(parse: Parse, decoded: Decoded) -> bool:
     ]
     is_explained = edges[explaining, len(items) :].any(0)
     return all(np.any(is_explained & (edges[at, len(items) :] > 0)) for at in needed)
-
-
-def _gives(query: t.Query, answers: list[str], executor: Executor) -> bool:
-    result = Candidate(query).run(executor).result
-    rows = result.rows if result else []
-    is_one_column = all(len(row.cells) == 1 for row in rows)
-    return is_one_column and f1_of(answers, [item_of(row.cells[0].node) for row in rows if row.cells[0]]) == 1

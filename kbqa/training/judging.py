@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 from kbqa.answering.overviews import overview
 from kbqa.errors import Unanswerable
+from kbqa.evaluation.matching import of_answers, of_rows
+from kbqa.evaluation.questions import GoldQuestion
 from kbqa.evaluation.scoring import f1_of
 from kbqa.parsing.one_fact.facts import Fact
 from kbqa.query.execution import Executor, Page
-from kbqa.reply import item_of
+from kbqa.query.tree import Query
+from kbqa.reply import Answer, item_of
 
 _SPARE_ANSWERS = 200
 _MIN_OVERLAP = 0.2
@@ -26,6 +29,20 @@ def overlap(query: Fact, gold: Sequence[str], executor: Executor) -> float:
         return 0.0
     items = [item_of(each.first) for each in result.rows]
     return f1_of(gold, items) * len(items) / max(result.total, 1)
+
+
+def gives(query: Query, gold: GoldQuestion, executor: Executor) -> bool:
+    """Whether it gives just the gold answers or rows, in their order if that is asked for."""
+    try:
+        rows = executor.run(query, Page(len(gold.answers) + _SPARE_ANSWERS, triples_limit=0)).rows
+    except Unanswerable:
+        return False
+    table = [[cell and item_of(cell.node) for cell in row.cells] for row in rows]
+    if gold.rows:
+        agreement = of_rows(gold.rows, [Answer(id=None, label="", triples=[], cells=own) for own in table])
+    else:
+        agreement = of_answers(gold.answers, [own[0] for own in table if len(own) == 1 and own[0]])
+    return agreement.f1 == 1 and (agreement.is_in_order or not gold.ordered)
 
 
 def best_of(overlaps: Sequence[float]) -> list[bool]:

@@ -59,7 +59,7 @@ def fit_parser(
 
     def loss_of(_: int, random: Random) -> Tensor:
         batches = (batch_of(_of_like_size(examples, random), random, run.device) for _ in range(PARTS))
-        return torch.stack([_loss(network, batch, table) for batch in batches]).mean()
+        return torch.stack([batch_loss(network, batch, batch.inputs(table)) for batch in batches]).mean()
 
     run.fit(name, network, loss_of, steps, RATES)
 
@@ -74,8 +74,8 @@ def _of_like_size(examples: Sequence[Example], random: Random) -> list[Example]:
     return drawn[first : first + BATCH]
 
 
-def _loss(network: ParserNetwork, batch: Batch, table: Tensor) -> Tensor:
-    chances = network(batch.inputs(table), batch.actions, batch.slots, batch.statuses)
+def batch_loss(network: ParserNetwork, batch: Batch, inputs: tuple[Tensor, ...]) -> Tensor:
+    chances = network(inputs, batch.actions, batch.slots, batch.statuses)
     is_allowed = batch.statuses > 0
     gold = chances.gather(2, batch.actions[..., None])[..., 0]
     mean = (chances * is_allowed).sum(2) / is_allowed.sum(2).clamp(min=1)
@@ -84,7 +84,7 @@ def _loss(network: ParserNetwork, batch: Batch, table: Tensor) -> Tensor:
 
 
 def export_parser(network: ParserNetwork, folder: Path) -> None:
-    tokens, beam, whole = 7, 2, torch.int64
+    tokens, whole = 7, torch.int64
     inputs = {
         "labels": torch.zeros(1, tokens, LABELS, WIDTH),
         "flags": torch.zeros(1, tokens, FLAGS, dtype=whole),
@@ -93,6 +93,11 @@ def export_parser(network: ParserNetwork, folder: Path) -> None:
     }
     axes = {name: {1: "tokens"} for name in inputs} | {"edges": {1: "tokens", 2: "tokens"}}
     export_traced(ExportedEncoder(network), inputs, axes, folder / ENCODER_FILE)
+    export_decoder(network, folder)
+
+
+def export_decoder(network: ParserNetwork, folder: Path) -> None:
+    tokens, beam, whole = 7, 2, torch.int64
     inputs = {
         "last": torch.zeros(beam, HIDDEN),
         "slots": torch.zeros(beam, dtype=whole),

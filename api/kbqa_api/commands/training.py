@@ -32,11 +32,11 @@ def train(
         Path | None,
         typer.Argument(
             metavar="QUESTIONS",
-            help="Questions with answers: JSON Lines or QALD JSON.",
+            help="Questions with answers: JSON Lines or QALD JSON. By default, those stored by the last run.",
         ),
     ] = None,
     forget: Annotated[
-        bool, typer.Option("--forget", help="Remove what was learned, and train nothing.")
+        bool, typer.Option("--forget", help="Remove what was learned and its examples, and train nothing.")
     ] = False,
     model: ModelOption = None,
     as_json: JsonOption = False,
@@ -47,14 +47,12 @@ def train(
 
     if forget and questions:
         raise InputError("Give either questions or --forget. Training replaces what was learned before.")
-    if not (forget or questions):
-        raise InputError("Give a file of questions with their answers: kbqa train QUESTIONS.")
     with kbqa.KnowledgeBase(kb, model) as base:
-        if questions is None:
+        if forget:
             adapting.forget(base)
             notify("The plain model answers again.")
             return
-        report = adapting.adapt(base, read_questions(questions))
+        report = adapting.adapt(base, read_questions(questions) if questions else None)
     (say_json if as_json else _say_report)(report)
 
 

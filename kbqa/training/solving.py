@@ -1,0 +1,98 @@
+"""Finds what a question with answers has to teach: the right one-fact paths, and its query."""
+
+from typing import NamedTuple
+
+from kbqa.answering.answerer import Answerer
+from kbqa.evaluation.questions import GoldQuestion
+from kbqa.models.parser_inputs import MAX_QUESTION_PIECES
+from kbqa.parsing.one_fact.facts import Fact
+from kbqa.parsing.one_fact.readings import Search
+from kbqa.parsing.parser import Parse
+from kbqa.query import tree as t
+from kbqa.store.protocol import Snapshot
+from kbqa.training.answer_search import solution
+from kbqa.training.judging import best_of, overlap
+from kbqa.training.learned_aliases import Usage, usage_of
+from kbqa.training.shifts import Example
+
+_NAMESAKES = 8
+_SURELY_BEYOND = 2.0
+"""The logit that no single fact answers a question."""
+
+
+class Solved(NamedTuple):
+    example: Example | None = None
+    """For the shifts."""
+    query: t.Query | None = None
+    usage: Usage | None = None
+    is_beyond: bool = False
+    """Whether it has a query, and that is more than one fact."""
+
+
+class _OneFact(NamedTuple):
+    example: Example | None = None
+    exact: Fact | None = None
+    """The best fitting one that gives just the answers."""
+    beyond: float = 0.0
+
+
+def solve(gold: GoldQuestion, plain: Answerer, adapted: Answerer, graph: Snapshot) -> Solved:
+    """The shifts start from the plain networks. The parser that has learned most so far does the search."""
+    search = plain.search(gold.question, graph)
+    example, fact, beyond = _one_fact(gold, search)
+    query = fact.tree(plain.paths.index.ontology) if fact and beyond < 0 else None
+    if not (gold.answers and (parse := parse_of(search, adapted))):
+        return Solved(example)
+    found = None if query else solution(parse, gold, search.executor, adapted.parser_model)
+    is_beyond = found is not None and not _is_one_fact(found)
+    query = query or found
+    return Solved(
+        # The answers of a harder question may overlap some path's by luck.
+        None if is_beyond or beyond > _SURELY_BEYOND else example,
+        query,
+        query and usage_of(parse, query, adapted.parser(search.executor).labels),
+        is_beyond,
+    )
+
+
+def parse_of(search: Search, answerer: Answerer) -> Parse | None:
+    """None for a question that the parser cannot read."""
+    question, executor = search.question, search.executor
+    if not question.words or len(question.pieces.ids) > MAX_QUESTION_PIECES:
+        return None
+    return answerer.parser(executor).prepare(question, executor, search.plain_links)
+
+
+def _is_one_fact(query: t.Query) -> bool:
+    if isinstance(query, t.Follow) and isinstance(source := query.source, t.Follow) and source.to_mediators:
+        query = source
+    source = query.source if isinstance(query, t.Follow) else query
+    return isinstance(source, t.Things | t.Instances)
+
+
+def _one_fact(gold: GoldQuestion, search: Search) -> _OneFact:
+    """Tries every path from the likeliest mention that has a right one."""
+    if gold.rows and len(gold.rows[0]) > 1:
+        return _OneFact()
+    for span in search.mentions:
+        offers = search.paths_from(search.links[span])
+        facts = [[Fact(link.nodes, path) for link, _ in own[:_NAMESAKES]] for path, own in offers.items()]
+        judged = [_best(own, gold, search) for own in facts]
+        if offers and (any(right := best_of([score for score, _ in judged])) or not gold.answers):
+            paths = search.paths
+            menu = paths.menu(tuple(offers))
+            understanding = paths.understand(search.question, span, menu)
+            cosines = paths.score(understanding, menu).transformer
+            _, _, bar, beyond = understanding.strongest
+            names, meaning = [each.name for each in menu.profiles], paths.networks.spread(understanding)
+            (score, fact), _ = max(zip(judged, cosines, strict=True), key=lambda each: (each[0][0], each[1]))
+            example = Example(gold.question, meaning, bar, names, cosines, right)
+            return _OneFact(example, fact if score == 1 else None, beyond)
+    return _OneFact()
+
+
+def _best(facts: list[Fact], gold: GoldQuestion, search: Search) -> tuple[float, Fact]:
+    if not (facts[0].path and gold.answers):
+        return 0.0, facts[0]
+    judged = ((overlap(each, gold.answers, search.executor), each) for each in facts)
+    return max(judged, key=lambda each: each[0])
