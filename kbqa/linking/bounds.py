@@ -5,6 +5,7 @@ import re
 from kbqa.names import words
 from kbqa.values.dates import parse_date
 from kbqa.values.numbers import SCALES, read_number
+from kbqa.values.units import POUNDS
 
 _SCALE_WORD = re.compile(rf"(?<![a-z])(?:{'|'.join(SCALES)})\b")
 _SCALED_LABELS = {
@@ -25,7 +26,8 @@ def on_scale_of(label: str, bound: str, typed: str) -> str:
     power = next((power for power, pattern in _SCALED_LABELS.items() if pattern.search(label)), 0)
     if not (power and number and (abs(number.magnitude) >= 10**power or _SCALE_WORD.search(typed.lower()))):
         return bound
-    return f"{number.magnitude.scaleb(-power).normalize():f} {number.unit}".rstrip()
+    unit = POUNDS if bound.endswith(POUNDS) else number.unit
+    return f"{number.magnitude.scaleb(-power).normalize():f} {unit}".rstrip()
 
 
 def as_stored(typed: list[str]) -> list[str] | None:

@@ -1,16 +1,15 @@
 """Finds the numbers, amounts, dates and periods in a question, in any usual spelling."""
 
 import re
-from collections.abc import Callable, Iterator
-from decimal import Decimal
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
+from kbqa.linking.amounts import Amount, amounts_in
+from kbqa.linking.number_words import ORDINALS, SMALL_NUMBER, whole_number, word_pattern
 from kbqa.query.tree import Calendar, Literal, Period
 from kbqa.values import ValueType, read_value
 from kbqa.values.dates import ANY_MONTH, parse_date
-from kbqa.values.numbers import SCALES, read_number
-from kbqa.values.units import read_unit
 
 
 class LiteralKind(IntEnum):
@@ -31,38 +30,13 @@ class Found(NamedTuple):
     value: Literal | Period
 
 
-_ONES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NTHS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
-    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
-_NUMBERS = {word: at for at, word in enumerate(_ONES.split())} | {
-    word: 10 * at for at, word in enumerate(_TENS.split(), 2)
-}
-_NUMBERS |= {"once": 1, "single": 1, "twice": 2, "dozen": 12}
-_ORDINALS = {word: at for at, word in enumerate(_NTHS.split(), 1)}
-_IN_WORDS = (
-    rf"(?:(?:{'|'.join(_TENS.split())})[- ](?:{'|'.join(_ONES.split()[1:10])})|{'|'.join(_NUMBERS)})\b"
-)
-_SCALE = rf"(?:{'|'.join(SCALES)})\b"
-_DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d{1,24})(?:\.\d{1,18})?(?:e[-+]?\d\d?\b)?|\.\d{1,18}"
-_NTH = rf"(?:\d{{1,6}}(?:st|nd|rd|th)|{'|'.join(_ORDINALS)})\b"
+_NTH = rf"(?:\d{{1,6}}(?:st|nd|rd|th)|{'|'.join(ORDINALS)})\b"
 _UNIT = "day|week|month|quarter|year|decade"
 _ERA = r"(?:b\.?c\.?(?:e\.?)?|a\.?d\.?|c\.?e\.?)(?!\w)"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\b\.?)?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
+_OF_TIME = r"(?:(?<=half a )|(?<=than a )|(?<=under a )|(?<=over a ))second"
 _YEARS = range(1000, 2100)
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w.,/:])(?<![a-z]-)(?:{text})", re.ASCII | re.IGNORECASE)
-
-
-def _whole(text: str) -> int:
-    """In digits or in words, as a count or as a place."""
-    if digits := re.match(r"\d+", text):
-        return int(digits[0])
-    return sum(_NUMBERS.get(word) or _ORDINALS.get(word, 0) for word in re.split("[- ]", text.lower()))
 
 
 def _date(found: re.Match[str]) -> Literal | None:
@@ -78,7 +52,10 @@ def _time(found: re.Match[str]) -> Literal | None:
 
 
 def _quarter(found: re.Match[str]) -> Period | None:
-    place, year = _whole(found["place"] or found["nth"] or found["late"]), found["year"] or found["early"]
+    place, year = (
+        whole_number(found["place"] or found["nth"] or found["late"]),
+        found["year"] or found["early"],
+    )
     return Period(Calendar.QUARTER, anchor=f"{year}-{3 * place:02}") if 1 <= place <= 4 else None
 
 
@@ -89,12 +66,16 @@ def _decade(found: re.Match[str]) -> Period:
 
 
 def _century(found: re.Match[str]) -> Period:
-    return Period(Calendar.DECADE, length=10, anchor=f"{100 * (_whole(found['nth']) - 1):04}")
+    return Period(Calendar.DECADE, length=10, anchor=f"{100 * (whole_number(found['nth']) - 1):04}")
 
 
 def _relative(found: re.Match[str]) -> Period:
     """ "The last 3 months" run up to now, where "last month" is over."""
-    word, unit, count = found["word"].lower(), Calendar(found["unit"].lower()), _whole(found["count"] or "0")
+    word, unit, count = (
+        found["word"].lower(),
+        Calendar(found["unit"].lower()),
+        whole_number(found["count"] or "0"),
+    )
     if word in ("next", "coming"):
         return Period(unit, 1, max(count, 1))
     if count:
@@ -103,7 +84,7 @@ def _relative(found: re.Match[str]) -> Period:
 
 
 def _ago(found: re.Match[str]) -> Period:
-    return Period(Calendar(found["unit"].lower()), -max(_whole(found["count"]), 1))
+    return Period(Calendar(found["unit"].lower()), -max(whole_number(found["count"]), 1))
 
 
 def _named_day(found: re.Match[str]) -> Period:
@@ -114,7 +95,7 @@ _Reader = Callable[[re.Match[str]], Literal | Period | None]
 # The earlier pattern wins where two overlap.
 _PERIODS: tuple[tuple[re.Pattern[str], LiteralKind, _Reader], ...] = (
     (
-        _pattern(
+        word_pattern(
             rf"(?:\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}})(?:[T ]{_CLOCK})?"
             r"|\d{4}-\d\d(?![-\d])"
             rf"|(?:{_DAY} (?:of )?{ANY_MONTH}|{ANY_MONTH}(?: {_DAY})?),? (?:\d{{1,4}} ?{_ERA}|\d{{4}}\b)"
@@ -124,35 +105,37 @@ _PERIODS: tuple[tuple[re.Pattern[str], LiteralKind, _Reader], ...] = (
         _date,
     ),
     (
-        _pattern(
+        word_pattern(
             rf"(?:q(?P<place>\d)|(?P<nth>{_NTH}) quarter)(?: of| in|,)? (?P<year>\d{{4}})\b"
             r"|(?P<early>\d{4})[- ]?q(?P<late>\d)\b"
         ),
         LiteralKind.DATE,
         _quarter,
     ),
-    (_pattern(r"(?P<year>(?:\d\d)?\d0)['’]?s\b"), LiteralKind.DATE, _decade),
-    (_pattern(rf"(?P<nth>{_NTH})[- ]century\b"), LiteralKind.DATE, _century),
+    (word_pattern(r"(?P<year>(?:\d\d)?\d0)['’]?s\b"), LiteralKind.DATE, _decade),
+    (word_pattern(rf"(?P<nth>{_NTH})[- ]century\b"), LiteralKind.DATE, _century),
     (
-        _pattern(
+        word_pattern(
             r"(?P<word>last|past|previous|this|current|next|coming) "
-            rf"(?:(?P<count>\d{{1,4}}|{_IN_WORDS}) )?(?P<unit>{_UNIT})s?\b"
+            rf"(?:(?P<count>\d{{1,4}}|{SMALL_NUMBER}) )?(?P<unit>{_UNIT})s?\b"
         ),
         LiteralKind.DATE,
         _relative,
     ),
-    (_pattern(rf"(?P<count>\d{{1,4}}|a|{_IN_WORDS}) (?P<unit>{_UNIT})s? ago\b"), LiteralKind.DATE, _ago),
-    (_pattern(r"(?:today|yesterday|tomorrow|now|currently|still)\b"), LiteralKind.DATE, _named_day),
-    (_pattern(rf"{_CLOCK}|\d\d? ?[ap]m\b"), LiteralKind.TIME, _time),
-    (_pattern(_NTH), LiteralKind.ORDINAL, lambda found: Literal(str(_whole(found[0])))),
-)
-_AMOUNT = _pattern(
-    rf"(?P<sign>(?<!\w)[-−]|minus |negative )?(?P<currency>[$€£¥₹])?"
-    rf"(?:(?P<digits>{_DIGITS})|(?P<words>{_IN_WORDS}|half a(?= {_SCALE})|a(?= {_SCALE})))"
-    rf"(?P<scales>(?: ?{_SCALE})*)(?![.,/:]?\d)"
+    (
+        word_pattern(rf"(?P<count>\d{{1,4}}|a|{SMALL_NUMBER}) (?P<unit>{_UNIT})s? ago\b"),
+        LiteralKind.DATE,
+        _ago,
+    ),
+    (word_pattern(r"(?:today|yesterday|tomorrow|now|currently|still)\b"), LiteralKind.DATE, _named_day),
+    (word_pattern(rf"{_CLOCK}|\d\d? ?[ap]m\b"), LiteralKind.TIME, _time),
+    (
+        word_pattern(rf"(?!{_OF_TIME}){_NTH}"),
+        LiteralKind.ORDINAL,
+        lambda found: Literal(str(whole_number(found[0]))),
+    ),
 )
 _YEAR_WITHIN = re.compile(r"(?<= )\d{4}$|\d{4}(?=[- ][qQ])")
-_WORDS_AFTER = re.compile(r"[ -]?((?:%|°?[^\W\d][\w/²³]*|[$€£])(?: [^\W\d]+){0,2})")
 
 
 def literals_in(text: str) -> list[Found]:
@@ -164,7 +147,7 @@ def literals_in(text: str) -> list[Found]:
             if taken.isdisjoint(range(*match.span())):
                 taken.update(range(*match.span()))
                 found += [Found(*match.span(), kind, value)] if (value := read(match)) else []
-    found += [each for each in _amounts(text) if taken.isdisjoint(range(each.start, each.end))]
+    found += [_of_amount(each, text) for each in amounts_in(text, taken)]
     # A table may keep the year of "Q2 2024" in a column of its own.
     for whole in [each for each in found if each.kind is LiteralKind.DATE]:
         if year := _YEAR_WITHIN.search(text, whole.start, whole.end):
@@ -177,35 +160,7 @@ def read_literal(text: str) -> Literal | Period | None:
     return next((each.value for each in literals_in(text) if each.end - each.start == len(text)), None)
 
 
-def _amounts(text: str) -> Iterator[Found]:
-    for match in _AMOUNT.finditer(text):
-        words = (match["words"] or "").lower()
-        digits = match["digits"] or {"a": "1", "half a": "0.5"}.get(words) or str(_whole(words))
-        if (number := read_number(digits)) is None:
-            continue
-        magnitude = number.magnitude.scaleb(sum(SCALES[each] for each in match["scales"].lower().split()))
-        magnitude = magnitude.copy_negate() if match["sign"] else magnitude
-        unit, end = (
-            (read_unit(sign), match.end()) if (sign := match["currency"]) else _unit_at(text, match.end())
-        )
-        if unit:
-            yield Found(match.start(), end, LiteralKind.AMOUNT, Literal(f"{_spelled(magnitude)} {unit}"))
-        elif not text[end : end + 1].isalpha():
-            is_year = match[0].isdigit() and magnitude in _YEARS
-            kind = LiteralKind.YEAR if is_year else LiteralKind.NUMBER
-            yield Found(match.start(), end, kind, Literal(_spelled(magnitude)))
-
-
-def _unit_at(text: str, start: int) -> tuple[str | None, int]:
-    """The unit of the most words that follows, and where it ends."""
-    after = _WORDS_AFTER.match(text, start)
-    words = after[1].split() if after else []
-    for size in range(len(words), 0, -1):
-        spelled = " ".join(words[:size])
-        if after and spelled != "in" and (unit := read_unit(spelled)):
-            return unit, after.start(1) + len(spelled)
-    return None, start
-
-
-def _spelled(magnitude: Decimal) -> str:
-    return f"{magnitude:f}"
+def _of_amount(amount: Amount, text: str) -> Found:
+    is_year = text[amount.start : amount.end].isdigit() and amount.magnitude in _YEARS
+    kind = LiteralKind.AMOUNT if amount.unit else LiteralKind.YEAR if is_year else LiteralKind.NUMBER
+    return Found(amount.start, amount.end, kind, Literal(f"{amount.magnitude:f} {amount.unit}".rstrip()))

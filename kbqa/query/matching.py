@@ -1,5 +1,6 @@
 """Evaluates a `Compare`: as things, as texts or as measures, by what its sides give."""
 
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,8 +13,10 @@ from kbqa.query.joins import ALL, NO_ROWS, Ints, Mask, Rows, compose, group, joi
 from kbqa.query.measures import Measures, comparable, of_one_type
 from kbqa.query.provenance import Why, abridged, both, nothing, taken
 from kbqa.query.tree import Compare, Comparison
+from kbqa.values.units import POUNDS
 
 _One = TypeVar("_One", bound=Items)
+_STERLING = ("GBP", "pence")
 
 
 class _Pairs(NamedTuple):
@@ -96,6 +99,8 @@ class _Matcher:
         comparison = self._compare.comparison
         if self._is_shared and not self._is_equality and len(right) > 1:
             right = right.take(comparisons.easiest(right.items, comparison))
+        if left.items.unit in _STERLING and _is_in_pounds(self._compare.right):
+            right = right.holding(replace(right.items, unit="GBP"))
         one, other = of_one_type(left.items, right.items)
         is_dated = one.precisions is not None and not isinstance(self._compare.right, tree.Literal)
         if self._is_shared and len(right) == 1 and not is_dated:
@@ -134,6 +139,10 @@ class _Matcher:
             own, others = np.split(group(owners, np.concatenate([own, others]))[1], [len(own)])
         rights, lefts = join(others, own)
         return _Pairs(compose(left.owners, lefts), both(taken(left.why, lefts), taken(right.why, rights)))
+
+
+def _is_in_pounds(bound: tree.Expression) -> bool:
+    return isinstance(bound, tree.Literal) and bound.text.lower().endswith((POUNDS, POUNDS[:-1]))
 
 
 def _is_textual(compare: Compare, left: Items, right: Items) -> bool:

@@ -13,7 +13,7 @@ EXACT = Context(prec=4 * MAX_DIGITS)
 
 SCALES = {"hundred": 2, "k": 3, "thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
 """The power of ten that a word after a number stands for."""
-_MONEY_SCALES = {"m": 6, "mn": 6, "b": 9}
+MONEY_SCALES = {"m": 6, "mn": 6, "b": 9}
 """Only after a currency, since 5m is otherwise a length."""
 GROUP_MARKS = "'’ \u00a0\u202f\u2009"
 """They part thousands whichever the decimal mark is."""
@@ -75,7 +75,7 @@ def _unit_and_power(found: re.Match[str]) -> tuple[str, int] | None:
         return None
     if not after:
         return unit, power
-    return (unit, _MONEY_SCALES[after.lower()]) if after.lower() in _MONEY_SCALES and not power else None
+    return (unit, MONEY_SCALES[after.lower()]) if after.lower() in MONEY_SCALES and not power else None
 
 
 def read_duration(text: str) -> Value | None:

@@ -24,21 +24,29 @@ _MEASURES = {
         mi² 2589988.110336 mi2 sq_mi square_mile""",
     "volume": "ml 0.001 mL millilitre; cl 0.01 centilitre; l 1 L litre; m³ 1000 m3 cubic_metre",
     "mass": """mg 0.000001 milligram; g 0.001 gram; kg 1 kilogram kilo Kg KG kgs; t 1000 tonne;
-        oz 0.028349523125 ounce; lb 0.45359237 lbs pound""",
+        oz 0.028349523125 ounce; lb 0.45359237 lbs pound; stone 6.35029318""",
     "time": """ns 0.000000001 nanosecond; µs 0.000001 us μs microsecond; ms 0.001 millisecond msec;
-        s 1 second sec secs; min 60 minute mins; h 3600 hour hr hrs; day 86400; week 604800""",
-    "calendar time": "month 1; year 12 yr yrs",
+        s 1 second sec secs; min 60 minute mins; h 3600 hour hr hrs; day 86400; week 604800;
+        fortnight 1209600""",
+    "calendar time": "month 1; year 12 yr yrs; decade 120; century 1200 centuries",
     "speed": """m/s 3.6 metre_per_second; km/h 1 kph kmh kilometre_per_hour kilometres_per_hour;
         mph 1.609344 mile_per_hour miles_per_hour; kn 1.852 knot""",
     "data": "byte 1; kB 1000 KB kb kilobyte; MB 1e6 mb megabyte; GB 1e9 gb gigabyte; TB 1e12 terabyte",
     "power": "W 1 watt; kW 1000 kw kilowatt; MW 1e6 mw megawatt; GW 1e9 gigawatt",
     "energy": "Wh 1 watt_hour; kWh 1000 kwh kilowatt_hour; MWh 1e6 mwh megawatt_hour; GWh 1e9 gwh",
     "ton": "ton 1",  # short, long or metric
+    "gallons": "gallon 1",  # imperial or American
+    "pints": "pint 1",
+    "horsepower": "hp 1 bhp horsepower",
+    "pressure": "psi 1",
+    "cents": "cent 1",  # of any currency
+    "GBP": "pence 0.01 penny",
     "share": "% 1 percent per_cent pct",
-    "Celsius": "°C 1 ℃ celsius degree_celsius",
-    "Fahrenheit": "°F 1 ℉ fahrenheit degree_fahrenheit",
+    "Celsius": "°C 1 ℃ celsius degree_celsius degrees_celsius degrees_c centigrade",
+    "Fahrenheit": "°F 1 ℉ fahrenheit degree_fahrenheit degrees_fahrenheit degrees_f",
 }
-_CURRENCIES = """USD $ US$ usd dollar us_dollar; EUR € eur euro; GBP £ gbp pound_sterling pounds_sterling;
+_CURRENCIES = """USD $ US$ usd dollar us_dollar; EUR € eur euro; GBP £ gbp pound_sterling pounds_sterling
+    quid;
     JPY ¥ jpy yen japanese_yen; INR inr ₹ indian_rupee; KRW ₩ south_korean_won; CHF chf swiss_franc;
     CNY cny RMB yuan renminbi; CAD cad C$ CA$ canadian_dollar; AUD aud A$ AU$ australian_dollar; NZD NZ$;
     HKD HK$; BRL R$; MXN; SEK swedish_krona; NOK norwegian_krone; DKK danish_krone; PLN zł; CZK;
@@ -60,7 +68,9 @@ _POWER = re.compile(r"(?:[²³]|\^?-?[123])$")
 _BRACKET = re.compile(r"[(\[](?:in )?([^()\[\]]+)[)\]]\s*$")
 _WORD = re.compile(r"[^\s_,-]+?[a-z0-9](?=[A-Z][a-z]|[A-Z]{3}|%)|[^\s_,-]+")
 _MONEY = re.compile("price|cost|revenue|salary|wage|pay|fee|income|sales|budget|profit|amount|value", re.I)
-_ALSO_A_DATE_PART = frozenset({"year", "month", "week", "day", "hour", "minute", "second", "min"})
+_DATE_PARTS = ("century", "decade", "year", "month", "fortnight", "week", "day", "hour", "minute", "second")
+POUNDS = "pounds"
+"""A weight or money, by what it is compared with. A text that is no question's reads as a weight."""
 
 
 def read_unit(text: str) -> str | None:
@@ -96,7 +106,7 @@ def _is_doubtful(word: str, before: list[str]) -> bool:
     is_letter = len(word) == 1 and word.isalpha()
     if is_letter and (not before or word not in "mgh"):
         return True
-    return word.lower() in (*_ALSO_A_DATE_PART, "in", "us") or "per" in before
+    return word.lower() in (*_DATE_PARTS, "min", "in", "us", "stones") or "per" in before
 
 
 def _in_context(symbol: str, spelled: str, label: str) -> str:

@@ -14,7 +14,7 @@ def test_a_row_of_units_is_skipped(bench, row):
     assert "line 2 is no record, since it holds units" in notice
 
 
-@pytest.mark.parametrize("row", ["Tree,kg,m,", ",stone,cubits,", "Tree,(stone),(cubits),"])
+@pytest.mark.parametrize("row", ["Tree,kg,m,", ",slugs,cubits,", "Tree,(stone),(cubits),"])
 def test_a_row_that_may_be_units_is_loaded_with_a_notice(bench, row):
     (notice,) = bench.load("t.csv", TABLE.format(row)).notices
     assert len(bench.rows()) == 3

@@ -2,10 +2,13 @@ from decimal import Decimal
 
 import pytest
 
-from kbqa.linking.bounds import bounds_in, on_scale_of
-from kbqa.linking.question import Question
-from kbqa.models.model import load_model
+from kbqa.linking.bounds import on_scale_of
+from kbqa.linking.literals import LiteralKind, literals_in
 from kbqa.values import ValueType, read_value
+
+
+def texts_in(text, *kinds):
+    return [each.value.text for each in literals_in(text) if not kinds or each.kind in kinds]
 
 
 @pytest.mark.parametrize(
@@ -14,12 +17,12 @@ from kbqa.values import ValueType, read_value
         ("below −5, -$3 or 5e4", ["-5", "-3 USD", "50000"]),
         ("between 10-20 or over $2.5 million", ["10", "20", "2500000 USD"]),
         ("born after 400 BC or on 15 March 44 B.C.", ["400 BC", "-0043-03-15"]),
-        ("over 1 m, 10 minutes or 15%, before May 1990", ["1 m", "10 min", "15 %", "1990-05"]),
+        ("over 1 m, 10 minutes or 15%, before May 1990", ["1 m", "10 min", "15 %", "1990-05", "1990"]),
         ("on 31 February 2020 or 2020-13-45", []),
     ],
 )
 def test_every_bound_is_a_value(text, expected):
-    found = list(bounds_in(Question(text, load_model().networks)).values())
+    found = texts_in(text)
     assert found == expected
     assert all(read_value(each).type in (ValueType.NUMBER, ValueType.DATE) for each in found)
 
@@ -35,13 +38,41 @@ def test_every_bound_is_a_value(text, expected):
     ],
 )
 def test_numbers_in_a_question(text, expected):
-    found = bounds_in(Question(text, load_model().networks)).values()
+    found = texts_in(text, LiteralKind.NUMBER, LiteralKind.YEAR)
     assert list(map(Decimal, found)) == list(map(Decimal, expected))
 
 
 def test_dates_in_a_question():
-    question = Question("after 3 May 1901, before March 2nd, 1950 or on 2020-01-05", load_model().networks)
-    assert list(bounds_in(question).values()) == ["1901-05-03", "1950-03-02", "2020-01-05"]
+    text = "after 3 May 1901, before March 2nd, 1950 or on 2020-01-05"
+    assert texts_in(text, LiteralKind.DATE) == ["1901-05-03", "1950-03-02", "2020-01-05"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a hundred and twenty", ["120"]),
+        ("two hundred and fifty-one thousand and six, or one million two hundred", ["251006", "1000200"]),
+        ("between a hundred and two thousand", ["100", "2000"]),
+        ("between two hundred and fifty and three hundred", ["250", "300"]),
+        ("a hundred two-room flats", ["100", "2"]),
+        ("two and a half, or 1 and a half million", ["2.5", "1500000"]),
+        ("two dozen or half a dozen or half a million", ["24", "6", "500000"]),
+        ("longer than an hour", ["1 h"]),
+        ("half an hour, half a metre, half a second", ["0.5 h", "0.5 m", "0.5 s"]),
+        ("over an hour and a half, or three quarters of a mile", ["1.5 h", "0.75 mi"]),
+        ("under 1 hour and 30 minutes or 5 feet 10 inches", ["90 min", "70 inch"]),
+        ("between 1 hour and 30 minutes", ["1 h", "30 min"]),
+        ("$9 an hour, in a year, over a t-shirt, half a cake", ["9 USD"]),
+        ("between 5 and 10 km", ["5 km", "10 km"]),
+        ("2 to 3 million euros", ["2000000 EUR", "3000000 EUR"]),
+        ("between 500 and 2 million", ["500", "2000000"]),
+        ("$5m, C$50, GBP 7, 10 MPH", ["5000000 USD", "50 CAD", "7 GBP", "10 mph"]),
+        ("fifty pounds or 50 lbs or 12 stone", ["50 pounds", "50 lb", "12 stone"]),
+        ("the top 5 us cities", ["5"]),
+    ],
+)
+def test_amounts_as_people_say_them(text, expected):
+    assert list(map(read_value, texts_in(text))) == list(map(read_value, expected))
 
 
 @pytest.mark.parametrize(

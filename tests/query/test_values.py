@@ -147,3 +147,14 @@ def test_only_the_values_that_a_query_needs_are_read(graph):
 def test_texts_sort_in_any_case(graph):
     words = t.Combine(t.SetOperator.UNION, t.Literal("apple"), t.Literal("Banana"))
     assert graph.rows(t.Top(words, (t.Order(t.Text(t.This())),), 2)) == ["apple", "Banana"]
+
+
+def test_a_bound_with_a_unit_is_converted_or_declined(graph_of):
+    rows = "name,price,fee (pence),weight (kg),pay\nAnvil,£60,20,30,$5\nBell,£40,300,20,$70\n"
+    shop = graph_of({"goods.csv": rows})
+    assert shop.answers('good.where(price > v("fifty pounds"))') == "Anvil"
+    assert shop.answers('good.where(fee_pence > v("2 pounds"))') == "Bell"
+    assert shop.answers('good.where(weight_kg < v("fifty pounds"))') == "Bell"
+    assert shop.answers('good.where(weight_kg > v("4 stone"))') == "Anvil"
+    for bound in ('price > v("50 lbs")', 'pay > v("50 pounds")', 'weight_kg > v("2 gallons")'):
+        assert "different units" in shop.reason(f"good.where({bound})")
