@@ -37,6 +37,8 @@ _COMPARISONS = frozenset(
     }
     | {"first", "last", "second", "third", "best", "worst", "average", "total", "both", "count", "sum"}
 )
+NUMBER_MARKS = frozenset({"no", "nr", "num", "number", "id"})
+"""They may stand between a noun and a key: "ticket no. 15"."""
 AUXILIARIES = frozenset({"is", "are", "was", "were", "do", "does", "did", "has", "have"})
 
 _NO_SUPERLATIVES = frozenset(

@@ -114,10 +114,11 @@ def _add_near(
     for span, candidates in zip(spans, near_names(mentions, graph, is_hasty), strict=True):
         exact = links.get(span, [])
         taken = {node for each in exact for node in each.nodes}
+        may_be_mistyped = not question.is_common_word(span)  # "whales" is no slip for Wales
         near = [
             (found, Match.TYPO if mistyped else Match.PART, share)
             for found, mistyped, share in candidates
-            if found.node not in taken
+            if found.node not in taken and (may_be_mistyped or not mistyped)
         ]
         if near:
             links[span] = exact + _grouped(span, near)
@@ -245,6 +246,8 @@ def _other_spellings(words: list[str]) -> list[tuple[list[str], Match]]:
     others = []
     if not words[-1].isalpha() and (stored := as_stored(words)):
         others.append((stored, Match.NAME))
+    if len(words) > 2 and words[-2] in english.NUMBER_MARKS and not words[-1].isalpha():
+        others.append(([*words[:-2], words[-1]], Match.NAME))
     if len(words) <= 3 and (names_alike := english.other_names(words)):
         others += [(other, Match.DEMONYM) for other in names_alike]
     for singular in english.singulars(words[-1]):

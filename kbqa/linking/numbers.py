@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from fractions import Fraction
 
+from kbqa.linking.english import NUMBER_MARKS
 from kbqa.linking.links import Link, Match
 from kbqa.linking.literals import LiteralKind, literals_in
 from kbqa.linking.question import Question, Span
@@ -17,13 +18,7 @@ Links = dict[Span, list[Link]]
 
 def refine_numbers(links: Links, question: Question, graph: Snapshot, schema: Schema) -> None:
     """Changes `links` in place."""
-    values = [
-        each
-        for span, found in links.items()
-        if question.words[span.start].isdigit()
-        for each in found
-        if each.kind is NodeKind.VALUE and each.match <= Match.SHORT
-    ]
+    values = _stored_numbers(links, question)
     for start, end, kind, literal in literals_in(question.text) if values else ():
         whole = question.span_at(start, end)
         for link in (each for each in values if whole.holds(each.span)):
@@ -38,6 +33,22 @@ def refine_numbers(links: Links, question: Question, graph: Snapshot, schema: Sc
                 texts, is_negative = graph.values(link.nodes), literal.text.startswith("-")
                 nodes = tuple(key for key in link.nodes if texts[key].startswith("-") == is_negative)
                 _put(links, link, link._replace(nodes=nodes))
+
+
+def rows_by_key(links: Links, question: Question, graph: Snapshot, schema: Schema) -> list[Link]:
+    """Those with a name of their own, which "employee 108" does not find."""
+    rows = (_row_with_key(each, question, graph, schema) for each in _stored_numbers(links, question))
+    return [row for row in rows if row and row.span not in links]
+
+
+def _stored_numbers(links: Links, question: Question) -> list[Link]:
+    return [
+        each
+        for span, found in links.items()
+        if question.words[span.start].isdigit()
+        for each in found
+        if each.kind is NodeKind.VALUE and each.match <= Match.SHORT
+    ]
 
 
 def _put(links: Links, old: Link, new: Link) -> None:
@@ -57,8 +68,9 @@ def _row_with_key(link: Link, question: Question, graph: Snapshot, schema: Schem
     schema.learn(graph, keys := [step.relation for step in steps if step.relation in schema.identifiers])
     for key in keys:
         noun = schema.profiles[key].subjects.noun.split()
-        span = Span(max(link.span.start - len(noun), 0), link.span.stop)
-        if noun and question.words[span.start : link.span.start] == noun:
+        stop = link.span.start - (question.words[link.span.start - 1] in NUMBER_MARKS)
+        span = Span(max(stop - len(noun), 0), link.span.stop)
+        if noun and question.words[span.start : stop] == noun:
             rows = graph.follow(link.nodes, [Step(key, False)], 1)
             if rows.total == 1:
                 row = rows.nodes[0]

@@ -1,5 +1,7 @@
 """A question's words, and how likely each run of them is to name its subject."""
 
+from collections.abc import Container
+from copy import copy
 from functools import lru_cache
 from itertools import repeat
 from math import exp, log
@@ -8,11 +10,13 @@ from typing import NamedTuple
 
 from kbqa import names
 from kbqa.embedding.tokeniser import MAX_PIECES, Pieces
-from kbqa.linking.english import EMPTY_WORDS, stem
+from kbqa.linking.english import EMPTY_WORDS, singulars, stem
 from kbqa.models.runtime import Networks
 
 MAX_MENTION_WORDS = 24
 _LIKELIEST = 8
+_SHORTEST_SINGULAR = 4
+"""Most shorter runs of letters are some piece."""
 _ASKING_WHOM = frozenset({"who", "whom", "what", "which"})
 _BEFORE_NOUNS = frozenset({"is", "are", "was", "were", "s", "the", "a", "an", "kind", "type", "sort", "of"})
 
@@ -54,7 +58,7 @@ def _all_spans(words: int) -> list[Span]:
 
 class Question:
     def __init__(self, text: str, networks: Networks, may_guess: bool = False) -> None:
-        self.text = text
+        self.text, self._tokeniser = text, networks.tokeniser
         self.pieces = networks.tokeniser.pieces(text)
         if len(self.pieces.ids) > MAX_PIECES:
             self.pieces = Pieces(self.pieces.ids[:MAX_PIECES], self.pieces.offsets[:MAX_PIECES])
@@ -119,6 +123,20 @@ class Question:
             self._characters.append(characters)
         if last < final:
             close_word(final + 1)
+
+    def without(self, places: Container[int]) -> "Question":
+        """The same, but these words are no longer telling."""
+        rest = copy(self)
+        rest.content = {at: own for at, own in self.content.items() if at not in places}
+        return rest
+
+    def is_common_word(self, span: Span) -> bool:
+        """Whether its one telling word is spelled rightly: the tokeniser has it whole, or its singular."""
+        words = [self.words[at] for at in span.places if at in self.content]
+        if len(words) != 1:
+            return False
+        forms = [*words, *(each for each in singulars(words[0]) if len(each) >= _SHORTEST_SINGULAR)]
+        return any(len(self._tokeniser.ids(each)) == 1 for each in forms)
 
     def log_chance(self, span: Span) -> float:
         return self._opens[span.start] + self._closes[span.stop - 1] - self._log_total

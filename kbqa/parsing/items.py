@@ -3,23 +3,21 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from kbqa.linking.links import Link, Match, link
 from kbqa.linking.literals import Found, literals_in
+from kbqa.linking.numbers import rows_by_key
 from kbqa.linking.question import Question, Span
 from kbqa.models.parser_inputs import Sort
 from kbqa.parsing.labels import Labels
+from kbqa.parsing.pruning import MAX_RELATIONS, Anchor, Pruner
 from kbqa.parsing.schema import SchemaGraph, Shape
 from kbqa.query.execution import Executor
 from kbqa.query.ontology import SUBCLASS_OF
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.values import ValueType, read_value
 
-MAX_RELATIONS, MAX_TYPES, MAX_NAMES, MAX_CHOICES, MAX_LITERALS = 56, 14, 12, 8, 8
+MAX_TYPES, MAX_NAMES, MAX_CHOICES, MAX_LITERALS = 14, 12, 8, 8
 _NAMESAKES = 3
-_FIRST_HOP, _SECOND_HOP, _OF_NAMED_TYPE = 0.5, 0.25, 0.4
-_MAX_FIRST_HOPS = 80
 
 
 class Item(NamedTuple):
@@ -82,6 +80,7 @@ class Gatherer:
             or read_value(each.name).type is ValueType.TEXT
             or not any(other and other.holds(span) for other in literals)
         ]
+        found += rows_by_key(links, question, graph, self._schema.profiles)
         return sorted(found, key=lambda each: (-self._sureness(each), -each.prominence))
 
     def _sureness(self, found: Link) -> float:
@@ -129,40 +128,20 @@ class Gatherer:
         yield from map(tuple, tables.values())
 
     def _relations(self, mentions: list[Item], classes: dict[int, Link], wanted: frozenset[int]) -> list[int]:
-        schema, labels = self._schema, self._labels
-        if len(labels.keys) > MAX_RELATIONS:
-            shapes = [each.shape for each in mentions] + [
-                schema.members(self._executor, key) for key in classes
-            ]
-            scores = self._fits + self._nearness(shapes)
-            scores[labels.places(wanted)] = np.inf
-            keys = sorted(labels.keys[place] for place in np.argsort(-scores, kind="stable")[:MAX_RELATIONS])
-        else:
-            keys = labels.keys
-        schema.learn(self._executor, keys)
+        schema, executor, keys = self._schema, self._executor, self._labels.keys
+        if len(keys) > MAX_RELATIONS:
+            anchors = [Anchor(each.link.span, each.shape, each.nodes) for each in mentions if each.link]
+            anchors += [Anchor(each.span, schema.members(executor, key)) for key, each in classes.items()]
+            rest = self._question.without(self._words_of_names(mentions))
+            keys = Pruner(rest, executor, schema, self._labels).relations(anchors, wanted)
+        schema.learn(executor, keys)
         return keys
 
-    def _nearness(self, shapes: list[Shape]) -> np.ndarray:
-        schema, labels = self._schema, self._labels
-        first = [
-            step
-            for step in {step for shape in shapes for step in shape.steps}
-            if step.relation in schema.relations
-        ]
-        first.sort(key=lambda step: (-self._fits[labels.place[step.relation]], step))
-        schema.learn(self._executor, [step.relation for step in first[:_MAX_FIRST_HOPS]])
-        second = {onward.relation for step in first[:_MAX_FIRST_HOPS] for onward in schema.ends[step].steps}
-        nearness = np.zeros(len(labels.keys), np.float32)
-        nearness[labels.places(second)] = _SECOND_HOP
-        nearness[labels.places({step.relation for step in first})] = _FIRST_HOP
-        for type in schema.tables:
-            own = labels.places(
-                {step.relation for step in schema.members(self._executor, type).steps if step.forward}
-            )
-            nearness[own] = np.maximum(
-                nearness[own], _OF_NAMED_TYPE * labels.fit(self._question, schema.type_labels[type])
-            )
-        return nearness
+    def _words_of_names(self, mentions: list[Item]) -> set[int]:
+        """They say nothing of the relation: "of Sweden" asks for no "Swedish gravestone"."""
+        whole = [each.link.span for each in mentions if each.link and each.link.match <= Match.ALIAS]
+        capitals, likeliest = self._question.capitals, self._question.likeliest[0]
+        return {at for span in whole for at in span.places if at in capitals or span == likeliest}
 
     def _types(self, classes: dict[int, Link], mentions: list[Item], relations: list[int]) -> list[Item]:
         schema, executor = self._schema, self._executor

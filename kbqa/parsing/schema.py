@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from kbqa import names
-from kbqa.linking.english import content_stems
 from kbqa.query.execution import Executor
 from kbqa.query.implied import Implied
-from kbqa.query.schema import Profile, spelled_out
+from kbqa.query.ontology import Ontology
+from kbqa.query.schema import Profile, label_stems, spelled_out
 from kbqa.query.tree import Instances
-from kbqa.store.protocol import NodeKind, Step
+from kbqa.store.protocol import NodeKind, Relation, Step
 from kbqa.tables import stored_tables
 from kbqa.values import ValueKind
-from kbqa.vocabulary import Role, role_of
+from kbqa.vocabulary import Role, property_of, role_of
 
 Route = tuple[Step, ...]
 
@@ -47,6 +46,8 @@ class SchemaGraph:
         self.relations = {key: each for key, each in implied.relations.items() if key not in hidden}
         self.relations |= implied.notes
         self._note_steps = frozenset(Step(key, True) for key in implied.notes)
+        self.external_ids = implied.external_ids
+        self._forms = _forms_of(self.relations, self._ontology)
         self.ends: dict[Step, Shape] = {}
         self.choices: dict[int, tuple[int, ...]] = {}
         """The values of each relation that has only a few, such as yes and no."""
@@ -105,6 +106,14 @@ class SchemaGraph:
             shape.type is not None and step in self._steps_of_type.get(shape.type, ())
         )
 
+    def forms(self, relation: int) -> tuple[int, ...]:
+        """Those that the graph has of a Wikibase property's direct form, claim and statement value."""
+        return self._forms.get(relation) or (relation,)
+
+    def reaches_mediators(self, step: Step) -> bool:
+        relation = self.relations[step.relation]
+        return relation.mediator_objects if step.forward else relation.mediator_subjects
+
     def is_mutual(self, step: Step) -> bool:
         """Whether it holds both ways, though a graph may store it once."""
         profile = self.profiles.profiles.get(step.relation)
@@ -121,8 +130,7 @@ class SchemaGraph:
     def is_anonymous(self, step: Step) -> bool:
         """Whether its label says no more than the type that it points at does."""
         type, label = self.ends[Step(step.relation, True)].type, self.relations[step.relation].label
-        stems = content_stems(names.words(spelled_out(label)))
-        return type is not None and stems <= content_stems(names.words(self.type_labels[type]))
+        return type is not None and label_stems(label) <= label_stems(self.type_labels[type])
 
     def _learn_note(self, key: int) -> None:
         self.ends[Step(key, True)] = Shape(None, frozenset({Step(key, False)}), ValueKind.TEXT)
@@ -165,6 +173,14 @@ class SchemaGraph:
                     types.setdefault(node, []).append(type)
         kinds = {key: node.kind for key, node in executor.nodes(nodes).items()}
         return _Sample(types, self._implied.steps(graph, nodes), kinds, self._note_steps)
+
+
+def _forms_of(relations: dict[int, Relation], ontology: Ontology) -> dict[int, tuple[int, ...]]:
+    properties: dict[str, list[int]] = {}
+    for key in sorted(relations, key=ontology.part_of_statement):
+        if (id := property_of(relations[key].id)) and ontology.part_of_statement(key) != "qualifier":
+            properties.setdefault(id, []).append(key)
+    return {key: tuple(keys) for keys in properties.values() for key in keys}
 
 
 def _has_alike_ends(profile: Profile) -> bool:

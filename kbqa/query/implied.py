@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from kbqa.cache import Cache
 from kbqa.ids import relation_words
+from kbqa.query.external_ids import ExternalIds
 from kbqa.query.index import GraphIndex
 from kbqa.query.notes import askable_notes
 from kbqa.query.ontology import SUBCLASS_OF
@@ -28,6 +29,7 @@ class Implied:
         self._wider: defaultdict[Step, list[Step]] = defaultdict(list)
         for key in ontology.implied_relations:
             self._read(Step(key, True), graph)
+        self.external_ids = ExternalIds(graph, self.relations)
         self.notes = askable_notes(graph)
         self.schema = Schema(self.relations | self.notes, index.identifiers, sole_type(graph))
         self.to_subclasses = [*ontology.branches(Step(SUBCLASS_OF, False))[0].steps]

@@ -163,8 +163,8 @@ class Ontology:
     def _read_software_classes(self, graph: Snapshot) -> frozenset[int]:
         if not any(id.startswith((WIKIBASE, _IN_WIKIDATA + "statement/")) for id in self.keys):
             return frozenset()
-        claims = (self.ids[key] for key in self.of_wikidata if self.part_of_statement(key) == "claim")
-        having_none = [id.replace("/prop/", "/prop/novalue/") for id in claims]
+        properties = filter(None, map(property_of, self.keys))
+        having_none = {id.replace("/entity/", "/prop/novalue/") for id in properties}
         return frozenset(graph.node_keys([*_SOFTWARE_CLASSES, *having_none]).values())
 
     def _read_standard(self) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbqa import names, phrasing
 from kbqa.ids import FREEBASE, readable_name, relation_words
-from kbqa.linking.english import AUXILIARIES, is_mutual, stem
+from kbqa.linking.english import AUXILIARIES, content_stems, is_mutual, stem
 from kbqa.models.inputs import PathText
 from kbqa.query.tree import Path
 from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Step
@@ -158,6 +158,11 @@ def examples_text(labels: Iterable[str]) -> str:
 def spelled_out(label: str) -> str:
     """Labels are often column headers, such as `unitPrice` or `unit_price`."""
     return label.lower() if " " in label else relation_words(label)
+
+
+@lru_cache(maxsize=65_536)
+def label_stems(label: str) -> frozenset[str]:
+    return content_stems(names.words(spelled_out(label)))
 
 
 def _wordings(relation: Relation) -> tuple[str, ...]:
