@@ -5,6 +5,7 @@ import re
 import warnings
 from inspect import signature
 from io import BytesIO
+from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,8 @@ from torch import Tensor, nn
 
 from kbqa.models.inputs import neighbours
 from kbqa.models.networks import WORD_WIDTH
+
+_LARGE = 10_000
 
 
 def export(network: nn.Module, path: Path) -> None:
@@ -58,6 +61,21 @@ def export_traced(
             weight_type=QuantType.QInt8,
         )
         logging.disable(logging.NOTSET)
+    halve_tables(path)
+
+
+def halve_tables(path: Path) -> None:
+    """Store the other large weights in 16 bits. The runtime widens them once, as it loads the file."""
+    model = onnx.load(path)
+    graph = model.graph
+    for tensor in graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT and prod(tensor.dims) >= _LARGE:
+            name, widened = tensor.name, f"{tensor.name}_widened"
+            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), name))
+            for node in graph.node:
+                node.input[:] = [widened if each == name else each for each in node.input]
+            graph.node.insert(0, onnx.helper.make_node("Cast", [name], [widened], to=onnx.TensorProto.FLOAT))
+    onnx.save(model, path)
 
 
 def rebuild(network: nn.Module, path: Path | BytesIO) -> None:
