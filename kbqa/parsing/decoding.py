@@ -1,9 +1,7 @@
 """Beam search over the grammar's actions."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import product
 from math import exp
 from typing import NamedTuple
@@ -54,6 +52,9 @@ class _Hypothesis:
     weakest: float = 0.0
     most_missing: float = 0.0
 
+    def itself(self) -> "_Hypothesis":
+        return self
+
 
 def decode(parse: Parse, model: ParserModel, width: int = WIDTH, margin: float = MARGIN) -> list[Decoded]:
     """The likeliest first. Declines take no place in the beam, so the best whole query is found too."""
@@ -64,12 +65,12 @@ def decode(parse: Parse, model: ParserModel, width: int = WIDTH, margin: float =
         nonlocal hidden
         prompts = [each.prompt for _, each in beam if each.prompt]
         last = [each.actions[-1] if each.actions else -1 for _, each in beam]
-        slots, statuses = [each.slot for each in prompts], np.stack([each.statuses for each in prompts])
+        slots, statuses = [each.slot for each in prompts], np.array([each.statuses for each in prompts])
         before = hidden.take([each.row for _, each in beam])
         steps, hidden = model.step(memory, before, last, slots, statuses)
         totals = steps + np.array([[chance] for chance, _ in beam], np.float32)
         for row, action in product(range(len(beam)), _DECLINES):
-            if statuses[row, action] and totals[row, action] > _NEGLIGIBLE:
+            if statuses.item(row, action) and totals.item(row, action) > _NEGLIGIBLE:
                 actions, attention = (
                     (*beam[row][1].actions, action),
                     hidden.covered[row] - before.covered[row],
@@ -90,7 +91,7 @@ def decode(parse: Parse, model: ParserModel, width: int = WIDTH, margin: float =
                     min(parent.weakest, steps.item(row, action)),
                 )
                 child.most_missing = max(parent.most_missing, exp(steps.item(row, Keyword.MISSING)))
-                yield Continuation(totals.item(row, action), child.prompt is None, partial(copy, child))
+                yield Continuation(totals.item(row, action), child.prompt is None, child.itself)
 
     rule = parse.start()
     found = beam_search(_Hypothesis((), 0, rule, next(rule)), expand, width, MAX_ACTIONS, margin)

@@ -43,7 +43,7 @@ class Grammar:
 
     def __init__(self, options: Options, question: Question) -> None:
         self._options, self._question, self._schema = options, question, options.schema
-        self._used: list[int] = []
+        self._used: tuple[int, ...] = ()
 
     def query(self) -> Rule[t.Query]:
         action = yield from self._start(Slot.QUERY, Scope(), (K.WHETHER, K.BEYOND))
@@ -54,17 +54,9 @@ class Grammar:
     def _ask(
         self, slot: Slot, scope: Scope, keywords: Iterable[int], *pointers: Statuses, goes_on: bool = False
     ) -> Rule[int]:
-        statuses = np.maximum.reduce([self._options.nothing, *pointers])
-        statuses[[*keywords]] = Status.ALLOWED
-        for action in self._used:
-            if statuses[action]:
-                statuses[action] = (
-                    Status.USED_AND_FITS
-                    if statuses[action] in (Status.FITS, Status.USED_AND_FITS)
-                    else Status.USED
-                )
-        action = yield Prompt((min(scope.depth, MAX_DEPTH) * len(Slot) + slot) * 2 + goes_on, statuses)
-        self._used += [action] * (action >= KEYWORDS)
+        place = (min(scope.depth, MAX_DEPTH) * len(Slot) + slot) * 2 + goes_on
+        action = yield Prompt(place, [*keywords], pointers or (self._options.nothing,), self._used)
+        self._used += (action,) * (action >= KEYWORDS)
         return action
 
     def _start(

@@ -1,5 +1,7 @@
 """Which items a query may point at next, and the steps that pointing at one stands for."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,6 +23,8 @@ class Options:
     def __init__(self, items: list[Item], pieces: int, schema: SchemaGraph) -> None:
         self.items, self.schema, self.size = items, schema, KEYWORDS + 2 * (len(items) + pieces)
         self._onward: dict[Shape, tuple[Statuses, dict[int, Route]]] = {}
+        self._things: dict[Shape | None, Statuses] = {}
+        self._ways = [*self._relation_ways()]
         self.nothing = np.zeros(self.size, np.uint8)
         self.types, self.relations, self.literals = map(
             self._of_sort, (Sort.TYPE, Sort.RELATION, Sort.LITERAL)
@@ -44,7 +48,9 @@ class Options:
 
     def things(self, compared: Shape | None) -> Statuses:
         """Names, and types as things. Those fit that could be among what they are `compared` with."""
-        statuses = self.nothing.copy()
+        if compared in self._things:
+            return self._things[compared]
+        statuses = self._things[compared] = self.nothing.copy()
         for token, item in enumerate(self.items):
             if item.nodes and (compared or item.sort is not Sort.CHOICE):
                 fits = compared is not None and item.sort is not Sort.TYPE and _may_hold(compared, item.shape)
@@ -55,31 +61,35 @@ class Options:
         """The relations and types that items of this shape can go on to, and by which steps."""
         if shape not in self._onward:
             statuses, routes = self.nothing.copy(), {}
-            for token, item in enumerate(self.items):
-                for other_way in (False, True):
-                    if found := self._way(shape, item, other_way):
-                        statuses[pointer(token, other_way)], routes[pointer(token, other_way)] = found
+            for action, status, route in self._routes(shape):
+                statuses[action], routes[action] = status, route
             self._onward[shape] = statuses, routes
         return self._onward[shape]
 
-    def _way(self, shape: Shape, item: Item, other_way: bool) -> tuple[Status, Route] | None:
-        schema = self.schema
-        if item.sort is Sort.TYPE:
-            route = None if other_way else schema.route(shape.type, item.key)
-            return (_by_joins(route), route) if route else None
-        if item.sort is not Sort.RELATION:
-            return None
-        step = Step(item.key, not other_way)
-        if (is_mutual := schema.is_mutual(Step(item.key, True))) and other_way:
-            return None
-        if schema.has(shape, step) or (is_mutual and schema.has(shape, step.reversed())):
-            return Status.FITS, (step,)
-        start = schema.ends[step.reversed()]
-        if route := schema.route(shape.type, start.type):
-            return _by_joins(route), (*route, step)
-        is_alike = (shape.kind is ValueKind.THING) == (start.kind is ValueKind.THING)
+    def _routes(self, shape: Shape) -> Iterator[tuple[int, Status, Route]]:
+        schema, is_thing = self.schema, shape.kind is ValueKind.THING
+        for token, item in enumerate(self.items):
+            if item.sort is Sort.TYPE and (route := schema.route(shape.type, item.key)):
+                yield pointer(token), _by_joins(route), route
         is_table = shape.type in schema.tables
-        return (Status.ALLOWED, (step,)) if is_alike and not is_table else None
+        for action, step, mirrored, start in self._ways:
+            if schema.has(shape, step) or (mirrored and schema.has(shape, mirrored)):
+                yield action, Status.FITS, (step,)
+            elif route := schema.route(shape.type, start.type):
+                yield action, _by_joins(route), (*route, step)
+            elif not is_table and is_thing == (start.kind is ValueKind.THING):
+                yield action, Status.ALLOWED, (step,)
+
+    def _relation_ways(self) -> Iterator[tuple[int, Step, Step | None, Shape]]:
+        """An action, its step, the step back if the relation is mutual, and where the step starts."""
+        ends = self.schema.ends
+        for token, item in enumerate(self.items):
+            if item.sort is Sort.RELATION:
+                forward, backward = Step(item.key, True), Step(item.key, False)
+                is_mutual = self.schema.is_mutual(forward)
+                yield pointer(token), forward, backward if is_mutual else None, ends[backward]
+                if not is_mutual:
+                    yield pointer(token, True), backward, None, ends[forward]
 
     def _of_sort(self, sort: Sort) -> Statuses:
         statuses = self.nothing.copy()

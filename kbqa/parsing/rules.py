@@ -3,7 +3,10 @@
 from collections.abc import Generator
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from kbqa.models.parser_inputs import Keyword as K
+from kbqa.models.parser_inputs import Status
 from kbqa.parsing.options import Statuses
 from kbqa.parsing.schema import Shape
 from kbqa.query import tree as t
@@ -16,11 +19,31 @@ PARTS = dict(enumerate(t.Part, K.PART))
 KEYS = (K.KEY, K.SECOND_KEY)
 NUMBERS = {K.ZERO: t.Literal("0"), K.ONE: t.Literal("1")}
 COMPUTED = Shape()
+_ONCE_USED: dict[int, Status] = {
+    Status.FORBIDDEN: Status.FORBIDDEN,
+    Status.FITS: Status.USED_AND_FITS,
+    Status.USED_AND_FITS: Status.USED_AND_FITS,
+}
 
 
 class Prompt(NamedTuple):
     slot: int
-    statuses: Statuses
+    keywords: list[int]
+    pointers: tuple[Statuses, ...]
+    used: tuple[int, ...]
+
+    @property
+    def statuses(self) -> Statuses:
+        """Worked out on demand: most prompts belong to replays, or to hypotheses that miss the beam."""
+        statuses = self.pointers[0].copy()
+        for each in self.pointers[1:]:
+            np.maximum(statuses, each, out=statuses)
+        cells = statuses.data  # far quicker than an array, one cell at a time
+        for keyword in self.keywords:
+            cells[keyword] = Status.ALLOWED
+        for action in self.used:
+            cells[action] = _ONCE_USED.get(cells[action], Status.USED)
+        return statuses
 
 
 class Malformed(Exception):
