@@ -40,7 +40,7 @@ class Presenter:
         tree = fact.tree(executor.index.ontology) if fact else candidate.query
         if fact and fact.is_overview:
             return self._answers.of_overview(tree, overview(fact, executor, page))
-        result = executor.run(tree, page)
+        result = candidate.rows(executor, page) if tree == candidate.query else executor.run(tree, page)
         if fact and len(fact.anchors) > 1 and not fact.qualified:
             result = self._with_rows_shown(fact, result)
         return self._answers.of(tree, result)

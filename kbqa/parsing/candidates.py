@@ -11,6 +11,8 @@ from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page, Result
 
 _COMPARED_ROWS = Page(limit=50, triples_limit=0)
+_WITH_TRIPLES = _COMPARED_ROWS._replace(triples_limit=None)
+"""For the likeliest query, which is most often the one shown."""
 
 
 @dataclass(slots=True)
@@ -22,6 +24,8 @@ class Candidate:
     """The one-fact reading that gives its rows, if one does."""
     result: Result | None = None
     """Its first rows."""
+    page: Page = _COMPARED_ROWS
+    """Which rows and triples `result` holds."""
     reason: str = ""
     """Why it cannot be run."""
     chance: float = 0.0
@@ -37,10 +41,17 @@ class Candidate:
 
     def run(self, executor: Executor) -> "Candidate":
         try:
-            self.result = executor.run(self.query, _COMPARED_ROWS)
+            self.result = executor.run(self.query, self.page)
         except Unanswerable as reason:
             self.reason = str(reason)
         return self
+
+    def rows(self, executor: Executor, page: Page) -> Result:
+        """The query is not run again if its first rows are all of them, and are what the page asks for."""
+        result, is_alike = self.result, page._replace(limit=self.page.limit) == self.page
+        if result and is_alike and result.total <= min(page.limit, self.page.limit):
+            return result
+        return executor.run(self.query, page)
 
     def outcome(self) -> Hashable:
         """Two queries agree on yes, no or nothing too often by luck, so those go by what they speak of."""
@@ -62,7 +73,8 @@ def candidates_of(
     found: dict[Hashable, Candidate] = {}
     for each in decoded:
         if each.query is not None:
-            candidate = Candidate(each.query, each).run(executor)
+            page = _COMPARED_ROWS if found else _WITH_TRIPLES
+            candidate = Candidate(each.query, each, page=page).run(executor)
             found.setdefault(candidate.outcome(), candidate).chance += exp(each.log_chance)
     if one_fact:
         own = Candidate.of_reading(one_fact, executor)
