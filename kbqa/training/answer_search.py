@@ -43,7 +43,9 @@ def searched(
         question = Question(text, networks)
         if question.words and len(question.pieces.ids) <= MAX_QUESTION_PIECES:
             parse = parser.prepare(question, executor)
-            query = solution(parse, GoldQuestion(question=text, answers=answers), executor, model)
+            query = next(
+                solutions(parse, GoldQuestion(question=text, answers=answers), executor, model), None
+            )
             try:
                 yield Searched(frozenset(names.words(text)), example_of(query, parse), query is not None)
             except Unwritable:
@@ -60,8 +62,8 @@ def worth_learning(found: Sequence[Searched]) -> list[Example]:
     return [each.example for each in (*(each for each in found if each.is_solved), *beyond[::2])]
 
 
-def solution(parse: Parse, gold: GoldQuestion, executor: Executor, model: ParserModel) -> t.Query | None:
-    """The likeliest query that gives the answers."""
+def solutions(parse: Parse, gold: GoldQuestion, executor: Executor, model: ParserModel) -> Iterator[t.Query]:
+    """The queries that give the answers, the likeliest first."""
     decoded = [each for each in decode(parse, model, _WIDTH, _MARGIN) if each.query is not None]
     answers = gold.answers
     is_guessable = len(answers) == 1 and (len(answers[0]) == 1 or answers[0] in ("yes", "no"))
@@ -69,8 +71,7 @@ def solution(parse: Parse, gold: GoldQuestion, executor: Executor, model: Parser
         if is_guessable and each.log_chance < decoded[0].log_chance - _LUCKY_MARGIN:
             break
         if each.query and _uses_every_name(parse, each) and gives(each.query, gold, executor):
-            return each.query
-    return None
+            yield each.query
 
 
 def _uses_every_name(parse: Parse, decoded: Decoded) -> bool:

@@ -80,8 +80,7 @@ def _rehearsal(networks: Networks) -> list[Example]:
     """Questions on invented graphs. They keep the kinds that the user's happen to lack, and declining."""
     examples: list[Example] = []
     with TemporaryDirectory() as folder:
-        graphs = Sources(Path(folder), Path(folder), lambda *_: None, 0).composed(False, 0)
-        for executor, own in islice(graphs, _REHEARSED_GRAPHS):
+        sources = Sources(Path(folder), Path(folder), lambda *_: None, 0)  # these need no data and no loader
+        for executor, own in islice(sources.composed(False, 0), _REHEARSED_GRAPHS):
             examples += examples_of(Random(0).sample(own, _REHEARSED_A_GRAPH), executor, networks, Counter())
-        del graphs  # closes their knowledge base before its folder goes
     return examples

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from kbqa.answering.adaptation import Adaptation
 from kbqa.answering.answerer import Answerer
 from kbqa.answering.request import Request
+from kbqa.errors import Unanswerable
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.extras import require_extra
 from kbqa.models.model import Model
@@ -29,7 +30,7 @@ from kbqa.training.solving import Solved, parse_of, solve
 if TYPE_CHECKING:
     from kbqa.training.decoder_tuning import DecoderTuner
 
-_FIRST_ROUND, _MAX_RETRIED = 100, 400
+_ALIAS_ROUNDS, _SAMPLED, _MAX_RETRIED = 2, 400, 400
 _MIN_BEYOND, _MIN_BEYOND_SHARE = 5, 0.08
 
 
@@ -44,11 +45,9 @@ class Learner:
 
     def learn(self, questions: Sequence[GoldQuestion]) -> None:
         """From these and from those of earlier calls. The first call settles whether to tune the decoder."""
-        questions = Random(0).sample(questions, len(questions))
-        if is_first := not self._found:
-            self.search(questions[:_FIRST_ROUND])
-            self._fit_relations()
-            questions = questions[_FIRST_ROUND:]
+        is_first = not self._found
+        if is_first:
+            self._find_aliases(Random(0).sample(questions, min(len(questions), _SAMPLED)))
         self._retry()
         self.search(questions)
         self._fit_relations()
@@ -63,9 +62,23 @@ class Learner:
         return [gold for gold, each in self._found if each.example or each.query]
 
     def _solve(self, gold: GoldQuestion) -> Solved:
-        return solve(gold, self._plain, self.answerer, self._graph)
+        try:
+            return solve(gold, self._plain, self.answerer, self._graph)
+        except Unanswerable:
+            return Solved()
+
+    def _find_aliases(self, questions: Sequence[GoldQuestion]) -> None:
+        """With them the parser proposes better queries, so these questions are searched again later."""
+        for _ in range(_ALIAS_ROUNDS):
+            known = self.adaptation.aliases
+            self.search(questions)
+            self._fit_relations()
+            self._found.clear()
+            if self.adaptation.aliases == known:
+                break
 
     def _retry(self) -> None:
+        """Those that the tuned decoder may read better."""
         unsolved = [at for at, (gold, each) in enumerate(self._found) if gold.answers and not each.query]
         for at in track(unsolved[:_MAX_RETRIED], "Finding more queries"):
             gold, _ = self._found[at]

@@ -10,9 +10,9 @@ from kbqa.parsing.one_fact.readings import Search
 from kbqa.parsing.parser import Parse
 from kbqa.query import tree as t
 from kbqa.store.protocol import Snapshot
-from kbqa.training.answer_search import solution
+from kbqa.training.answer_search import solutions
 from kbqa.training.judging import best_of, overlap
-from kbqa.training.learned_aliases import Usage, usage_of
+from kbqa.training.learned_aliases import Usage, skips_relation, usage_of
 from kbqa.training.shifts import Example
 
 _NAMESAKES = 8
@@ -40,19 +40,21 @@ def solve(gold: GoldQuestion, plain: Answerer, adapted: Answerer, graph: Snapsho
     """The shifts start from the plain networks. The parser that has learned most so far does the search."""
     search = plain.search(gold.question, graph)
     example, fact, beyond = _one_fact(gold, search)
-    query = fact.tree(plain.paths.index.ontology) if fact and beyond < 0 else None
     if not (gold.answers and (parse := parse_of(search, adapted))):
         return Solved(example)
-    found = None if query else solution(parse, gold, search.executor, adapted.parser_model)
-    is_beyond = found is not None and not _is_one_fact(found)
-    query = query or found
-    return Solved(
-        # The answers of a harder question may overlap some path's by luck.
-        None if is_beyond or beyond > _SURELY_BEYOND else example,
-        query,
-        query and usage_of(parse, query, adapted.parser(search.executor).labels),
-        is_beyond,
-    )
+    labels = adapted.parser(search.executor).labels
+    if (
+        fact
+        and beyond < 0
+        and not skips_relation(parse, own := fact.tree(plain.paths.index.ontology), labels)
+    ):
+        return Solved(example, own, usage_of(parse, [own], labels))
+    queries = list(solutions(parse, gold, search.executor, adapted.parser_model))
+    query = next((each for each in queries if not skips_relation(parse, each, labels)), None)
+    is_beyond = query is not None and not _is_one_fact(query)
+    # The answers of a harder question may overlap some path's by luck.
+    example = None if is_beyond or beyond > _SURELY_BEYOND else example
+    return Solved(example, query, usage_of(parse, queries, labels) if queries else None, is_beyond)
 
 
 def parse_of(search: Search, answerer: Answerer) -> Parse | None:
