@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from kbqa.answering.adaptation import Adaptation
 from kbqa.answering.answerer import Answerer
-from kbqa.answering.request import Request
 from kbqa.errors import Unanswerable
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.extras import require_extra
@@ -25,7 +24,7 @@ from kbqa.training.oracle import Unwritable
 from kbqa.training.parser_examples import Example
 from kbqa.training.parser_replay import example_of
 from kbqa.training.shifts import fit_shifts
-from kbqa.training.solving import Solved, parse_of, solve
+from kbqa.training.solving import Solved, is_answered, parse_of, solve
 
 if TYPE_CHECKING:
     from kbqa.training.decoder_tuning import DecoderTuner
@@ -101,7 +100,7 @@ class Learner:
         """Of the questions to decline, only those that get an answer: the others may just lack a fact."""
         answerer, graph = self.answerer, self._graph
         for gold, solved in self._found:
-            if solved.query or (not gold.answers and answerer.reply(gold.question, graph, Request()).answers):
+            if solved.query or (not gold.answers and is_answered(gold.question, answerer, graph)):
                 parse = parse_of(answerer.search(gold.question, graph), answerer)
                 with suppress(Unwritable):
                     yield from [example_of(solved.query, parse)] if parse else []

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from kbqa.answering.answerer import Answerer
+from kbqa.answering.request import Request
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.models.parser_inputs import MAX_QUESTION_PIECES
 from kbqa.parsing.one_fact.facts import Fact
@@ -16,6 +17,8 @@ from kbqa.training.learned_aliases import Usage, skips_relation, usage_of
 from kbqa.training.shifts import Example
 
 _NAMESAKES = 8
+_DECLINE_MARGIN = 0.25
+"""How far below the bar the paths of a wrongly answered question must fall, to outweigh the parser."""
 _SURELY_BEYOND = 2.0
 """The logit that no single fact answers a question."""
 
@@ -40,7 +43,10 @@ def solve(gold: GoldQuestion, plain: Answerer, adapted: Answerer, graph: Snapsho
     """The shifts start from the plain networks. The parser that has learned most so far does the search."""
     search = plain.search(gold.question, graph)
     example, fact, beyond = _one_fact(gold, search)
-    if not (gold.answers and (parse := parse_of(search, adapted))):
+    if not gold.answers:
+        margin = _DECLINE_MARGIN * is_answered(gold.question, plain, graph)
+        return Solved(example and example._replace(bar=example.bar - margin))
+    if not (parse := parse_of(search, adapted)):
         return Solved(example)
     labels = adapted.parser(search.executor).labels
     if (
@@ -63,6 +69,10 @@ def parse_of(search: Search, answerer: Answerer) -> Parse | None:
     if not question.words or len(question.pieces.ids) > MAX_QUESTION_PIECES:
         return None
     return answerer.parser(executor).prepare(question, executor, search.plain_links)
+
+
+def is_answered(question: str, answerer: Answerer, graph: Snapshot) -> bool:
+    return bool(answerer.reply(question, graph, Request()).answers)
 
 
 def _is_one_fact(query: t.Query) -> bool:

@@ -193,7 +193,6 @@ def test_the_released_shifts_apply_and_its_path_decoder_is_reported_once(kb, run
     run_released(TRAIN, old, tmp_path / "crew.tsv", file)
     with KnowledgeBase(old) as trained:
         assert right(trained, SHIPS[30:], min_confidence=0) >= 28
-        print("DEFAULT", right(trained, SHIPS[30:]), right(kb, SHIPS[30:]))
         assert right(trained, SHIPS[30:]) >= right(kb, SHIPS[30:]) + 10
     assert not caplog.records
     run_released(ADD_PATH_DECODER, old)
