@@ -76,10 +76,10 @@ def is_answered(question: str, answerer: Answerer, graph: Snapshot) -> bool:
 
 
 def _is_one_fact(query: t.Query) -> bool:
-    if isinstance(query, t.Follow) and isinstance(source := query.source, t.Follow) and source.to_mediators:
-        query = source
-    source = query.source if isinstance(query, t.Follow) else query
-    return isinstance(source, t.Things | t.Instances)
+    match query:
+        case t.Follow(t.Follow(source, to_mediators=True)) | t.Follow(source):
+            return isinstance(source, t.Things)
+    return isinstance(query, t.Things | t.Instances)
 
 
 def _one_fact(gold: GoldQuestion, search: Search) -> _OneFact:
