@@ -28,6 +28,7 @@ from kbqa.training.losses import Losses
 from kbqa.training.networks import NetworkTrainer
 from kbqa.training.parser_recipe import add_parser
 from kbqa.training.parser_sources import Sources
+from kbqa.training.probes import record_probes
 from kbqa.training.relation_facts import inverses
 from kbqa.training.trials import Trials
 from kbqa.training.varied_questions import VariedQuestions
@@ -63,6 +64,7 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
     (work / "graphs").mkdir(exist_ok=True)
     add_fact_ranker(corpora, work, work / "graphs", settings)
     add_parser(work, Sources(settings.data, work / "graphs", load, settings.seed), run, settings.effort)
+    record_probes(work, load)
     # The manifest moves last, so that a folder which has one is whole.
     for path in sorted(work.glob("*.*"), key=lambda path: path.name == "model.json"):
         path.replace(out / path.name)
