@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, datetime
 from functools import partial
-from math import exp, inf
+from math import inf
 
 from kbqa.answering import follow_ups, relating, replying
 from kbqa.answering.adaptation import Adaptation, stored_adaptation
@@ -32,7 +32,7 @@ from kbqa.store.sqlite.resident import Resident, held_if_small
 from kbqa.turns import Staged, finished, in_turns
 
 EARLY_EXIT = 0.93
-"""A one-fact reading that the ranker would give this much is answered without the parser."""
+"""A one-fact reading that is this sure is answered without the parser."""
 _WIDE_STEPS_A_RELATION = 10
 
 
@@ -120,11 +120,10 @@ class Answerer:
             known = referent and referent.link(question, graph)
             search = Search(question, graph, self.paths, "focused", deadline, known, is_hasty)
             yield
-            ranking = None if FOLLOWS in text else (yield from ranking_of(search, self.model.fact_ranker))
-            if ranking and (confidence := self._foreseen(ranking)) >= EARLY_EXIT:
-                return Analysis(
-                    search, [(confidence, Candidate.of_reading(ranking.best, search.executor))], ranking
-                )
+            ranking = None if FOLLOWS in text else (yield from ranking_of(search, self.model))
+            if ranking and ranking.confidence >= EARLY_EXIT and not ranking.support.misses_type:
+                best = Candidate.of_reading(ranking.best, search.executor)
+                return Analysis(search, [(ranking.confidence, best)], ranking)
         yield
         parsed = self.candidates(search, ranking)
         return Analysis(search, parsed.ranked(self.model.ranker), ranking, parsed)
@@ -140,7 +139,7 @@ class Answerer:
         return Search(Question(question, self.model.networks), graph, self.paths, pruning)
 
     def one_fact(self, search: Search) -> Ranking | None:
-        return finished(ranking_of(search, self.model.fact_ranker))
+        return finished(ranking_of(search, self.model))
 
     def candidates(self, search: Search, one_fact: Ranking | None) -> CandidateSet:
         question, executor = search.question, search.executor
@@ -154,7 +153,3 @@ class Answerer:
         search.check_time()
         found = candidates_of(decoded, one_fact and one_fact.best, executor)
         return CandidateSet(parse, parser.labels, decoded, found, one_fact)
-
-    def _foreseen(self, ranking: Ranking) -> float:
-        """The confidence that the ranker would give the reading, as far as that shows without the parser."""
-        return 1 / (1 + exp(-max(self.model.early_exit.logit(ranking.support.row), -30)))

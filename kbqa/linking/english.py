@@ -57,6 +57,7 @@ _NO_SUPERLATIVES = frozenset(
     | {"manifest", "priest", "conquest", "northwest", "southwest", "midwest"}
 )
 
+_NAMING = ("name", "called", "surname", "firstname", "lastname", "forename")
 _MUTUAL = re.compile(
     r"(is |has )?(spouse|sibling|cousin|colleague|friend|neighbou?r|border|adjoin|rival|twin"
     r"|sister city|co ?author|married to|adjacent to|related to|similar to|next to|twinned .*"
@@ -182,6 +183,12 @@ def stem(word: str) -> str:
     snowball = Stemmer("english", 0).stemWord  # threads may not share one
     own: str = snowball(_IRREGULAR.get(word, word))
     return snowball(f"{own[:-2]}ing") if len(own) > 4 and own.endswith(("er", "or")) else own
+
+
+def speaks_of_names(label: frozenset[str], words: list[str]) -> bool:
+    """Whether some word is a stem of this label of a name column, or is about names."""
+    stems = set(map(stem, words))
+    return not (stems.isdisjoint(map(stem, _NAMING)) and stems.isdisjoint(label))
 
 
 def content_words(text: str) -> list[str]:

@@ -21,7 +21,7 @@ class Model(NamedTuple):
     ranker: Perceptron
     """Scores the candidates against giving no answer."""
     early_exit: Perceptron
-    """Foresees the ranker's confidence in a one-fact reading."""
+    """Says how sure the first one-fact reading is by itself. A sure one needs no parser."""
 
 
 def load_model(folder: Path | None = None) -> Model:

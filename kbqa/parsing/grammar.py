@@ -12,6 +12,7 @@ import numpy as np
 from kbqa.linking.question import Question
 from kbqa.models.parser_inputs import KEYWORDS, MAX_DEPTH, Slot, Sort, Status
 from kbqa.models.parser_inputs import Keyword as K
+from kbqa.parsing import bounds
 from kbqa.parsing.options import Options, Statuses
 from kbqa.parsing.rules import (
     COMPARISONS,
@@ -193,7 +194,7 @@ class Grammar:
             else frozenset()
         )
         right = yield from self._expression(Slot.RIGHT, scope, Shape(left.shape.type, arriving))
-        return t.Compare(COMPARISONS[action], left.tree, self._options.on_scale(right.tree, left.tree))
+        return bounds.compared(COMPARISONS[action], left, right.tree, self._options)
 
     def _literal(self, scope: Scope, keywords: Iterable[int] = ()) -> Rule[t.Literal | t.Period]:
         action = yield from self._ask(Slot.NUMBER, scope, [K.MISSING, *keywords], self._options.literals)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kbqa.linking.english import speaks_of_names
 from kbqa.linking.links import Link, Match, link
-from kbqa.linking.literals import Found, literals_in
+from kbqa.linking.literals import Found, LiteralKind, literals_in
 from kbqa.linking.numbers import rows_by_key
 from kbqa.linking.question import Question, Span
 from kbqa.models.parser_inputs import Sort
@@ -13,8 +14,10 @@ from kbqa.parsing.pruning import MAX_RELATIONS, Anchor, Pruner
 from kbqa.parsing.schema import SchemaGraph, Shape
 from kbqa.query.execution import Executor
 from kbqa.query.ontology import SUBCLASS_OF
+from kbqa.query.tree import Literal
 from kbqa.store.protocol import NodeKind, Step
-from kbqa.values import ValueType, read_value
+from kbqa.values import ValueKind, ValueType, read_value
+from kbqa.values.dates import MONTH_NAMES
 
 MAX_TYPES, MAX_NAMES, MAX_CHOICES, MAX_LITERALS = 14, 12, 8, 8
 _NAMESAKES = 3
@@ -56,6 +59,7 @@ class Gatherer:
             *mentions,
             *self._choices(relations, mentions),
             *literals,
+            *self._months(relations, [*mentions, *literals]),
         ]
 
     def _literals(self) -> list[Item]:
@@ -67,6 +71,32 @@ class Gatherer:
             if span.length
         ]
         return items[:MAX_LITERALS]
+
+    def _months(self, relations: list[int], others: list[Item]) -> list[Item]:
+        """Those without a year, where the graph has dates and no name of its own for them."""
+        question, taken = self._question, {at for each in others if each.span for at in each.span.places}
+        places = [
+            at for at, word in enumerate(question.words) if word in MONTH_NAMES and at not in taken and at > 0
+        ]
+        places = [
+            at
+            for at in places
+            if at in question.content or at in question.capitals or question.words[at - 1] == "in"
+        ]
+        if not (
+            places and any(self._schema.ends[Step(key, True)].kind is ValueKind.DATE for key in relations)
+        ):
+            return []
+        return [
+            Item(
+                Sort.LITERAL,
+                question.as_typed(span),
+                span=span,
+                literal=Found(*question.characters(span), LiteralKind.DATE, Literal(question.words[at])),
+            )
+            for at in places
+            for span in [Span(at, at + 1)]
+        ]
 
     def _links(self, tagged: dict[Span, list[Link]] | None, literals: set[Span | None]) -> list[Link]:
         """The surest first. A stored number is compared as a literal, and needs no link."""
@@ -135,7 +165,18 @@ class Gatherer:
             rest = self._question.without(self._words_of_names(mentions))
             keys = Pruner(rest, executor, schema, self._labels).relations(anchors, wanted)
         schema.learn(executor, keys)
-        return keys
+        return [key for key in keys if key in wanted or not self._only_repeats_name(key, mentions)]
+
+    def _only_repeats_name(self, relation: int, mentions: list[Item]) -> bool:
+        """A first name does not say who: a column of them is offered only where it is spoken of."""
+        profile = self._schema.profiles.profiles[relation]
+        if not (profile.echoes_name and profile.relation.examples and self._schema.tables):
+            return False
+        is_named = any(Step(relation, False) in each.shape.steps for each in mentions)
+        return not (
+            is_named
+            or speaks_of_names(self._labels.of(self._labels.text(relation)).stems, self._question.words)
+        )
 
     def _words_of_names(self, mentions: list[Item]) -> set[int]:
         """They say nothing of the relation: "of Sweden" asks for no "Swedish gravestone"."""

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from kbqa.linking.bounds import on_scale_of
 from kbqa.models.parser_inputs import KEYWORDS, Sort, Status, pointer
 from kbqa.parsing.items import Item
 from kbqa.parsing.schema import Route, SchemaGraph, Shape
-from kbqa.query import tree as t
 from kbqa.store.protocol import Step
 from kbqa.values import ValueKind
 
@@ -35,16 +33,6 @@ class Options:
     def item(self, action: int) -> tuple[Item, bool]:
         token, other_way = divmod(action - KEYWORDS, 2)
         return self.items[token], bool(other_way)
-
-    def on_scale(self, bound: t.Expression, compared: t.Expression) -> t.Expression:
-        """A literal, on the scale that the header of what it is compared with names."""
-        steps = [node.path[-1] for node in t.descendants(compared) if isinstance(node, t.Follow)]
-        counts = isinstance(compared, t.Aggregate) and compared.function is t.Function.COUNT
-        if not (isinstance(bound, t.Literal) and steps) or counts or isinstance(compared, t.Arithmetic):
-            return bound
-        relation = self.schema.relations.get(steps[-1 if isinstance(compared, t.Aggregate) else 0].relation)
-        typed = next((each.label for each in self.items if each.literal and each.literal.value == bound), "")
-        return t.Literal(on_scale_of(relation.label, bound.text, typed)) if relation else bound
 
     def things(self, compared: Shape | None) -> Statuses:
         """Names, and types as things. Those fit that could be among what they are `compared` with."""

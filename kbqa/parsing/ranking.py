@@ -11,13 +11,12 @@ from kbqa.linking.links import Match
 from kbqa.linking.question import Span
 from kbqa.models.parser_inputs import Keyword, Sort
 from kbqa.models.perceptron import Perceptron
-from kbqa.parsing.candidates import Candidate
+from kbqa.parsing.candidates import Candidate, named_in
 from kbqa.parsing.decoding import Decoded
 from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.items import Item
 from kbqa.parsing.labels import Labels
 from kbqa.parsing.one_fact.ranking import Ranking
-from kbqa.parsing.one_fact.support import SUPPORT_FEATURES
 from kbqa.parsing.parser import Parse
 from kbqa.query import tree as t
 
@@ -69,17 +68,18 @@ class CandidateSet(NamedTuple):
             sum(exp(each.log_chance) for each in self.declining(keyword))
             for keyword in (Keyword.MISSING, Keyword.BEYOND)
         )
-        question, best = self.parse.question, self.one_fact and self.one_fact.best
-        of_cfo = [0.0] * 5
-        if best:
-            _, _, bar, complexity = best.understanding.strongest
-            fit, complexity = 5 * (best.transformer - bar), max(min(complexity / 4, 2), -3)
-            of_cfo = [1, fit, complexity, best.profile.known_index >= 0, best.link.match < Match.PART]
+        question, empty = (
+            self.parse.question,
+            sum(each.chance for each in self.candidates if not each.gives_answer),
+        )
+        is_known = bool(self.one_fact and self.one_fact.best.profile.known_index >= 0)
         return [
             *_both(missing),
             *_both(beyond),
+            *_both(empty),
             *_both(max(each.chance for each in self.candidates)),
-            *of_cfo,
+            *_both(self.one_fact.confidence if self.one_fact else 0),
+            is_known,
             FOLLOWS in question.text,
             min(len(question.words), 30) / 10,
             log1p(len(self.labels.keys)) / 3,
@@ -89,12 +89,9 @@ class CandidateSet(NamedTuple):
         query, result = candidate.query, candidate.result
         first = result.rows[0].cells[0] if result and result.rows else None
         whole = sum(each.chance for each in self.candidates)
-        support = self.one_fact.support.row if self.one_fact and candidate.reading else None
         return [
             *_both(candidate.chance),
             *_both(candidate.chance / (whole + 1e-12)),
-            support is not None,
-            support is not None and candidate.decoded is not None,
             result is None,
             result is not None and not result.total,
             min(log1p(result.total if result else 0), 4) / 2,
@@ -102,7 +99,28 @@ class CandidateSet(NamedTuple):
             bool(first and first.node.label in ("0", "no")),
             *(isinstance(query, kind) for kind in (t.Condition, t.Aggregate, t.Select, t.Arithmetic, t.Top)),
             *(self._fit(candidate.decoded) if candidate.decoded else [0.0] * _DECODED_FEATURES),
-            *(support or [0.0] * SUPPORT_FEATURES),
+            *self._of_one_fact(candidate),
+        ]
+
+    def _of_one_fact(self, candidate: Candidate) -> list[float]:
+        """What CFO makes of it. A longer query may share its last relation with the one-fact reading."""
+        ranking = self.one_fact
+        if ranking is None:
+            return [0.0] * 7
+        best, is_it = ranking.best, candidate.reading is not None
+        odds = log((ranking.confidence + _FLOOR) / (1 - ranking.confidence + _FLOOR)) / 4
+        own = (
+            1,
+            ranking.confidence,
+            odds,
+            ranking.support.misses_type,
+            odds * (best.profile.known_index >= 0),
+        )
+        named = named_in(candidate.query)
+        return [
+            *(is_it * each for each in own),
+            is_it and best.query.qualified is not None,
+            not is_it and any(step.relation in named for step in best.query.path),
         ]
 
     def _fit(self, decoded: Decoded) -> list[float]:

@@ -21,6 +21,8 @@ _LEARNED_AT_ONCE = 600
 _MAX_JOINS = 3
 _SAMPLED = 16
 _MAX_CHOICES = 4
+_FEW_RELATIONS, _WIDER_SAMPLE = 40, 96
+"""A sparse graph's things have different relations, and a table's rows the same."""
 
 
 class Shape(NamedTuple):
@@ -69,18 +71,19 @@ class SchemaGraph:
         if not new:
             return
         self.profiles.learn(executor.graph, [each.key for each in new])
-        nodes = {key for each in new for pair in each.examples for key in pair}
-        known = self._sample(executor, nodes)
+        facts = {each.key: self._sampled_facts(executor, each) for each in new}
+        known = self._sample(executor, {key for own in facts.values() for pair in own for key in pair})
         for relation in new:
             if Step(relation.key, True) in self._note_steps:
                 self._learn_note(relation.key)
                 continue
-            subjects, objects = ([pair[side] for pair in relation.examples] for side in (0, 1))
-            for forward, ends in ((True, objects), (False, subjects)):
-                step = Step(relation.key, forward)
+            # Forwards comes last, since another thread takes that as a sign that both are there.
+            for step in (Step(relation.key, False), Step(relation.key, True)):
+                ends = [pair[step.forward] for pair in facts[relation.key]]
                 self.ends[step] = shape = known.shape(ends)._replace(kind=self.profiles.target(step).kind)
                 if shape.type is not None:
                     self._steps_of_type.setdefault(shape.type, set()).add(step.reversed())
+            objects = [pair[1] for pair in relation.examples]
             is_text = self.ends[Step(relation.key, True)].kind is ValueKind.TEXT
             if is_text and len({*objects}) <= min(_MAX_CHOICES, max(2, len(objects) // 2)):
                 self.choices[relation.key] = tuple(sorted({*objects}))
@@ -133,8 +136,18 @@ class SchemaGraph:
         return type is not None and label_stems(label) <= label_stems(self.type_labels[type])
 
     def _learn_note(self, key: int) -> None:
-        self.ends[Step(key, True)] = Shape(None, frozenset({Step(key, False)}), ValueKind.TEXT)
         self.ends[Step(key, False)] = Shape(None, self._note_steps, ValueKind.THING)
+        self.ends[Step(key, True)] = Shape(None, frozenset({Step(key, False)}), ValueKind.TEXT)
+
+    def _sampled_facts(self, executor: Executor, relation: Relation) -> list[tuple[int, int]]:
+        is_wider = (
+            not self.tables
+            and len(self.relations) <= _FEW_RELATIONS
+            and relation.facts > len(relation.examples)
+        )
+        if not (is_wider and relation.key in executor.index.relations):
+            return [*relation.examples]
+        return [*relation.examples, *executor.graph.pairs(Step(relation.key, True), None, _WIDER_SAMPLE)]
 
     def _routes_from(self, start: int) -> dict[int, Route | None]:
         routes: dict[int, Route | None] = {start: ()}

@@ -1,7 +1,6 @@
 """Batches of parser examples, with near misses made by taking things out of the graph."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
 
@@ -24,12 +23,19 @@ from kbqa.models.parser_inputs import (
 )
 from kbqa.training.parser_examples import Example
 
-_DELETED, _LACKED = 0.19, 0.12
+_DELETED, _LACKED = 0.17, 0.25
 _PADDING = 4
 """A CPU compiles its 16-bit kernels for each shape, so shapes must recur."""
 _HIDDEN_LABEL, _HIDDEN_MATCH, _HIDDEN_CONTEXT, _HIDDEN_NAME, _HIDDEN_WORD = 0.1, 0.1, 0.15, 0.25, 0.02
 _UNKNOWN_PIECE = 100
 _MANY_TYPES = 3
+_FACT_EDGES = {
+    (Sort.NAME, True): Edge.NAME_HAS,
+    (Sort.NAME, False): Edge.NAME_IS_END,
+    (Sort.RELATION, True): Edge.LEADS_ON,
+    (Sort.RELATION, False): Edge.SAME_END,
+}
+"""From an item to a relation that leaves it, or that arrives at it."""
 
 
 class Batch(NamedTuple):
@@ -77,7 +83,7 @@ def _fill(rows: list[NDArray[Any]], example: Example, random: Random | None) -> 
     actions[:steps], slots[:steps], counts[:steps] = example.actions, example.slots, 1
     statuses[:steps, : example.statuses.shape[1]] = example.statuses
     if random and random.random() < _LACKED:
-        _take_fact(example, edges, statuses)
+        _take_fact(example, edges, statuses, random)
     if random and random.random() < _DELETED and (gone := _deletion(example, random)):
         first = next(step for step, action in enumerate(example.actions) if (action - KEYWORDS) // 2 in gone)
         if statuses[first, Keyword.MISSING]:
@@ -86,20 +92,27 @@ def _fill(rows: list[NDArray[Any]], example: Example, random: Random | None) -> 
             actions[first], counts[first + 1 :] = Keyword.MISSING, 0
 
 
-def _take_fact(example: Example, edges: NDArray[Any], statuses: NDArray[Any]) -> None:
-    """As if a named thing lacked the relation that is asked of it, which is no reason to read another."""
-    actions = example.actions.tolist()
-    for step, (before, action) in enumerate(pairwise(actions), 1):
-        name, relation = (before - KEYWORDS) // 2, (action - KEYWORDS) // 2
-        is_asked = min(name, relation) >= 0 and edges[name, relation] in (Edge.NAME_HAS, Edge.NAME_IS_END)
-        if is_asked and statuses[step, action] == Status.FITS:
-            other_way = pointer(relation, action == pointer(relation))
-            has_other_way = statuses[step, other_way] == Status.FITS
-            edges[name, relation] = has_other_way * (
-                Edge.NAME_IS_END if other_way > action else Edge.NAME_HAS
-            )
-            statuses[step, action] = Status.FITS if (edges[name] == Edge.IS_A).any() else Status.ALLOWED
-            return
+def _take_fact(example: Example, edges: NDArray[Any], statuses: NDArray[Any], random: Random) -> None:
+    """As if no fact stood where a step is asked for, which is no reason to take another."""
+    actions, count = example.actions.tolist(), len(example.encoded.edges)
+    sorts = example.encoded.flags[:count, 0] - SORT_FLAG
+    tokens = [(action - KEYWORDS) // 2 for action in actions]
+    steps = [at for at, token in enumerate(tokens) if 0 <= token < count and sorts[token] == Sort.RELATION]
+    if not steps:
+        return
+    step = random.choice(steps)
+    relation, is_forward = tokens[step], actions[step] == pointer(tokens[step])
+    # What the step starts from or, in a condition, the name that it is compared with.
+    others = [(tokens[step - 1], is_forward)] if step and tokens[step - 1] >= 0 else []
+    others += [(token, not is_forward) for token in tokens[step + 3 : step + 4] if token >= 0]
+    for other, leaves in others:
+        if other < count and edges[other, relation] == _FACT_EDGES.get((sorts[other], leaves)):
+            has_opposite = other != relation and edges[relation, relation] == Edge.LEADS_ON
+            edges[other, relation] = _FACT_EDGES[sorts[other], not leaves] * has_opposite
+    if statuses[step, actions[step]] == Status.FITS and Sort.TYPE not in sorts:
+        statuses[step, actions[step]] = Status.ALLOWED
+    after = statuses[step + 3 : step + 4, actions[min(step + 3, len(actions) - 1)]]
+    after[(after == Status.FITS) & (Sort.TYPE not in sorts)] = Status.ALLOWED
 
 
 def _deletion(example: Example, random: Random) -> list[int]:

@@ -1,4 +1,4 @@
-"""Fits the ranker and the early exit, on questions that neither the parser nor the networks learned from."""
+"""Fits the ranker, on questions that neither the parser nor the networks learned from."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -6,20 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from kbqa.answering.answerer import Answerer
 from kbqa.embedding.word_vectors import Floats
 from kbqa.errors import Unanswerable
 from kbqa.evaluation.scoring import f1_of
-from kbqa.linking.question import Question
 from kbqa.models.perceptron import Perceptron
 from kbqa.parsing.candidates import Candidate
 from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.missing import is_complete
-from kbqa.parsing.one_fact.ranking import Ranking
-from kbqa.parsing.one_fact.readings import Search
-from kbqa.parsing.ranking import CandidateSet, chances_of
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.reply import item_of
@@ -28,14 +23,12 @@ from kbqa.training.perceptrons import fit_perceptron
 
 Judge = Callable[[Candidate], bool]
 
-_RANKER_DECAY, _EXIT_DECAY = 5e-4, 2e-4
+_DECAY = 5e-4
 
 
 class RankerExample(NamedTuple):
     rows: Floats
     right: list[bool]
-    exits: list[tuple[list[float], int | None]]
-    """What the early exit reads of each look at the question, and the candidate with that look's answers."""
 
 
 def by_query(query: t.Query | None, executor: Executor) -> Judge:
@@ -71,9 +64,7 @@ def ranker_examples(
         except Unanswerable:
             continue
         if found.candidates:
-            looks = filter(None, (_hasty_look(text, answerer, graph), close))
-            exits = [(each.support.row, _place_of(each, found, search.executor)) for each in looks]
-            yield RankerExample(found.rows(), list(map(is_right, found.candidates)), exits)
+            yield RankerExample(found.rows(), list(map(is_right, found.candidates)))
 
 
 def fit_ranker(examples: Sequence[RankerExample], seed: int) -> Perceptron:
@@ -88,34 +79,4 @@ def fit_ranker(examples: Sequence[RankerExample], seed: int) -> Perceptron:
         return (everything / (is_none.index_add(0, owners, odds * right) + 1e-9)).log().mean()
 
     rows = torch.from_numpy(np.concatenate([each.rows for each in examples]))
-    return fit_perceptron(rows, loss, seed, linear_only=0, decay=_RANKER_DECAY)
-
-
-def fit_early_exit(examples: Sequence[RankerExample], ranker: Perceptron, seed: int) -> Perceptron:
-    """Learns the confidence that the whole way through gives a one-fact reading."""
-    rows, targets = [], []
-    for example in examples:
-        chances = chances_of(example.rows, ranker)
-        rows += [row for row, _ in example.exits]
-        targets += [0.0 if place is None else chances[place] for _, place in example.exits]
-    target = torch.tensor(targets)
-
-    def loss(logits: Tensor) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(logits, target)
-
-    return fit_perceptron(torch.tensor(rows, dtype=torch.float32), loss, seed, 0, _EXIT_DECAY)
-
-
-def _hasty_look(text: str, answerer: Answerer, graph: Snapshot) -> Ranking | None:
-    question = Question(text, answerer.model.networks, may_guess=True)
-    if not answerer.is_worth_haste(question):
-        return None
-    return answerer.one_fact(Search(question, graph, answerer.paths, is_hasty=True))
-
-
-def _place_of(ranking: Ranking, found: CandidateSet, executor: Executor) -> int | None:
-    for place, each in enumerate(found.candidates):
-        if each.reading and each.reading.query == ranking.best.query:
-            return place
-    outcome = Candidate.of_reading(ranking.best, executor).run(executor).outcome()
-    return next((place for place, each in enumerate(found.candidates) if each.outcome() == outcome), None)
+    return fit_perceptron(rows, loss, seed, linear_only=0, decay=_DECAY)

@@ -5,12 +5,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from kbqa.errors import InputError
 from kbqa.evaluation.spider import Spider
@@ -19,7 +19,7 @@ from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.store.protocol import Snapshot, Step
 from kbqa.training import annotated, parser_data
-from kbqa.training.composed_questions import composed_scripts
+from kbqa.training.composed_questions import composed_scripts, loop_scripts
 from kbqa.training.corpora import Corpora, Loader, is_held_back, read_json_lines
 from kbqa.training.domains import held_back_domains, training_domains
 from kbqa.training.invented_graphs import InventedGraph, Shape
@@ -33,9 +33,14 @@ from kbqa.training.written_questions import written_scripts
 _HELD_BACK_DATABASES = 12
 """One in so many."""
 _SHAPES: tuple[Shape, ...] = ("typed", "plain", "table", "typed")
+_LOOP_SHAPES: tuple[Shape, ...] = ("plain", "typed", "plain")
+_LOOPS_A_GRAPH = 150
 _COMPOSED_A_GRAPH, _PLAIN_A_GRAPH, _WRITTEN_A_GRAPH, _OVERVIEWS_A_GRAPH = 100, 35, 50, 3
 _LACKING_KEPT, _FACTS_A_GRAPH = 0.3, 120
 _HELD_BACK_TABLES = 10
+_MOST_GRAPHS = 2000
+
+_Graph = TypeVar("_Graph")
 
 
 class Answered(NamedTuple):
@@ -78,17 +83,24 @@ class Sources:
                         kept = [parser_data.retyped(each, random) for each in own if random.random() < share]
                         yield Annotated(executor, kept)
 
-    def composed(self, held_back: bool, turn: int) -> Iterator[Annotated]:
-        """On a new random graph of each written domain."""
+    def composed(self, held_back: bool, turn: int, loops: bool = False) -> Iterator[Annotated]:
+        """On a new random graph of each written domain. With `loops`, on its links within one type."""
+        shapes = _LOOP_SHAPES if loops else _SHAPES
         with KnowledgeBase(self._scratch / "invented.kb") as kb:
             for number, domain in enumerate(held_back_domains() if held_back else training_domains()):
-                random = Random(f"{self._seed} {turn} {number}")
-                invented = TangledGraph(domain, _SHAPES[(turn + number) % len(_SHAPES)], random)
+                random = Random(f"{self._seed} {turn} {number}" + " loops" * loops)
+                invented = TangledGraph(domain, shapes[(turn + number) % len(shapes)], random)
+                scripts = (
+                    [*loop_scripts(invented.world, _LOOPS_A_GRAPH, random)]
+                    if loops
+                    else [
+                        *composed_scripts(invented.world, _COMPOSED_A_GRAPH, random, _PLAIN_A_GRAPH),
+                        *written_scripts(invented.world, domain, _WRITTEN_A_GRAPH, random),
+                    ]
+                )
+                if not scripts:
+                    continue
                 kb.store.write([invented.as_loaded()], "replace")
-                scripts = [
-                    *composed_scripts(invented.world, _COMPOSED_A_GRAPH, random, _PLAIN_A_GRAPH),
-                    *written_scripts(invented.world, domain, _WRITTEN_A_GRAPH, random),
-                ]
                 kept = [
                     each
                     for each in scripts
@@ -181,3 +193,12 @@ class Sources:
             self._load(kb, *files)
             with kb.store.snapshot() as graph:
                 yield graph
+
+
+def scaled(count: int, effort: float) -> int:
+    return max(round(count * effort), 2)
+
+
+def some(graphs: Iterable[_Graph], effort: float) -> Iterator[_Graph]:
+    """All of them, unless the effort is tiny."""
+    return islice(graphs, max(round(_MOST_GRAPHS * effort), 1))

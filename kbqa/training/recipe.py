@@ -29,6 +29,7 @@ from kbqa.training.networks import NetworkTrainer
 from kbqa.training.parser_recipe import add_parser
 from kbqa.training.parser_sources import Sources
 from kbqa.training.probes import record_probes
+from kbqa.training.ranker_recipe import add_rankers
 from kbqa.training.relation_facts import inverses
 from kbqa.training.trials import Trials
 from kbqa.training.varied_questions import VariedQuestions
@@ -63,7 +64,10 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
         _train_generator(settings, corpora, run, work)
     (work / "graphs").mkdir(exist_ok=True)
     add_fact_ranker(corpora, work, work / "graphs", settings)
-    add_parser(work, Sources(settings.data, work / "graphs", load, settings.seed), run, settings.effort)
+    sources = Sources(settings.data, work / "graphs", load, settings.seed)
+    add_parser(work, sources, run, settings.effort)
+    Console(stderr=True, log_path=False).log("Fitting the early exit and the ranker")
+    add_rankers(work, sources, settings.seed, settings.effort)
     record_probes(work, load)
     # The manifest moves last, so that a folder which has one is whole.
     for path in sorted(work.glob("*.*"), key=lambda path: path.name == "model.json"):

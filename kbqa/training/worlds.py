@@ -35,6 +35,10 @@ class Side:
         return next(iter(self.back.ends)).type
 
     @property
+    def is_loop(self) -> bool:
+        return self.end_type == self.back.end_type
+
+    @property
     def is_many(self) -> bool:
         return sum(map(len, self.ends.values())) > 1.2 * len(self.ends)
 

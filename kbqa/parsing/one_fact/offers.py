@@ -18,10 +18,6 @@ from kbqa.values import ValueKind
 Offers = dict[Path, list[tuple[Link, int]]]
 """For each path, the links that have it, with their fact counts. The empty path is the overview."""
 
-_NAME_STEMS = frozenset(
-    map(english.stem, ("name", "named", "called", "surname", "firstname", "lastname", "forename"))
-)
-
 
 def offers_of(
     steps: Mapping[Link, Mapping[Step, int]], question: Question, graph: Snapshot, paths: Paths
@@ -35,6 +31,7 @@ def offers_of(
     schema.learn(graph, [*map(itemgetter(0), by_step)])
     noun, done = question.owned_noun(span), question.done_verb(span)
     owned = [noun, *english.singulars(noun)] if noun else []
+    rest = question.words[: span.start] + question.words[span.stop :]
     offers: Offers = {}
     turned = against_word_order(by_step, span, question, paths)
     if not paths.type_steps.isdisjoint(by_step) and _only_names(span, question):
@@ -42,7 +39,7 @@ def offers_of(
     for step, offer in by_step.items():
         profile = profiles[step.relation]
         if not (
-            (profile.echoes_name and not _speaks_of(paths.label_stems(step), question, span))
+            (profile.echoes_name and not english.speaks_of_names(paths.label_stems(step), rest))
             or step in turned
             or (profile.is_identifier and is_idle_key(profile, question))
             or (owned and _points_away(step, profile, owned))
@@ -75,12 +72,6 @@ def _without_detours(offers: Offers, schema: Schema) -> Offers:
 def _only_names(mention: Span, question: Question) -> bool:
     """Unlike "the kinds of animals"."""
     return question.content.keys() <= {*mention.places} and "of" not in question.words
-
-
-def _speaks_of(label: frozenset[str], question: Question, mention: Span) -> bool:
-    """Whether the question has a word of the label, or speaks of names."""
-    rest = set(map(english.stem, question.words[: mention.start] + question.words[mention.stop :]))
-    return not (rest.isdisjoint(_NAME_STEMS) and rest.isdisjoint(label))
 
 
 def _points_away(step: Step, profile: Profile, owned: list[str]) -> bool:

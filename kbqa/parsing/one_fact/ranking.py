@@ -5,6 +5,7 @@ from math import exp
 from operator import itemgetter
 from typing import NamedTuple
 
+from kbqa.models.model import Model
 from kbqa.models.perceptron import Perceptron
 from kbqa.parsing.one_fact.features import Features
 from kbqa.parsing.one_fact.qualifiers import at_time
@@ -22,13 +23,15 @@ class Ranking(NamedTuple):
     readings: list[tuple[float, Reading]]
     """The best first, each with p(relation | question) * p(subject | question, relation)."""
     support: Support
+    confidence: float
+    """The chance that the first is right, as far as that shows without the parser."""
 
     @property
     def best(self) -> Reading:
         return self.readings[0][1]
 
 
-def ranking_of(search: Search, ranker: Perceptron) -> Staged[Ranking | None]:
+def ranking_of(search: Search, model: Model) -> Staged[Ranking | None]:
     """One softmax gives both factors: a relation's readings sum to the first, and share it by the second."""
     readings = search.readings()
     if not readings:
@@ -36,13 +39,14 @@ def ranking_of(search: Search, ranker: Perceptron) -> Staged[Ranking | None]:
     yield
     features = Features(search, readings)
     yield
-    ranked = _by_chance(readings, features, ranker)
+    ranked = _by_chance(readings, features, model.fact_ranker)
     (chance, best), *others = _merged(ranked, search)
     best = with_qualifiers(search, best)
     support = support_of(best, features, [(chance, best), *others])
     if not best.query.path and not features.has_description(best):
         best = _with_definition(search, best, [reading for _, reading in ranked])
-    return Ranking([(chance, best), *others], support)
+    confidence = 1 / (1 + exp(-max(model.early_exit.logit(support.row), -30)))
+    return Ranking([(chance, best), *others], support, confidence)
 
 
 def with_qualifiers(search: Search, reading: Reading) -> Reading:

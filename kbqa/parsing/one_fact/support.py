@@ -1,4 +1,4 @@
-"""How well the best one-fact reading accounts for its question. A change needs a new ranker."""
+"""How well the best one-fact reading accounts for its question. A change needs a new early exit."""
 
 from collections.abc import Sequence
 from math import log
@@ -8,20 +8,22 @@ from kbqa.linking import english
 from kbqa.linking.links import Link
 from kbqa.parsing.one_fact.features import PRIORS, Features
 from kbqa.parsing.one_fact.readings import Reading, Search
-from kbqa.store.protocol import Step
+from kbqa.store.protocol import UNLIMITED, Step
 
-SUPPORT_FEATURES = 89
 _NO_LEAD = -0.4
+_MAX_TYPED = 2000
 _MOST_FOR_ONE_NAMESAKE = 0.6
 
 
 class Support(NamedTuple):
     row: list[float]
-    """What the ranker and the early exit read."""
+    """What the early exit reads."""
     lacking: Step | None
     """A step that fits the question better, that others of its kind have, and that the subject lacks."""
     is_ambiguous: bool
     """Whether the doubt is mostly over which namesake is meant."""
+    misses_type: bool
+    """Whether the question names a type that not all of its answers are known to have."""
 
 
 def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, Reading]]) -> Support:
@@ -30,6 +32,7 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
     lacking, lead = _lacking(search, best)
     of_relation = sum([p for p, each in ranked if each.query.path == path and each.link.span == span])
     has_label_word, (_, _, bar, beyond) = features.has_label_word(best), best.understanding.strongest
+    misses_type = _misses_type(search, best)
     row = [
         *features.row(best)[:-PRIORS],
         *(chance, log(chance), of_relation, chance / of_relation),
@@ -41,10 +44,28 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
         best.facts > 1,
         span.overlaps(features.tagged),
         search.is_hasty,
+        misses_type,
         *_left_over(best, features),
     ]
     is_lacking = lead > 0 and best.transformer + lead > bar
-    return Support(row, lacking if is_lacking else None, chance < _MOST_FOR_ONE_NAMESAKE * of_relation)
+    return Support(
+        row, lacking if is_lacking else None, chance < _MOST_FOR_ONE_NAMESAKE * of_relation, misses_type
+    )
+
+
+def _misses_type(search: Search, best: Reading) -> bool:
+    others = search.others(best.link.span) if search.paths.type_steps and best.query.path else ()
+    named = [each for each in others if search.is_type(each) and each.span != best.context.type_beside]
+    if not named or best.facts > _MAX_TYPED:
+        return bool(named)
+    answers, types = search.answers(best.query), {node for each in named for node in each.nodes}
+    facts = (
+        fact
+        for step in search.paths.type_steps
+        for fact in search.graph.pairs(step.reversed(), answers, UNLIMITED)
+    )
+    typed = {node for node, type in facts if type in types}
+    return typed != answers and (bool(typed) or any(each.span.start not in best.explained for each in named))
 
 
 def _left_over(best: Reading, features: Features) -> list[float]:

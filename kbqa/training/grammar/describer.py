@@ -39,8 +39,9 @@ class Clause(NamedTuple):
 class Describer:
     """The slots fill as it goes, so one describer serves one question."""
 
-    def __init__(self, world: World, random: Random) -> None:
-        self.world, self.random = world, random
+    def __init__(self, world: World, random: Random, loops: float = 0) -> None:
+        """`loops` is the chance of keeping to relations between things of one type, where there are any."""
+        self.world, self.random, self._loops = world, random, loops
         self.slots: list[Slot] = []
         self._used: set[tuple[Thing, Side]] = set()
 
@@ -56,6 +57,8 @@ class Describer:
         """One that this question has not yet used of the thing."""
         sides = self.world.sides_of[thing]
         fitting = [each for each in sides if (thing, each) not in self._used and fits(each)]
+        if self._loops and self.chance(self._loops):
+            fitting = [each for each in fitting if each.is_loop] or fitting
         # As in "the parent of the parent", which chance alone would hardly ever give.
         again = [each for each in fitting if any(each is other for _, other in self._used)]
         side = self.pick(again if again and self.chance(0.25) else fitting)

@@ -52,8 +52,17 @@ def one_fact(d: Describer, thing: Thing, _: int) -> Phrase:
 
 
 def chain(d: Describer, thing: Thing, depth: int) -> Phrase:
-    depth = 1 + (depth > 0)
+    depth = max(depth, 1 + (depth > 0))
     return _asked_about(d, thing, depth) if d.chance(0.5) else listed(d, relational(d, thing, depth))
+
+
+def possessives(d: Describer, thing: Thing, depth: int) -> Phrase:
+    """A chain of nouns alone, as "the trade of X's son's wife"."""
+    side = d.side(thing, lambda each: each.back.asks) if d.chance(0.35) else None
+    if side is None:
+        return listed(d, relational(d, thing, depth + 1, False, by_role=True))
+    inner = relational(d, d.pick(side.ends[thing]), depth, False, by_role=True)
+    return Phrase(d.pick(side.back.asks).replace("{}", inner.text), [*inner.lines, Line(Move.GO, side.back)])
 
 
 def about_superlative(d: Describer, thing: Thing, depth: int) -> Phrase:

@@ -34,12 +34,21 @@ def reached(d: Describer, thing: Thing, side: Side, depth: int, by_role: bool = 
 
 
 def relational(
-    d: Describer, thing: Thing, depth: int, many: bool | None = None, adjective: str = ""
+    d: Describer,
+    thing: Thing,
+    depth: int,
+    many: bool | None = None,
+    adjective: str = "",
+    by_role: bool = False,
 ) -> Phrase:
-    """As "the founder of X" and "X's founder"."""
+    """As "the founder of X" and "X's founder". With `by_role`, all that it nests are such."""
     side = d.side(thing, lambda each: each.back.nouns and each.end_type not in VALUE_TYPES)
-    is_possessive = d.chance(0.4)
-    owner, lines, _ = reached(d, thing, side, depth, is_possessive or d.chance(0.4))
+    is_possessive = d.chance(0.7 if by_role else 0.4)
+    if by_role and depth:
+        owner, lines, _ = relational(d, d.pick(side.ends[thing]), depth - 1, False, by_role=True)
+        lines = [*lines, Line(Move.GO, side.back)]
+    else:
+        owner, lines, _ = reached(d, thing, side, depth, is_possessive or d.chance(0.4))
     many = side.back.is_many and d.chance(0.6) if many is None else many
     noun = d.pick(side.back.nouns)
     noun = (adjective or "{}").format(plural(noun) if many else noun)
