@@ -1,8 +1,6 @@
-"""Measures the question generator: `bleu DIR KB`, `gain KB QUESTIONS KIND...` and `sheet KB SEED METHOD`."""
+"""Measures the question generator: `bleu DIR KB` and `sheet KB SEED METHOD`."""
 
-import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 from unittest.mock import patch
 
@@ -10,8 +8,6 @@ import sacrebleu
 import typer
 
 from kbqa import KnowledgeBase
-from kbqa.evaluation.questions import of_kinds, read_questions
-from kbqa.evaluation.scoring import evaluate
 from kbqa.evaluation.simplequestions import SimpleQuestions
 from kbqa.models.generator_inputs import SLOT, Style, words_of
 from kbqa.models.inputs import PathText
@@ -20,7 +16,6 @@ from kbqa.store.protocol import Step
 from kbqa.suggesting import suggest
 from kbqa.suggesting.facts import PREPOSITIONS
 from kbqa.suggesting.wordings import shipped_generator, wordings
-from kbqa.training.self_teaching import teach
 
 app = typer.Typer()
 
@@ -69,23 +64,6 @@ def bleu(folder: Path, kb: Path) -> None:
             [" ".join(words_of(text)) for text in texts], [references], tokenize="none"
         )
         print(f"{name}: {score.score:.1f} on {len(texts):,} questions")
-
-
-@app.command()
-def gain(kb: Path, questions: Path, kinds: list[str]) -> None:
-    """Scores on these kinds of questions, before and after adapting a copy of KB to generated ones."""
-    gold = of_kinds(read_questions(questions), kinds)
-    with TemporaryDirectory() as scratch, KnowledgeBase(shutil.copytree(kb, Path(scratch, "kb"))) as base:
-        for stage in ("before", "after"):
-            if stage == "after":
-                report = teach(base)
-                print(f"generated {report.questions}, usable {report.usable}, kept {report.kept}")
-            guessing = evaluate(lambda text: base.ask(text, min_confidence=0), gold).overall
-            default = evaluate(base.ask, gold).overall
-            print(
-                f"{stage}: {len(gold)} questions, Hits@1 {default.hits_at_1:.3f} "
-                f"at coverage {default.coverage:.3f}; always guessing {guessing.hits_at_1:.3f}"
-            )
 
 
 @app.command()

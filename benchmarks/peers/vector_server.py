@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from kbqa import KnowledgeBase
-from kbqa.turns import Staged
 from kbqa.reply import Reply
+from kbqa.turns import Staged
 from kbqa_api.cli import main
 from kbqa_api.server import desk
 from peers.vector_search import VectorSearch

@@ -156,11 +156,6 @@ class Networks:
             text.guesses[mention] = Understanding(None, output, output)
         return text.guesses[mention]
 
-    def read_closely(self, text: Embedded, mention: range) -> tuple[Floats, Floats]:
-        """The transformer's meaning of the whole question, and its state at each piece."""
-        meaning, _, _, states = self._close_reading(text, mention)
-        return meaning[0], states[0]
-
     def _close_reading(self, text: Embedded, mention: range) -> list[Floats]:
         if mention not in text.close_readings:
             text.close_readings[mention] = self._transformer.run(None, _inputs(text, mention))

@@ -21,6 +21,8 @@ from kbqa.values.dates import MONTH_NAMES
 
 MAX_TYPES, MAX_NAMES, MAX_CHOICES, MAX_LITERALS = 14, 12, 8, 8
 _NAMESAKES = 3
+_NEAR_CLASS, _NEAR_VALUE = 0.25, 0.5
+"""The fit at which a class or a value is offered though not named, as Physics is for "physicists"."""
 
 
 class Item(NamedTuple):
@@ -193,6 +195,8 @@ class Gatherer:
         types = dict.fromkeys(
             [*classes, *(shape.type for shape in shapes if shape.type is not None), *schema.tables[:200]]
         )
+        fits = {key: self._labels.fit(self._question, schema.type_labels[key]) for key in schema.classes}
+        types |= dict.fromkeys(key for key in schema.classes if fits[key] > _NEAR_CLASS)
         members = {key: schema.members(executor, key) for key in types}
         if len(types) > MAX_TYPES:
             fits = {
@@ -206,11 +210,28 @@ class Gatherer:
             for found in [classes.get(key)]
         ]
 
+    def _near_values(self, relations: list[int], mentions: list[Item]) -> dict[int, int]:
+        """With their relations. Only the words that are no name's or label's count."""
+        question, labels = self._question, self._labels
+        spelled = frozenset[str]().union(*(labels.of(labels.text(key)).stems for key in relations))
+        taken = {at for each in mentions if each.span for at in each.span.places}
+        taken |= {at for at, stem in question.content.items() if stem in spelled}
+        if question.content.keys() <= taken:
+            return {}
+        rest, texts = question.without(taken), self._schema.categories
+        return {
+            node: key
+            for key in relations
+            for node, text in texts.get(key, {}).items()
+            if labels.fit(rest, text) > _NEAR_VALUE
+        }
+
     def _choices(self, relations: list[int], mentions: list[Item]) -> list[Item]:
         schema, labels, named = self._schema, self._labels, {node for each in mentions for node in each.nodes}
         options = {
             node: key for key in relations for node in schema.choices.get(key, ()) if node not in named
         }
+        options |= self._near_values(relations, mentions)
         nodes = self._executor.nodes(options)
 
         def fit(node: int) -> float:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from kbqa.query.execution import Executor
 from kbqa.query.implied import Implied
-from kbqa.query.ontology import Ontology
+from kbqa.query.ontology import SUBCLASS_OF, Ontology
 from kbqa.query.schema import Profile, label_stems, spelled_out
 from kbqa.query.tree import Instances
-from kbqa.store.protocol import NodeKind, Relation, Step
+from kbqa.store.protocol import NodeKind, Relation, Snapshot, Step
 from kbqa.tables import stored_tables
 from kbqa.values import ValueKind
 from kbqa.vocabulary import Role, property_of, role_of
@@ -20,7 +20,7 @@ _LEARNED_AT_ONCE = 600
 """A graph with more relations has each learned when a question first meets it, and no implicit joins."""
 _MAX_JOINS = 3
 _SAMPLED = 16
-_MAX_CHOICES = 4
+_MAX_CHOICES, _MAX_CLASSES = 4, 150
 _FEW_RELATIONS, _WIDER_SAMPLE = 40, 96
 """A sparse graph's things have different relations, and a table's rows the same."""
 
@@ -53,6 +53,8 @@ class SchemaGraph:
         self.ends: dict[Step, Shape] = {}
         self.choices: dict[int, tuple[int, ...]] = {}
         """The values of each relation that has only a few, such as yes and no."""
+        self.categories: dict[int, dict[int, str]] = {}
+        """Some of the texts of each other relation whose texts recur."""
         self.type_labels: dict[int, str] = {}
         self._steps_of_type: dict[int, set[Step]] = {}
         self._members: dict[int, Shape] = {}
@@ -61,7 +63,9 @@ class SchemaGraph:
         naming = [key for id, key in graph.relation_keys.items() if role_of(id) is Role.NAME]
         self.name_step = Step(min(naming), True) if naming else None
         self.tables = [*graph.node_keys([table.type for table in tables]).values()]
-        self._label_types(executor, self.tables)
+        self.classes = self._few_classes(graph)
+        """Those of a small class hierarchy."""
+        self._label_types(executor, [*self.tables, *self.classes])
         if len(self.relations) <= _LEARNED_AT_ONCE or tables:
             self.learn(executor, self.relations)
             self._find_joins({link.relation for table in tables for link in table.links})
@@ -87,6 +91,10 @@ class SchemaGraph:
             is_text = self.ends[Step(relation.key, True)].kind is ValueKind.TEXT
             if is_text and len({*objects}) <= min(_MAX_CHOICES, max(2, len(objects) // 2)):
                 self.choices[relation.key] = tuple(sorted({*objects}))
+            elif is_text and len({*objects}) < len(objects):
+                self.categories[relation.key] = {
+                    key: node.label for key, node in executor.nodes({*objects}).items()
+                }
         self._label_types(executor, self._steps_of_type)
 
     def shape_of(self, executor: Executor, nodes: Collection[int]) -> Shape:
@@ -134,6 +142,12 @@ class SchemaGraph:
         """Whether its label says no more than the type that it points at does."""
         type, label = self.ends[Step(step.relation, True)].type, self.relations[step.relation].label
         return type is not None and label_stems(label) <= label_stems(self.type_labels[type])
+
+    def _few_classes(self, graph: Snapshot) -> list[int]:
+        steps = self._ontology.branches(Step(SUBCLASS_OF, True))[0].steps
+        facts = [fact for step in steps for fact in graph.pairs(step, None, _MAX_CLASSES + 1)]
+        nodes = graph.nodes({key for fact in facts for key in fact} if len(facts) <= _MAX_CLASSES else ())
+        return sorted(key for key, node in nodes.items() if node.kind is NodeKind.ENTITY)
 
     def _learn_note(self, key: int) -> None:
         self.ends[Step(key, False)] = Shape(None, self._note_steps, ValueKind.THING)

@@ -1,23 +1,20 @@
-"""A hasty first look answers the plain questions, and hands the rest to a full one."""
+"""The early exit answers the plain questions, and hands the rest to the parser."""
 
-from functools import partial
 from random import Random
 
 import pytest
 
-from kbqa.parsing.one_fact.readings import Search
-from kbqa.turns import finished
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.limits import DEFAULT_MIN_CONFIDENCE
-from kbqa.linking.question import Question
 from kbqa.training.domains import held_back_domains
 from kbqa.training.invented_graphs import InventedGraph
 from kbqa.training.invented_questions import QuestionWriter
+from kbqa.turns import finished
 
 
-def first_look(answerer, text, graph):
-    question = Question(text, answerer.model.networks, may_guess=True)
-    return finished(answerer.first_look(question, partial(Search, graph=graph, paths=answerer.paths)))
+def early_answer(answerer, text, graph):
+    analysis = finished(answerer.analysis(text, graph))
+    return None if analysis.parsed else analysis
 
 
 @pytest.mark.parametrize(
@@ -29,9 +26,9 @@ def first_look(answerer, text, graph):
         ("Where was the director of Salt Roads 2 born?", False),
     ],
 )
-def test_only_a_plain_question_is_left_to_the_student(town, question, guessed):
+def test_only_a_plain_question_exits_early(town, question, guessed):
     with town.store.snapshot() as graph:
-        assert bool(first_look(town.answerer(graph), question, graph)) == guessed
+        assert bool(early_answer(town.answerer(graph), question, graph)) == guessed
 
 
 @pytest.fixture(scope="module")
@@ -46,16 +43,16 @@ def searches(tmp_path_factory):
             yield answerer, [answerer.search(gold.question, graph) for gold in questions]
 
 
-def test_a_guess_that_stands_is_what_the_transformer_would_answer(searches):
+def test_an_early_answer_is_what_the_whole_way_through_would_give(searches):
     answerer, searches = searches
     agreements = []
     for search in searches:
-        if hasty := first_look(answerer, search.question.text, search.graph):
-            full = answerer.one_fact(search)
-            agreements.append(
-                full.confidence >= DEFAULT_MIN_CONFIDENCE
-                and search.answers(hasty[1].rated[0].query) == search.answers(full.rated[0].query)
-            )
+        if early := early_answer(answerer, search.question.text, search.graph):
+            confidence, best = answerer.candidates(search, answerer.one_fact(search)).ranked(
+                answerer.model.ranker
+            )[0]
+            own = early.ranked[0][1].run(search.executor)
+            agreements.append(confidence >= DEFAULT_MIN_CONFIDENCE and own.outcome() == best.outcome())
     assert len(agreements) > 100
     assert sum(agreements) >= 0.97 * len(agreements)
 

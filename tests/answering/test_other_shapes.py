@@ -3,7 +3,6 @@
 import pytest
 import rdflib
 
-from kbqa.answering.conditions import MAX_FILTERED
 from kbqa.errors import QuestionError
 
 STAFF = """First name,Surname,Department,Hired,Salary
@@ -135,7 +134,7 @@ def test_bad_questions_get_a_clear_error(town, question, options, message):
 
 
 def test_a_type_is_not_dropped_on_a_hub(kb_of):
-    places = [("City", f"Town_{number}") for number in range(MAX_FILTERED)] + [("Lake", "Greywater")]
+    places = [("City", f"Town_{number}") for number in range(2500)] + [("Lake", "Greywater")]
     kb = kb_of(
         "map.tsv", "".join(f"{name}\tlocated_in\tNorland\n{name}\ttype\t{kind}\n" for kind, name in places)
     )

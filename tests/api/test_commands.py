@@ -105,19 +105,14 @@ def test_a_reply_is_told_in_a_sentence(run, demo_kb, questions, sentence):
     assert sentence in run("ask", "--kb", demo_kb, input="\n".join(questions)).stdout
 
 
-def test_training_without_a_file_replaces_nothing_and_can_be_forgotten(run, own_kb):
-    def is_trained():
-        with KnowledgeBase(own_kb) as kb, kb.store.snapshot() as graph:
-            return graph.attachment(ATTACHMENT) is not None
-
-    assert "generated questions" in run("train", "--kb", own_kb).stderr
-    assert is_trained()
-    assert labels(run("ask", BORN, "--kb", own_kb, "--json").stdout) == ["Leytonstone"]
-    assert "--forget" in run("train", "--kb", own_kb, status=1).stderr
-    assert "either" in run("train", "gold.jsonl", "--forget", "--kb", own_kb, status=1).stderr
-    assert is_trained()
-    run("train", "--forget", "--kb", own_kb)
-    assert not is_trained()
+def test_training_needs_examples_and_can_be_forgotten(run, own_kb):
+    assert "stores no examples" in run("train", "--kb", own_kb, status=1).stderr
+    with KnowledgeBase(own_kb) as kb:
+        kb.store.attach(ATTACHMENT, b"learned")
+        assert "either" in run("train", "gold.jsonl", "--forget", "--kb", own_kb, status=1).stderr
+        run("train", "--forget", "--kb", own_kb)
+        with kb.store.snapshot() as graph:
+            assert graph.attachment(ATTACHMENT) is None
 
 
 def test_labels_cannot_drive_the_terminal(run, tmp_path):

@@ -10,11 +10,10 @@ from kbqa.errors import Unanswerable
 from kbqa.linking.question import Question
 from kbqa.models.model import load_model
 from kbqa.models.parser_inputs import MAX_ACTIONS, Keyword
-from kbqa.parsing.candidates import run_briefly
 from kbqa.parsing.missing import is_complete
 from kbqa.parsing.parser import Parser
 from kbqa.parsing.rules import Malformed
-from kbqa.query.execution import Executor
+from kbqa.query.execution import Executor, Page
 from kbqa.training import annotated
 from kbqa.training.notation import read_query
 from kbqa.training.oracle import Unwritable
@@ -22,7 +21,9 @@ from kbqa.training.parser_replay import replay
 from kbqa_ingest import load
 
 NETWORKS = load_model().networks
-DOMAINS = annotated.domains() + annotated.domains(held_back=True)
+FIRST_ROWS = Page(50, triples_limit=0)
+# benchmarks/check_questions.py checks them all.
+DOMAINS = (annotated.domains() + annotated.domains(held_back=True))[::12]
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def executor_on(domain, folder):
 
 def rows(query, executor):
     return {
-        tuple(cell and cell.node.label for cell in row.cells) for row in run_briefly(query, executor).rows
+        tuple(cell and cell.node.label for cell in row.cells) for row in executor.run(query, FIRST_ROWS).rows
     }
 
 
@@ -79,7 +80,7 @@ def test_any_allowed_actions_give_a_tree_that_runs_or_is_declined(name, tmp_path
                     prompt = rule.send(Keyword.END if ends else random.choice(allowed))
             except StopIteration as end:
                 with suppress(Unanswerable):
-                    ran += bool(run_briefly(end.value, executor))
+                    ran += bool(executor.run(end.value, FIRST_ROWS))
             except Malformed:
                 continue
     assert ran > 30

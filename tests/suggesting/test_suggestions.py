@@ -15,7 +15,7 @@ from kbqa import KnowledgeBase
 from kbqa.errors import InputError
 from kbqa.models.generator_inputs import SLOT, Style
 from kbqa.models.inputs import PathText
-from kbqa.suggesting import generated_questions, suggest
+from kbqa.suggesting import suggest
 from kbqa.suggesting.wordings import question_about, shipped_generator, wordings
 from kbqa_api.cli import app
 from kbqa_api.server.suggesting import routes
@@ -101,17 +101,6 @@ def test_a_graph_without_capitals_gets_them_in_its_names(kb_of):
         "Pearl of Dawn?",
         "t-7?",
     }
-
-
-def test_generated_questions_carry_all_answers_in_both_directions(kilns):
-    questions = generated_questions(kilns)
-    about_ida = [each for each in questions if "Ida Venn" in each.question]
-    assert about_ida and all(len(each.answers) == 2 for each in about_ida)
-    launches = [each for each in questions if each.question.startswith("When") and "launch" in each.question]
-    rows = [line.split(",") for line in KILNS.splitlines()]
-    assert launches and all(
-        [row[1] for row in rows if row[0] in each.question] == each.answers for each in launches
-    )
 
 
 def test_the_command_prints_what_the_library_gives_and_says_when_there_is_nothing(kilns, kb_of, tmp_path):

@@ -43,7 +43,7 @@ def test_torch_rebuilds_the_shipped_students():
 def test_the_students_learn_their_teachers_readings(tmp_path):
     school = School(SHIPPED, Run(tmp_path, 0, torch.device("cpu")))
     batches = school.batches(lambda _: mark_mention(PIECES, MENTION), 4)
-    taught, _ = NETWORKS.read_closely(NETWORKS.embed(PIECES), MENTION)
+    taught = NETWORKS.understand(NETWORKS.embed(PIECES), MENTION).strongest.meaning
     untrained, trained = (meaning_by(school.student(batches, steps)) for steps in (0, 40))
     assert np.linalg.norm(trained - taught) < np.linalg.norm(untrained - taught) / 2
     opens, closes = marks_by(school.tagger_student(batches, 40)).T

@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from kbqa.training.moves import Move
 from kbqa.training.composed_questions import composed_scripts
 from kbqa.training.domains import training_domains
+from kbqa.training.moves import Move
 from kbqa.training.phrases import plural
 from kbqa.training.worlds import TangledGraph
 

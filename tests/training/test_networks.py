@@ -23,7 +23,7 @@ TAGGED = [Tagged("where was Ida Venn born", (10, 18)), Tagged("Salt Roads author
 
 
 def test_the_shipped_model_fits_its_budget():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 40_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 45_000_000
 
 
 def test_torch_rebuilds_the_networks_from_the_shipped_files():

@@ -11,15 +11,16 @@ import torch
 from kbqa import KnowledgeBase
 from kbqa.answering.adaptation import Adaptation
 from kbqa.answering.answerer import Answerer
-from kbqa.models.model import SHIPPED, load_model
+from kbqa.models.model import RANKER_FILE, SHIPPED, load_model
 from kbqa.models.parser_inputs import KEYWORDS, Keyword
-from kbqa.models.parser_runtime import RANKER_FILE, ParserModel
+from kbqa.models.parser_network import ParserNetwork
+from kbqa.models.parser_runtime import ParserModel
 from kbqa.query.execution import Executor
 from kbqa.training import annotated, parser_batches, parser_fitting
 from kbqa.training.fitting import Run
 from kbqa.training.parser_data import examples_of, of_entries
 from kbqa.training.parser_examples import load_examples, save_examples
-from kbqa.training.parser_ranker import by_query, fit_parser_ranker, ranker_examples
+from kbqa.training.parser_ranker import by_query, fit_ranker, ranker_examples
 from kbqa_ingest import load
 
 SHOP = annotated.FOLDER / "bike_shop"
@@ -67,23 +68,20 @@ def test_a_deleted_item_is_missing_where_it_was_needed(examples, monkeypatch):
 
 def test_a_trained_parser_answers_follows_up_and_declines(shop, examples, tmp_path, monkeypatch):
     monkeypatch.setattr(parser_fitting, "BATCH", 4)
+    monkeypatch.setattr(parser_fitting, "RATES", {"": 3e-3, "encoder.text": 1e-4})
     monkeypatch.setattr(parser_batches, "_DELETED", 0)
     model, folder = load_model(), shutil.copytree(SHIPPED, tmp_path / "model")
     torch.manual_seed(0)
-    network, run = parser_fitting.new_parser(folder, layers=1), Run(tmp_path, 0, CPU, may_halve=False)
-    parser_fitting.fit_parser(
-        network, examples, model.networks.words, run, 70, {"": 3e-3, "encoder.text": 1e-4}
-    )
+    network, run = ParserNetwork(layers=1), Run(tmp_path, 0, CPU, may_halve=False)
+    parser_fitting.fit_parser(network, examples, model.networks.words, run, 70, "parser")
     parser_fitting.export_parser(network, folder)
     with shop.store.snapshot() as graph:
         answerer = Answerer(
             model._replace(parser=ParserModel(folder, model.networks.words)), graph, Adaptation({})
         )
         executor = answerer.executor(graph)
-        questions = [(each.text, by_query(each, executor)) for each in of_entries(ENTRIES, executor)]
-        fit_parser_ranker(list(ranker_examples(questions, answerer, graph)) * 200, 0).save(
-            folder / RANKER_FILE
-        )
+        questions = [(each.text, by_query(each.query, executor)) for each in of_entries(ENTRIES, executor)]
+        fit_ranker(list(ranker_examples(questions, answerer, graph)) * 200, 0).save(folder / RANKER_FILE)
     with KnowledgeBase(shop.location, folder) as kb:
         reply = kb.ask("average price by part")
         rows = {tuple(cell.label for cell in answer.cells) for answer in reply.answers}

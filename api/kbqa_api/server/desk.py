@@ -14,12 +14,12 @@ from fastapi import Response
 from kbqa import KnowledgeBase
 from kbqa.answering.answerer import Answerer
 from kbqa.answering.request import Request
-from kbqa.turns import Staged, taken
 from kbqa.errors import QuestionError
 from kbqa.limits import DEFAULT_TRIPLES, check_question
 from kbqa.reply import Reply
 from kbqa.store import is_url
 from kbqa.store.protocol import Snapshot
+from kbqa.turns import Staged, taken
 from kbqa_api.server.gathering import Gathering, Ticket
 from kbqa_api.server.logs import fields
 from kbqa_api.server.monitoring import Metrics

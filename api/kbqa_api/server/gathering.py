@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 
 from kbqa import KnowledgeBase
 from kbqa.answering.answerer import Answerer
-from kbqa.turns import Staged, taken
 from kbqa.errors import InputError
 from kbqa.store.protocol import Snapshot
+from kbqa.turns import Staged, taken
 from kbqa_api.server.pool import Place
 
 Work = Callable[[Answerer, Snapshot], Staged[Response]]
