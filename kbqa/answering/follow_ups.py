@@ -12,9 +12,9 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from kbqa import names
+from kbqa.english import content_words
 from kbqa.errors import QuestionError, Unanswerable
 from kbqa.limits import MAX_CONTEXT_LENGTH, MAX_QUESTION_LENGTH
-from kbqa.linking.english import content_words
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Question, Span
 from kbqa.parsing.features import FOLLOWS
@@ -37,6 +37,7 @@ _PRONOUN = re.compile(
 )
 _OTHERS = re.compile(r"\b(?:else|other|others)\b", re.IGNORECASE)
 _THOSE = re.compile(r"\b(?:those|these|ones)\b", re.IGNORECASE)
+_CONTINUES = re.compile(r"(?:only|just|but|by|per|sorted|ordered|without|except|excluding)\b", re.IGNORECASE)
 _PLURAL, _PERSONAL = ("they", "them", "their"), ("he", "him", "his", "she", "her")
 _WRONG_SEX = {"female": ("he", "him", "his", "it", "its"), "male": ("she", "her", "it", "its")}
 
@@ -108,7 +109,7 @@ def meanings(question: str, packed: str | None, graph: Snapshot) -> list[Meaning
         is_of_earlier = _OTHERS.search(text) or _THOSE.search(text)
         return [joined] if is_of_earlier else [(text or question, None), *[joined] * (len(text.split()) < 3)]
     if not ellipsis and text == question.strip():
-        return [joined, (text, None)]
+        return [joined] if _CONTINUES.match(text) or _THOSE.search(text) else [(text, None), joined]
     return [*_completed(rest.rstrip("?. "), context, graph), joined]
 
 

@@ -2,7 +2,7 @@
 
 from kbqa import names
 from kbqa.answering.request import Request
-from kbqa.linking.english import EMPTY_WORDS
+from kbqa.english import EMPTY_WORDS
 from kbqa.linking.links import Link
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.reply import Answer, Item, Reply, Triple

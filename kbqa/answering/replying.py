@@ -6,6 +6,7 @@ from kbqa.answering.presenting import Presenter
 from kbqa.answering.request import Request
 from kbqa.errors import QuestionError
 from kbqa.parsing.candidates import Candidate
+from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.one_fact.ranking import with_qualifiers
 from kbqa.parsing.ranking import Ranked
 from kbqa.query.execution import Page
@@ -34,10 +35,10 @@ def _present(question: str, analysis: Analysis, offered: list[Ranked], request: 
     if not offered or offered[0][0] < request.min_confidence:
         reason = reasons.for_declining(analysis, presenter)
         answering = [each for each, (_, own) in zip(shown, offered, strict=True) if own.gives_answer]
-        return _declined(question, reason, answering, presenter)
+        return _declined(question, reason, answering, presenter, request)
     best = offered[0][1]
     if best.reason:
-        return _declined(question, best.reason, shown[1:], presenter)
+        return _declined(question, best.reason, shown[1:], presenter, request)
     yield
     page = Page(request.limit, request.offset, request.triples_limit, request.triples_offset)
     columns, answers, total, text, sparql, tree = presenter.told(best, page)
@@ -65,10 +66,13 @@ def _present(question: str, analysis: Analysis, offered: list[Ranked], request: 
     )
 
 
-def _declined(question: str, reason: str, shown: list[Interpretation], presenter: Presenter) -> Reply:
-    """A pronoun in the next question stands for this one's subject, and for nothing before it."""
-    spans, subjects = presenter.likeliest_subject()
-    context = follow_ups.context_of(presenter.question, spans, subjects, [], 0)
+def _declined(
+    question: str, reason: str, shown: list[Interpretation], presenter: Presenter, request: Request
+) -> Reply:
+    """A pronoun in the next question stands for this one's subject. A failed follow-up leaves the topic."""
+    context = request.context
+    if FOLLOWS not in presenter.question.text:
+        context = follow_ups.context_of(presenter.question, *presenter.likeliest_subject(), [], 0)
     return Reply.declined(question, reason, shown).model_copy(update={"context": context})
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kbqa.embedding.neighbours import Neighbours
 from kbqa.embedding.tokeniser import Tokeniser
 from kbqa.embedding.word_vectors import Floats, WordVectors
-from kbqa.linking.english import content_words
+from kbqa.english import content_words
 
 _SATURATION, _LENGTH_WEIGHT = 0.5, 0.5
 """BM25's k1 and b."""

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from kbqa import names
-from kbqa.linking.english import stem
+from kbqa.english import stem
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Question
 from kbqa.query.schema import Profile, Schema

@@ -7,8 +7,7 @@ from itertools import takewhile
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from kbqa import names
-from kbqa.linking import english
+from kbqa import english, names
 from kbqa.linking.bounds import as_stored
 from kbqa.linking.near_names import is_code, near_names
 from kbqa.linking.question import MAX_MENTION_WORDS, Question, Span, span_of

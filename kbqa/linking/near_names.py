@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from kbqa import names
-from kbqa.linking import english
+from kbqa import english, names
 from kbqa.store.protocol import NameMatch, Snapshot
 
 _MAX_WORDS = 8

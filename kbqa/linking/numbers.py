@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from fractions import Fraction
 
-from kbqa.linking.english import NUMBER_MARKS
+from kbqa.english import NUMBER_MARKS
 from kbqa.linking.links import Link, Match
 from kbqa.linking.literals import LiteralKind, literals_in
 from kbqa.linking.question import Question, Span

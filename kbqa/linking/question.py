@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kbqa import names
 from kbqa.embedding.tokeniser import MAX_PIECES, Pieces
-from kbqa.linking.english import EMPTY_WORDS, singulars, stem
+from kbqa.english import EMPTY_WORDS, singulars, stem
 from kbqa.models.runtime import Networks
 
 MAX_MENTION_WORDS = 24

@@ -9,7 +9,7 @@ import numpy as np
 
 from kbqa.embedding.tokeniser import Tokeniser
 from kbqa.embedding.word_vectors import Floats, WordVectors
-from kbqa.linking.english import EMPTY_WORDS, content_stems
+from kbqa.english import EMPTY_WORDS, content_stems
 from kbqa.models.inputs import PathText
 from kbqa.phrasing import with_s
 

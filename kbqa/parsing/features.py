@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kbqa.linking.english import stem
+from kbqa.english import stem
 from kbqa.linking.links import Match
 from kbqa.linking.question import Question, Span
 from kbqa.models.parser_inputs import FLAGS, LABEL_PIECES, LABELS, SORT_FLAG, Edge, Encoded, Sort

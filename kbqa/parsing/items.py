@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbqa.linking.english import speaks_of_names
+from kbqa.english import speaks_of_names
 from kbqa.linking.links import Link, Match, link
 from kbqa.linking.literals import Found, LiteralKind, literals_in
 from kbqa.linking.numbers import rows_by_key

@@ -8,7 +8,7 @@ import numpy as np
 
 from kbqa import names
 from kbqa.embedding.word_vectors import Floats
-from kbqa.linking.english import content_stems
+from kbqa.english import content_stems
 from kbqa.linking.question import Question
 from kbqa.models.runtime import Networks
 from kbqa.parsing.schema import SchemaGraph

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kbqa import names, phrasing
+from kbqa.english import AUXILIARIES, content_stems, is_mutual, stem
 from kbqa.ids import FREEBASE, readable_name, relation_words
-from kbqa.linking.english import AUXILIARIES, content_stems, is_mutual, stem
 from kbqa.models.inputs import PathText
 from kbqa.query.tree import Path
 from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Step

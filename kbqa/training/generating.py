@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from kbqa.linking.english import EMPTY_WORDS
+from kbqa.english import EMPTY_WORDS
 from kbqa.models import onnx_files
 from kbqa.models.generator import DECODER, ENCODER, MANIFEST, GeneratorManifest
 from kbqa.models.generator_inputs import COPY_FORMS, END, Lexicon, Style, source_of

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from random import Random
 
 from kbqa import names
+from kbqa.english import EMPTY_WORDS
 from kbqa.evaluation.questions import GoldQuestion
-from kbqa.linking.english import EMPTY_WORDS
 from kbqa.query.schema import spelled_out
 from kbqa.training.domains import COMMON, VALUE_TYPES, Domain, fill, slots
 from kbqa.training.invented_graphs import InventedGraph, Thing

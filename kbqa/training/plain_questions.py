@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from kbqa.linking.english import EMPTY_WORDS
+from kbqa.english import EMPTY_WORDS
 from kbqa.models.generator_inputs import SLOT
 from kbqa.phrasing import with_s
 

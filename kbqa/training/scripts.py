@@ -75,7 +75,7 @@ def finished(text: str, lines: Sequence[Line], slots: Sequence[Slot], random: Ra
 
 
 def _in_order(lines: Sequence[Line]) -> list[Line]:
-    """One order for moves that commute, so that the decoder need not spread its belief over several."""
+    """One order for moves that commute, so that the parser need not spread its belief over several."""
     moves = [line.move for line in lines]
     if moves == [Move.AMONG, Move.WITH, Move.ANY]:
         return [lines[1], Line(Move.IS, slot=lines[0].slot)]

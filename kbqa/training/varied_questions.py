@@ -7,8 +7,8 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from kbqa.embedding.tokeniser import Tokeniser
+from kbqa.english import EMPTY_WORDS
 from kbqa.evaluation.simplequestions import Tagged
-from kbqa.linking.english import EMPTY_WORDS
 from kbqa.models.inputs import WORD_ALONE, Marked, mark_mention
 from kbqa.query.schema import spelled_out
 from kbqa.training.domains import COMMON, Domain, fill, slots

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from kbqa import names
-from kbqa.linking.english import EMPTY_WORDS
+from kbqa.english import EMPTY_WORDS
 from kbqa.query.schema import spelled_out
 from kbqa.store.protocol import UNLIMITED, NodeKind, Snapshot, Step
 from kbqa.training.domains import VALUE_TYPES, Domain, WrittenRelation

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbqa import KnowledgeBase, names
-from kbqa.linking import english
+from kbqa import KnowledgeBase, english, names
 from kbqa.linking.bounds import as_stored
 from kbqa.linking.near_names import near_names
 from kbqa_ingest import load

@@ -107,7 +107,7 @@ def ask(
 
 
 def _converse(answer: Callable[..., Reply], show: Callable[[Reply], None]) -> None:
-    """Each question may follow up on the last one that was answered. A number picks another reading."""
+    """Each question may follow up on the last one. A number picks another reading."""
     from kbqa_api.question_lines import typed_lines
 
     context = None

@@ -48,10 +48,9 @@ function result(parameters) {
   const offerAgain = () => (input.value ||= parameters.q);
 
   function show({ reply, asked }) {
-    // A declined question leaves the topic as it was.
     if (reply.reason) offerAgain();
-    else next = reply.context;
-    if (reply.context) askedBefore.set(reply.context, asked);
+    next = reply.reason ? (reply.context ?? next) : reply.context;
+    if (reply.context && reply.context !== asked.context) askedBefore.set(reply.context, asked);
     if (element.isConnected) {
       history.replaceState(null, "", address("ask", asked));
       announce(reply.text);

@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from kbqa.linking.english import singulars
+from kbqa.english import singulars
 from kbqa.phrasing.words import is_plural
 from kbqa_ingest.relational import wording
 from kbqa_ingest.relational.keys import is_own_identifier

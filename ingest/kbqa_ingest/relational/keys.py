@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kbqa.linking.english import singulars
+from kbqa.english import singulars
 from kbqa_ingest.relational import wording
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.tabular import headers

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from kbqa.english import singulars
 from kbqa.ids import spaced
-from kbqa.linking.english import singulars
 from kbqa.phrasing.words import is_plural, without_s
 from kbqa_ingest.tabular import headers
 

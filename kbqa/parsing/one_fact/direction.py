@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from kbqa import names
-from kbqa.linking.english import AUXILIARIES, stem
+from kbqa.english import AUXILIARIES, stem
 from kbqa.linking.question import Question, Span
 from kbqa.parsing.one_fact.paths import Paths
 from kbqa.store.protocol import Step

@@ -9,7 +9,7 @@ import numpy as np
 
 from kbqa import names
 from kbqa.embedding.word_vectors import Floats
-from kbqa.linking.english import content_stems
+from kbqa.english import content_stems
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
 from kbqa.parsing.one_fact.paths import stems_of

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from operator import itemgetter
 
-from kbqa.linking import english
+from kbqa import english
 from kbqa.linking.codes import is_idle_key
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Question, Span

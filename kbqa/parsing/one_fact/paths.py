@@ -11,8 +11,8 @@ import numpy as np
 from kbqa import names
 from kbqa.cache import Cache
 from kbqa.embedding.word_vectors import Floats
+from kbqa.english import content_stems, content_words
 from kbqa.limits import checkpoint
-from kbqa.linking.english import content_stems, content_words
 from kbqa.linking.question import Question, Span
 from kbqa.models.inputs import OVERVIEW
 from kbqa.models.runtime import UNKNOWN, Networks, Understanding

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
-from kbqa.linking import english
+from kbqa import english
 from kbqa.linking.links import Link
 from kbqa.parsing.one_fact.features import PRIORS, Features
 from kbqa.parsing.one_fact.readings import Reading, Search
