@@ -121,7 +121,7 @@ class Answerer:
             search = Search(question, graph, self.paths, "focused", deadline, known, is_hasty)
             yield
             ranking = None if FOLLOWS in text else (yield from ranking_of(search, self.model))
-            if ranking and ranking.confidence >= EARLY_EXIT and not ranking.support.misses_type:
+            if ranking and ranking.confidence >= EARLY_EXIT and not ranking.support.is_narrowed:
                 best = Candidate.of_reading(ranking.best, search.executor)
                 return Analysis(search, [(ranking.confidence, best)], ranking)
         yield
@@ -146,7 +146,7 @@ class Answerer:
         if len(question.pieces.ids) > MAX_QUESTION_PIECES:
             raise Unanswerable("The question is too long to read reliably. Shorten it, or ask it in parts.")
         if not question.words:
-            raise Unanswerable("The question has no words. Ask about an entity or a value by its name.")
+            raise Unanswerable("The question names nothing that is in the graph. Ask it in words.")
         parser = self.parser(executor)
         parse = parser.prepare(question, executor, search.plain_links)
         decoded = decode(parse, self.parser_model)

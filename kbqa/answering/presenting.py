@@ -88,11 +88,11 @@ class Presenter:
         return self._answers.sought(query)
 
     def spans(self, candidate: Candidate) -> list[Span]:
-        """Of the names and literals that it uses, its subject's first."""
+        """Of the names, types and literals that it uses, its subject's first."""
         used = self._parsed.used(candidate.decoded) if self._parsed and candidate.decoded else []
         link, others = (
             self._subject_link(candidate),
-            [each.span for each in used if each.sort is not Sort.TYPE],
+            [each.span for each in used],
         )
         return [*dict.fromkeys(filter(None, [link and link.span, *others]))]
 

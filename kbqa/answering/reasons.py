@@ -8,11 +8,12 @@ from kbqa.answering.presenting import Presenter
 from kbqa.linking.links import Match
 from kbqa.linking.question import Span
 from kbqa.models.parser_inputs import Keyword, Sort
+from kbqa.parsing.candidates import Candidate
 from kbqa.parsing.ranking import CandidateSet
 
 _NEAREST, _MAX_LISTED = 4, 12
 _SURE_NAME = -0.7
-_LIKELY, _POSSIBLE = 0.5, 0.1
+_LIKELY, _POSSIBLE = 0.5, 0.03
 _ATTENDED = 0.4
 """Of the attention that the most attended word has."""
 _UNSUPPORTED = (
@@ -30,17 +31,26 @@ def for_declining(analysis: Analysis, presenter: Presenter) -> str:
         return follow_ups.unclear(pronoun)
     if name := _unknown_name(parsed):
         return f'The graph has no entity or value named "{name}". Check the name, or add an alias.'
+    likeliest = max(parsed.candidates, key=lambda each: each.chance, default=None)
+    if likeliest and likeliest.chance > _LIKELY and not likeliest.gives_answer:
+        return _lacking(analysis, presenter) or without_answer(likeliest, presenter)
     if _chance(parsed, Keyword.BEYOND) > _LIKELY:
         return _UNSUPPORTED
     if ranking and ranking.support.is_ambiguous and _chance(parsed, Keyword.MISSING) < _LIKELY:
         name = question.as_typed(ranking.best.link.span)
         return f'Several things are called "{name}". Add a detail, or choose one of the alternatives.'
+    if lacking := _lacking(analysis, presenter):
+        return lacking
     if words := _unknown_words(parsed):
         quoted = ", ".join(f'"{question.as_typed(each)}"' for each in words)
         return (
             f"Nothing in the graph clearly fits {quoted}. The nearest that it has: {_nearest(parsed, words)}."
         )
-    return _lacking(analysis, presenter) or _UNSURE
+    return _UNSURE
+
+
+def without_answer(candidate: Candidate, presenter: Presenter) -> str:
+    return candidate.reason or f"The graph has no match for {presenter.sought(candidate.query)}."
 
 
 def _chance(parsed: CandidateSet, keyword: Keyword) -> float:
@@ -67,10 +77,16 @@ def _unknown_name(parsed: CandidateSet) -> str:
 def _unknown_words(parsed: CandidateSet) -> list[Span]:
     """Of the words that match nothing, those that the decoder looked at when it found something missing."""
     unknown, declines = parsed.unexplained(None), parsed.declining(Keyword.MISSING)
-    if unknown and _chance(parsed, Keyword.MISSING) > _POSSIBLE:
-        attention = {at: parsed.attention(declines[0], at) for at in unknown}
-        unknown = [at for at in unknown if attention[at] >= _ATTENDED * max(attention.values())]
-    return _runs(unknown)
+    if _chance(parsed, Keyword.MISSING) < _POSSIBLE:
+        return []
+    items = parsed.parse.options.items
+    best = next((each.decoded for each in parsed.candidates if each.decoded), None)
+    # A year or a name can be found, and yet have no relation to stand in.
+    unused = {at for each in items if each.span and each.literal for at in each.span.places}
+    unknown = sorted({*unknown, *unused.intersection(parsed.unexplained(best))}) or parsed.unexplained(best)
+    attention = {at: parsed.attention(declines[0], at) for at in unknown}
+    least = _ATTENDED * max(attention.values(), default=0)
+    return _runs([at for at in unknown if attention[at] >= least or at in unused])
 
 
 def _runs(places: list[int]) -> list[Span]:

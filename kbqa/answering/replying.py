@@ -43,9 +43,7 @@ def _present(question: str, analysis: Analysis, offered: list[Ranked], request: 
     page = Page(request.limit, request.offset, request.triples_limit, request.triples_offset)
     columns, answers, total, text, sparql, tree = presenter.told(best, page)
     if not total:
-        declined = _declined(
-            question, f"The graph has no match for {presenter.sought(best.query)}.", shown, presenter
-        )
+        declined = _declined(question, reasons.without_answer(best, presenter), shown, presenter, request)
         return declined.model_copy(update={"tree": tree})
     yield
     return Reply(

@@ -12,7 +12,7 @@ import numpy as np
 from kbqa.linking.question import Question
 from kbqa.models.parser_inputs import KEYWORDS, MAX_DEPTH, Slot, Sort, Status
 from kbqa.models.parser_inputs import Keyword as K
-from kbqa.parsing import bounds
+from kbqa.parsing import conditions
 from kbqa.parsing.options import Options, Statuses
 from kbqa.parsing.rules import (
     COMPARISONS,
@@ -49,7 +49,7 @@ class Grammar:
     def query(self) -> Rule[t.Query]:
         action = yield from self._start(Slot.QUERY, Scope(), (K.WHETHER, K.BEYOND))
         if action == K.WHETHER:
-            return (yield from self._condition(Scope(depth=1)))
+            return conditions.on_one_row((yield from self._condition(Scope(depth=1))))
         return (yield from self._rest(action, Slot.QUERY, Scope())).tree
 
     def _ask(
@@ -194,7 +194,7 @@ class Grammar:
             else frozenset()
         )
         right = yield from self._expression(Slot.RIGHT, scope, Shape(left.shape.type, arriving))
-        return bounds.compared(COMPARISONS[action], left, right.tree, self._options)
+        return conditions.compared(COMPARISONS[action], left, right.tree, self._options)
 
     def _literal(self, scope: Scope, keywords: Iterable[int] = ()) -> Rule[t.Literal | t.Period]:
         action = yield from self._ask(Slot.NUMBER, scope, [K.MISSING, *keywords], self._options.literals)

@@ -54,6 +54,8 @@ class Gatherer:
         classes = {each.nodes[0]: each for each in reversed(linked) if self._is_class(each)}
         mentions = self._names([each for each in linked if not self._is_class(each)])
         relations = self._relations(mentions, classes, wanted)
+        loops = set(filter(self._schema.is_loop, relations))
+        mentions = [each._replace(shape=_both_ways(each.shape, loops)) for each in mentions]
         items = [Item(Sort.RELATION, self._labels.text(key), key) for key in relations]
         return [
             *self._types(classes, mentions, relations),
@@ -250,3 +252,10 @@ class Gatherer:
             )
             for node in chosen
         ]
+
+
+def _both_ways(shape: Shape, loops: set[int]) -> Shape:
+    """Between things of one kind the words must tell the direction, not the facts that happen to exist."""
+    return shape._replace(
+        steps=shape.steps | {step.reversed() for step in shape.steps if step.relation in loops}
+    )

@@ -125,6 +125,12 @@ class SchemaGraph:
         relation = self.relations[step.relation]
         return relation.mediator_objects if step.forward else relation.mediator_subjects
 
+    def is_loop(self, relation: int) -> bool:
+        """Whether it joins things of one kind."""
+        start, end = (self.ends[Step(relation, way)] for way in (False, True))
+        are_alike = Step(relation, True) in end.steps or (end.type is not None and end.type == start.type)
+        return are_alike and end.kind is ValueKind.THING
+
     def is_mutual(self, step: Step) -> bool:
         """Whether it holds both ways, though a graph may store it once."""
         profile = self.profiles.profiles.get(step.relation)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from kbqa.query import tree as t
+from kbqa.query.paths import start_of, starting_at
 
 
 def normalised(query: t.Query) -> t.Query:
@@ -26,7 +27,7 @@ def _normal(tree: Any) -> Any:
         case t.Select(source, columns, None, None, (order,), 1, offset):
             return _normal(t.Select(t.Top(source, (order,), 1, offset), columns))
         case t.Select(source, (column,), None, None, ()) if _is_path(column):
-            return _from(column, source)
+            return starting_at(source, column)
         case t.Select(source, (t.Aggregate(_, t.This()) as figure,), (), None, ()):
             return replace(figure, source=source)
         case t.Select(t.Top(source, order, limit, offset), columns, None, None, ()) if limit > 1:
@@ -36,21 +37,13 @@ def _normal(tree: Any) -> Any:
 
 def _in_order(tree: t.Expression) -> t.Expression:
     """What is asked of the first few is a table, since its rows come in their order."""
-    start = _start(tree)
+    start = start_of(tree)
     if not (isinstance(start, t.Top) and start.limit > 1):
         return tree
     return t.Select(
-        start.source, (_from(tree, t.This()),), None, None, start.order, start.limit, start.offset
+        start.source, (starting_at(t.This(), tree),), None, None, start.order, start.limit, start.offset
     )
 
 
-def _start(tree: t.Expression) -> t.Expression:
-    return _start(tree.source) if isinstance(tree, t.Follow) else tree
-
-
 def _is_path(tree: t.Expression) -> bool:
-    return isinstance(_start(tree), t.This)
-
-
-def _from(path: t.Expression, source: t.Expression) -> t.Expression:
-    return replace(path, source=_from(path.source, source)) if isinstance(path, t.Follow) else source
+    return isinstance(start_of(tree), t.This)

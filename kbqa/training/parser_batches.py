@@ -105,12 +105,13 @@ def _take_fact(example: Example, edges: NDArray[Any], statuses: NDArray[Any], ra
     # What the step starts from or, in a condition, the name that it is compared with.
     others = [(tokens[step - 1], is_forward)] if step and tokens[step - 1] >= 0 else []
     others += [(token, not is_forward) for token in tokens[step + 3 : step + 4] if token >= 0]
+    is_loop = edges[relation, relation] == Edge.LEADS_ON
     for other, leaves in others:
-        if other < count and edges[other, relation] == _FACT_EDGES.get((sorts[other], leaves)):
-            has_opposite = other != relation and edges[relation, relation] == Edge.LEADS_ON
-            edges[other, relation] = _FACT_EDGES[sorts[other], not leaves] * has_opposite
+        if other < count and edges[other, relation] == _FACT_EDGES.get((sorts[other], leaves or is_loop)):
+            edges[other, relation] = 0
     if statuses[step, actions[step]] == Status.FITS and Sort.TYPE not in sorts:
-        statuses[step, actions[step]] = Status.ALLOWED
+        ways = statuses[step, pointer(relation) : pointer(relation) + 2]
+        ways[ways == Status.FITS] = Status.ALLOWED
     after = statuses[step + 3 : step + 4, actions[min(step + 3, len(actions) - 1)]]
     after[(after == Status.FITS) & (Sort.TYPE not in sorts)] = Status.ALLOWED
 

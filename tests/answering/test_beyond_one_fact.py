@@ -132,15 +132,22 @@ def test_conditions_hold_on_one_mediator(kb_of):
 
 
 @pytest.mark.parametrize(
-    "question",
+    ("question", "expected"),
     [
-        "Which is the second largest lake?",
-        "Which cities are in Eastmark or Westmark?",
-        "Who was born in the 1960s?",
+        ("Which is the second largest lake?", ["Greywater"]),
+        ("Which cities are in Eastmark or Westmark?", ["Fairhaven", "Fairhaven", "Tessel"]),
+        ("Who was born in the 1960s?", ["Zoë Marchetti-Lund"]),
     ],
 )
-def test_what_no_query_expresses_is_declined(town, question):
-    assert town.ask(question).answers == []
+def test_ranks_alternatives_and_decades(town, question, expected):
+    assert labels(town.ask(question)) == expected
+
+
+def test_groups_come_as_rows_and_a_month_needs_no_year(kb_of):
+    kb = kb_of("products.csv", PRODUCTS)
+    rows = {tuple(cell.label for cell in each.cells) for each in kb.ask("total stock by category").answers}
+    assert rows == {("Lighting", "129"), ("Furniture", "34"), ("Textiles", "30")}
+    assert labels(kb.ask("Which products were added in March?")) == ["Desk Lamp"]
 
 
 def test_a_month_is_a_bound(town):

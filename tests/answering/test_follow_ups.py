@@ -29,11 +29,20 @@ def conversation(kb, *questions):
         (("When was Olan Reik born?", "and Thackeray?", "When did he die?"), ["1950-01-08"]),
         (("Who runs Norvane Shipping?", "what about the founding date?"), ["1921-04-02"]),
         (("How many lakes are in Eastmark?", "What about cities?"), ["2"]),
+        (("How many lakes are there?", "List them"), ["Greywater", "Tessel"]),
+        (("How many people were born in Tessel?", "Who are they?"), ["Zoë Marchetti-Lund"]),
+        (("List the lakes", "only those in Eastmark"), ["Greywater"]),
         (("When was Olan Reik born?", "Who runs Norvane Shipping?"), ["Zoë Marchetti-Lund"]),
     ],
 )
 def test_a_follow_up_takes_what_it_lacks_from_the_last_reply(town, questions, expected):
     assert conversation(town, *questions) == expected
+
+
+def test_else_leaves_out_what_was_spoken_of(kb_of):
+    facts = ["Low Tide\tdirector\tEva Lund", "Salt Roads\tdirector\tEva Lund", "Quay\tdirector\tPer Holm"]
+    kb = kb_of("films.tsv", "\n".join(facts), format="triples")
+    assert conversation(kb, "Who directed Low Tide?", "What else did she direct?") == ["Salt Roads"]
 
 
 def test_a_pronoun_stands_for_the_very_namesake(town):
@@ -51,7 +60,22 @@ def test_a_stated_gender_settles_he_and_she(kb_of):
 
 def test_they_never_stands_for_a_part_of_the_answers(town):
     context = town.ask("Who acted in Salt Roads 2?", limit=1).context
-    assert '"they"' in town.ask("Where were they born?", context=context).reason
+    reply = town.ask("Where were they born?", context=context)
+    assert sorted(answer.label for answer in reply.answers) == ["Fairhaven", "Tessel"]
+
+
+def test_a_pronoun_after_a_declined_question_stands_for_its_subject(town):
+    questions = (
+        "Who directed Salt Roads 2?",
+        "What is Zoë Marchetti-Lund's shoe size?",
+        "Where was she born?",
+    )
+    assert conversation(town, *questions) == ["Tessel"]
+    assert conversation(town, questions[0], "Where was Harriet Quimby born?", "When did she die?") == []
+
+
+def test_a_pronoun_without_a_context_is_asked_about(town):
+    assert '"he"' in town.ask("Where was he born?").reason
 
 
 @given(st.text(min_size=1) | st.just("W10=") | st.just("x" * 3000))

@@ -164,7 +164,7 @@ def test_an_age_goes_up_where_a_date_of_birth_goes_down(kb_of):
     [
         ("What is the total number of rooms in Devon?", ["42"]),
         ("How many inns were closed?", []),
-        ("Do Sea Rest and Oak Arms have the same county?", []),
+        ("Do Sea Rest and Oak Arms have the same county?", ["yes"]),
     ],
 )
 def test_the_rows_of_a_table_do_not_stand_in_for_what_is_asked(kb_of, question, expected):

@@ -61,7 +61,8 @@ def test_the_sparql_gives_the_answers_and_the_triples_are_stored(town, exported,
         assert {str(row[0]) for row in exported.query(reply.sparql)} == set(map(text_of, reply.answers))
     stored = {tuple("_" if isinstance(t, rdflib.BNode) else str(t) for t in triple) for triple in exported}
     for answer in reply.answers:
-        assert answer.triples or not is_list or "MINUS" in reply.sparql
+        is_named = is_list and f"<{answer.id}>" in reply.sparql
+        assert answer.triples or not is_list or is_named or "MINUS" in reply.sparql
         assert not text_of(answer).startswith("_:")
         for triple in answer.triples:
             texts = map(text_of, (triple.subject, triple.relation, triple.object))

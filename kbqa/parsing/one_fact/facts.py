@@ -24,7 +24,8 @@ class Fact(NamedTuple):
         things, path = t.Things(self.anchors), self.path
         if not path:
             return things
-        if len(path) == 1 and not path[0].forward and path[0].relation in ontology.type_relations:
+        to_members = len(path) == 1 and not path[0].forward and path[0].relation in ontology.type_relations
+        if to_members and not self.is_overview:
             return t.Instances(self.anchors)
         if self.qualified:
             return t.Follow(things, statement_path(path, ontology) or path, self.qualified)

@@ -24,6 +24,8 @@ class Support(NamedTuple):
     """Whether the doubt is mostly over which namesake is meant."""
     misses_type: bool
     """Whether the question names a type that not all of its answers are known to have."""
+    is_narrowed: bool
+    """Whether that type may leave only some of several answers, which takes the parser."""
 
 
 def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, Reading]]) -> Support:
@@ -32,7 +34,7 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
     lacking, lead = _lacking(search, best)
     of_relation = sum([p for p, each in ranked if each.query.path == path and each.link.span == span])
     has_label_word, (_, _, bar, beyond) = features.has_label_word(best), best.understanding.strongest
-    misses_type = _misses_type(search, best)
+    misses_type, is_narrowed = _types(search, best)
     row = [
         *features.row(best)[:-PRIORS],
         *(chance, log(chance), of_relation, chance / of_relation),
@@ -49,23 +51,30 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
     ]
     is_lacking = lead > 0 and best.transformer + lead > bar
     return Support(
-        row, lacking if is_lacking else None, chance < _MOST_FOR_ONE_NAMESAKE * of_relation, misses_type
+        row,
+        lacking if is_lacking else None,
+        chance < _MOST_FOR_ONE_NAMESAKE * of_relation,
+        misses_type,
+        is_narrowed,
     )
 
 
-def _misses_type(search: Search, best: Reading) -> bool:
+def _types(search: Search, best: Reading) -> tuple[bool, bool]:
+    """Of a type that the question names: whether some answers lack it, and whether it narrows them."""
     others = search.others(best.link.span) if search.paths.type_steps and best.query.path else ()
     named = [each for each in others if search.is_type(each) and each.span != best.context.type_beside]
     if not named or best.facts > _MAX_TYPED:
-        return bool(named)
+        return bool(named), bool(named)
     answers, types = search.answers(best.query), {node for each in named for node in each.nodes}
-    facts = (
+    facts = [
         fact
         for step in search.paths.type_steps
         for fact in search.graph.pairs(step.reversed(), answers, UNLIMITED)
-    )
+    ]
     typed = {node for node, type in facts if type in types}
-    return typed != answers and (bool(typed) or any(each.span.start not in best.explained for each in named))
+    is_of_subject = all(each.span.start in best.explained for each in named)
+    misses = typed != answers and (bool(typed) or not is_of_subject)
+    return misses, misses and len(answers) > 1 and bool(facts)
 
 
 def _left_over(best: Reading, features: Features) -> list[float]:

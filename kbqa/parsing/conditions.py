@@ -1,9 +1,12 @@
-"""Fits a question's literal to what it is compared with."""
+"""Fits the decoder's conditions to the graph: its scales, its dates and its rows of one name."""
+
+from dataclasses import replace
 
 from kbqa.linking.bounds import on_scale_of
 from kbqa.parsing.options import Options
 from kbqa.parsing.rules import Malformed, Typed
 from kbqa.query import tree as t
+from kbqa.query.paths import start_of, starting_at
 from kbqa.values import ValueKind
 from kbqa.values.dates import MONTH_NAMES
 
@@ -29,3 +32,16 @@ def _on_scale(bound: t.Literal, left: t.Expression, options: Options) -> t.Liter
     relation = options.schema.relations.get(column.path[-1].relation)
     typed = next((each.label for each in options.items if each.literal and each.literal.value == bound), "")
     return t.Literal(on_scale_of(relation.label, bound.text, typed)) if relation else bound
+
+
+def on_one_row(claim: t.Condition) -> t.Condition:
+    """Where rows share a name, all that is claimed of the name must hold of one of them."""
+    parts = [each for each in t.conjuncts(claim) if isinstance(each, t.Compare)]
+    subjects = {start_of(each.left) for each in parts}
+    if len(parts) < max(len(t.conjuncts(claim)), 2) or len(subjects) > 1:
+        return claim
+    (rows,) = subjects
+    if not (isinstance(rows, t.Things) and rows.keys[1:]):
+        return claim
+    own = tuple(replace(each, left=starting_at(t.This(), each.left)) for each in parts)
+    return t.Exists(t.Where(rows, t.And(own)))
