@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kbqa.english import speaks_of_names
+from kbqa.linking.codes import is_idle_key
 from kbqa.linking.links import Link, Match, link
 from kbqa.linking.literals import Found, LiteralKind, literals_in
 from kbqa.linking.numbers import rows_by_key
@@ -169,18 +170,16 @@ class Gatherer:
             rest = self._question.without(self._words_of_names(mentions))
             keys = Pruner(rest, executor, schema, self._labels).relations(anchors, wanted)
         schema.learn(executor, keys)
-        return [key for key in keys if key in wanted or not self._only_repeats_name(key, mentions)]
+        return [key for key in keys if key in wanted or not self._is_idle(key, mentions)]
 
-    def _only_repeats_name(self, relation: int, mentions: list[Item]) -> bool:
-        """A first name does not say who: a column of them is offered only where it is spoken of."""
-        profile = self._schema.profiles.profiles[relation]
-        if not (profile.echoes_name and profile.relation.examples and self._schema.tables):
+    def _is_idle(self, relation: int, mentions: list[Item]) -> bool:
+        """Neither a first name nor a key says who, so such a column is offered only where it is spoken of."""
+        profile, question = self._schema.profiles.profiles[relation], self._question
+        if not self._schema.tables or any(Step(relation, False) in each.shape.steps for each in mentions):
             return False
-        is_named = any(Step(relation, False) in each.shape.steps for each in mentions)
-        return not (
-            is_named
-            or speaks_of_names(self._labels.of(self._labels.text(relation)).stems, self._question.words)
-        )
+        if profile.echoes_name and profile.relation.examples:
+            return not speaks_of_names(self._labels.of(self._labels.text(relation)).stems, question.words)
+        return is_idle_key(profile, question) and not any(word[0].isdigit() for word in question.words)
 
     def _words_of_names(self, mentions: list[Item]) -> set[int]:
         """They say nothing of the relation: "of Sweden" asks for no "Swedish gravestone"."""

@@ -30,6 +30,11 @@ class Common(BaseModel):
     """Ways to ask for a thing's type."""
     restrictions: list[str]
     """Endings that make a one-fact question ask for more than the fact."""
+    professions: list[str]
+    things: list[str]
+    roles: list[str]
+    adjectives: list[str]
+    """These four make near misses, on graphs that do not know them."""
 
 
 COMMON = Common(**tomllib.loads((_FOLDER / "common/common.toml").read_text(encoding="utf-8")))

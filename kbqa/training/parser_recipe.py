@@ -20,6 +20,7 @@ from kbqa.training.reshaping import GraphShape
 
 _FIRST_STEPS, _STEPS = 6000, 6500
 _COMPOSED_TURNS, _LOOP_TURNS, _ON_WIKIDATA = 4, 3, 4500
+_NEAR_MISSES = 0.12
 _REPEATS = {"spider": 2, "written": 2, "tables": 2}
 """People's questions, and those written whole, count for more than composed ones."""
 _SHAPES: Mapping[GraphShape, float] = {
@@ -61,6 +62,10 @@ def _write_annotated(sources: Sources, networks: Networks, folder: Path, effort:
         "spider-reshaped": sources.reshaped(sources.spider(False), _SHAPES),
         "written": sources.written(False),
         "written-reshaped": sources.reshaped(sources.written(False), _SHAPES),
+        "near-written": sources.near_misses(sources.written(False), _NEAR_MISSES),
+        "near-composed": sources.near_misses(
+            chain(*(sources.composed(False, turn) for turn in (10, 11, 12))), _NEAR_MISSES
+        ),
         "wikidata": sources.wikidata(False, scaled(_ON_WIKIDATA, effort)),
     }
     for name, turns in (("composed", _COMPOSED_TURNS), ("loops", _LOOP_TURNS)):

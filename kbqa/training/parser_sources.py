@@ -25,6 +25,7 @@ from kbqa.training.domains import held_back_domains, training_domains
 from kbqa.training.invented_graphs import InventedGraph, Shape
 from kbqa.training.invented_questions import QuestionWriter
 from kbqa.training.mentions import find_mention
+from kbqa.training.near_misses import near_misses
 from kbqa.training.parser_data import Annotated, Annotation
 from kbqa.training.reshaping import GraphShape, reshaped
 from kbqa.training.worlds import TangledGraph, real_world
@@ -35,7 +36,7 @@ _HELD_BACK_DATABASES = 12
 _SHAPES: tuple[Shape, ...] = ("typed", "plain", "table", "typed")
 _LOOP_SHAPES: tuple[Shape, ...] = ("plain", "typed", "plain")
 _LOOPS_A_GRAPH = 150
-_COMPOSED_A_GRAPH, _PLAIN_A_GRAPH, _WRITTEN_A_GRAPH, _OVERVIEWS_A_GRAPH = 100, 35, 50, 3
+_COMPOSED_A_GRAPH, _PLAIN_A_GRAPH, _WRITTEN_A_GRAPH, _OVERVIEWS_A_GRAPH = 100, 35, 50, 5
 _LACKING_KEPT, _FACTS_A_GRAPH = 0.3, 120
 _HELD_BACK_TABLES = 10
 _MOST_GRAPHS = 2000
@@ -82,6 +83,10 @@ class Sources:
                     for executor, own in reshaped(source, kb, shape, random):
                         kept = [parser_data.retyped(each, random) for each in own if random.random() < share]
                         yield Annotated(executor, kept)
+
+    def near_misses(self, graphs: Iterable[Annotated], share: float) -> Iterator[Annotated]:
+        random = Random(self._seed)
+        return (near_misses(each, share, random) for each in graphs)
 
     def composed(self, held_back: bool, turn: int, loops: bool = False) -> Iterator[Annotated]:
         """On a new random graph of each written domain. With `loops`, on its links within one type."""

@@ -54,6 +54,9 @@ def held_back(sources: Sources, effort: float) -> dict[str, Judged]:
         "thinned": _with_queries(
             sources.reshaped(chain(sources.spider(True), sources.written(True)), {"thinned": 0.6})
         ),
+        "near misses": _with_queries(
+            sources.near_misses(chain(sources.written(True), sources.composed(True, 2)), 0.15)
+        ),
         "composed": _with_queries(sources.composed(True, 0), 3),
         "loops": _with_queries(sources.composed(True, 0, loops=True), 2),
         "wikidata": _with_queries(sources.wikidata(True, scaled(_ON_WIKIDATA, effort))),

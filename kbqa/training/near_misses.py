@@ -1,0 +1,162 @@
+"""Near misses made by changing a question's words: a swap of names, or one more noun, adjective or step.
+
+A name that is only cut short is no miss, and is made here to stand beside them.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from random import Random
+from typing import Any
+
+from kbqa import names
+from kbqa.english import content_stems
+from kbqa.parsing.features import FOLLOWS
+from kbqa.parsing.missing import MISSING, MISSING_STEP, is_complete
+from kbqa.phrasing import inflected
+from kbqa.query import tree as t
+from kbqa.query.execution import Executor
+from kbqa.query.schema import label_stems, spelled_out
+from kbqa.store.protocol import NodeKind
+from kbqa.training.domains import COMMON
+from kbqa.training.parser_data import Annotated, Annotation
+from kbqa.training.reshaping.graph import bottom_up
+
+_UNKNOWN_TYPE = t.Instances((MISSING,))
+_SWAPPED = 8
+"""Few questions can be swapped, so those are tried so many times as often."""
+
+
+class NearMisses:
+    """On one graph."""
+
+    def __init__(self, executor: Executor, random: Random) -> None:
+        self._executor, self._random = executor, random
+        self._labels = frozenset[str]().union(
+            *(label_stems(each.label) for each in executor.index.relations.values())
+        )
+
+    def of(self, annotations: list[Annotation], share: float) -> Iterator[Annotation]:
+        """Each way is tried on that share of the questions."""
+        ways: dict[Callable[[str, t.Query], Annotation | None], float] = {
+            self._swapped: _SWAPPED,
+            self._shortened: 2,
+            self._with_step: 0.8,
+            self._with_noun: 1.5,
+            self._with_adjective: 1,
+        }
+        for text, query in annotations:
+            for way, weight in ways.items() if query and is_complete(query) and FOLLOWS not in text else ():
+                if query and self._random.random() < share * weight and (found := way(text, query)):
+                    yield found
+
+    def _swapped(self, text: str, query: t.Query) -> Annotation | None:
+        """As "is France the capital of Paris", which is no question about the capital of France."""
+        named = self._named(text, query)
+        if not (isinstance(query, t.Compare) and len(named) == 2 == len(_nodes(query, t.Things))):
+            return None
+        (one, first), (other, second) = sorted(named.items(), key=lambda each: each[1].start())
+        between = text[first.end() : second.start()]
+        if first.end() >= second.start() or len(between.split()) + len(text[second.end() :].split()) < 2:
+            return None
+        swapped = text[: first.start()] + second[0] + between + first[0] + text[second.end() :]
+        return Annotation(swapped, _replaced(query, {one: other, other: one}))
+
+    def _shortened(self, text: str, query: t.Query) -> Annotation | None:
+        """As "Curie" for Marie Curie. The example is left out if that does not link her."""
+        options = [found for found in self._named(text, query).values() if len(found[0].split()) > 1]
+        if not options:
+            return None
+        found = self._random.choice(options)
+        first, *_, last = found[0].split()
+        short = last if self._random.random() < 0.8 else first
+        taken = self._executor.graph.named([names.key_of(names.words(short))])
+        is_name = short.isalpha() and len(short) > 3 and not (taken or label_stems(short) & self._labels)
+        return Annotation(text[: found.start()] + short + text[found.end() :], query) if is_name else None
+
+    def _with_step(self, text: str, query: t.Query) -> Annotation | None:
+        """As "where was X's mother born"."""
+        starts = {each.source for each in _nodes(query, t.Follow)}
+        named = [each for each in self._named(text, query).items() if each[0] in starts]
+        if not named or not (noun := self._unknown(COMMON.roles, text)):
+            return None
+        things, found = self._random.choice(named)
+        is_owner = text[found.end() :].lstrip().startswith(("'", "’"))
+        phrase = (
+            f"{found[0]}'s {noun}" if is_owner or self._random.random() < 0.6 else f"the {noun} of {found[0]}"
+        )
+        changed = text[: found.start()] + phrase + text[found.end() :]
+        return Annotation(changed, _replaced(query, {things: t.Follow(things, (MISSING_STEP,))}))
+
+    def _with_noun(self, text: str, query: t.Query) -> Annotation | None:
+        """As "which dentists were born in Cork"."""
+        is_plural = self._random.random() < 0.6
+        if who := re.match(r"(?i)who (was|is|has|were|are|have|\w+ed) (?!the\b)", text):
+            noun, verb = self._unknown(COMMON.professions, text), who[1].lower()
+            verb = {"was": "were", "is": "are", "has": "have"}.get(verb, verb) if is_plural else verb
+            is_forward = isinstance(query, t.Follow) and query.path[-1].forward
+            asked = f"{text[0]}hich {inflected(noun, is_plural)} {verb} {text[who.end() :]}"
+            return Annotation(asked, _UNKNOWN_TYPE) if noun and not is_forward else None
+        if not (typed := self._typed(text, query)):
+            return None
+        members, found = typed
+        noun = self._unknown(
+            self._random.choice((COMMON.professions, COMMON.professions, COMMON.things)), text
+        )
+        changed = text[: found.start()] + inflected(noun, found.lastgroup == "many") + text[found.end() :]
+        return Annotation(changed, _replaced(query, {members: _UNKNOWN_TYPE})) if noun else None
+
+    def _with_adjective(self, text: str, query: t.Query) -> Annotation | None:
+        """As "how many overdue orders"."""
+        if not (
+            (typed := self._typed(text, query)) and (adjective := self._unknown(COMMON.adjectives, text))
+        ):
+            return None
+        members, found = typed
+        narrowed = t.Where(members, t.Exists(t.Follow(t.This(), (MISSING_STEP,))))
+        return Annotation(
+            f"{text[: found.start()]}{adjective} {text[found.start() :]}",
+            _replaced(query, {members: narrowed}),
+        )
+
+    def _named(self, text: str, query: t.Query) -> dict[t.Things, re.Match[str]]:
+        """The things of the query that the text names once, by their labels."""
+        named = {}
+        for things in _nodes(query, t.Things):
+            node = self._executor.nodes(things.keys[:1])[things.keys[0]]
+            found = [*re.finditer(rf"(?i)\b{re.escape(node.label)}\b", text)]
+            if len(found) == 1 and node.kind is not NodeKind.VALUE:
+                named[things] = found[0]
+        return named
+
+    def _typed(self, text: str, query: t.Query) -> tuple[t.Instances, re.Match[str]] | None:
+        """The query's one type, where the text has its noun after a word that asks."""
+        types = _nodes(query, t.Instances)
+        if len(types) != 1 or isinstance(query, t.Condition):
+            return None
+        label = spelled_out(self._executor.nodes(types[0].classes[:1])[types[0].classes[0]].label)
+        many, one = (re.escape(inflected(label, each)) for each in (True, False))
+        before = r"(?<=which )|(?<=many )|(?<=what )|(?<=all )|(?<=list )|(?<=list the )|(?<=number of )|^"
+        found = re.search(rf"(?i)(?:{before})(?:(?P<many>{many})|(?P<one>{one}))\b", text)
+        return (types[0], found) if found else None
+
+    def _unknown(self, phrases: list[str], text: str) -> str:
+        """One that is no name or label of the graph, or else the empty string."""
+        phrase = self._random.choice(phrases)
+        stems, key = content_stems(names.words(phrase)), names.key_of(names.words(phrase))
+        is_known = stems & (self._labels | content_stems(names.words(text))) or self._executor.graph.named(
+            [key]
+        )
+        return "" if is_known else phrase
+
+
+def near_misses(source: Annotated, share: float, random: Random) -> Annotated:
+    return source._replace(annotations=[*NearMisses(source.executor, random).of(source.annotations, share)])
+
+
+def _nodes(query: t.Query, kind: type[Any]) -> list[Any]:
+    return [*dict.fromkeys(each for each in t.descendants(query) if isinstance(each, kind))]
+
+
+def _replaced(query: t.Query, changes: dict[Any, Any]) -> t.Query:
+    tree: t.Query = bottom_up(query, lambda node: changes.get(node, node))
+    return tree
