@@ -89,21 +89,21 @@ class NearMisses:
 
     def _with_noun(self, text: str, query: t.Query) -> Annotation | None:
         """As "which dentists were born in Cork"."""
-        is_plural = self._random.random() < 0.6
-        if who := re.match(r"(?i)who (was|is|has|were|are|have|\w+ed) (?!the\b)", text):
-            noun, verb = self._unknown(COMMON.professions, text), who[1].lower()
+        who = re.match(r"(?i)who (was|is|has|were|are|have|\w+ed) (?!the\b)", text)
+        nouns = COMMON.professions if who or self._random.random() < 0.65 else COMMON.things
+        if not (noun := self._unknown(nouns, text)):
+            return None
+        if who and not (isinstance(query, t.Follow) and query.path[-1].forward):
+            is_plural, verb = self._random.random() < 0.6, who[1].lower()
             verb = {"was": "were", "is": "are", "has": "have"}.get(verb, verb) if is_plural else verb
-            is_forward = isinstance(query, t.Follow) and query.path[-1].forward
-            asked = f"{text[0]}hich {inflected(noun, is_plural)} {verb} {text[who.end() :]}"
-            return Annotation(asked, _UNKNOWN_TYPE) if noun and not is_forward else None
+            return Annotation(
+                f"{text[0]}hich {inflected(noun, is_plural)} {verb} {text[who.end() :]}", _UNKNOWN_TYPE
+            )
         if not (typed := self._typed(text, query)):
             return None
         members, found = typed
-        noun = self._unknown(
-            self._random.choice((COMMON.professions, COMMON.professions, COMMON.things)), text
-        )
         changed = text[: found.start()] + inflected(noun, found.lastgroup == "many") + text[found.end() :]
-        return Annotation(changed, _replaced(query, {members: _UNKNOWN_TYPE})) if noun else None
+        return Annotation(changed, _replaced(query, {members: _UNKNOWN_TYPE}))
 
     def _with_adjective(self, text: str, query: t.Query) -> Annotation | None:
         """As "how many overdue orders"."""
