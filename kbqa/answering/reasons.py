@@ -5,13 +5,15 @@ from math import exp
 from kbqa.answering import follow_ups
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.presenting import Presenter
-from kbqa.linking.links import Match
+from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Span
 from kbqa.models.parser_inputs import Keyword, Sort
 from kbqa.parsing.candidates import Candidate
 from kbqa.parsing.ranking import CandidateSet
+from kbqa.store.protocol import NodeKind
 
 _NEAREST, _MAX_LISTED = 4, 12
+_NEAR = 0.3
 _SURE_NAME = -0.7
 _LIKELY, _POSSIBLE = 0.5, 0.03
 _ATTENDED = 0.4
@@ -43,9 +45,7 @@ def for_declining(analysis: Analysis, presenter: Presenter) -> str:
         return lacking
     if words := _unknown_words(parsed):
         quoted = ", ".join(f'"{question.as_typed(each)}"' for each in words)
-        return (
-            f"Nothing in the graph clearly fits {quoted}. The nearest that it has: {_nearest(parsed, words)}."
-        )
+        return f"Nothing in the graph clearly fits {quoted}. {_nearest(analysis, parsed, words, presenter)}"
     return _UNSURE
 
 
@@ -83,7 +83,7 @@ def _unknown_words(parsed: CandidateSet) -> list[Span]:
     best = next((each.decoded for each in parsed.candidates if each.decoded), None)
     # A year or a name can be found, and yet have no relation to stand in.
     unused = {at for each in items if each.span and each.literal for at in each.span.places}
-    unknown = sorted({*unknown, *unused.intersection(parsed.unexplained(best))}) or parsed.unexplained(best)
+    unknown = sorted({*unknown, *unused.intersection(parsed.unexplained(best))})
     attention = {at: parsed.attention(declines[0], at) for at in unknown}
     least = _ATTENDED * max(attention.values(), default=0)
     return _runs([at for at in unknown if attention[at] >= least or at in unused])
@@ -96,21 +96,29 @@ def _runs(places: list[int]) -> list[Span]:
     return runs
 
 
-def _nearest(parsed: CandidateSet, words: list[Span]) -> str:
+def _nearest(analysis: Analysis, parsed: CandidateSet, words: list[Span], presenter: Presenter) -> str:
+    """The labels that are nearest in meaning or, if none is near, what is known of the subject."""
     labels, question = parsed.labels, parsed.parse.question
     known = {each.label for each in parsed.parse.options.items if each.sort in (Sort.TYPE, Sort.RELATION)}
     meant = labels.of(" ".join(map(question.as_typed, words))).vectors
-    nearest = sorted(known, key=lambda label: (-(labels.of(label).vectors @ meant.T).max(), label))
-    return ", ".join(nearest[:_NEAREST]) or "only names"
+    fits = {label: (labels.of(label).vectors @ meant.T).max() for label in sorted(known)}
+    nearest = sorted(fits, key=fits.__getitem__, reverse=True)[:_NEAREST]
+    if near := [label for label in nearest if fits[label] > _NEAR]:
+        return f"The nearest that it has: {', '.join(near)}."
+    if analysis.one_fact and (link := analysis.one_fact.best.link).kind is not NodeKind.VALUE:
+        return f'Of "{link.name}" it knows: {_known_of(link, analysis, presenter)}.'
+    return f"It has, among others: {', '.join(nearest) or 'names'}."
 
 
 def _lacking(analysis: Analysis, presenter: Presenter) -> str:
     if not (analysis.one_fact and (step := analysis.one_fact.support.lacking)):
         return ""
-    link, search = analysis.one_fact.best.link, analysis.search
-    known = sorted({presenter.path_words((each,)) for each in search.steps_of(link)})
-    listed = ", ".join(known[:_MAX_LISTED]) + (
-        f" and {len(known) - _MAX_LISTED} more" * bool(known[_MAX_LISTED:])
-    )
-    name, asked = search.question.as_typed(link.span), presenter.path_words((step,))
-    return f'The graph has no "{asked}" for "{name}". It knows: {listed or "only its description"}.'
+    link, asked = analysis.one_fact.best.link, presenter.path_words((step,))
+    name, known = analysis.search.question.as_typed(link.span), _known_of(link, analysis, presenter)
+    return f'The graph has no "{asked}" for "{name}". It knows: {known}.'
+
+
+def _known_of(link: Link, analysis: Analysis, presenter: Presenter) -> str:
+    known = sorted({presenter.path_words((each,)) for each in analysis.search.steps_of(link)})
+    more = f" and {len(known) - _MAX_LISTED} more" if known[_MAX_LISTED:] else ""
+    return ", ".join(known[:_MAX_LISTED]) + more or "only its description"

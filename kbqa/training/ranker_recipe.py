@@ -71,6 +71,7 @@ def for_early_exit(sources: Sources, effort: float) -> dict[str, Judged]:
     """It does not hear the parser, so the parser's own questions are new to it too."""
     more = {
         "more written": _with_queries(sources.written(False), 2),
+        "more near misses": _with_queries(sources.near_misses(sources.written(False), 0.06)),
         "more composed": _with_queries(sources.composed(True, 1)),
     }
     return held_back(sources, effort) | more
