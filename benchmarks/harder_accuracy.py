@@ -19,7 +19,7 @@ from kbqa.training.adapting import adapt
 
 COLUMNS = ("Set", "Questions", "Exact", "Answered", "Exact of those")
 FRESH = Path(__file__).parent / "fresh"
-ALL_ANSWERS = 10_000
+ALL_ANSWERS, LEARNED = 10_000, 400
 
 
 def show(name: str, kb: KnowledgeBase, questions: Sequence[GoldQuestion]) -> None:
@@ -49,10 +49,11 @@ def shipped(data: Path) -> None:
 def trained(data: Path) -> None:
     geoquery = read_questions(data / "geoquery/dev.jsonl")
     Random(0).shuffle(geoquery)
+    paths = read_questions(data / "pathquestion/train.jsonl")
     fifth = len(geoquery) // 5
     splits = {
         "geoquery": (geoquery[fifth:], geoquery[:fifth]),
-        "pathquestion": [read_questions(data / f"pathquestion/{split}.jsonl") for split in ("train", "test")],
+        "pathquestion": (Random(0).sample(paths, LEARNED), read_questions(data / "pathquestion/dev.jsonl")),
     }
     for name, (learning, judging) in splits.items():
         with loaded((data / name).iterdir()) as kb:

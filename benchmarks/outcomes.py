@@ -55,15 +55,18 @@ def _files(folder: Path, scratch: Path) -> Iterator[Path]:
         yield file
 
 
+def show(name: str, counts: Counter[str]) -> None:
+    figures = (f"{counts[each]:,}" for each in ("questions", "right", "declined", "wrong"))
+    print_row([name, *figures, f"{counts['sure and right']:,} of {counts['sure']:,}"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     folders = parser.parse_args().folders
     print_header(COLUMNS)
     for folder in folders:
-        counts = of_folder(folder)
-        figures = (f"{counts[name]:,}" for name in ("questions", "right", "declined", "wrong"))
-        print_row([folder.name, *figures, f"{counts['sure and right']:,} of {counts['sure']:,}"])
+        show(folder.name, of_folder(folder))
 
 
 if __name__ == "__main__":

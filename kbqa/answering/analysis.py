@@ -28,7 +28,8 @@ class Analysis(NamedTuple):
         namesake, however obscure."""
         close = _MIN_ALTERNATIVE_SHARE * self.confidence
         others = [each for each in self.ranked[1:] if each[0] >= close and each[1].gives_answer]
-        others += self._other_facts(close)
+        taken = {each.query for _, each in (*self.ranked[:1], *others)}
+        others += [each for each in self._other_facts(close) if each[1].query not in taken]
         return [*self.ranked[:1], *sorted(others, key=lambda each: -each[0])[:_MAX_ALTERNATIVES]]
 
     def _other_facts(self, close: float) -> list[Ranked]:
@@ -37,13 +38,13 @@ class Analysis(NamedTuple):
             return []
         (top, best), *others = self.one_fact.readings
         own = next(chance for chance, each in self.ranked if each.reading)
-        scale = min(own / top, (1 - sum(chance for chance, _ in self.ranked)) / max(1 - top, 1e-9))
-        found = [
+        left = max(1 - sum(chance for chance, _ in self.ranked), 0)
+        scale = min(own / top, left / max(1 - top, 1e-9))
+        return [
             (chance * scale, Candidate.of_reading(each, self.search.executor))
             for chance, each in others
             if chance * scale >= close or (own >= close and _is_of_namesake(each, best))
         ]
-        return [each for each in found if all(each[1].query != other.query for _, other in self.ranked)]
 
 
 def _is_of_namesake(other: Reading, best: Reading) -> bool:

@@ -100,11 +100,11 @@ def meanings(question: str, packed: str | None, graph: Snapshot) -> list[Meaning
     if pronoun := _pronoun(rest, graph):
         word = pronoun[0].lower()
         found = [*filter(None, (_resolved(rest, pronoun, each, graph) for each in _referents(word, context)))]
-        if word in _PLURAL or _OTHERS.search(rest):
+        if word == "them" or _OTHERS.search(rest):
             return [joined, *found]
-        if not (found or word == "it"):
+        if word in _PERSONAL and not found:
             raise Unanswerable(unclear(pronoun[0]))
-        return [*found, *[joined] * (word == "it")]
+        return found if word in _PERSONAL else [*found, joined]
     if not ellipsis and (_WHOLE.match(text) or not text):
         is_of_earlier = _OTHERS.search(text) or _THOSE.search(text)
         return [joined] if is_of_earlier else [(text or question, None), *[joined] * (len(text.split()) < 3)]

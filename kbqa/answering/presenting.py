@@ -10,6 +10,7 @@ from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Span
 from kbqa.models.parser_inputs import Sort
 from kbqa.parsing.candidates import Candidate, named_in
+from kbqa.parsing.items import Item as ParserItem
 from kbqa.parsing.one_fact.facts import Fact
 from kbqa.parsing.ranking import Ranked
 from kbqa.query import tree as t
@@ -89,7 +90,7 @@ class Presenter:
 
     def spans(self, candidate: Candidate) -> list[Span]:
         """Of the names, types and literals that it uses, its subject's first."""
-        used = self._parsed.used(candidate.decoded) if self._parsed and candidate.decoded else []
+        used = self._used(candidate)
         link, others = (
             self._subject_link(candidate),
             [each.span for each in used],
@@ -106,6 +107,11 @@ class Presenter:
             return self.question.likeliest[:1], []
         return [link.span], self._items(link)
 
+    def _used(self, candidate: Candidate) -> list[ParserItem]:
+        """The type of a graph's only table is a file's name, and no subject."""
+        used = self._parsed.used(candidate.decoded) if self._parsed and candidate.decoded else []
+        return [each for each in used if not (each.sort is Sort.TYPE and self._schema.sole_type)]
+
     def _items(self, link: Link | None) -> list[Item]:
         """None if they are too many for a follow-up's context."""
         keys = link.nodes if link and len(link.nodes) <= _MAX_SUBJECTS else ()
@@ -116,8 +122,7 @@ class Presenter:
         """A type is the subject only if nothing else is named."""
         if candidate.reading and (_as_fact(candidate) or not candidate.decoded):
             return candidate.reading.link._replace(nodes=candidate.reading.query.anchors)
-        assert self._parsed and candidate.decoded
-        used = sorted(self._parsed.used(candidate.decoded), key=lambda each: each.sort is not Sort.NAME)
+        used = sorted(self._used(candidate), key=lambda each: each.sort is not Sort.NAME)
         return next((each.link._replace(nodes=each.nodes) for each in used if each.link), None)
 
     def _asks(self, candidate: Candidate) -> str:
@@ -163,8 +168,7 @@ class Presenter:
             return Item(id=None, label=self.question.as_typed(link.span))
         if link:
             return self._item(link.nodes[0])
-        assert self._parsed and candidate.decoded
-        first = next(iter(self._parsed.used(candidate.decoded)), None)
+        first = next(iter(self._used(candidate)), None)
         if first and first.sort is Sort.RELATION:
             return Item(**self._answers.relation(first.key))
         if first and first.nodes:

@@ -62,9 +62,9 @@ def test_questions_from_standard_input(run, demo_kb):
 
 
 def test_the_prompt_follows_up_past_a_question_that_fails(run, demo_kb):
-    typed = ["Who directed Alien?", "", "x" * 501, "Where was Xqzzy Vrumble born?", "Where was he born?"]
-    result = run("ask", "--kb", demo_kb, "--json", input="\n".join([*typed, "exit", BORN]))
-    assert list(map(labels, result.stdout.splitlines())) == [["Ridley Scott"], [], ["South Shields"]]
+    typed = ["Who directed Alien?", "", "x" * 501, "Where was he born?", "Who is Xqzzy Vrumble?"]
+    result = run("ask", "--kb", demo_kb, "--json", input="\n".join([*typed, typed[3], "exit", BORN]))
+    assert list(map(labels, result.stdout.splitlines())) == [["Ridley Scott"], ["South Shields"], [], []]
     assert "500" in result.stderr
 
 

@@ -83,18 +83,18 @@ def test_another_reading_is_chosen_by_keyboard_and_its_link_is_shared(visit, ser
     expect(answers(page)).to_contain_text(["basketball"])
 
 
-def test_a_follow_up_survives_a_declined_question_and_a_shared_link(visit, server):
-    page = visit(server, at("ask", q="Where was Jane Austen born?"))
-    expect(answers(page)).to_have_text(["Steventon"])
-    ask(page, "Who directed Qwxzvk?")
+def test_a_follow_up_takes_a_declined_questions_subject_and_survives_a_shared_link(visit, server):
+    page = visit(server, at("ask", q="Where was Alan Turing born?"))
+    expect(answers(page)).to_have_text(["London"])
+    ask(page, "What is Jane Austen's shoe size?")
     expect(region(page, "Answer")).to_contain_text("No answer")
-    expect(page.get_by_label("Question", exact=True)).to_have_value("Who directed Qwxzvk?")
+    expect(page.get_by_label("Question", exact=True)).to_have_value("What is Jane Austen's shoe size?")
     sent = []
     page.on("request", lambda request: request.url.endswith("/v1/ask") and sent.append(request))
     ask(page, "and where did she die?")
     expect(answers(page)).to_have_text(["Winchester"])
     assert len(sent) == 1
-    expect(page.get_by_label("Earlier questions")).to_contain_text("Where was Jane Austen born?")
+    expect(page.get_by_label("Earlier questions")).to_contain_text("shoe size")
     expect(answers(visit(server, page.url))).to_have_text(["Winchester"])
     ask(page, "Who directed Alien?")
     expect(answers(page)).to_have_text(["Ridley Scott"])

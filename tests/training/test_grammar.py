@@ -29,7 +29,7 @@ def test_a_seed_settles_the_questions(domains):
 def test_every_supported_move_is_taught_and_each_slot_holds_its_name(domains):
     composed = [script for domain in domains for script in scripts(domain, 0)]
     taught = {line.move for script in composed for line in script.lines}
-    assert set(Move) - taught == {Move.START, Move.UNSUPPORTED}
+    assert set(Move) - taught == {Move.UNSUPPORTED}
     for question, _, slots in composed:
         for place, thing in slots:
             if thing and place:
