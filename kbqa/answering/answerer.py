@@ -23,6 +23,7 @@ from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.one_fact.paths import Paths
 from kbqa.parsing.one_fact.ranking import Ranking, ranking_of
 from kbqa.parsing.one_fact.readings import Search
+from kbqa.parsing.ownership import turns_owner_round
 from kbqa.parsing.parser import Parser
 from kbqa.parsing.ranking import CandidateSet
 from kbqa.query.execution import Executor
@@ -149,7 +150,11 @@ class Answerer:
             raise Unanswerable("The question names nothing that is in the graph. Ask it in words.")
         parser = self.parser(executor)
         parse = parser.prepare(question, executor, search.plain_links)
-        decoded = decode(parse, self.parser_model)
+        decoded = [
+            each
+            for each in decode(parse, self.parser_model)
+            if not (each.query and turns_owner_round(each.query, parse))
+        ]
         search.check_time()
         found = candidates_of(decoded, one_fact and one_fact.best, executor)
         return CandidateSet(parse, parser.labels, decoded, found, one_fact)

@@ -200,7 +200,12 @@ def _as_fact(candidate: Candidate) -> Fact | None:
     """Of two queries with the same rows the plainer is shown, unless the other accounts for more."""
     query, reading = candidate.query, candidate.reading
     if reading is None:
-        return Fact(query.keys, (), is_overview=True) if isinstance(query, t.Things) else None
+        match query:
+            case t.Things(keys):
+                return Fact(keys, (), is_overview=True)
+            case t.Follow(t.Things((key,)), path, None, both_ways, False, False):
+                return Fact((key,), path, both_ways)
+        return None
     fact = reading.query
     if fact.is_overview or candidate.decoded is None:
         return fact

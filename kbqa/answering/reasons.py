@@ -26,7 +26,7 @@ _UNSURE = "No reading of this question is sure enough. Reword it, or choose one 
 
 
 def for_declining(analysis: Analysis, presenter: Presenter) -> str:
-    parsed, question, ranking = analysis.parsed, analysis.search.question, analysis.one_fact
+    parsed, question = analysis.parsed, analysis.search.question
     if parsed is None:
         return _UNSURE
     if pronoun := follow_ups.dangling_pronoun(question.text, analysis.search.graph):
@@ -38,8 +38,7 @@ def for_declining(analysis: Analysis, presenter: Presenter) -> str:
         return _lacking(analysis, presenter) or without_answer(likeliest, presenter)
     if _chance(parsed, Keyword.BEYOND) > _LIKELY:
         return _UNSUPPORTED
-    if ranking and ranking.support.is_ambiguous and _chance(parsed, Keyword.MISSING) < _LIKELY:
-        name = question.as_typed(ranking.best.link.span)
+    if name := _shared_name(analysis, presenter):
         return f'Several things are called "{name}". Add a detail, or choose one of the alternatives.'
     if lacking := _lacking(analysis, presenter):
         return lacking
@@ -74,6 +73,15 @@ def _unknown_name(parsed: CandidateSet) -> str:
     return question.as_typed(strangers[0]) if strangers else ""
 
 
+def _shared_name(analysis: Analysis, presenter: Presenter) -> str:
+    """Where the two best readings are likely together, and differ in which namesake they take."""
+    best = presenter.interpretations(analysis.offered()[:2])
+    if len(best) < 2 or sum(each.confidence for each in best) < _LIKELY:
+        return ""
+    one, other = best
+    return one.mention if one.mention == other.mention and one.subject != other.subject else ""
+
+
 def _unknown_words(parsed: CandidateSet) -> list[Span]:
     """Of the words that match nothing, those that the decoder looked at when it found something missing."""
     unknown, declines = parsed.unexplained(None), parsed.declining(Keyword.MISSING)
@@ -105,7 +113,11 @@ def _nearest(analysis: Analysis, parsed: CandidateSet, words: list[Span], presen
     nearest = sorted(fits, key=fits.__getitem__, reverse=True)[:_NEAREST]
     if near := [label for label in nearest if fits[label] > _NEAR]:
         return f"The nearest that it has: {', '.join(near)}."
-    if analysis.one_fact and (link := analysis.one_fact.best.link).kind is not NodeKind.VALUE:
+    if (
+        analysis.one_fact
+        and (link := analysis.one_fact.best.link).kind is not NodeKind.VALUE
+        and not analysis.search.is_type(link)
+    ):
         return f'Of "{link.name}" it knows: {_known_of(link, analysis, presenter)}.'
     return f"It has, among others: {', '.join(nearest) or 'names'}."
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from kbqa.ids import canonical_id
 from kbqa.reply import Answer, Item
+from kbqa.values.numbers import read_number
 
 _Key = tuple[str, str | Decimal]
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,4})?")
@@ -68,6 +69,8 @@ class _Gold:
 
     def places(self, id: str | None, label: str) -> Collection[int]:
         kind, value = _text_key(label)
+        if self._numbers and (kind, value) not in self._places and (amount := read_number(label)):
+            kind, value = "number", amount.magnitude  # a gold number may leave out the unit
         if isinstance(value, Decimal) and (kind, value) not in self._places:
             at = bisect(self._numbers, value)
             value = next(

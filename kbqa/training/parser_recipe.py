@@ -18,8 +18,8 @@ from kbqa.training.parser_fitting import export_parser, fit_parser, new_parser, 
 from kbqa.training.parser_sources import Sources, scaled, some
 from kbqa.training.reshaping import GraphShape
 
-_FIRST_STEPS, _STEPS = 6000, 6500
-_COMPOSED_TURNS, _LOOP_TURNS, _ON_WIKIDATA = 4, 3, 4500
+_FIRST_STEPS, _STEPS = 6000, 7600
+_COMPOSED_TURNS, _LOOP_TURNS, _ON_WIKIDATA = 5, 4, 4500
 _NEAR_MISSES = 0.12
 _REPEATS = {"spider": 2, "written": 2, "tables": 2}
 """People's questions, and those written whole, count for more than composed ones."""

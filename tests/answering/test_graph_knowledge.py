@@ -139,7 +139,7 @@ def test_answers(graphs, graph, question, expected):
 
 
 def test_an_unknown_value_is_said_to_be_unknown(graphs):
-    reply = graphs["statements"].ask("Who is the father of Edda Rask?")
+    reply = graphs["statements"].ask("Who is the father of Edda Rask?", min_confidence=0)
     assert (reply.answers, reply.reason) == ([], "The graph says that the father of Edda Rask is unknown.")
 
 

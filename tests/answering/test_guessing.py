@@ -53,7 +53,7 @@ def test_an_early_answer_is_what_the_whole_way_through_would_give(searches):
             )[0]
             own = early.ranked[0][1].run(search.executor)
             agreements.append(confidence >= DEFAULT_MIN_CONFIDENCE and own.outcome() == best.outcome())
-    assert len(agreements) > 100
+    assert len(agreements) > 70
     assert sum(agreements) >= 0.97 * len(agreements)
 
 

@@ -109,9 +109,9 @@ def test_an_overview_without_a_description_says_what_it_is(town):
         ("When did Zoë Marchetti-Lund die?", "birth place"),
         ("What is the weather like in Tessel today?", ""),
         ("How do I boil an egg?", ""),
-        ("Who ran Norvane Shipping in 1950?", "1950"),
+        ("Who ran Norvane Shipping in 1950?", "chief executive"),
         ("Who directed Mercury and Salt Roads 2?", ""),
-        ("Who founded Norvane Shipping?", "It knows"),
+        ("Who founded Norvane Shipping?", ""),
         ("?!", "names nothing"),
     ],
 )

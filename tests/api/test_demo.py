@@ -31,10 +31,10 @@ def test_example_questions(kb, question, labels):
 
 def test_the_two_michael_jordans_are_told_apart(kb):
     reply = kb.ask("Who is Michael Jordan?")
-    assert "basketball" in reply.answers[0].label
-    other = next(r for r in reply.alternatives if r.subject.id == "http://example.org/Michael_I_Jordan")
-    assert "machine-learning" in other.about
-    assert "machine-learning" in kb.ask("Who is Michael Jordan?", reading=other.id).answers[0].label
+    assert 'Several things are called "Michael Jordan"' in reply.reason
+    for word in ("basketball", "machine-learning"):
+        (reading,) = (each for each in reply.alternatives if word in each.about)
+        assert word in kb.ask("Who is Michael Jordan?", reading=reading.id).answers[0].label
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)

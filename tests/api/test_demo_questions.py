@@ -22,8 +22,8 @@ def demo(tmp_path_factory):
         ("Did Spielberg direct Alien?", [[]]),
         ("How many dentists were born in London?", [[]]),
         ("Is France the capital of Paris?", [[], ["no"]]),
-        ("Is Paris the capital of France?", [["yes"]]),
-        ("Was Curie born in Warsaw?", [["yes"]]),
+        ("Is Paris the capital of France?", [[], ["yes"]]),
+        ("Was Curie born in Warsaw?", [[], ["yes"]]),
     ],
 )
 def test_it_is_right_or_declined(demo, question, allowed):

@@ -63,3 +63,10 @@ def test_rows_that_are_no_table_are_refused_with_their_line(tmp_path, rows):
     (tmp_path / "q.jsonl").write_text(json.dumps({"question": "q", "answers": [], "rows": rows}))
     with pytest.raises(InputError, match='line 1: "rows"'):
         read_questions(tmp_path / "q.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("label", "is_hit"), [("£6365", True), ("6365 m", True), ("£6366", False), ("A6365", False)]
+)
+def test_a_gold_number_may_leave_out_the_unit(label, is_hit):
+    assert matches("6365", None, label) == is_hit

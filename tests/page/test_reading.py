@@ -66,21 +66,21 @@ def test_an_answer_comes_with_all_its_evidence(visit, server):
 
 def test_another_reading_is_chosen_by_keyboard_and_its_link_is_shared(visit, server):
     page = visit(server, permissions=["clipboard-read", "clipboard-write"])
-    page.keyboard.type("Who is Michael Jordan?\n")
-    expect(answers(page)).to_contain_text(["basketball"])
+    page.keyboard.type("Where was Beckham born?\n")
+    expect(answers(page)).to_contain_text(["Leytonstone"])
     focused = []
-    while not any("machine-learning" in text for text in focused):
-        assert len(focused) < 10, focused
+    while not any("fashion designer" in text for text in focused):
+        assert len(focused) < 15, focused
         page.keyboard.press("Tab")
         focused.append(page.evaluate("document.activeElement.textContent"))
     page.keyboard.press("Enter")
-    expect(answers(page)).to_contain_text(["machine-learning"])
+    expect(answers(page)).to_contain_text(["Harlow"])
     page.get_by_role("button", name="Copy link").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     shared = visit(server, page.evaluate("navigator.clipboard.readText()"))
-    expect(answers(shared)).to_contain_text(["machine-learning"])
+    expect(answers(shared)).to_contain_text(["Harlow"])
     page.go_back()
-    expect(answers(page)).to_contain_text(["basketball"])
+    expect(answers(page)).to_contain_text(["Leytonstone"])
 
 
 def test_a_follow_up_takes_a_declined_questions_subject_and_survives_a_shared_link(visit, server):

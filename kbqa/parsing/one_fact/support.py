@@ -12,7 +12,6 @@ from kbqa.store.protocol import UNLIMITED, Step
 
 _NO_LEAD = -0.4
 _MAX_TYPED = 2000
-_MOST_FOR_ONE_NAMESAKE = 0.6
 
 
 class Support(NamedTuple):
@@ -20,8 +19,6 @@ class Support(NamedTuple):
     """What the early exit reads."""
     lacking: Step | None
     """A step that fits the question better, that others of its kind have, and that the subject lacks."""
-    is_ambiguous: bool
-    """Whether the doubt is mostly over which namesake is meant."""
     misses_type: bool
     """Whether the question names a type that not all of its answers are known to have."""
     is_narrowed: bool
@@ -53,7 +50,6 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
     return Support(
         row,
         lacking if is_lacking else None,
-        chance < _MOST_FOR_ONE_NAMESAKE * of_relation,
         misses_type,
         is_narrowed,
     )

@@ -1,0 +1,19 @@
+"""Floors for the shipped model, a few questions under what it scores. Nothing is tuned on these sets."""
+
+from pathlib import Path
+
+import pytest
+from outcomes import of_folder
+
+FROZEN = Path(__file__).parents[2] / "benchmarks/frozen"
+
+
+@pytest.mark.parametrize(
+    ("name", "least_right", "most_wrong"),
+    [("database", 79, 7), ("ontology", 79, 6), ("table", 77, 7), ("sheet", 84, 7)],
+)
+def test_the_shipped_model_holds_its_floors(name, least_right, most_wrong):
+    counts = of_folder(FROZEN / name)
+    assert counts["questions"] == 100
+    assert counts["right"] >= least_right
+    assert counts["wrong"] <= most_wrong
