@@ -16,6 +16,7 @@ from kbqa.parsing.ranking import Ranked
 from kbqa.query import tree as t
 from kbqa.query.evidence import Evidence
 from kbqa.query.execution import Page, Result
+from kbqa.query.schema import Schema
 from kbqa.query.tree import Path
 from kbqa.reply import Interpretation, Item, item_of
 from kbqa.store.protocol import Details, Edge, Node, NodeKind
@@ -37,7 +38,7 @@ class Presenter:
         self._answers = Answers(search.executor, self._schema)
 
     def told(self, candidate: Candidate, page: Page) -> Told:
-        executor, fact = self._search.executor, _as_fact(candidate)
+        executor, fact = self._search.executor, _as_fact(candidate, self._schema)
         tree = fact.tree(executor.index.ontology) if fact else candidate.query
         if fact and fact.is_overview:
             return self._answers.of_overview(tree, overview(fact, executor, page))
@@ -75,7 +76,7 @@ class Presenter:
 
     def reading_id(self, candidate: Candidate) -> str:
         """Made from ids, so that it holds after a load and in any store."""
-        if fact := _as_fact(candidate):
+        if fact := _as_fact(candidate, self._schema):
             self._fetch(fact.anchors)
             parts: object = [
                 sorted([self._nodes[key].term.text for key in fact.anchors]),
@@ -120,13 +121,13 @@ class Presenter:
 
     def _subject_link(self, candidate: Candidate) -> Link | None:
         """A type is the subject only if nothing else is named."""
-        if candidate.reading and (_as_fact(candidate) or not candidate.decoded):
+        if candidate.reading and (_as_fact(candidate, self._schema) or not candidate.decoded):
             return candidate.reading.link._replace(nodes=candidate.reading.query.anchors)
         used = sorted(self._used(candidate), key=lambda each: each.sort is not Sort.NAME)
         return next((each.link._replace(nodes=each.nodes) for each in used if each.link), None)
 
     def _asks(self, candidate: Candidate) -> str:
-        fact = _as_fact(candidate)
+        fact = _as_fact(candidate, self._schema)
         if fact is None or fact.qualified:
             return self.sought(candidate.query)
         return "overview" if fact.is_overview else self.path_words(fact.path)
@@ -196,14 +197,16 @@ class Presenter:
             self._nodes.update(self._search.executor.nodes(missing))
 
 
-def _as_fact(candidate: Candidate) -> Fact | None:
+def _as_fact(candidate: Candidate, schema: Schema) -> Fact | None:
     """Of two queries with the same rows the plainer is shown, unless the other accounts for more."""
     query, reading = candidate.query, candidate.reading
     if reading is None:
         match query:
             case t.Things(keys):
                 return Fact(keys, (), is_overview=True)
-            case t.Follow(t.Things((key,)), path, None, both_ways, False, False):
+            case t.Follow(t.Things((key,)), path, None, both_ways, False, False) if (
+                path[0].relation in schema.profiles
+            ):
                 return Fact((key,), path, both_ways)
         return None
     fact = reading.query

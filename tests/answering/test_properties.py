@@ -5,6 +5,10 @@ import rdflib
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from kbqa import KnowledgeBase
+from kbqa.training import annotated
+from kbqa_ingest import load
+
 PHRASES = st.sampled_from(
     [
         *(
@@ -92,3 +96,13 @@ def test_quotes_braces_and_backslashes_stay_text_in_sparql(kb_of):
     reply = kb.ask("What has the motto calm seas?", min_confidence=0)
     graph = rdflib.Graph().parse(data="".join(kb.export()), format="nt")
     assert [str(row[0]) for row in graph.query(reply.sparql)] == ["http://e.org/Low_Tide"]
+
+
+@pytest.mark.parametrize("domain", annotated.domains(held_back=True)[::9], ids=lambda domain: domain.name)
+def test_any_query_that_the_parser_offers_can_be_told(domain, tmp_path):
+    with KnowledgeBase(tmp_path) as kb:
+        load(kb, *annotated.graph_files(domain))
+        for entry in [*annotated.entries(domain)][::4]:
+            reply = kb.ask(question := entry.wordings[0], min_confidence=0)
+            for other in (reply, *(kb.ask(question, reading=each.id) for each in reply.alternatives)):
+                assert bool(other.answers) != bool(other.reason)

@@ -65,9 +65,9 @@ def test_one_bound_variable(client, question, terms):
     assert ask(client, question) == {"head": {"vars": ["answer"]}, "results": {"bindings": bindings}}
 
 
-@pytest.mark.parametrize(("name", "boolean"), [("Bell", True), ("Ritchie", False)])
+@pytest.mark.parametrize(("name", "boolean"), [("Stroustrup", True), ("Ritchie", False)])
 def test_yes_and_no_are_booleans(client, name, boolean):
-    assert ask(client, f"Is {name} a founder of AT&T?") == {"head": {}, "results": {}, "boolean": boolean}
+    assert ask(client, f"Did {name} design C++?") == {"head": {}, "results": {}, "boolean": boolean}
 
 
 def test_the_reply_reads_as_qald(client, tmp_path):
