@@ -48,10 +48,6 @@ class Implied:
             stored[node] = self._of_node(graph, node, stored[node])
         return stored
 
-    def is_class(self, steps: Collection[Step]) -> bool:
-        """Whether a node with these steps has a wider class."""
-        return any(step.reversed() in steps for step in self.to_subclasses)
-
     def _of_node(self, graph: Snapshot, node: int, own: dict[Step, int]) -> dict[Step, int]:
         if any(step in own for step in self._to_same):
             own = _summed(graph, _walked(graph, node, self._to_same))
