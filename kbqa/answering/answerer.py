@@ -6,7 +6,7 @@ from functools import partial
 from math import inf
 
 from kbqa.answering import follow_ups, relating, replying
-from kbqa.answering.adaptation import Adaptation, stored_adaptation
+from kbqa.answering.adaptation import Adaptation, stored_adaptation, wording_of
 from kbqa.answering.adapted_parser import LearnedLabels, TunedParser
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.follow_ups import Referent
@@ -50,6 +50,7 @@ class Answerer:
             TunedParser(model.parser, adaptation.decoder) if adaptation.decoder else model.parser
         )
         self.is_warm = False
+        self._declined = adaptation.declined
         self._aliases = adaptation.aliases
         self._resident: Resident | None = None
         self._parser: Parser | None = None
@@ -95,6 +96,8 @@ class Answerer:
     def staged_reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
         graph, analyses = self._resident.over(graph) if self._resident else graph, []
         try:
+            if self._declined and wording_of(question, self.model.networks) in self._declined:
+                raise Unanswerable("This knowledge base was trained to decline questions that are worded so.")
             if relating.has_cue(question):
                 search = Search(
                     Question(question, self.model.networks), graph, self.paths, deadline=request.deadline

@@ -116,7 +116,7 @@ def test_it_learns_meaningless_relations_from_answers_and_outlives_a_replace(kb,
 def test_one_fact_needs_no_torch_and_teaches_the_parser_its_words(kb, tmp_path):
     file = written(tmp_path / "q.jsonl", questions(SHIPS[:10]))
     subprocess.run([sys.executable, "-c", TRAIN, kb.location, tmp_path / "crew.tsv", file], check=True)
-    _, aliases, decoder = learned(kb)
+    _, aliases, decoder, _ = learned(kb)
     assert (aliases, decoder) == ({"zq1": ["bosun"], "zq2": ["cooks aboard"], "zq3": ["navigates"]}, b"")
     assert not kb.ask(f"who owns {SHIPS[30]}").answers
     assert not kb.ask(f"how old is the bosun on {SHIPS[30]}").answers
@@ -142,7 +142,7 @@ def test_it_learns_chains_from_answers_and_still_counts(kb, homes, tmp_path, cap
     model = shutil.copytree(SHIPPED, tmp_path / "model")
     (model / DECODER_FILE).write_bytes(learned(kb).decoder)
     with kb.store.snapshot() as graph:
-        assert stored_adaptation(graph, load_model(model).networks)[1:] == (learned(kb).aliases, b"")
+        assert stored_adaptation(graph, load_model(model).networks)[1:3] == (learned(kb).aliases, b"")
     assert "another parser" in caplog.text and "with no file" in caplog.text
 
 

@@ -65,7 +65,18 @@ def subjects(executor):
     return [executor.graph.column(key)[0].tolist() for key in executor.index.relations]
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@on("lighting_wholesale")
+def test_a_thinned_graph_lacks_what_many_of_its_questions_need(source, scratch):
+    originals = dict(source.annotations)
+    for executor, annotations in reshaped(source, scratch, "thinned", Random(0)):
+        assert len(labels(executor)) < len(labels(source.executor))
+        assert all(is_complete(originals[text]) for text, _ in annotations)
+        assert sum(not is_complete(query) for _, query in annotations) > len(annotations) / 4
+        return
+    pytest.fail("no graph")
+
+
+@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "thinned"])
 def test_rewritten_trees_give_the_same_answers(source, scratch, shape):
     originals, compared = dict(source.annotations), 0
     for executor, annotations in reshaped(source, scratch, shape, Random(0)):
