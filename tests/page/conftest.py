@@ -1,21 +1,65 @@
+import os
 import shutil
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+import httpx2
 import pytest
+import uvicorn
 from playwright.sync_api import expect, sync_playwright
+
+from kbqa import KnowledgeBase
+from kbqa_api.server.app import create_app
+from kbqa_api.server.settings import Settings
 
 from ..api.conftest import demo_kb, own_kb, run, serving, start  # noqa: F401 - fixtures
 
 expect.set_options(timeout=30_000)
 
+BROWSER = os.environ.get("PAGE_BROWSER", "chromium")
+PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox", "firefox-esr")}
+# The channel has Playwright drive a stock Firefox over WebDriver BiDi.
+OPTIONS = {"chromium": {"args": ["--disable-gpu"]}, "firefox": {"channel": "moz-firefox"}}
+
 
 # Not for the whole session: while Playwright runs, no other test could start an event loop.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("the page's tests need chromium on PATH")
+    program = next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)
+    if not program:
+        pytest.skip(f"the page's tests need {BROWSER} on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield playwright[BROWSER].launch(executable_path=program, **OPTIONS[BROWSER])
+
+
+@pytest.fixture(scope="session")
+def serve():
+    """Serves a knowledge base, which need not exist, with these `Settings`. Gives a client.
+
+    The server runs in a thread, so that the model is loaded once for all of them.
+    """
+
+    @contextmanager
+    def serve(location, **settings):
+        with (
+            KnowledgeBase(location, processes=1) as kb,
+            socket.create_server(("127.0.0.1", 0)) as listener,
+            ThreadPoolExecutor() as threads,
+        ):
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            app = create_app(kb, Settings(warm_relations=1, **settings))
+            server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5))
+            running = threads.submit(server.run, [listener])
+            try:
+                with httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
+                    yield client
+            finally:
+                server.should_exit = True
+                running.result()
+
+    return serve
 
 
 @pytest.fixture

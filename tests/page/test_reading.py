@@ -24,14 +24,14 @@ EXTRA = f"""
 
 
 @pytest.fixture(scope="module")
-def server(serving, demo_kb, tmp_path_factory):
+def server(serve, demo_kb, tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     (folder / "extra.ttl").write_text(EXTRA)
     with KnowledgeBase(shutil.copytree(demo_kb, folder / "kb")) as kb:
         load(kb, folder / "extra.ttl")
         exploring.build_index(kb)
         exploring.embed(kb)
-    with serving("serve", "--kb", folder / "kb") as (_, client):
+    with serve(folder / "kb") as client:
         yield client
 
 
@@ -234,10 +234,10 @@ def test_any_small_graph_is_drawn_whole_without_overlaps(visit, server, width):
         assert not scrolls_sideways(page), pairs
 
 
-def test_a_question_that_names_nothing_has_no_subject_to_open(visit, serving, run, tmp_path):
+def test_a_question_that_names_nothing_has_no_subject_to_open(visit, serve, run, tmp_path):
     (tmp_path / "plants.csv").write_text("Name,Height\nSage,50\nSunflower,250\nDaisy,15\n")
     run("load", tmp_path / "plants.csv", "--kb", tmp_path / "plants.kb")
-    with serving("serve", "--kb", tmp_path / "plants.kb") as (_, client):
+    with serve(tmp_path / "plants.kb") as client:
         page = visit(client)
         ask(page, "Which plant is the tallest?")
         expect(answers(page)).to_have_text(["Sunflower"])

@@ -7,8 +7,8 @@ from .steps import PHONE, ask, region, rows, scrolls_sideways
 
 
 @pytest.fixture(scope="module")
-def server(serving, kb):  # noqa: F811
-    with serving("serve", "--kb", kb.location) as (_, client):
+def server(serve, kb):  # noqa: F811
+    with serve(kb.location) as client:
         yield client
 
 
