@@ -1,5 +1,7 @@
 """Errors that a user can mend. Each message names the cause and the mend."""
 
+from kbqa.messages import either
+
 
 class KbqaError(Exception):
     """The fronts show these without a traceback."""
@@ -38,5 +40,8 @@ class MissingExtraError(KbqaError):
 
     def __init__(self, purpose: str, extra: str) -> None:
         super().__init__(
-            f'{purpose} needs the {extra} extra. In a kbqa checkout, run: pip install ".[{extra}]"'
+            either(
+                f'{purpose} needs the {extra} extra. In a kbqa checkout, run: pip install ".[{extra}]"',
+                f"{purpose} is not installed on this server. Ask whoever runs it to add the {extra} extra.",
+            )
         )

@@ -100,7 +100,7 @@ def problem():
         assert response.status_code == status, response.text
         assert response.headers["content-type"] == "application/problem+json"
         body = response.json()
-        assert (body["status"], set(body)) == (status, {"type", "title", "status", "detail"})
+        assert (body["status"], set(body) - {"parts"}) == (status, {"type", "title", "status", "detail"})
         return body["detail"]
 
     return problem

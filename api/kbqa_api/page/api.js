@@ -1,38 +1,67 @@
 // Calls to the server. Paths are relative, so the page also works behind a proxy's prefix.
 
 import { withQuery } from "./address.js";
-import { askForToken, token } from "./token.js";
+import { askForToken, discard, token } from "./token.js";
+
+const WRITES = [
+  [/^v1\/jobs/, "Loading data"],
+  [/^v1\/(teach|glossary|define)/, "Teaching"],
+];
 
 export const get = (path, parameters = {}) => call("GET", withQuery(path, parameters));
 export const post = (path, body) => call("POST", path, JSON.stringify(body));
 
-/** Gives the reply's JSON, or throws the server's own message. Asks for a token while the server wants one. */
+/**
+ * Gives the reply's JSON, or a Blob with `responseType: "blob"`. Asks for a token while the server wants one,
+ * unless `quiet`. The other options are `signal`, `timeout` in milliseconds, and `onprogress` of sending.
+ *
+ * An error has a `message` for the user and, if the server answered, its `status`, the problem's `type` and
+ * `parts`, and `again`, which repeats the call.
+ */
 export async function call(method, path, body = null, options = {}) {
+  const purpose = WRITES.find(([pattern]) => pattern.test(path))?.[1];
+  const need = purpose ? "write" : "read";
+  const reason = purpose ? `${purpose} needs the write token.` : "This graph needs a token to read.";
   for (;;) {
-    const sent = token();
+    const sent = token(need);
     const { status, response } = await send(method, path, body, sent, options);
     if (status >= 200 && status < 300) return response;
-    const message = response?.detail ?? `The server answered with status ${status}.`;
-    const again = status === 401 && (token() !== sent || (await askForToken(tokenReason(path, sent))));
-    if (!again) throw Object.assign(new Error(message), { status });
+    if (status === 401 && !options.quiet && (await hasAnotherToken(need, sent, reason))) continue;
+    const problem = await problemOf(response);
+    const off = `${purpose} is turned off on this server. Whoever runs it can turn it on with a write token.`;
+    const message = { 401: reason, 403: purpose && off }[status] ?? detailOf(problem, status);
+    const again = () => call(method, path, body, options);
+    throw Object.assign(new Error(message), { status, type: problem?.type, parts: problem?.parts, again });
   }
 }
 
-function tokenReason(path, sent) {
-  const need = path.startsWith("v1/jobs")
-    ? "Uploading needs the write token."
-    : "This graph needs a token to read.";
-  return sent ? `That token was not accepted. ${need}` : need;
+/** Whether the same call may succeed later: the server was busy, or out of reach. */
+export const isPassing = (error) => error.isUnanswered || error.status === 429 || error.status > 500;
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+async function hasAnotherToken(need, sent, reason) {
+  if (token(need) !== sent) return true;
+  return askForToken(need, discard(need, sent) ? `That token was not accepted. ${reason}` : reason);
+}
+
+/** A proxy's refusal is no JSON. */
+const problemOf = (response) =>
+  response instanceof Blob ? new Response(response).json().catch(() => null) : response;
+
+function detailOf(problem, status) {
+  if (problem?.parts) return problem.parts.map((part) => part.name?.replaceAll("_", " ") ?? part).join("");
+  return problem?.detail ?? `The server answered with status ${status}.`;
 }
 
 // XMLHttpRequest, since fetch does not report the progress of an upload.
-function send(method, path, body, bearer, { onprogress, signal }) {
+function send(method, path, body, bearer, { onprogress, signal, timeout = 0, responseType = "json" }) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const request = new XMLHttpRequest();
     signal?.addEventListener("abort", () => request.abort());
     request.open(method, path);
-    request.responseType = "json";
+    Object.assign(request, { responseType, timeout });
     if (bearer) request.setRequestHeader("Authorization", `Bearer ${bearer}`);
     if (body) {
       request.setRequestHeader(
@@ -43,8 +72,12 @@ function send(method, path, body, bearer, { onprogress, signal }) {
     if (onprogress) request.upload.onprogress = onprogress;
     request.onload = () => resolve(request);
     request.onabort = () => reject(signal?.reason ?? new Error("The request was stopped."));
-    request.onerror = () =>
-      reject(new Error("The server cannot be reached. Check that it runs, and try again."));
+    request.onerror = request.ontimeout = () => reject(unanswered());
     request.send(body);
   });
+}
+
+function unanswered() {
+  const error = new Error("The server cannot be reached. Check that it runs, and try again.");
+  return Object.assign(error, { isUnanswered: true });
 }

@@ -7,16 +7,19 @@ from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from kbqa.browsing import UnknownEntity
 from kbqa.errors import InputError, KbqaError, MissingExtraError, StoreBusy, StoreUnavailable
+from kbqa.messages import Message, Parts, either, message_of
+from kbqa.store.errors import StoreMissing
 from kbqa_api.server.logs import without_credentials
 
 MEDIA_TYPE = "application/problem+json"
 CUT_OFF = "The body was cut off."
+NO_GRAPH = "urn:kbqa:problem:no-graph"
 _FAULTS_SHOWN = 5
 _RETRY_SOON = {"Retry-After": "1"}
 
@@ -28,12 +31,20 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str
+    parts: Parts | None = Field(None, description="The detail for a front with fields, where that differs.")
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    detail = detail.encode(errors="replace").decode()  # it may repeat a lone surrogate of the request
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=without_credentials(detail))
-    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, type: str = "about:blank"
+) -> Response:
+    body = Problem(type=type, title=HTTPStatus(status).phrase, status=status, detail=_sendable(detail))
+    if isinstance(detail, Message):
+        body.parts = tuple(_sendable(part) if isinstance(part, str) else part for part in detail.parts)
+    return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
+
+
+def _sendable(text: str) -> str:
+    return without_credentials(text.encode(errors="replace").decode())  # it may repeat a lone surrogate
 
 
 def overloaded() -> HTTPException:
@@ -47,25 +58,25 @@ def not_ready() -> HTTPException:
 async def _refused(request: Request, error: HTTPException) -> Response:
     detail = error.detail
     if detail == HTTPStatus(error.status_code).phrase:
-        detail = (
-            f"There is no route {request.method} {request.scope['path']}. /openapi.json lists the routes."
+        detail = either(
+            f"There is no route {request.method} {request.scope['path']}. /openapi.json lists the routes.",
+            "The server does not know this request. Reload the page.",
         )
     return problem(error.status_code, detail, error.headers)
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:
-    faults = [
-        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:_FAULTS_SHOWN]
-    ]
-    return problem(422, " ".join(faults))
+    faults = error.errors()[:_FAULTS_SHOWN]
+    placed = " ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in faults)
+    return problem(422, either(placed, f"Part of this link or form cannot be used. {faults[0]['msg']}."))
 
 
 async def _unusable(_: Request, error: InputError) -> Response:
-    return problem(404 if isinstance(error, UnknownEntity) else 422, str(error))
+    return problem(404 if isinstance(error, UnknownEntity) else 422, message_of(error))
 
 
 async def _not_installed(_: Request, error: MissingExtraError) -> Response:
-    return problem(404, str(error))
+    return problem(404, message_of(error))
 
 
 async def _cut_off(_: Request, __: ClientDisconnect) -> Response:
@@ -76,10 +87,15 @@ async def _busy(_: Request, __: StoreBusy) -> Response:
     return problem(409, "Another write is running. Try again when it has finished.", _RETRY_SOON)
 
 
+async def _no_graph(_: Request, error: StoreMissing) -> Response:
+    logger.warning("%s", error)  # the operator may have mistyped the location
+    return problem(503, "The knowledge base has no graph yet. Load some data first.", _RETRY_SOON, NO_GRAPH)
+
+
 async def _unavailable(_: Request, error: KbqaError) -> Response:
     # The message names paths and hosts behind the server, so it goes to the log only.
     logger.error("%s", error)
-    state = "cannot be reached" if isinstance(error, StoreUnavailable) else "has no graph yet, or is at fault"
+    state = "cannot be reached" if isinstance(error, StoreUnavailable) else "is at fault"
     return problem(503, f"The knowledge base {state}. The server's log has the cause.", _RETRY_SOON)
 
 
@@ -94,6 +110,7 @@ HANDLERS: dict[Any, Any] = {
     MissingExtraError: _not_installed,
     ClientDisconnect: _cut_off,
     StoreBusy: _busy,
+    StoreMissing: _no_graph,
     KbqaError: _unavailable,
     Exception: _unexpected,
 }
