@@ -9,10 +9,10 @@ from pathlib import Path
 from question_sets import loaded
 
 from kbqa.errors import InputError, Unanswerable
+from kbqa.notation.resolver import slug
 from kbqa.parsing.missing import is_complete
 from kbqa.query.execution import Executor, Page
 from kbqa.training.annotated import entries, graph_files
-from kbqa.training.resolver import slug
 
 
 def show_schema(executor: Executor) -> None:

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from kbqa.errors import QuestionError
-from kbqa.evaluation.matching import of_answers, of_rows
 from kbqa.evaluation.questions import GoldQuestion
+from kbqa.matching import of_answers, of_rows
 from kbqa.reply import Interpretation, Item, Reply
 
 ANSWERS_KEPT = 10

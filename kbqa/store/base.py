@@ -5,13 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from kbqa.errors import InputError
 from kbqa.ids import canonical_id
 from kbqa.names import MAX_NAME_LENGTH, words
 from kbqa.store.checking import check_store
-from kbqa.store.protocol import CheckReport, WriteMode, WriteReport
+from kbqa.store.protocol import Amendment, CheckReport, Snapshot, WriteMode, WriteReport
 from kbqa.store.snapshot import BaseSnapshot
 
 if TYPE_CHECKING:
@@ -49,17 +50,44 @@ class BaseStore(ABC):
             return session.write(batches, mode, ids, removals, approve)
 
     def add_alias(self, id: str, alias: str) -> None:
-        if not words(alias) or not alias.isprintable() or len(alias) > MAX_NAME_LENGTH:
-            raise InputError(
-                f"An alias needs a letter or digit, and at most {MAX_NAME_LENGTH} printable characters."
-            )
-        with self._session() as session:
-            session.add_alias(canonical_id(id), alias)
+        check_alias(alias)
+        self.amend(partial(_with_alias, canonical_id(id), alias))
 
     def remove_alias(self, id: str, alias: str) -> None:
-        with self._session() as session:
-            session.remove_alias(canonical_id(id), alias)
+        self.amend(partial(_without_alias, canonical_id(id), alias))
 
     def attach(self, name: str, content: bytes | None) -> None:
+        self.amend(lambda _: Amendment({name: content}))
+
+    def amend(self, change: Callable[[Snapshot], Amendment]) -> None:
         with self._session() as session:
-            session.attach(name, content)
+            session.amend(change)
+
+
+def check_alias(alias: str) -> None:
+    if not words(alias) or not alias.isprintable() or len(alias) > MAX_NAME_LENGTH:
+        raise InputError(
+            f"An alias needs a letter or digit, and at most {MAX_NAME_LENGTH} printable characters."
+        )
+
+
+def has_id(graph: Snapshot, id: str) -> bool:
+    """Of an entity or a relation."""
+    return id in graph.relation_keys or bool(graph.node_keys([id]))
+
+
+def _with_alias(id: str, alias: str, graph: Snapshot) -> Amendment:
+    if not has_id(graph, id):
+        raise InputError(
+            f"The graph has no entity or relation with the id {id!r}. "
+            "Give the full id, as `kbqa ask --json` or `kbqa export` shows it."
+        )
+    return Amendment(aliases={id: {*graph.aliases.get(id, ()), alias}})
+
+
+def _without_alias(id: str, alias: str, graph: Snapshot) -> Amendment:
+    aliases = graph.aliases.get(id, [])
+    if alias not in aliases:
+        known = f"Its aliases are {aliases}." if aliases else "Check the id."
+        raise InputError(f"{id!r} has no added alias {alias!r}. {known}")
+    return Amendment(aliases={id: {*aliases} - {alias}})

@@ -1,6 +1,7 @@
 """What every store offers. Reads take batches, since a call to a cluster costs a round trip.
 
-Nodes and relations are addressed by integer keys, which hold within one edition of the graph only.
+Nodes and relations are addressed by integer keys. Additions and removals keep them and never reuse one, and a
+replace gives out new ones.
 
 Triples whose relation gives a name, an alias or a description (or is other bookkeeping, such as Wikidata's
 `directClaim` or Freebase's keys) are stored and exported, but are not *facts*: `steps`, `follow` and
@@ -148,6 +149,10 @@ class Snapshot(Protocol):
     def relation_keys(self) -> Mapping[str, int]:
         """By id, for all relations, facts or not."""
 
+    @property
+    def aliases(self) -> Mapping[str, Sequence[str]]:
+        """Those that the user added, by id. The graph may no longer have the id."""
+
     def info(self) -> GraphInfo: ...
 
     def named(self, keys: Collection[str]) -> dict[str, list[NameMatch]]:
@@ -243,6 +248,15 @@ class CheckReport(BaseModel):
     """These two are None if the knowledge base is too damaged to open."""
 
 
+class Amendment(NamedTuple):
+    """A change to what is kept beside the triples."""
+
+    attachments: Mapping[str, bytes | None] = {}
+    """None deletes one."""
+    aliases: Mapping[str, Collection[str]] = {}
+    """All that each of these ids is to have."""
+
+
 WriteMode = Literal["add", "replace", "remove"]
 
 
@@ -280,6 +294,9 @@ class Store(Protocol):
 
     def attach(self, name: str, content: bytes | None) -> None:
         """Keep a file, such as a trained adaptation, with the graph. It survives a replace."""
+
+    def amend(self, change: Callable[[Snapshot], Amendment]) -> None:
+        """In one step. `change` is called under the writer's lock, so no other write comes in between."""
 
     def save_record(self, name: str, text: str | None) -> None:
         """Keep a small text outside all snapshots, or delete it with None. Every process sees it at once.

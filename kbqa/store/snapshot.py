@@ -89,6 +89,10 @@ class BaseSnapshot(ABC):
     def relation_keys(self) -> Mapping[str, int]:
         return self.catalog.relation_keys
 
+    @property
+    def aliases(self) -> Mapping[str, Sequence[str]]:
+        return {id: own for id, own in self.catalog.tables.aliases.items() if own}
+
     def relations(self, keys: Collection[int] | None = None) -> dict[int, Relation]:
         return self.catalog.relations(keys, self._notes_of_ids)
 

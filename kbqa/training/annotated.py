@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbqa.errors import InputError
+from kbqa.notation.reading import read_query
 from kbqa.query.execution import Executor
 from kbqa.query.tree import Query
-from kbqa.training.notation import read_query
 
 FOLDER = Path(__file__).parent / "questions"
 QUESTIONS = "questions.txt"

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from kbqa.answering.overviews import overview
 from kbqa.errors import Unanswerable
-from kbqa.evaluation.matching import of_answers, of_rows
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.evaluation.scoring import f1_of
+from kbqa.matching import of_answers, of_rows
 from kbqa.parsing.one_fact.facts import Fact
 from kbqa.query.execution import Executor, Page
 from kbqa.query.tree import Query

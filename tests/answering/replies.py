@@ -1,8 +1,8 @@
 """Replies to query trees, also to those that no question gives."""
 
 from kbqa.answering.answers import Answers
+from kbqa.notation.reading import read_query
 from kbqa.reply import Reply
-from kbqa.training.notation import read_query
 
 
 def reply_to(kb, notation):

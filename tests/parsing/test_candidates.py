@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from kbqa import KnowledgeBase
+from kbqa.notation.reading import read_query
 from kbqa.parsing.candidates import candidates_of
 from kbqa.parsing.decoding import Decoded
 from kbqa.query.execution import Executor, Page
-from kbqa.training.notation import read_query
 from kbqa_ingest import load
 
 

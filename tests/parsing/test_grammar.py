@@ -10,12 +10,12 @@ from kbqa.errors import Unanswerable
 from kbqa.linking.question import Question
 from kbqa.models.model import load_model
 from kbqa.models.parser_inputs import MAX_ACTIONS, Keyword
+from kbqa.notation.reading import read_query
 from kbqa.parsing.missing import is_complete
 from kbqa.parsing.parser import Parser
 from kbqa.parsing.rules import Malformed
 from kbqa.query.execution import Executor, Page
 from kbqa.training import annotated
-from kbqa.training.notation import read_query
 from kbqa.training.oracle import Unwritable
 from kbqa.training.parser_replay import replay
 from kbqa_ingest import load

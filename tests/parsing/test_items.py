@@ -8,10 +8,10 @@ from kbqa import KnowledgeBase
 from kbqa.linking.question import Question
 from kbqa.models.model import load_model
 from kbqa.models.parser_inputs import Sort
+from kbqa.notation.reading import read_query
 from kbqa.parsing.parser import Parser
 from kbqa.parsing.pruning import MAX_RELATIONS
 from kbqa.query.execution import Executor
-from kbqa.training.notation import read_query
 from kbqa.training.parser_replay import replay
 from kbqa_ingest import load
 

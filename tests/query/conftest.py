@@ -6,10 +6,10 @@ import pytest
 from kbqa import KnowledgeBase
 from kbqa.errors import Unanswerable
 from kbqa.evaluation.second_opinion import Oxigraph
+from kbqa.notation.reading import read_query
 from kbqa.query import sparql
 from kbqa.query.execution import Executor, Page
 from kbqa.store.protocol import UNLIMITED
-from kbqa.training.notation import read_query
 from kbqa_ingest import load
 
 NOW = datetime(2024, 4, 10, 12)

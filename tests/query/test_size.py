@@ -9,10 +9,10 @@ import pytest
 
 from kbqa import KnowledgeBase
 from kbqa.limits import QueryTimeout
+from kbqa.notation.reading import read_query
 from kbqa.query import joins
 from kbqa.query.deadline import check
 from kbqa.query.execution import Executor, Page
-from kbqa.training.notation import read_query
 from kbqa_ingest import load
 
 ROWS = 24_000

@@ -1,17 +1,17 @@
 """One turn as the only writer: decides between changing the current generation and building a new one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain
 
 import duckdb
 import pyarrow as pa
 
-from kbqa.errors import InputError, StoreError
+from kbqa.errors import StoreError
 from kbqa.store.background import tuned_for_bulk_work
 from kbqa.store.coding import FORMAT_VERSION
-from kbqa.store.protocol import Snapshot, WriteMode, WriteReport
+from kbqa.store.protocol import Amendment, Snapshot, WriteMode, WriteReport
 from kbqa.store.reading import in_pages
 from kbqa.store.staging import BATCH_SCHEMA
 from kbqa.store.tables import Tables
@@ -91,33 +91,15 @@ class WriteSession(ABC):
             return 0
         return self._apply(Change(tables, chain([first], batches), sign=-1)).changed
 
-    def attach(self, name: str, content: bytes | None) -> None:
-        self._migrated(self._read_tables() or Tables())
-        self._attach(name, content)
-        self._publish(self._next_version())
-
-    def add_alias(self, id: str, alias: str) -> None:
-        tables = self._read_tables() or Tables()
+    def amend(self, change: Callable[[Snapshot], Amendment]) -> None:
         with self._snapshot() as graph:
-            if id not in tables.relation_ids and not graph.node_keys([id]):
-                raise InputError(
-                    f"The graph has no entity or relation with the id {id!r}. "
-                    "Give the full id, as `kbqa ask --json` or `kbqa export` shows it."
-                )
-        self._rename(tables, id, {*tables.aliases.get(id, ()), alias})
-
-    def remove_alias(self, id: str, alias: str) -> None:
-        tables = self._read_tables() or Tables()
-        aliases = tables.aliases.get(id, [])
-        if alias not in aliases:
-            known = f"Its aliases are {aliases}." if aliases else "Check the id."
-            raise InputError(f"{id!r} has no added alias {alias!r}. {known}")
-        self._rename(tables, id, set(aliases) - {alias})
-
-    def _rename(self, tables: Tables, id: str, aliases: Collection[str]) -> None:
-        tables = self._migrated(tables)
-        tables.aliases[id] = sorted(aliases)
-        self._apply(Change(tables, [], renamed=[id]))
+            attachments, aliases = change(graph)
+        tables = self._migrated(self._read_tables() or Tables())
+        if aliases:
+            tables.aliases |= {id: sorted(own) for id, own in aliases.items()}
+            self._apply(Change(tables, [], renamed=[*aliases]))
+        for name, content in attachments.items():
+            self._attach(name, content)
         self._publish(self._next_version())
 
     def _next_version(self) -> str:

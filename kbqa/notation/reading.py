@@ -1,4 +1,4 @@
-"""Reads a query tree from a short notation, in Python's syntax. `questions/README.md` describes it."""
+"""Reads a query tree from the notation, in Python's syntax. `training/questions/README.md` describes it."""
 
 import ast
 from dataclasses import replace
@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from kbqa.errors import InputError
 from kbqa.linking.literals import read_literal
+from kbqa.notation.resolver import Resolver, Sample
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.query.tree import Comparison, Condition, Expression, Function, Operator, Part, Query, SetOperator
 from kbqa.store.protocol import Snapshot
-from kbqa.training.resolver import Resolver, Sample
 
 _COMPARISONS = {
     **dict.fromkeys((ast.Eq, ast.In), Comparison.EQUAL),
