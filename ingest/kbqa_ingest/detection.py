@@ -3,8 +3,9 @@
 import json
 import re
 
+from kbqa.messages import either, flag
 from kbqa_ingest.formats import SQLITE_MAGIC, SYNTAX_OF
-from kbqa_ingest.reading import Reading
+from kbqa_ingest.reading import OR_FORMAT, Reading
 from kbqa_ingest.sources import data_suffix
 
 _HEAD_BYTES = 2**16
@@ -12,8 +13,9 @@ _MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
 _UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as xlsx or CSV",
     rb"%PDF-": "a PDF document. Load the data that it was made from",
-    rb"(?s:.{257})ustar[\x00 ]": "a tar archive. Unpack it and load the folder",
-    rb"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
+    rb"(?s:.{257})ustar[\x00 ]": "a tar archive. Unpack it and load " + either("the folder", "its files"),
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. "
+    + either("Run git lfs pull", "Download the file itself"),
 }
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(?:!doctype\s+html|html)[\s>]", re.I | re.S)
 _XML = re.compile(r"\s*(?:<\?xml|<!--|<!DOCTYPE|<[\w:]+\s+[\w:]+\s*=)")
@@ -41,17 +43,19 @@ def detect_syntax(reading: Reading) -> str:
         return "sqlite"
     for pattern, what in _UNSUPPORTED.items():
         if re.match(pattern, content):
-            raise reading.error(f"this is {what}.")
+            raise reading.error("this is " + what + ".")
     if content[:4] in _MAGIC:
         return chosen or _MAGIC[content[:4]]
     suffix = data_suffix(reading.source.name)
     if (chosen or SYNTAX_OF.get(suffix)) == "sqlite":
-        raise reading.error("this is not a SQLite database, or it is encrypted. Check it, or pass --format.")
+        raise reading.error("this is not a SQLite database, or it is encrypted. Check it" + OR_FORMAT)
     head = reading.source.utf8().read(_HEAD_BYTES).decode(errors="replace")
     if _HTML.match(head):
         raise reading.error("this is an HTML page, perhaps from a failed download. Download the data again.")
     if 4 * head[:400].count("\0") > len(head[:400]) and chosen not in ("parquet", "xlsx"):
-        raise reading.error("this is not UTF-8 text. If it is UTF-16, pass --encoding utf-16.")
+        raise reading.error(
+            "this is not UTF-8 text. If it is UTF-16, use " + flag("encoding", "utf-16") + "."
+        )
     syntax = chosen or _guess(suffix, head)
     return "ndjsonld" if syntax == "jsonl" and not reading.options.format and _is_json_ld(head) else syntax
 

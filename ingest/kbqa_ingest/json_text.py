@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from kbqa_ingest.options import MAX_NESTING
-from kbqa_ingest.reading import NOT_UTF8, Reading
+from kbqa_ingest.reading import NOT_UTF8, OR_FORMAT, Reading
 
 _TOO_DEEP = f"nested more than {MAX_NESTING} deep"
 
@@ -15,11 +15,9 @@ def read_json(reading: Reading, **decoder_options: Any) -> Any:
     try:
         return parse_json(content.decode(), json.JSONDecoder(**decoder_options))
     except UnicodeDecodeError as error:
-        raise reading.error(f"{NOT_UTF8}.", content.count(b"\n", 0, error.start) + 1) from error
+        raise reading.error(NOT_UTF8 + ".", content.count(b"\n", 0, error.start) + 1) from error
     except json.JSONDecodeError as error:
-        raise reading.error(
-            f"not valid JSON: {error.msg}. Mend it, or pass --format.", error.lineno
-        ) from error
+        raise reading.error(f"not valid JSON: {error.msg}. Mend it" + OR_FORMAT, error.lineno) from error
     except ValueError as error:  # such as a number of thousands of digits
         raise reading.error(f"not valid JSON: {error}.") from error
 

@@ -78,7 +78,7 @@ def _without_unreadable(lines: Lines, reading: Reading, refuse_bad_bytes: bool) 
     for number, line in zip(lines.numbers.tolist(), lines.text.view(pa.binary()).to_pylist(), strict=True):
         cause = _fault(line)
         if cause == NOT_UTF8 and refuse_bad_bytes:
-            raise reading.error(f"{cause}.", number)
+            raise reading.error(cause + ".", number)
         if cause:
             reading.lines += 1
             reading.reject(number, cause, line)

@@ -17,14 +17,16 @@ from typing import TYPE_CHECKING, Any, cast
 from kbqa import ntriples
 from kbqa.errors import InputError
 from kbqa.ids import canonical_relation
+from kbqa.messages import flag, joined, message_of
 from kbqa.store.errors import StoreMissing
 from kbqa.store.protocol import Snapshot, Term, WriteMode, WriteReport
 from kbqa.vocabulary import TABLES
 from kbqa_ingest.options import Choice, Intent, ReadOptions
 from kbqa_ingest.pipeline import Pipeline, Progress
+from kbqa_ingest.reading import OR_FORCE
 from kbqa_ingest.rejects import OnReject
 from kbqa_ingest.relational.mapping import write_mapping
-from kbqa_ingest.report import LoadReport, Preview, RemoveReport, counted
+from kbqa_ingest.report import WOULD_BE_REFUSED, LoadReport, Preview, Refused, RemoveReport, counted
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -93,12 +95,17 @@ def preview(
     is_unwritten = isinstance(mapping, str | Path) and not Path(mapping).exists()
     unwritten = Path(options.pop("mapping")) if is_unwritten else None
     with closing(Pipeline(sources, ReadOptions(**options), choice, progress)) as pipeline:
-        sample = _sample(pipeline.batches(partial(_published, kb)))
+        try:
+            sample = _sample(pipeline.batches(partial(_published, kb)))
+        except InputError as error:
+            raise Refused(message_of(error), pipeline.report) from error
+        finally:
+            pipeline.note_first_rows()
         pipeline.save_rejects()
     notices = pipeline.report.notices
     with _published(kb if replace else None) as graph:
         if graph and (refusal := _replace_refusal(pipeline, graph.info().triples, pipeline.statements)):
-            notices.append(f"The load would be refused. {refusal}")
+            notices.append(WOULD_BE_REFUSED + refusal)
     if unwritten:
         write_mapping(pipeline.report.tables, unwritten)
         notices.append(f"The mapping is written to {unwritten}. Correct it, and load with it.")
@@ -118,7 +125,7 @@ def _sample(batches: Iterable[pa.RecordBatch]) -> list[str]:
 def _intent(**flags: bool) -> Intent:
     given = [name for name, is_given in flags.items() if is_given]
     if given[1:]:
-        raise InputError(f"--{given[0]} and --{given[1]} say different things. Pass only one.")
+        raise InputError(joined(" and ", map(flag, given[:2])) + " say different things. Use only one.")
     return cast(Intent, given[0]) if given else "load"
 
 
@@ -148,7 +155,7 @@ def _write(kb: KnowledgeBase, pipeline: Pipeline, mode: WriteMode) -> WriteRepor
     if mode == "replace" and keeps_stored and written.name_predicates:
         pipeline.report.notices.append(
             f"Names still come from {', '.join(written.name_predicates)}, as an earlier load asked. "
-            "To read such triples as facts, replace again with --forget-name-predicates."
+            "To read such triples as facts, replace again with " + flag("forget-name-predicates") + "."
         )
     return written
 
@@ -164,10 +171,13 @@ def _approve(pipeline: Pipeline, written: WriteReport) -> None:
 def _replace_refusal(pipeline: Pipeline, before: int, after: int) -> str | None:
     """A file that is cut at a line break looks whole, so only the sizes can show it."""
     faults = ["over half of the graph would go"] if 2 * after < before else []
-    faults += [f"{each.source.name}: {fault}" for each in pipeline.readings if (fault := each.fault())]
+    faults += [each.placed(fault) for each in pipeline.readings if (fault := each.fault())]
     if pipeline.force or not (before and faults):
         return None
     return (
-        f"--replace would swap {counted(before, 'triple')} for {after:,}: {'; '.join(faults[:5])}. "
-        "Check the files, or pass --force."
+        flag("replace")
+        + f" would swap {counted(before, 'triple')} for {after:,}: "
+        + joined("; ", faults[:5])
+        + ". Check the files"
+        + OR_FORCE
     )

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from kbqa.errors import InputError
 from kbqa.ids import is_iri
+from kbqa.messages import flag
 from kbqa_ingest.formats import SHAPES, SYNTAX_OF, SYNTAX_SUFFIXES
 
 MAX_LINE_BYTES = 8 * 2**20
@@ -53,16 +54,20 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         self._wrap_single_strings()
-        _check_choice("--format", self.format, (*SYNTAX_SUFFIXES, *SHAPES), also=SYNTAX_OF)
-        _check_choice("--decimal", self.decimal, ("point", "comma"))
-        _check_choice("--date-order", self.date_order, ("dmy", "mdy"))
+        _check_choice(flag("format"), self.format, (*SYNTAX_SUFFIXES, *SHAPES), also=SYNTAX_OF)
+        _check_choice(flag("decimal"), self.decimal, ("point", "comma"))
+        _check_choice(flag("date-order"), self.date_order, ("dmy", "mdy"))
         _check_encoding(self.encoding)
         if self.separator is not None and not re.fullmatch(r'[^"\r\n]', self.separator):
-            raise InputError(f"--separator takes one character, such as ';', not {self.separator!r}.")
+            raise InputError(
+                flag("separator") + f" takes one character, such as ';', not {self.separator!r}."
+            )
         if self.base is not None and not is_iri(self.base):
-            raise InputError(f"--base takes an absolute IRI, such as http://example.org/, not {self.base!r}.")
+            raise InputError(
+                flag("base") + f" takes an absolute IRI, such as http://example.org/, not {self.base!r}."
+            )
         if self.graph not in (None, DEFAULT_GRAPH) and not is_iri(self.graph or ""):
-            raise InputError(f"--graph takes a graph's IRI, or {DEFAULT_GRAPH}, not {self.graph!r}.")
+            raise InputError(flag("graph") + f" takes a graph's IRI, or {DEFAULT_GRAPH}, not {self.graph!r}.")
 
     def _wrap_single_strings(self) -> None:
         """`languages="en"` means one language, not the letters e and n."""
@@ -71,15 +76,24 @@ class ReadOptions:
                 object.__setattr__(self, field.name, (value,))
 
 
+class WithOptions(NamedTuple):
+    """A source with options of its own, such as its encoding. They take the place of the load's."""
+
+    source: object
+    options: dict[str, Any]
+
+
 def _check_choice(
     option: str, value: str | None, choices: Collection[str], also: Collection[str] = ()
 ) -> None:
     if value is not None and value not in choices and value not in also:
-        raise InputError(f"{option} does not take {value!r}. Choose one of: {', '.join(choices)}.")
+        raise InputError(option + f" does not take {value!r}. Choose one of: {', '.join(choices)}.")
 
 
 def _check_encoding(encoding: str | None) -> None:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
     except LookupError:
-        raise InputError(f"--encoding {encoding} is unknown. Try utf-8, utf-16, cp1252 or latin-1.") from None
+        raise InputError(
+            flag("encoding") + f" {encoding} is unknown. Try utf-8, utf-16, cp1252 or latin-1."
+        ) from None

@@ -6,11 +6,13 @@ from contextlib import nullcontext
 import pyarrow as pa
 
 from kbqa.errors import InputError
+from kbqa.messages import flag, message_of
 from kbqa_ingest.filters import filtered
 from kbqa_ingest.options import Choice, ReadOptions
 from kbqa_ingest.readers import Input, find_inputs
-from kbqa_ingest.reading import Reading
+from kbqa_ingest.reading import OR_FORMAT, Reading
 from kbqa_ingest.rejects import OnReject, Rejects
+from kbqa_ingest.relational.first_rows import first_rows
 from kbqa_ingest.relational.load import OpenGraph, TableLoad
 from kbqa_ingest.report import ReadReport
 from kbqa_ingest.tabular.cells import Cells, Sheet
@@ -35,7 +37,12 @@ class Pipeline:
         if not sources:
             raise InputError("Name at least one file, folder or graph.")
         if options.forget_name_predicates and choice.intent != "replace":
-            raise InputError("--forget-name-predicates changes how the whole graph is read. Add --replace.")
+            raise InputError(
+                flag("forget-name-predicates")
+                + " changes how the whole graph is read. Add "
+                + flag("replace")
+                + "."
+            )
         self.report = ReadReport()
         self.statements = 0
         self.readings: list[Reading] = []
@@ -68,6 +75,9 @@ class Pipeline:
         """The stored triples that `batches`, once they are used up, have made untrue."""
         yield from self._tables.outdated
 
+    def note_first_rows(self) -> None:
+        self.report.first_rows = [first_rows(table) for table in self._tables.tables if table.parts]
+
     def save_rejects(self) -> None:
         self._rejects.save()
 
@@ -81,19 +91,19 @@ class Pipeline:
                 # After a problem the other files are read only for theirs.
                 yield from (batch for batch in self._input_batches(each) if not self._problems)
             except InputError as error:
-                self._problems.append(str(error))
+                self._problems.append(message_of(error))
         self._check_for_rows()
         yield from self._tables.batches(open_graph, self._problems)
         yield from self._numbers.release_both_ways() if self.intent == "remove" else self._numbers.release()
         if relations := self._numbers.numbered_relations:
             self.report.notices.append(
                 f"The numbers after {', '.join(relations[:5])}{' and others' if relations[5:] else ''} are "
-                "read as things, since they are also subjects. If not, pass --value-predicate."
+                "read as things, since they are also subjects. If not, use " + flag("value-predicate") + "."
             )
 
     def _input_batches(self, given: Input) -> Iterator[pa.RecordBatch]:
         with given.open() as source:
-            reading = Reading(source, self.options, self.report, self._rejects)
+            reading = Reading(source, given.options, self.report, self._rejects)
             self.readings.append(reading)
             self._bytes_before, held, count = self._bytes_read, self._held, 0
             for batch in self._read(given, reading):
@@ -132,8 +142,8 @@ class Pipeline:
         sheets = self._tables.sheets
         has_rows = self.statements or self._numbers.held or any(each.rows or each.declared for each in sheets)
         for sheet in sheets if not (has_rows or self.force or self._problems) else ():
-            problem = sheet.reading.error("it has a header but no rows. Check the file, or pass --format.")
-            self._problems.append(str(problem))
+            problem = sheet.reading.error("it has a header but no rows. Check the file" + OR_FORMAT)
+            self._problems.append(message_of(problem))
 
     def _found_nothing(self, name: str) -> None:
         if self.intent == "replace":

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +13,13 @@ import pyarrow as pa
 
 from kbqa.errors import InputError
 from kbqa.extras import require_extra
+from kbqa.messages import flag
 from kbqa_ingest.databases.sqlite import read_sqlite
 from kbqa_ingest.databases.urls import DatabaseUrl, is_database_url
 from kbqa_ingest.detection import detect_syntax
 from kbqa_ingest.formats import SHAPES, SYNTAX_OF
 from kbqa_ingest.frames import is_frame, named_frames, read_frame
-from kbqa_ingest.options import ReadOptions
+from kbqa_ingest.options import ReadOptions, WithOptions
 from kbqa_ingest.property_graphs.graphml import read_graphml
 from kbqa_ingest.property_graphs.neo4j import Neo4jFiles
 from kbqa_ingest.property_graphs.neo4j_headers import find_header
@@ -57,18 +59,27 @@ class Input(NamedTuple):
     read: Reader
     size: int = 0
     """Its bytes on disk, where they are known."""
+    options: ReadOptions = ReadOptions()
 
 
 def find_inputs(
     sources: Sequence[object], options: ReadOptions, notice: Callable[[str], None]
 ) -> list[Input]:
-    expanded = [each for source in sources for each in _expanded(source, notice)]
+    given = [each if isinstance(each, WithOptions) else WithOptions(each, {}) for each in sources]
+    expanded = [
+        (each, replace(options, **own)) for source, own in given for each in _expanded(source, notice)
+    ]
     if options.graph and not all(map(_is_endpoint, sources)):
-        raise InputError("--graph chooses a graph of a SPARQL endpoint. Load other sources without it.")
+        raise InputError(
+            flag("graph") + " chooses a graph of a SPARQL endpoint. Load other sources without it."
+        )
     if len(expanded) > 1:
-        expanded.sort(key=lambda each: isinstance(each, Path) and _holds_edges(each, options))
+        expanded.sort(key=lambda each: isinstance(each[0], Path) and _holds_edges(each[0], each[1]))
     read_file = partial(_read_file, Neo4jFiles())
-    return [_file(each, options, read_file) if isinstance(each, Path) else each for each in expanded]
+    return [
+        (_file(each, own, read_file) if isinstance(each, Path) else each)._replace(options=own)
+        for each, own in expanded
+    ]
 
 
 def _expanded(source: object, notice: Callable[[str], None]) -> Sequence[Path | Input]:

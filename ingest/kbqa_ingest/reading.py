@@ -1,12 +1,17 @@
 """The state that a reader shares with the load while it reads one file."""
 
+from collections.abc import Callable
+
 from kbqa.errors import InputError
+from kbqa.messages import about, flag, joined
 from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.rejects import Rejects
 from kbqa_ingest.report import FileReport, ReadReport
 from kbqa_ingest.sources import Source
 
-NOT_UTF8 = "not UTF-8; name the encoding, such as --encoding cp1252"
+NOT_UTF8 = "not UTF-8; name the encoding, such as " + flag("encoding", "cp1252")
+OR_FORMAT = ", or use " + flag("format") + "."
+OR_FORCE = ", or use " + flag("force") + "."
 _HOPELESS_REJECTS = 100_000
 _TOLERATED_SHARE = 0.01
 _PROBLEMS_SHOWN = 50
@@ -16,7 +21,7 @@ def raise_problems(problems: list[str]) -> None:
     """All at once, a line each."""
     if lines := list(dict.fromkeys(problems)):
         heading = [f"There are {len(lines):,} problems, and nothing was changed."] if lines[1:] else []
-        raise InputError("\n".join(heading + lines[:_PROBLEMS_SHOWN]))
+        raise InputError(joined("\n", heading + lines[:_PROBLEMS_SHOWN]))
 
 
 class Reading:
@@ -30,6 +35,8 @@ class Reading:
         """The number of the last line, if no line break follows it."""
         self.ends_in_quote = False
         """Whether a quoted cell, which may span lines, is still open at the end."""
+        self.row_as_written: Callable[[int], str] | None = None
+        """In a text file, gives the row that starts at a line of the block that is being read."""
         self._whole = whole
         self._rejects = rejects
         self._first_reject = ""
@@ -40,31 +47,39 @@ class Reading:
         """What makes this file's blank nodes its own."""
         return self.source.digest
 
-    def error(self, message: str, line: int | None = None) -> InputError:
+    def placed(self, message: str, line: int | None = None) -> str:
         place = f", line {line}" if line else ""
-        return InputError(f"{self.source.name}{place}: {message}")
+        return f"{self.source.name}{place}: " + about(message, file=self.source.name)
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        return InputError(self.placed(message, line))
 
     def notice(self, message: str) -> None:
-        if (notice := f"{self.source.name}: {message}") not in self._whole.notices:
+        if (notice := self.placed(message)) not in self._whole.notices:
             self._whole.notices.append(notice)
 
     def reject(self, line: int, cause: str, text: str | bytes) -> None:
         """Leave one line out."""
         if self.options.strict:
-            raise self.error(f"{cause}. Mend it, or leave out --strict to load the other lines.", line)
+            raise self.error(
+                cause + ". Mend it, or leave out " + flag("strict") + " to load the other lines.", line
+            )
         content = text.encode(errors="replace") if isinstance(text, str) else text
         self._rejects.add(self.source.name, line, cause, content.rstrip(b"\n"))
         self.report.rejected += 1
-        self._first_reject = self._first_reject or f"line {line}: {cause}"
+        self._first_reject = self._first_reject or f"line {line}: " + cause
         self._last_rejected_line = max(self._last_rejected_line, line)
         if self.report.rejected % _HOPELESS_REJECTS == 0:
             self.refuse_if_mostly_bad()
+
+    def reject_row(self, line: int, cause: str, cells: list[str]) -> None:
+        self.reject(line, cause, self.row_as_written(line) if self.row_as_written else "\t".join(cells))
 
     def refuse_if_mostly_bad(self) -> None:
         if 2 * self.report.rejected > self.lines:
             raise self.error(
                 f"{self.report.rejected:,} of {self.lines:,} lines are bad when read as {self.report.format} "
-                f"({self._first_reject}). If it is in another format, pass --format."
+                "(" + self._first_reject + "). If it is in another format, use " + flag("format") + "."
             )
 
     @property
@@ -75,13 +90,17 @@ class Reading:
     def fault(self) -> str | None:
         """Why the file may lack something that it was meant to hold."""
         if self.report.rejected > _TOLERATED_SHARE * self.lines:
-            return f"{self.report.rejected:,} of its {self.lines:,} lines are rejected ({self._first_reject})"
+            return (
+                f"{self.report.rejected:,} of its {self.lines:,} lines are rejected ("
+                + self._first_reject
+                + ")"
+            )
         return "it ends in mid-statement" if self._is_cut_off else None
 
     def refuse_if_cut_off(self) -> None:
         if self._is_cut_off:
             raise self.error(
                 "the file ends in mid-statement, so it may not replace the graph. "
-                "Download it again, or load it without --replace.",
+                "Download it again, or load it without " + flag("replace") + ".",
                 self.unterminated_line,
             )

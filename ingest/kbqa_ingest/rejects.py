@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from kbqa.errors import InputError
+from kbqa.messages import flag
 from kbqa_ingest.report import ReadReport, RejectedLine
 
 _SHOWN_LINES = 5
@@ -66,8 +67,10 @@ class Rejects:
 
 def _check_destination(path: Path) -> None:
     if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"--rejects {path} must name a file in a folder that exists.")
+        raise InputError(flag("rejects") + f" {path} must name a file in a folder that exists.")
     if path.is_file():
         with path.open("rb") as existing:
             if existing.read(len(_HEADER)) not in (_HEADER, b""):
-                raise InputError(f"--rejects would overwrite {path}, which is no rejects file. Name another.")
+                raise InputError(
+                    flag("rejects") + f" would overwrite {path}, which is no rejects file. Name another."
+                )

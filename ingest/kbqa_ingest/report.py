@@ -1,14 +1,22 @@
 """What a load, a removal and a dry run report."""
 
-from pydantic import BaseModel
+from typing import Annotated
 
+from pydantic import BaseModel, Field, SkipValidation
+
+from kbqa.errors import InputError
 from kbqa.tables import TableSchema
+
+WOULD_BE_REFUSED = "The load would be refused. "
+"""Starts such a notice of a dry run."""
+Worded = Annotated[str, SkipValidation]
+"""May be a `Message`, which validation would turn into a plain text."""
 
 
 class RejectedLine(BaseModel):
     file: str
     line: int
-    cause: str
+    cause: Worded
     text: str
 
 
@@ -32,6 +40,15 @@ class FileReport(BaseModel):
     format: str = ""
     rejected: int = 0
     tables: list[Table] = []
+    sheets: list[str] = Field(default=[], exclude=True)
+    """All those of a workbook, or the tables of a database, whether or not they are read."""
+
+
+class FirstRows(BaseModel):
+    table: str
+    headers: list[str]
+    rows: list[list[str]]
+    """Numbers and dates are spelled as they would be stored."""
 
 
 class ReadReport(BaseModel):
@@ -44,7 +61,9 @@ class ReadReport(BaseModel):
     """Holds all of them."""
     filtered: int = 0
     """Triples left out by the language and predicate options."""
-    notices: list[str] = []
+    notices: list[Worded] = []
+    first_rows: list[FirstRows] = Field(default=[], exclude=True)
+    """Only of a dry run."""
 
 
 class LoadReport(ReadReport):
@@ -68,6 +87,14 @@ class Preview(ReadReport):
     """Triples read, repeats included."""
     sample: list[str]
     """The first of them, as N-Triples."""
+
+
+class Refused(InputError):
+    """A dry run has failed. `report` has what it had read by then."""
+
+    def __init__(self, message: str, report: ReadReport) -> None:
+        super().__init__(message)
+        self.report = report
 
 
 def counted(number: int, noun: str) -> str:

@@ -17,6 +17,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from kbqa.errors import InputError
+from kbqa.messages import flag
 from kbqa.store.sqlite.folder import MANIFEST
 from kbqa_ingest.formats import SQLITE_MAGIC, SYNTAX_OF
 
@@ -212,7 +213,9 @@ class _Checked(io.RawIOBase):
         try:
             count: int = self._stream.readinto(buffer)
         except UnicodeError as error:
-            raise InputError(f"{self._name} is not in the given --encoding: {error}.") from error
+            raise InputError(
+                f"{self._name} is not in the given " + flag("encoding") + f": {error}."
+            ) from error
         except (OSError, EOFError, lzma.LZMAError) as error:
             raise InputError(
                 f"{self._name} is cut off or damaged after {self._bytes_read:,} bytes of content ({error}). "

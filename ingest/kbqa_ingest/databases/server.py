@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.engine.interfaces import ReflectedColumn, ReflectedForeignKeyConstraint
 
 from kbqa.errors import InputError, KbqaError, MissingExtraError
+from kbqa.messages import flag
 from kbqa_ingest.databases.dialects import Dialect, dialect_of
 from kbqa_ingest.databases.tables import FETCH_ROWS, Block, DatabaseTable, database_sheets
 from kbqa_ingest.databases.urls import DatabaseUrl
@@ -99,7 +100,7 @@ class _Database:
 
     def _blocks(self, schema: str | None, name: str, columns: list[ReflectedColumn]) -> Iterator[Block]:
         what = f'the table "{self._name(schema, name)}"'
-        with _explained(self._url, what, "Mend that, or choose other tables with --sheet."):
+        with _explained(self._url, what, "Mend that, or choose other tables with " + flag("sheet") + "."):
             table = sa.table(_quoted(name), schema=schema and _quoted(schema))
             cells = [self._dialect.cell(sa.column(_quoted(each["name"])), each["type"]) for each in columns]
             query = self._dialect.own_rows(sa.select(*cells).select_from(table), table, self._partitions)

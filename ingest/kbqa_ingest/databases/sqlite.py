@@ -7,6 +7,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+from kbqa.messages import either, flag
 from kbqa_ingest.databases.sqlite_file import connect
 from kbqa_ingest.databases.tables import FETCH_ROWS, Block, DatabaseTable, database_sheets
 from kbqa_ingest.reading import Reading
@@ -21,10 +22,12 @@ _SHADOW_ENDINGS = "config content data docsize idx node parent rowid segdir segm
 """Full-text and spatial indexes keep their data in tables that are named after them."""
 _MENDS = {
     sqlite3.SQLITE_BUSY: "Load it again when the program that writes to it has finished.",
-    sqlite3.SQLITE_TOOBIG: "Leave out the table that generates such cells, with --sheet.",
-    sqlite3.SQLITE_ERROR: "If one table needs an extension, choose the others with --sheet.",
+    sqlite3.SQLITE_TOOBIG: "Leave out the table that generates such cells, with " + flag("sheet") + ".",
+    sqlite3.SQLITE_ERROR: "If one table needs an extension, choose the others with " + flag("sheet") + ".",
 }
-_DAMAGED = "It may be cut off or damaged. Copy it again, or mend it with the .recover command of sqlite3."
+_DAMAGED = "It may be cut off or damaged. Copy it again" + either(
+    ", or mend it with the .recover command of sqlite3.", "."
+)
 
 
 def read_sqlite(reading: Reading) -> Iterator[Sheet]:
@@ -38,7 +41,7 @@ def _explained(reading: Reading, what: str = "the database") -> Iterator[None]:
         yield
     except (sqlite3.Error, UnicodeError) as error:
         mend = _MENDS.get(getattr(error, "sqlite_errorcode", 0), _DAMAGED)
-        raise reading.error(f"{what} cannot be read ({error}). {mend}") from error
+        raise reading.error(f"{what} cannot be read ({error}). " + mend) from error
 
 
 def _quoted(name: str) -> str:

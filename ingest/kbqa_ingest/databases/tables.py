@@ -49,7 +49,7 @@ def _listed(names: Sequence[str]) -> str:
 def _chosen(
     tables: Sequence[DatabaseTable], views: Sequence[str], reading: Reading
 ) -> Sequence[DatabaseTable]:
-    names = [table.name for table in tables]
+    names = reading.report.sheets = [table.name for table in tables]
     if not names:
         raise reading.error("the database has no tables. Check that it is the right one.")
     for wanted in reading.options.sheets:

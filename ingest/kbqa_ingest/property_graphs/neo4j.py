@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from kbqa.messages import either
 from kbqa.ntriples import XSD, XSD_STRING
 from kbqa.values import ValueType, read_value
 from kbqa.values.reading import XSD_TOKEN
@@ -54,7 +55,7 @@ class Neo4jFiles:
         for line, row in file.rows():
             key = file.key("id", row)
             if not any(key[1:]):
-                file.reject(line, "the node has no id", row)
+                file.reading.reject_row(line, "the node has no id", row)
                 continue
             node = model.Node(" ".join(key[1:]), file.attributes(row), file.types(row))
             iri = model.node_iri(node, f"{file.reading.source.stem} {key[0]}", partial(file.content, node))
@@ -66,7 +67,7 @@ class Neo4jFiles:
             try:
                 start, end = (self._iri(file.key(role, row), file.folder) for role in ("start_id", "end_id"))
             except LookupError as error:
-                file.reject(line, str(error), row)
+                file.reading.reject_row(line, str(error), row)
             else:
                 yield model.Edge(start, file.relation(row), end, file.attributes(row))
 
@@ -107,16 +108,14 @@ class _File:
                     continue
                 self.reading.lines += 1
                 if any(row[width:]) or len(row) < width:
-                    self.reject(line, f"{width} cells are expected, not {len(row)}", row)
+                    self.reading.reject_row(line, f"{width} cells are expected, not {len(row)}", row)
                 else:
                     yield line, row
         if not self.reading.lines and "header" in self.reading.source.stem.lower():
             raise self.reading.error(
-                "it is only a header. Join it with its rows, as in cat HEADER ROWS > FILE."
+                "it is only a header. Join it with its rows"
+                + either(", as in cat HEADER ROWS > FILE.", " in one file.")
             )
-
-    def reject(self, line: int, cause: str, row: list[str]) -> None:
-        self.reading.reject(line, cause, self._header.separator.join(row))
 
     def key(self, role: str, row: list[str]) -> _Key:
         places = self._places[role]

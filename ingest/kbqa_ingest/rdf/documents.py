@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyoxigraph as ox
 
+from kbqa.messages import flag
 from kbqa.ntriples import XSD_STRING
 from kbqa_ingest.batches import (
     LANG_STRING,
@@ -27,18 +28,20 @@ from kbqa_ingest.json_text import parse_json, read_json
 from kbqa_ingest.lines import read_lines
 from kbqa_ingest.rdf.quads import GRAPHS_DROPPED, cause_of, statement_of
 from kbqa_ingest.rdf.xml_check import checked_xml
-from kbqa_ingest.reading import NOT_UTF8, Reading
+from kbqa_ingest.reading import NOT_UTF8, OR_FORMAT, Reading
 
 # The parser needs a base. This one is taken off again, so a relative IRI is the same id in every format.
 _STAND_IN_SITE = "http://kbqa.invalid"
 _STAND_IN_BASE = f"{_STAND_IN_SITE}/base/"
 _LANGUAGE_TAG = re.compile("[a-z]+(?:-[a-z0-9]+)*(?:--ltr|--rtl)?")
-_MEND = "Mend it, or pass --format."
+_MEND = "Mend it" + OR_FORMAT
 _SCHEMA_ORG = re.compile(r"https?://schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?")
 
 
 def read_turtle(reading: Reading) -> Iterator[pa.RecordBatch]:
-    mend = "Mend it or, if each line is one statement, pass --format ntriples to skip bad lines."
+    mend = (
+        "Mend it or, if each line is one statement, use " + flag("format", "ntriples") + " to skip bad lines."
+    )
     return _read(reading, reading.source.utf8(), ox.RdfFormat.TURTLE, mend)
 
 
@@ -134,7 +137,7 @@ def _batches(
             yield canonical_batch(batch, reading.scope)
     except SyntaxError as error:
         cause = cause_of(error)
-        problem = f"{NOT_UTF8}." if "utf-8" in cause.lower() else f"not valid {syntax.name}: {cause}. {mend}"
+        problem = NOT_UTF8 + "." if "utf-8" in cause.lower() else f"not valid {syntax.name}: {cause}. " + mend
         raise reading.error(problem, error.lineno) from error
     except MemoryError as error:
         raise reading.error(f"one term is too long, or a quote is never closed ({error}).") from error

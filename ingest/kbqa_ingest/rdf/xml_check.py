@@ -4,6 +4,7 @@ import re
 from typing import IO
 from xml.parsers import expat
 
+from kbqa.messages import flag
 from kbqa_ingest.options import MAX_NESTING
 from kbqa_ingest.reading import Reading
 
@@ -40,7 +41,7 @@ class _Checker:
         except expat.ExpatError as error:
             raise self._reading.error(
                 f"not valid XML: {expat.ErrorString(error.code)}. "
-                "It may be cut off or, if it is not UTF-8, need --encoding.",
+                "It may be cut off or, if it is not UTF-8, need " + flag("encoding") + ".",
                 error.lineno,
             ) from error
 

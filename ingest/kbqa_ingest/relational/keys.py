@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from kbqa.english import singulars
+from kbqa.messages import flag
 from kbqa_ingest.relational import wording
+from kbqa_ingest.relational.mapping import NO_KEY
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.tabular import headers
 
@@ -58,8 +60,11 @@ def check_given_key(table: Table, problems: list[str]) -> None:
     if not table.is_unique(with_name):
         problems.append(
             table.problem(
-                f"several rows of {table} have the same {' and '.join(schema.key)}. Add a second --key "
-                'column, or give the table "key": [] in a --mapping to identify rows by their content.'
+                f"several rows of {table} have the same {' and '.join(schema.key)}. Add a second "
+                + flag("key")
+                + " column, or "
+                + NO_KEY
+                + " to identify rows by their content."
             )
         )
     schema.key = with_name

@@ -1,12 +1,13 @@
 """The tables of one load. They are held back until all are read, since any may refer to another."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from itertools import chain
 
 import pyarrow as pa
 
+from kbqa.messages import flag
 from kbqa.store.protocol import Snapshot
 from kbqa_ingest.options import Choice, ReadOptions
 from kbqa_ingest.reading import Reading, raise_problems
@@ -20,7 +21,8 @@ from kbqa_ingest.relational.refusals import overwriting_refusal, refusals
 from kbqa_ingest.relational.removing import removed_triples
 from kbqa_ingest.relational.reporting import notice_vanished, report_table
 from kbqa_ingest.relational.scratch import Scratch
-from kbqa_ingest.report import ReadReport
+from kbqa_ingest.relational.table import Table
+from kbqa_ingest.report import WOULD_BE_REFUSED, ReadReport
 from kbqa_ingest.spool import Spool
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import Sheet
@@ -38,6 +40,7 @@ class TableLoad:
         self._mapping = read_mapping(options.mapping)
         self._cells = Spool()
         self.sheets: list[StagedSheet] = []
+        self.tables: Sequence[Table] = []
         self.outdated = Spool()
         """The stored triples that must go. It is whole once `batches` is used up."""
 
@@ -52,7 +55,9 @@ class TableLoad:
                 del staged.surveys[header]
         if _holds_notes(staged):
             reading.notice(
-                f'the sheet "{sheet.title}" is skipped, since it holds notes. Pass --sheet to read it.'
+                f'the sheet "{sheet.title}" is skipped, since it holds notes. Use '
+                + flag("sheet")
+                + " to read it."
             )
         elif staged.surveys:
             self.sheets.append(staged)
@@ -63,7 +68,7 @@ class TableLoad:
             return raise_problems(problems)
         with ExitStack() as stack:
             published = Published(stack.enter_context(open_graph()), stack.enter_context(closing(Scratch())))
-            tables = grouped(self.sheets, published, self._intent == "replace", problems)
+            tables = self.tables = grouped(self.sheets, published, self._intent == "replace", problems)
             planning.identify_rows(tables, self._mapping, self._options, self._intent, problems)
             if self._intent == "remove":
                 raise_problems(problems)
@@ -100,7 +105,7 @@ class TableLoad:
     def _refuse(self, reasons: Iterable[str], problems: list[str]) -> None:
         """A dry run goes on, to show how the tables are read."""
         if self._choice.is_dry_run:
-            self._report.notices += [f"The load would be refused. {reason}" for reason in reasons]
+            self._report.notices += [WOULD_BE_REFUSED + reason for reason in reasons]
         else:
             problems += reasons
 

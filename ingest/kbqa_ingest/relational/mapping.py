@@ -7,11 +7,14 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from kbqa.errors import InputError
+from kbqa.messages import either, flag
 from kbqa.tables import LinkMapping, Mapping, TableMapping, TableSchema
 from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.tabular import headers
 
+NO_KEY = either('give the table "key": [] in a --mapping', "leave its " + flag("key") + " empty")
+_WRITE_ONE = either(" --dry-run writes a new one.", "")
 _USES = ("name", "link", "empty")
 """Kinds that follow from a table's name and links, or from its cells, and so cannot be given."""
 
@@ -23,14 +26,16 @@ def read_mapping(given: object) -> Mapping:
         content = json.loads(Path(given).read_bytes()) if isinstance(given, str | Path) else given
         return Mapping.model_validate(content or {})
     except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}. --dry-run writes a new one.") from error
+        raise InputError(f"{name} cannot be read: {error.strerror}." + _WRITE_ONE) from error
     except ValidationError as error:
         faults = (
             f"{'.'.join(map(str, each['loc'])) or 'the whole'}: {each['msg']}" for each in error.errors()
         )
-        raise InputError(f"{name} is not as --dry-run writes one. {'; '.join(faults)}.") from error
+        raise InputError(
+            f"{name} is not " + either("as --dry-run writes one", "valid") + f". {'; '.join(faults)}."
+        ) from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not JSON: {error}. --dry-run writes a new one.") from error
+        raise InputError(f"{name} is not JSON: {error}." + _WRITE_ONE) from error
 
 
 def write_mapping(tables: Sequence[TableSchema], path: Path) -> None:
@@ -86,7 +91,7 @@ def _apply_option(field: str, wanted: Collection[str], tables: Sequence[Table], 
         setattr(table.schema.mapping, field, columns)
     if found and not fitting:
         for table in tables:
-            columns_of(wanted, table, f"--{field}", problems)
+            columns_of(wanted, table, flag(field), problems)
 
 
 def _apply(said: TableMapping, table: Table, problems: list[str]) -> None:
@@ -95,9 +100,13 @@ def _apply(said: TableMapping, table: Table, problems: list[str]) -> None:
     kept.links = kept.links if said.links is None else said.links
     for field in ("name", "key"):
         if (wanted := getattr(said, field)) is not None:
-            setattr(kept, field, columns_of(wanted, table, f"the mapping's {field}", problems))
+            setattr(
+                kept,
+                field,
+                columns_of(wanted, table, either(f"the mapping's {field}", flag(field)), problems),
+            )
     for wanted, kind in said.kinds.items():
-        for header in columns_of([wanted], table, "the mapping's", problems):
+        for header in columns_of([wanted], table, either("the mapping's", "the chosen column"), problems):
             if kind in _USES:
                 problems.append(
                     table.problem(
@@ -124,7 +133,7 @@ def find_column(wanted: str, table: Table) -> str | None:
 def columns_of(wanted: Collection[str], table: Table, what: str, problems: list[str]) -> list[str]:
     found = {each: find_column(each, table) for each in wanted}
     for each in (each for each, header in found.items() if header is None):
-        problem = f'{what} "{each}" is no column of {table}. Its columns are: {listed(table.headers)}.'
+        problem = what + f' "{each}" is no column of {table}. Its columns are: {listed(table.headers)}.'
         problems.append(table.problem(problem) if table.parts else problem)
     return [header for header in found.values() if header]
 

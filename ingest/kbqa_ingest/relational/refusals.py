@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+from kbqa.messages import either, flag
+from kbqa_ingest.reading import OR_FORCE
 from kbqa_ingest.relational.keys import has_doubtful_key
+from kbqa_ingest.relational.mapping import NO_KEY
 from kbqa_ingest.relational.matching import Match
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.report import counted
@@ -23,11 +26,13 @@ def refusals(match: Match, force: bool) -> Iterator[str]:
         yield from _damaged(match)
     stored_rows = table.stored.schema.rows if table.stored else 0
     if match.intent == "replace" and stored_rows and not (table.rows or table.declared.columns or force):
-        yield f"it has a header but no rows, and {table} has {stored_rows:,}. Check it, or pass --force."
+        yield f"it has a header but no rows, and {table} has {stored_rows:,}. Check it" + OR_FORCE
     if table.staying and (change := _change(table)):
         yield (
-            f"{change} of {table} would change, which needs all its rows. Load all its files with --refresh, "
-            "or keep it as `kbqa schema` shows it."
+            f"{change} of {table} would change, which needs all its rows. Load all its files with "
+            + flag("refresh")
+            + ", or keep it as "
+            + either("`kbqa schema` shows it.", "it is.")
         )
 
 
@@ -38,13 +43,20 @@ def _unclear(match: Match) -> Iterator[str]:
         changed = "" if key and not match.absent_released else ", or changed"
         yield (
             f"{absent} absent from it{changed}. It has {counted(table.rows, 'row')}, {match.new:,} new."
-            f"{_cause(match)} Pass --refresh to make the table match it, or "
-            "--append to keep the stored rows and add the new."
+            f"{_cause(match)} Use "
+            + flag("refresh")
+            + " to make the table match it, or "
+            + flag("append")
+            + " to keep the stored rows and add the new."
         )
     elif clashes := match.clashes():
         yield (
             f"the {key} of {clashes:,} of its {counted(table.rows, 'row')} is already in {table}, from "
-            "another file. Pass --refresh if these are newer versions, or --append to keep both."
+            "another file. Use "
+            + flag("refresh")
+            + " if these are newer versions, or "
+            + flag("append")
+            + " to keep both."
         )
 
 
@@ -63,20 +75,22 @@ def _repeated(match: Match) -> Iterator[str]:
     if (repeats := match.repeats()) > max(_FEW_REPEATS, table.rows / 2):
         yield (
             f"it would be a new part of {table}, but {repeats:,} of its {table.rows:,} rows are stored from "
-            "another. Pass --append to keep both. If it is a newer version, give it that file's name."
+            "another. Use "
+            + flag("append")
+            + " to keep both. If it is a newer version, give it that file's name."
         )
 
 
 def _damaged(match: Match) -> Iterator[str]:
     """Rows that are absent only since the file is cut off or bad are not meant to go."""
     table = match.table
-    going = f"--refresh would delete {counted(match.absent, 'row')} of {table}"
+    going = flag("refresh") + f" would delete {counted(match.absent, 'row')} of {table}"
     for reading in (part.sheet.reading for part in table.parts):
         if fault := reading.fault():
-            yield f"{going}, and {fault}. Mend the file, or pass --force."
+            yield going + ", and " + fault + ". Mend the file" + OR_FORCE
             return
     if not table.rows or match.absent > max(table.rows, _MANY_ROWS):
-        yield f"{going} and leave {table.rows:,}. Check that the file is whole, or pass --force."
+        yield going + f" and leave {table.rows:,}. Check that the file is whole" + OR_FORCE
 
 
 def _change(table: Table) -> str | None:
@@ -102,7 +116,13 @@ def overwriting_refusal(match: Match, updated: int) -> str | None:
         return None
     key = table.schema.key[0]
     return (
-        f"{'it' if are_events else '--append'} would overwrite {counted(updated, 'row')} of {table} with the "
-        f"same {key}. If that identifies a row, pass --key {key}. If not, load all the rows with --refresh, "
-        'and give the table "key": [] in a --mapping.'
+        ("it" if are_events else flag("append"))
+        + f" would overwrite {counted(updated, 'row')} of {table} with the same {key}. "
+        "If that identifies a row, use "
+        + flag("key", key)
+        + ". If not, load all the rows with "
+        + flag("refresh")
+        + ", and "
+        + NO_KEY
+        + "."
     )

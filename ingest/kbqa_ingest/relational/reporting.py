@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from kbqa.messages import flag
 from kbqa_ingest.relational.planning import Plan
 from kbqa_ingest.relational.published import Published
 from kbqa_ingest.relational.table import Table as LoadTable
@@ -67,5 +68,5 @@ def notice_vanished(tables: Sequence[LoadTable]) -> None:
         if title and reading and not is_loaded and not reading.options.sheets:
             reading.notice(
                 f'it no longer has "{title}", whose stored rows stay in {table}. To drop them, load all your '
-                "files with --replace."
+                "files with " + flag("replace") + "."
             )

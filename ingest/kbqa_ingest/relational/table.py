@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbqa.ids import ROW_PREFIX, TABLE_PREFIX
+from kbqa.messages import about
 from kbqa.tables import ColumnKind, TableSchema
 from kbqa_ingest.batches import joined
 from kbqa_ingest.relational.published import StoredRows
@@ -79,10 +80,10 @@ class Table:
         return f'the table "{self.schema.table}"'
 
     def notice(self, message: str) -> None:
-        self.parts[0].sheet.reading.notice(message)
+        self.parts[0].sheet.reading.notice(about(message, table=self.schema.table))
 
     def problem(self, message: str) -> str:
-        return str(self.parts[0].sheet.reading.error(message))
+        return self.parts[0].sheet.reading.placed(about(message, table=self.schema.table))
 
     @property
     def rows(self) -> int:

@@ -9,6 +9,7 @@ from functools import lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbqa.messages import flag
 from kbqa.ntriples import XSD, XSD_STRING
 from kbqa.values.dates import XSD_CLOCK, XSD_DAY, Date, parse_clock, parse_date
 from kbqa.values.reading import XSD_TOKEN
@@ -89,6 +90,9 @@ def _xsd_clock(text: str) -> str | None:
     return moment[moment.index("T") :]
 
 
+_EITHER_ORDER = flag("date-order", "dmy") + " or " + flag("date-order", "mdy")
+
+
 class DateSurvey:
     """Counts the cells that fit each order, dmy and mdy."""
 
@@ -129,5 +133,5 @@ class DateSurvey:
             return fitting[0]
         chosen = only_one(fitting, proven)
         if chosen is None:
-            notice(f"stays text, since {self._two_way_date} is ambiguous. Pass --date-order dmy or mdy.")
+            notice(f"stays text, since {self._two_way_date} is ambiguous. Use " + _EITHER_ORDER + ".")
         return chosen

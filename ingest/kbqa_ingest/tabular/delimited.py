@@ -4,6 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +17,9 @@ from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Cells, Rows, Sheet
 from kbqa_ingest.tabular.layout import SAMPLE_ROWS, find_layout, sheet_of
 from kbqa_ingest.tabular.regular import split_regular
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 _SEPARATORS = "\t;|,"
 _NO_SEPARATOR = "\x1f"
@@ -97,17 +102,33 @@ class _Splitter:
         self._reading = reading
         self._multiline = multiline
         self._unfinished: _Numbered = []
+        self._block = Lines(pa.array([], pa.string()), np.array([], np.int64))
+        if reading:
+            reading.row_as_written = self._row_as_written
+
+    def _row_as_written(self, number: int) -> str:
+        text, start = self._block.text, int(self._block.numbers.searchsorted(number))
+        reader = self._reader(
+            text[place].as_py() for place in range(start, len(text) if self._multiline else 0)
+        )
+        with suppress(csv.Error):
+            next(reader, None)
+            return "".join(text[start : start + max(reader.line_num, 1)].to_pylist())
+        return str(text[start])
+
+    def _reader(self, lines: Iterator[str]) -> "Reader":
+        return csv.reader(lines, delimiter=self._separator, strict=True, skipinitialspace=True)
 
     def split(self, blocks: Iterator[Lines]) -> Iterator[Rows]:
         for lines in blocks:
+            self._block = self._after_unfinished(lines)
             yield from self._split(lines)
         yield Rows.of(self.parse(self._unfinished, is_last=True))
 
     def split_to_width(self, blocks: Iterator[Lines], width: int) -> Iterator[Rows | Cells]:
         for lines in blocks:
-            if regular := split_regular(
-                self._after_unfinished(lines), self._separator, width, self._multiline
-            ):
+            self._block = self._after_unfinished(lines)
+            if regular := split_regular(self._block, self._separator, width, self._multiline):
                 cells, lines = regular
                 self._unfinished = []
                 yield cells
@@ -139,8 +160,7 @@ class _Splitter:
         while done < len(lines):
             start = done
             stop = len(lines) if self._multiline else start + 1
-            remaining = map(texts.__getitem__, range(start, stop))
-            reader = csv.reader(remaining, delimiter=self._separator, strict=True, skipinitialspace=True)
+            reader = self._reader(map(texts.__getitem__, range(start, stop)))
             try:
                 for row in reader:
                     rows.append((lines[done][0], row))

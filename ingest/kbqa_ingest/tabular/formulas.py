@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 from xml.etree.ElementTree import Element, iterparse
 
+from kbqa.messages import either
 from kbqa_ingest.reading import Reading
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
@@ -30,7 +31,8 @@ def notice_uncalculated(sheet: Any, reading: Reading) -> None:
         more = f" and {len(places) - 5:,} more" if places[5:] else ""
         reading.notice(
             f'formulas in the sheet "{sheet.title}" {fault}: {", ".join(places[:5])}{more}. '
-            "Recalculate and save the workbook in a spreadsheet program, then load it with --replace."
+            "Recalculate and save the workbook in a spreadsheet program, then "
+            + either("load it with --replace.", "choose it again.")
         )
 
     if missing:

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kbqa.messages import either, flag
 from kbqa_ingest.batches import SCHEMA, chunks, element
-from kbqa_ingest.reading import Reading
+from kbqa_ingest.reading import OR_FORMAT, Reading
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import Cells, Rows, Sheet, trimmed, used_width
 from kbqa_ingest.tabular.header_rows import Sample, find_header, first_full_row
@@ -32,7 +33,7 @@ class Layout(NamedTuple):
 def find_layout(sample: Sample, reading: Reading) -> Layout:
     rows = [(line, cells) for line, row in sample if any(cells := [cell.strip() for cell in row])]
     if not rows:
-        raise reading.error("there are no rows in it. Check the file, or pass --format.")
+        raise reading.error("there are no rows in it. Check the file" + OR_FORMAT)
     width = Counter(len(row) for _, row in rows[len(rows) // 3 :]).most_common(1)[0][0]
     return _triple_layout(rows, width, reading) or _table_layout(rows, width, reading)
 
@@ -65,7 +66,11 @@ def _table_layout(rows: Sample, width: int, reading: Reading) -> Layout:
         )
     named = max(len(row) for line, row in rows if first <= line <= last)
     if any(len(row) == width and used_width(row) > named for _, row in rows):
-        reading.notice("the rows have more cells than the header. Check with --dry-run that they line up.")
+        reading.notice(
+            "the rows have more cells than the header. Check "
+            + either("with --dry-run", "in the preview")
+            + " that they line up."
+        )
     return Layout(False, header.names, header.rows)
 
 
@@ -119,10 +124,16 @@ def _as_triples(blocks: Iterable[Cells], reading: Reading) -> Iterator[Cells]:
 def _triple_headers(names: list[str], reading: Reading) -> list[str]:
     places = headers.triple_columns(names)
     if places is None and len(names) != 3:
-        raise reading.error("name the columns subject, relation and object, or leave out --format triples.")
+        raise reading.error(
+            "name the columns subject, relation and object, or leave out " + flag("format", "triples") + "."
+        )
     chosen = [names[place] for place in places or range(3)]
     if ignored := [name for name in names if name not in chosen and not name.startswith("column ")]:
-        reading.notice(f"read as triples, without {', '.join(ignored)}. Pass --format table to keep them.")
+        reading.notice(
+            f"read as triples, without {', '.join(ignored)}. Use "
+            + flag("format", "table")
+            + " to keep them."
+        )
     return chosen
 
 
@@ -160,7 +171,7 @@ def _fitted(rows: Rows, layout: Layout, reading: Reading) -> Iterator[tuple[int,
             yield line, (cells + [""] * width)[:width]
         else:
             reading.lines += 1
-            reading.reject(line, f"{width} cells are expected, not {len(cells)}", "\t".join(row))
+            reading.reject_row(line, f"{width} cells are expected, not {len(cells)}", row)
 
 
 def _holds_data(columns: list[pa.Array], layout: Layout, reading: Reading) -> NDArray[np.bool_]:

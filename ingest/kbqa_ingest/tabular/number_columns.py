@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kbqa.messages import flag
 from kbqa.values.numbers import GROUP_MARKS, digits_pattern, read_number
 from kbqa_ingest.batches import NULL, change_where, matches
 
@@ -69,6 +70,9 @@ def magnitudes(texts: pa.Array) -> dict[str, NDArray[np.float64]]:
         digits = pc.replace_substring_regex(plain, _AROUND_DIGITS, r"\1\2")
         numbers[spelling] = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return numbers
+
+
+_POINT, _COMMA = flag("decimal", "point"), flag("decimal", "comma")
 
 
 class NumberSurvey:
@@ -149,9 +153,9 @@ class NumberSurvey:
             return None
         if chosen == "comma":
             plain = respelled(pa.array([example]), chosen)[0]
-            notice(f"has decimal commas, so {example} is {plain}. If not, pass --decimal point.")
+            notice(f"has decimal commas, so {example} is {plain}. If not, use " + _POINT + ".")
         if chosen is None:
-            notice(f"stays text, since {example} is ambiguous. Pass --decimal point or comma.")
+            notice(f"stays text, since {example} is ambiguous. Use " + _POINT + " or " + _COMMA + ".")
         return chosen
 
     @property
@@ -166,7 +170,7 @@ class NumberSurvey:
             if is_implied and "comma" in proven:
                 notice(
                     "is read with thousands marks, though other cells have decimal commas. If "
-                    f"{example} has a decimal comma, pass --decimal comma."
+                    f"{example} has a decimal comma, use " + _COMMA + "."
                 )
             return is_implied
         if separator == ";" or (separator is not None and "comma" in proven):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from kbqa.messages import flag
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import trimmed
 
@@ -79,7 +80,9 @@ class ObjectColumns:
         except UnicodeEncodeError:
             encoding = self._reading.options.encoding
             if not encoding:
-                self._notice(header, r"has bytes that are not UTF-8, kept as in \xe9. Pass --encoding.")
+                self._notice(
+                    header, r"has bytes that are not UTF-8, kept as in \xe9. Use " + flag("encoding") + "."
+                )
             return _bytes_of(text).decode(encoding or "utf-8", "backslashreplace")
         return text
 
@@ -100,7 +103,7 @@ class ObjectColumns:
         return columns or {header: pa.nulls(len(cells), pa.string())}
 
     def _notice(self, header: str, message: str) -> None:
-        self._reading.notice(f'the column "{header}" of "{self._table}" {message}')
+        self._reading.notice(f'the column "{header}" of "{self._table}" ' + message)
 
 
 def _bytes_of(text: str) -> bytes:

@@ -14,7 +14,7 @@ from kbqa_ingest.batches import chunks
 from kbqa_ingest.json_text import parse_json, read_json
 from kbqa_ingest.lines import read_lines
 from kbqa_ingest.options import MAX_JSON_KEYS
-from kbqa_ingest.reading import Reading
+from kbqa_ingest.reading import OR_FORMAT, Reading
 from kbqa_ingest.relational.wording import table_label, without_date
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import Cells, Sheet, trimmed
@@ -33,7 +33,7 @@ def read_json_lines(reading: Reading) -> Iterator[Sheet]:
 def read_json_array(reading: Reading) -> Iterator[Sheet]:
     document = read_json(reading, **_NUMBERS_AS_WRITTEN)
     if not isinstance(document, dict | list):
-        raise reading.error("it holds no list of records. Check the file, or pass --format.")
+        raise reading.error("it holds no list of records. Check the file" + OR_FORMAT)
     lists = _lists_within(document, reading) if isinstance(document, dict) else {"": document}
     for title, records in lists.items():
         yield from _sheets(enumerate(records, 1), reading, title if len(lists) > 1 else None)

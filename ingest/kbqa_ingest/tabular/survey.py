@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbqa.messages import either
 from kbqa.values.dates import ANY_MONTH, read_time
 from kbqa.values.numbers import STOPWATCH, read_duration
 from kbqa.values.reading import BOOLEAN, PLACEHOLDER
@@ -187,5 +188,6 @@ class ColumnSurvey:
         if serials and not self._given_kind and (self._written_as == "date" or is_called_date):
             notice(
                 f"has numbers of five digits ({serials:,} of its cells), which may be Excel serials and are "
-                'not read as dates. If they are, give the column the kind "date" in a --mapping file.'
+                'not read as dates. If they are, give the column the kind "date" '
+                + either("in a --mapping file.", "in the preview.")
             )

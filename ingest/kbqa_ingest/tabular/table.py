@@ -84,7 +84,7 @@ class StagedSheet:
     def _spelling(self, header: str) -> Spelling | None:
         def notice(message: str) -> None:
             where = f' of "{self.title}"' if self.title else ""
-            self.reading.notice(f'the column "{header}"{where} {message}')
+            self.reading.notice(f'the column "{header}"{where} ' + message)
 
         if header not in self._spellings:
             self._spellings[header] = self.surveys[header].spelling(self._proven, self._separator, notice)

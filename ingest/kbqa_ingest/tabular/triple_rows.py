@@ -2,6 +2,7 @@
 
 import re
 
+from kbqa.messages import flag
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import used_width
@@ -54,8 +55,11 @@ def _have_relations(rows: list[list[str]], reading: Reading) -> bool:
     if any(map(headers.is_name_like, first)) or _is_header(first, middles):
         return False
     raise reading.error(
-        "its three columns could be triples or a table. Pass --format triples if each line is a subject, a "
-        "relation and an object, or --format table if the first line is a header."
+        "its three columns could be triples or a table. Use "
+        + flag("format", "triples")
+        + " if each line is a subject, a relation and an object, or "
+        + flag("format", "table")
+        + " if the first line is a header."
     )
 
 

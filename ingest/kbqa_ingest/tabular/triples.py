@@ -74,8 +74,8 @@ def _complete(cells: Cells, reading: Reading) -> pa.RecordBatch:
         pc.and_(rows["subject"].is_valid(), rows["relation"].is_valid()), rows["object"].is_valid()
     )
     for place in pc.indices_nonzero(pc.invert(complete)).to_pylist():
-        text = "\t".join(column[place].as_py() or "" for column in rows.columns[:3])
-        reading.reject(int(cells.lines[place]), "the subject, relation or object is empty", text)
+        row = [column[place].as_py() or "" for column in rows.columns[:3]]
+        reading.reject_row(int(cells.lines[place]), "the subject, relation or object is empty", row)
     rows, objects = split(rows, complete)[0], cells.columns["object"]
     return _ungrouped(rows, objects.filter(complete)) if pa.types.is_list(objects.type) else rows
 

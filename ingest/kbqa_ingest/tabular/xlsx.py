@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from kbqa.errors import KbqaError
+from kbqa.messages import flag
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cell_formats import cell_text
 from kbqa_ingest.tabular.cells import Sheet
@@ -52,12 +53,15 @@ def _checked(reading: Reading) -> Iterator[None]:
 
 def _chosen_sheets(workbook: Any, reading: Reading) -> list[Any]:
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
+    reading.report.sheets = list(sheets)
     if missing := [title for title in reading.options.sheets if title not in sheets]:
         raise reading.error(f'there is no sheet "{missing[0]}". Its sheets are: {", ".join(sheets)}.')
     if reading.options.sheets:
         return [sheets[title] for title in reading.options.sheets]
     if hidden := [title for title, sheet in sheets.items() if sheet.sheet_state != "visible"]:
-        reading.notice(f"hidden sheets are skipped: {', '.join(hidden)}. Pass --sheet to read one.")
+        reading.notice(
+            f"hidden sheets are skipped: {', '.join(hidden)}. Use " + flag("sheet") + " to read one."
+        )
     return [sheet for title, sheet in sheets.items() if title not in hidden]
 
 
