@@ -19,18 +19,21 @@ from question_sets import loaded, print_header, print_row
 from kbqa import KnowledgeBase
 from kbqa.evaluation.questions import GoldQuestion, read_questions
 from kbqa.evaluation.scoring import evaluate
+from kbqa.matching import Normaliser
 
 COLUMNS = ("Set", "Questions", "Right", "Declined", "Wrong", "Right, of those above 90% confidence")
 ALL_ANSWERS = 10_000
 SURE = 0.9
 
 
-def outcomes(kb: KnowledgeBase, questions: list[GoldQuestion]) -> Counter[str]:
+def outcomes(
+    kb: KnowledgeBase, questions: list[GoldQuestion], normalise: Normaliser | None = None
+) -> Counter[str]:
     """Declining an unanswerable question is right. An answer is right only if it is exactly the gold one."""
     counts = Counter(questions=len(questions))
     for gold in questions:
         reply = kb.ask(gold.question, limit=ALL_ANSWERS, triples_limit=0)
-        is_right = not evaluate(partial(lambda given, _: given, reply), [gold]).failures
+        is_right = not evaluate(partial(lambda given, _: given, reply), [gold], normalise).failures
         counts["right" if is_right else "wrong" if reply.answers else "declined"] += 1
         if reply.answers and reply.confidence > SURE:
             counts.update({"sure": 1, "sure and right": is_right})

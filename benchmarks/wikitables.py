@@ -14,6 +14,7 @@ from question_sets import loaded, print_header
 
 from kbqa.errors import InputError
 from kbqa.evaluation.questions import GoldQuestion
+from kbqa.evaluation.web_tables import without_notes
 from kbqa.training.corpora import read_json_lines
 
 
@@ -28,7 +29,7 @@ def main() -> None:
         for table, questions in by_table.items():
             try:
                 with loaded([Path(tables, table)]) as kb:
-                    counts += outcomes(kb, questions)
+                    counts += outcomes(kb, questions, without_notes)
             except InputError:  # the table needs an option to load
                 counts.update(questions=len(questions), declined=len(questions))
     print_header(COLUMNS)

@@ -3,18 +3,23 @@
 import re
 import unicodedata
 from bisect import bisect
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from itertools import islice, product
 from typing import NamedTuple
 
 from kbqa.ids import canonical_id
 from kbqa.reply import Answer, Item
-from kbqa.values.numbers import read_number
+from kbqa.values.numbers import read_stopwatch
+from kbqa.values.reading import STOPWATCH_TIME, XSD_TOKEN, read_value
+from kbqa.values.units import UNITS, read_unit
+from kbqa.values.value import TEXT, Value, ValueType
 
-_Key = tuple[str, str | Decimal]
-_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,4})?")
-_MIDNIGHT = re.compile(r"\+?(-?\d{4}-\d\d-\d\d)t00:00:00z?")
+Normaliser = Callable[[str], str]
+"""Drops from gold texts and labels what a benchmark ignores in them."""
+_Key = tuple[str, str | Decimal | Fraction]
+_ZERO_PADDED = re.compile(r"0[0-9]+")
 _FLOAT_ERROR = Decimal("1e-9")
 _MAX_ARRANGEMENTS = 5000
 _NULL, _OTHER = -1, -2
@@ -27,10 +32,15 @@ class Agreement(NamedTuple):
     is_in_order: bool = True
 
 
-def of_answers(gold: Sequence[str], answers: Sequence[Item]) -> Agreement:
+def of_answers(
+    gold: Sequence[str], answers: Sequence[Item], normalise: Normaliser | None = None
+) -> Agreement:
     """One answer may stand for two gold ones, where these are its id and its name."""
+    if normalise:
+        gold = list(map(normalise, gold))
+        answers = [answer.model_copy(update={"label": normalise(answer.label)}) for answer in answers]
     expected = _Gold(gold)
-    found = [expected.places(answer.id, answer.label) for answer in answers]
+    found = list(map(expected.places, answers))
     right, recalled = sum(map(bool, found)), len(set[int]().union(*found))
     f1 = _f1(right, len(found), recalled, expected.size)
     return Agreement(f1, bool(found and found[0]), _ascends(min(each) for each in found if each))
@@ -60,38 +70,61 @@ class _Gold:
     def __init__(self, texts: Iterable[str]) -> None:
         self._own: dict[_Key, int] = {}
         self._places: dict[_Key, set[int]] = {}
+        self._units: dict[Decimal, dict[str, int]] = {}
         for text in texts:
-            place = self._own.setdefault(_text_key(text), len(self._own))
-            for key in (_text_key(text), ("id", text), ("id", canonical_id(text))):
+            place = self._own.setdefault(_key(text), len(self._own))
+            for key in (_key(text), _folded(text), ("id", text), ("id", canonical_id(text))):
                 self._places.setdefault(key, set()).add(place)
+            if (value := _value(text)).type is ValueType.NUMBER:
+                self._units.setdefault(value.magnitude, {})[value.unit] = place
+            elif duration := read_stopwatch(text):
+                self._places.setdefault(_value_key(duration), set()).add(place)
         self.size = len(self._own)
-        self._numbers = sorted(value for _, value in self._own if isinstance(value, Decimal))
+        self._numbers = sorted(self._units)
 
-    def places(self, id: str | None, label: str) -> Collection[int]:
-        kind, value = _text_key(label)
-        if self._numbers and (kind, value) not in self._places and (amount := read_number(label)):
-            kind, value = "number", amount.magnitude  # a gold number may leave out the unit
-        if isinstance(value, Decimal) and (kind, value) not in self._places:
-            at = bisect(self._numbers, value)
-            value = next(
-                (each for each in self._numbers[max(at - 1, 0) : at + 1] if _is_near(each, value)), value
-            )
-        return {*self._places.get((kind, value), ()), *self._places.get(("id", id or ""), ())}
+    def places(self, item: Item) -> Collection[int]:
+        value = _value(item.label, item.datatype)
+        value = value._replace(unit=value.unit or read_unit(item.unit or "") or "")
+        keys = (_folded(item.label), _value_key(value), ("id", item.id or ""))
+        found = {place for key in keys for place in self._places.get(key, ())}
+        return found or (self._like(value) if value.type is ValueType.NUMBER else ())
+
+    def _like(self, number: Value) -> Collection[int]:
+        """Gold may be rounded, and either side may leave out the unit, as a cell under "Height (m)" does."""
+        at = bisect(self._numbers, number.magnitude)
+        for gold in self._numbers[max(at - 1, 0) : at + 1]:
+            if gold == number.magnitude or _is_near(gold, number.magnitude):
+                units = self._units[gold].items()
+                return [place for unit, place in units if unit in ("", number.unit) or not number.unit][:1]
+        return ()
 
     def place(self, cell: Item | None) -> int:
-        return _NULL if cell is None else min(self.places(cell.id, cell.label), default=_OTHER)
+        return _NULL if cell is None else min(self.places(cell), default=_OTHER)
 
     def place_of_own(self, text: str | None) -> int:
-        return self._own[_text_key(text)] if text else _NULL
+        return self._own[_key(text)] if text else _NULL
 
 
-def _text_key(text: str) -> _Key:
-    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    if _NUMBER.fullmatch(folded):
-        return "number", Decimal(folded)
-    # Wikidata writes a date as its first moment.
-    date = _MIDNIGHT.fullmatch(folded)
-    return "text", date[1] if date else folded
+def _key(text: str) -> _Key:
+    return _folded(text) if (value := _value(text)) is TEXT else _value_key(value)
+
+
+def _folded(text: str) -> _Key:
+    return "text", " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _value(text: str, datatype: str | None = None) -> Value:
+    """Gold has no datatype, so an answer's counts only where the spelling alone would mislead."""
+    value = read_value(text, datatype if datatype in (XSD_TOKEN, STOPWATCH_TIME) else None)
+    is_code = value.type is ValueType.NUMBER and _ZERO_PADDED.fullmatch(text)
+    return TEXT if is_code or value.type is ValueType.MISSING else value
+
+
+def _value_key(value: Value) -> _Key:
+    if unit := UNITS.get(value.unit):
+        return unit.dimension, Fraction(value.magnitude) * unit.factor
+    # With no precision, since Wikidata writes a day as its first moment.
+    return value.type.name, value.magnitude
 
 
 def _is_near(gold: Decimal, number: Decimal) -> bool:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from kbqa.errors import QuestionError
 from kbqa.evaluation.questions import GoldQuestion
-from kbqa.matching import of_answers, of_rows
+from kbqa.matching import Normaliser, of_answers, of_rows
 from kbqa.reply import Interpretation, Item, Reply
 
 ANSWERS_KEPT = 10
@@ -61,13 +61,15 @@ def matches(gold: str, id: str | None, label: str) -> bool:
     return of_answers([gold], [Item(id=id, label=label)]).is_hit
 
 
-def f1_of(gold: Sequence[str], answers: Sequence[Item]) -> float:
-    return of_answers(gold, answers).f1
+def f1_of(gold: Sequence[str], answers: Sequence[Item], normalise: Normaliser | None = None) -> float:
+    return of_answers(gold, answers, normalise).f1
 
 
-def evaluate(ask: Callable[[str], Reply], questions: Iterable[GoldQuestion]) -> Report:
+def evaluate(
+    ask: Callable[[str], Reply], questions: Iterable[GoldQuestion], normalise: Normaliser | None = None
+) -> Report:
     """Ask every question. `ask` must give all the answers, or the set figures come out too low."""
-    results = [_judge(gold, _reply(ask, gold.question)) for gold in questions]
+    results = [_judge(gold, _reply(ask, gold.question), normalise) for gold in questions]
     kinds = sorted({result.gold.kind for result in results if result.gold.kind})
     return Report(
         overall=_scores(results),
@@ -84,9 +86,11 @@ def _reply(ask: Callable[[str], Reply], question: str) -> Reply:
         return Reply.declined(question, str(error))
 
 
-def _judge(gold: GoldQuestion, reply: Reply) -> _Result:
+def _judge(gold: GoldQuestion, reply: Reply, normalise: Normaliser | None) -> _Result:
     answered = bool(reply.answers)
-    agreement = of_rows(gold.rows, reply.answers) if gold.rows else of_answers(gold.answers, reply.answers)
+    agreement = (
+        of_rows(gold.rows, reply.answers) if gold.rows else of_answers(gold.answers, reply.answers, normalise)
+    )
     f1, hit, is_in_order = agreement
     exact = f1 == 1 and (is_in_order or not gold.ordered)
     cause = _cause(bool(gold.answers), answered, hit, exact)

@@ -8,8 +8,10 @@ import numpy as np
 
 from kbqa import names
 from kbqa.evaluation.questions import GoldQuestion
+from kbqa.evaluation.web_tables import without_notes
 from kbqa.linking.links import Match
 from kbqa.linking.question import Question
+from kbqa.matching import Normaliser
 from kbqa.models.parser_inputs import MAX_QUESTION_PIECES, Sort
 from kbqa.models.parser_runtime import ParserModel
 from kbqa.models.runtime import Networks
@@ -38,14 +40,14 @@ class Searched(NamedTuple):
 def searched(
     questions: Sequence[tuple[str, list[str]]], executor: Executor, networks: Networks, model: ParserModel
 ) -> Iterator[Searched]:
+    """For questions on a web table."""
     parser = Parser(executor, networks)
     for text, answers in questions:
         question = Question(text, networks)
         if question.words and len(question.pieces.ids) <= MAX_QUESTION_PIECES:
             parse = parser.prepare(question, executor)
-            query = next(
-                solutions(parse, GoldQuestion(question=text, answers=answers), executor, model), None
-            )
+            gold = GoldQuestion(question=text, answers=answers)
+            query = next(solutions(parse, gold, executor, model, without_notes), None)
             try:
                 yield Searched(frozenset(names.words(text)), example_of(query, parse), query is not None)
             except Unwritable:
@@ -62,7 +64,13 @@ def worth_learning(found: Sequence[Searched]) -> list[Example]:
     return [each.example for each in (*(each for each in found if each.is_solved), *beyond[::2])]
 
 
-def solutions(parse: Parse, gold: GoldQuestion, executor: Executor, model: ParserModel) -> Iterator[t.Query]:
+def solutions(
+    parse: Parse,
+    gold: GoldQuestion,
+    executor: Executor,
+    model: ParserModel,
+    normalise: Normaliser | None = None,
+) -> Iterator[t.Query]:
     """The queries that give the answers, the likeliest first."""
     decoded = [each for each in decode(parse, model, _WIDTH, _MARGIN) if each.query is not None]
     answers = gold.answers
@@ -70,7 +78,7 @@ def solutions(parse: Parse, gold: GoldQuestion, executor: Executor, model: Parse
     for each in decoded:
         if is_guessable and each.log_chance < decoded[0].log_chance - _LUCKY_MARGIN:
             break
-        if each.query and _uses_every_name(parse, each) and gives(each.query, gold, executor):
+        if each.query and _uses_every_name(parse, each) and gives(each.query, gold, executor, normalise):
             yield each.query
 
 

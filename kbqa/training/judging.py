@@ -6,7 +6,7 @@ from kbqa.answering.overviews import overview
 from kbqa.errors import Unanswerable
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.evaluation.scoring import f1_of
-from kbqa.matching import of_answers, of_rows
+from kbqa.matching import Normaliser, of_answers, of_rows
 from kbqa.parsing.one_fact.facts import Fact
 from kbqa.query.execution import Executor, Page
 from kbqa.query.tree import Query
@@ -31,7 +31,7 @@ def overlap(query: Fact, gold: Sequence[str], executor: Executor) -> float:
     return f1_of(gold, items) * len(items) / max(result.total, 1)
 
 
-def gives(query: Query, gold: GoldQuestion, executor: Executor) -> bool:
+def gives(query: Query, gold: GoldQuestion, executor: Executor, normalise: Normaliser | None = None) -> bool:
     """Whether it gives just the gold answers or rows, in their order if that is asked for."""
     try:
         rows = executor.run(query, Page(len(gold.answers) + _SPARE_ANSWERS, triples_limit=0)).rows
@@ -41,7 +41,7 @@ def gives(query: Query, gold: GoldQuestion, executor: Executor) -> bool:
     if gold.rows:
         agreement = of_rows(gold.rows, [Answer(id=None, label="", triples=[], cells=own) for own in table])
     else:
-        agreement = of_answers(gold.answers, [own[0] for own in table if len(own) == 1 and own[0]])
+        agreement = of_answers(gold.answers, [own[0] for own in table if len(own) == 1 and own[0]], normalise)
     return agreement.f1 == 1 and (agreement.is_in_order or not gold.ordered)
 
 

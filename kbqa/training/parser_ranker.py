@@ -11,6 +11,7 @@ from kbqa.answering.answerer import Answerer
 from kbqa.embedding.word_vectors import Floats
 from kbqa.errors import Unanswerable
 from kbqa.evaluation.scoring import f1_of
+from kbqa.matching import Normaliser
 from kbqa.models.perceptron import Perceptron
 from kbqa.parsing.candidates import Candidate
 from kbqa.parsing.features import FOLLOWS
@@ -38,16 +39,17 @@ def by_query(query: t.Query | None, executor: Executor) -> Judge:
     return lambda candidate: candidate.outcome() == gold
 
 
-def by_answers(gold: Sequence[str], least: float = 1.0) -> Judge:
+def by_answers(gold: Sequence[str], least: float = 1.0, normalise: Normaliser | None = None) -> Judge:
     """`least` is the F1 that counts as right. A long list is judged by its first rows."""
 
     def is_right(candidate: Candidate) -> bool:
         if not (gold and (result := candidate.result) and result.rows):
             return False
         items = [item_of(row.cells[0].node) for row in result.rows if row.cells[0]]
+        f1 = f1_of(gold, items, normalise)
         if result.total == len(items):
-            return f1_of(gold, items) >= least
-        precision = f1_of(gold, items) * (len(gold) + len(items)) / 2 / max(len(items), 1)
+            return f1 >= least
+        precision = f1 * (len(gold) + len(items)) / 2 / max(len(items), 1)
         return 2 * precision * result.total / (len(gold) + result.total) >= least - 1e-6
 
     return is_right

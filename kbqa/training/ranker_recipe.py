@@ -10,6 +10,8 @@ import numpy as np
 from kbqa.answering.adaptation import Adaptation
 from kbqa.answering.answerer import Answerer
 from kbqa.embedding.word_vectors import Floats
+from kbqa.evaluation.web_tables import without_notes
+from kbqa.matching import Normaliser
 from kbqa.models.model import EARLY_EXIT_FILE, FACT_RANKER_FILE, RANKER_FILE, Model
 from kbqa.models.parser_runtime import ParserModel
 from kbqa.models.perceptron import Perceptron
@@ -61,7 +63,7 @@ def held_back(sources: Sources, effort: float) -> dict[str, Judged]:
         "loops": _with_queries(sources.composed(True, 0, loops=True), 2),
         "wikidata": _with_queries(sources.wikidata(True, scaled(_ON_WIKIDATA, effort))),
         "simplequestions": _with_queries(sources.simple_questions(scaled(_ONE_FACT, effort))),
-        "tables": _with_answers(sources.web_tables(True), 1),
+        "tables": _with_answers(sources.web_tables(True), 1, without_notes),
         "one fact": _with_answers(sources.one_fact(scaled(_ONE_FACT, effort)), _LEAST_OVERLAP),
         "invented": _with_answers(sources.invented_facts(), _LEAST_OVERLAP),
     }
@@ -111,6 +113,6 @@ def _with_queries(graphs: Iterable[Annotated], one_in: int = 1) -> Judged:
         yield executor.graph, [(text, by_query(query, executor)) for text, query in own[::one_in]]
 
 
-def _with_answers(graphs: Iterable[Answered], least: float) -> Judged:
+def _with_answers(graphs: Iterable[Answered], least: float, normalise: Normaliser | None = None) -> Judged:
     for graph, own in graphs:
-        yield graph, [(text, by_answers(answers, least)) for text, answers in own]
+        yield graph, [(text, by_answers(answers, least, normalise)) for text, answers in own]
