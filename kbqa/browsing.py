@@ -14,6 +14,7 @@ from kbqa.errors import InputError
 from kbqa.ids import canonical_id, canonical_relation
 from kbqa.limits import MAX_OFFSET, check_range
 from kbqa.linking.near_names import near_names
+from kbqa.namesakes import abouts
 from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Details, GraphInfo, NameMatch, Node, NodeKind, Relation, Snapshot, Step
 
@@ -29,7 +30,7 @@ MAX_SORTED_FACTS = 5000
 _TOP_RELATIONS = 50
 _LISTED_RELATIONS = 100
 
-Match = Literal["id", "name", "alias", "partial", "mistyped"]
+Match = Literal["id", "name", "alias", "partial", "prefix", "mistyped"]
 _MATCHES: tuple[Match, ...] = get_args(Match)
 
 
@@ -53,6 +54,7 @@ class Entity(BaseModel):
     label: str
     description: str | None
     types: list[str]
+    about: str | None = Field(description="Its description or types, and facts that tell it from a namesake.")
     facts: int = Field(description="The number of facts that it takes part in, at either end.")
 
 
@@ -86,10 +88,10 @@ class Statistics(GraphInfo):
 
 
 def search_entities(kb: KnowledgeBase, text: str, limit: int = DEFAULT_ENTITIES) -> EntitySearch:
-    """The entities that `text` names: by id, exactly, in part, or with a slip of the keys."""
+    """The entities that `text` names: by id, exactly, in part, unfinished, or with a slip of the keys."""
     check_range("limit", limit, 1, MAX_ENTITIES)
     with kb.store.snapshot() as graph:
-        ranks = rank_entities(graph, text, limit)
+        ranks = rank_entities(graph, text, limit, may_be_unfinished=True)
         # Ties are broken by id, since keys differ from store to store.
         last = max(sorted(ranks.values())[:limit], default=Rank(0, 0))
         nodes = graph.nodes([key for key, rank in ranks.items() if rank <= last])
@@ -103,14 +105,14 @@ def search_entities(kb: KnowledgeBase, text: str, limit: int = DEFAULT_ENTITIES)
     )
 
 
-def rank_entities(graph: Snapshot, text: str, limit: int) -> dict[int, Rank]:
+def rank_entities(graph: Snapshot, text: str, limit: int, may_be_unfinished: bool = False) -> dict[int, Rank]:
     """The keys of the entities that `text` names. `limit` bounds only the partial matches."""
     ranks = dict.fromkeys(graph.node_keys([_stored_id(text.strip())]).values(), Rank(0, 0))
     if not text.strip() or len(text) > names.MAX_NAME_LENGTH:
         if ranks:
             return ranks
         raise InputError(f"Give a name of 1 to {names.MAX_NAME_LENGTH} characters, or an entity's id.")
-    for found, match in _matches(graph, names.words(text), limit):
+    for found, match in _matches(graph, names.words(text), limit, may_be_unfinished):
         if found.kind != NodeKind.VALUE:
             rank = Rank(_MATCHES.index(match), -found.prominence)
             ranks[found.node] = min(rank, ranks.get(found.node, rank))
@@ -119,7 +121,8 @@ def rank_entities(graph: Snapshot, text: str, limit: int) -> dict[int, Rank]:
 
 def entities_of(graph: Snapshot, nodes: list[Node]) -> list[Entity]:
     details = graph.details([node.key for node in nodes])
-    return [_entity(node, details.get(node.key)) for node in nodes]
+    about = abouts(graph, nodes, details=details)
+    return [_entity(node, details.get(node.key), about[node.key]) for node in nodes]
 
 
 def entity_facts(
@@ -152,7 +155,9 @@ def statistics(kb: KnowledgeBase) -> Statistics:
     return Statistics(**dict(info), facts=sum(each.facts for each in relations), top_relations=top)
 
 
-def _matches(graph: Snapshot, words: list[str], limit: int) -> Iterator[tuple[NameMatch, Match]]:
+def _matches(
+    graph: Snapshot, words: list[str], limit: int, may_be_unfinished: bool
+) -> Iterator[tuple[NameMatch, Match]]:
     if not words:
         return
     key = names.key_of(words)
@@ -164,7 +169,10 @@ def _matches(graph: Snapshot, words: list[str], limit: int) -> Iterator[tuple[Na
     partial = graph.named_with([words], 3 * limit)[0]
     for found in partial:
         yield found, "partial"
-    if all(found.kind == NodeKind.VALUE for found in (*exact, *partial)):
+    begun = graph.named_by_prefix([words], 3 * limit)[0] if may_be_unfinished else []
+    for found in begun:
+        yield found, "prefix"
+    if all(found.kind == NodeKind.VALUE for found in (*exact, *partial, *begun)):
         for near in near_names([(words, True)], graph)[0]:
             yield near.found, "mistyped" if near.mistyped else "partial"
 
@@ -234,12 +242,13 @@ def _triple(node: Node, step: Step, relation: Relation, end: Node) -> Triple:
     )
 
 
-def _entity(node: Node, details: Details | None) -> Entity:
+def _entity(node: Node, details: Details | None, about: str | None) -> Entity:
     types, description, _ = details or ((), None, None)
     return Entity(
         id=node.term.text,
         label=node.label,
         description=description.text if description else None,
         types=list(types),
+        about=about,
         facts=node.prominence,
     )

@@ -164,6 +164,13 @@ class Snapshot(Protocol):
     def named_with(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
         """For each set, up to `limit` names that hold all its `names.words`, the most prominent first."""
 
+    def named_by_prefix(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
+        """As `named_with`, but the last word of each set need only start a word of the name.
+
+        Where it starts very many, a store may look only at the prominent nodes and at the first few names
+        that start with the words.
+        """
+
     def word_counts(self, words: Collection[str]) -> dict[str, int]:
         """How many names hold each word. Unknown words are left out. Built for hundreds of words a call."""
 

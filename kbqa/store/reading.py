@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TypeVar
 
+from kbqa import names
 from kbqa.store.protocol import NameMatch, Node, NodeKind, Reached, Step
 
 KINDS = tuple(NodeKind)
@@ -40,6 +41,12 @@ def page_of(ends: Iterable[Node], routes: Mapping[int, list[Route]], limit: int,
 
 def are_words(words: Sequence[str]) -> bool:
     return bool(words) and all(word.rstrip("+#").isalnum() for word in words)
+
+
+def holds_prefix(name: str, wanted: Sequence[str]) -> bool:
+    """Whether the name has all these words, of which the last may be cut short."""
+    own = names.words(name)
+    return any(word.startswith(wanted[-1]) for word in own) and all(word in own for word in wanted[:-1])
 
 
 def by_prominence(matches: Iterable[NameMatch]) -> list[NameMatch]:

@@ -25,6 +25,8 @@ def kb(new_location):
     [
         ("david BECKHAM", "David Beckham", "name"),
         ("Ridley", "Ridley Scott", "partial"),
+        ("Beckh", "David Beckham", "prefix"),
+        ("RÍDLEY sc", "Ridley Scott", "prefix"),
         ("Ridly Scott", "Ridley Scott", "mistyped"),
         (" http://example.org/Leytonstone", "Leytonstone", "id"),
     ],
@@ -38,6 +40,16 @@ def test_namesakes_are_told_apart_and_limited(kb):
     found = browsing.search_entities(kb, "Michael Jordan").entities
     assert len({each.description for each in found}) == 2
     assert browsing.search_entities(kb, "Michael Jordan", 1).entities == found[:1]
+
+
+def test_namesakes_without_descriptions_are_told_apart_by_the_facts_in_which_they_differ(new_location):
+    label = "http://www.w3.org/2000/01/rdf-schema#label"
+    with KnowledgeBase(new_location()) as kb:
+        for id, state in (("_:a", "Ohio"), ("_:b", "Oregon")):
+            own = {label: value_term("Springfield"), "country": Term("USA"), "state": Term(state)}
+            write_triples(kb, [(id, *each) for each in (*own.items(), ("mayor", Term(f"{id}1")))], "add")
+        found = browsing.search_entities(kb, "springf").entities
+    assert sorted(each.about for each in found) == ["state: Ohio", "state: Oregon"]
 
 
 @pytest.mark.parametrize("text", ["Xqzzy", "?", '" OR *', "\ud800", "\0"], ids=ascii)

@@ -101,6 +101,7 @@ def portrait(graph, probes=()):
         "details": {nodes[each].term: details[:2] for each, details in graph.details(keys).items()},
         "named": {name_key: matches(some) for name_key, some in named.items()},
         "named_with": [matches(some) for some in graph.named_with([[word] for word in all_words], 1000)],
+        "by_prefix": [matches(some) for some in graph.named_by_prefix([[each] for each in "aors"], 1000)],
         "word_counts": graph.word_counts(all_words),
         "relations": {
             each.id: each._replace(key=0, examples=[(nodes[s].term, nodes[o].term) for s, o in each.examples])

@@ -189,5 +189,18 @@ def test_words_are_never_read_as_a_query(crowd, words):
     assert crowd.named_with([words], 5) == [[]]
 
 
+@pytest.mark.parametrize("words", [[], [""], ['"'], ["j*"], ["j%"], ["_"], ["doe OR s"], ["\0"], ["\ud800"]])
+def test_a_prefix_is_never_read_as_a_query(crowd, words):
+    assert crowd.named_by_prefix([words], 5) == [[]]
+
+
+@pytest.mark.parametrize("most_names", [0, 10_000], ids=["common", "rare"])
+def test_named_by_prefix_gives_the_most_prominent_names(crowd, most_names, monkeypatch):
+    monkeypatch.setattr("kbqa.store.sqlite.finding.MAX_PREFIXED_NAMES", most_names)
+    first, inner, second, neither = crowd.named_by_prefix([["j"], ["smi"], ["number7", "s"], ["doe", "s"]], 3)
+    assert [match.prominence for match in first] == [match.prominence for match in inner] == [39, 38, 37]
+    assert ([match.name for match in second], neither) == (["John Number7 Smith"], [])
+
+
 def test_word_counts_count_names(crowd):
     assert crowd.word_counts(["john", "smith", "c++", "zed"]) == {"john": 1539, "smith": 39, "c++": 1}

@@ -19,7 +19,7 @@ def routes(kb: KnowledgeBase) -> APIRouter:
         q: Annotated[str, Query(min_length=1, examples=["Beckham"])],
         limit: Annotated[int, Query(ge=1, le=browsing.MAX_ENTITIES)] = browsing.DEFAULT_ENTITIES,
     ) -> browsing.EntitySearch:
-        """Find entities by a name that is exact, partial or mistyped, or by id."""
+        """Find entities by a name that is exact, partial, unfinished or mistyped, or by id."""
         return browsing.search_entities(kb, q, limit)
 
     @router.get("/entity")

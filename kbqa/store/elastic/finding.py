@@ -1,6 +1,7 @@
 """Finds nodes by their names."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import islice
 
 from kbqa.names import name_keys, words
@@ -9,7 +10,7 @@ from kbqa.store.elastic.documents import NodeDoc
 from kbqa.store.elastic.reader import Reader
 from kbqa.store.elastic.revision import Hits, Search, by_terms
 from kbqa.store.protocol import NameMatch
-from kbqa.store.reading import KINDS, MAX_WORDED_NAMES, are_words, by_prominence
+from kbqa.store.reading import KINDS, MAX_WORDED_NAMES, are_words, by_prominence, holds_prefix
 
 _MATCH_BYTES = 200
 _BY_PROMINENCE: Sequence[Json | str] = ({"prominence": "desc"}, "key")
@@ -37,20 +38,32 @@ def named_with(reader: Reader, word_sets: Sequence[Sequence[str]], limit: int) -
     sought = {frozenset(each) for each in word_sets if are_words(each) and limit > 0}
     found = {wanted: cache.get((wanted, limit)) for wanted in sought}
     fresh = [wanted for wanted, known in found.items() if known is None]
-    searches = [
-        Search([{"term": {"words": word}} for word in wanted], _BY_PROMINENCE, min(limit, PAGE))
-        for wanted in fresh
-    ]
+    searches = [Search(_terms(wanted), _BY_PROMINENCE, min(limit, PAGE)) for wanted in fresh]
     # Where no name is found, the counts of its words are asked for next.
     all_words = set[str]().union(*fresh)
     pages = reader.run([*searches, *by_terms("word", all_words)], reads_ahead=True)
     _keep_counts(reader, all_words, pages[len(fresh) :])
     for wanted, page in zip(fresh, pages, strict=False):
-        found[wanted] = matches = by_prominence(islice(_holding(reader, page, wanted), limit))
+        found[wanted] = matches = _first_names(reader, page, partial(_holds, wanted=wanted), limit)
         cache.put((wanted, limit), matches, _MATCH_BYTES * (3 + len(matches)))
     results = [list(found.get(frozenset(each)) or ()) for each in word_sets]
     reader.ahead.named(match.node for matches in results for match in matches)
     return results
+
+
+def named_by_prefix(reader: Reader, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
+    cache = reader.revision.results
+    sought = {tuple(each) for each in word_sets if are_words(each) and limit > 0}
+    found = {wanted: cache.get(("prefix", wanted, limit)) for wanted in sought}
+    fresh = [wanted for wanted, known in found.items() if known is None]
+    searches = [
+        Search([*_terms(whole), {"prefix": {"words": last}}], _BY_PROMINENCE, min(limit, PAGE))
+        for *whole, last in fresh
+    ]
+    for wanted, page in zip(fresh, reader.run(searches), strict=True):
+        found[wanted] = matches = _first_names(reader, page, partial(holds_prefix, wanted=wanted), limit)
+        cache.put(("prefix", wanted, limit), matches, _MATCH_BYTES * (3 + len(matches)))
+    return [list(found.get(tuple(each)) or ()) for each in word_sets]
 
 
 def word_counts(reader: Reader, wanted: Collection[str]) -> dict[str, int]:
@@ -71,12 +84,18 @@ def _keep_counts(reader: Reader, sought: Collection[str], pages: list[Hits]) -> 
     return counts
 
 
-def _holding(reader: Reader, page: Hits, wanted: frozenset[str]) -> Iterator[NameMatch]:
+def _terms(wanted: Collection[str]) -> list[Json]:
+    return [{"term": {"words": word}} for word in wanted]
+
+
+def _first_names(reader: Reader, page: Hits, fits: Callable[[str], bool], limit: int) -> list[NameMatch]:
     """A node's words come from all its names, and one name must hold them all."""
-    for doc in reader.docs_in([page]):
-        for name in islice(doc.names, MAX_WORDED_NAMES):
-            if wanted.issubset(words(name)):
-                yield _match(doc, name)
+    names = ((doc, name) for doc in reader.docs_in([page]) for name in islice(doc.names, MAX_WORDED_NAMES))
+    return by_prominence(islice((_match(doc, name) for doc, name in names if fits(name)), limit))
+
+
+def _holds(name: str, wanted: frozenset[str]) -> bool:
+    return wanted.issubset(words(name))
 
 
 def _match(doc: NodeDoc, name: str) -> NameMatch:

@@ -54,6 +54,9 @@ class ElasticSnapshot(BaseSnapshot):
     def named_with(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
         return finding.named_with(self._reader, word_sets, limit)
 
+    def named_by_prefix(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
+        return finding.named_by_prefix(self._reader, word_sets, limit)
+
     def word_counts(self, words: Collection[str]) -> dict[str, int]:
         return finding.word_counts(self._reader, words)
 

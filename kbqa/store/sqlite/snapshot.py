@@ -19,9 +19,9 @@ from kbqa.store.protocol import (
     Reached,
     Step,
 )
-from kbqa.store.reading import KINDS, MAX_MEDIATORS, are_words, by_prominence, in_pages, onward_steps
+from kbqa.store.reading import KINDS, MAX_MEDIATORS, in_pages, onward_steps
 from kbqa.store.snapshot import BaseSnapshot, CodedTriple, Pairs
-from kbqa.store.sqlite import walk
+from kbqa.store.sqlite import finding, walk
 from kbqa.store.sqlite.checking import verify_indexes, verify_pages
 from kbqa.store.sqlite.export import read_triples
 from kbqa.store.sqlite.format1 import edge_pages
@@ -36,7 +36,7 @@ from kbqa.store.sqlite.rows import (
     read_blocks,
     read_notes,
 )
-from kbqa.store.sqlite.schema import NODE_BITS, PLACE_BITS, json_list, unpack_names
+from kbqa.store.sqlite.schema import json_list
 from kbqa.vocabulary import WIKIBASE
 
 _MAX_NEIGHBOURS = 1000
@@ -45,9 +45,6 @@ _MAX_RECENT = 1000
 _NODES_A_PAGE = 8192
 _QUERY_COST, _STEPS_COST = 10, 8
 """Of a query, and of reading a node's steps, in look-ups of one fact."""
-_WORDED_NAMES = f"""SELECT hit & {(1 << PLACE_BITS) - 1}, names, {LABEL}, key, kind, prominence
-    FROM (SELECT rowid AS hit FROM name_words WHERE name_words MATCH ? ORDER BY rowid LIMIT ?)
-    CROSS JOIN node ON key = hit >> {PLACE_BITS} & {(1 << NODE_BITS) - 1}"""
 _STEPS = f"SELECT node.key, steps FROM {WANTED_NODES}"
 _NODES = f"SELECT {NODE_COLUMNS} FROM {WANTED_NODES}"
 _TARGETS = "SELECT target FROM edge WHERE node = ? AND step = ?"
@@ -89,17 +86,10 @@ class SqliteSnapshot(BaseSnapshot):
         return [key for (key,) in self._db.execute("SELECT DISTINCT key FROM name")]
 
     def named_with(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
-        return [
-            self._named_with(words, limit) if are_words(words) and limit > 0 else [] for words in word_sets
-        ]
+        return finding.named_with(self._db, word_sets, limit)
 
-    def _named_with(self, words: Sequence[str], limit: int) -> list[NameMatch]:
-        rows = self._db.execute(_WORDED_NAMES, [" ".join([f'"{word}"' for word in words]), limit])
-        matches = []
-        for place, names, label, key, kind, prominence in rows:
-            name, is_alias = [*unpack_names(names, label).items()][place] if names else (label, False)
-            matches.append(NameMatch(name, is_alias, key, KINDS[kind], prominence))
-        return by_prominence(matches)
+    def named_by_prefix(self, word_sets: Sequence[Sequence[str]], limit: int) -> list[list[NameMatch]]:
+        return finding.named_by_prefix(self._db, word_sets, limit)
 
     def word_counts(self, words: Collection[str]) -> dict[str, int]:
         return dict(

@@ -1,0 +1,100 @@
+"""A few words about a thing, which tell it from others of its name."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from kbqa.ids import readable_name
+from kbqa.store.protocol import Details, Node, NodeKind, Snapshot, Step
+from kbqa.vocabulary import Role, role_of
+
+_MAX_LENGTH, _MAX_FACT_LENGTH = 160, 40
+_TYPES, _FACTS = 3, 3
+_STEPS, _ENDS_A_STEP = 16, 3
+"""Of one namesake, so many are read."""
+
+_Fact = tuple[Step, Node]
+
+
+def abouts(
+    graph: Snapshot,
+    nodes: Collection[Node],
+    sole_type: str = "",
+    details: Mapping[int, Details] | None = None,
+) -> dict[int, str | None]:
+    """Each node's description or else its types. Namesakes that then read alike get some facts as well.
+
+    `sole_type` is left unsaid, since all rows have it. A caller that has the `details` spares a read.
+    """
+    details = graph.details([node.key for node in nodes]) if details is None else details
+    about = {node.key: described(details.get(node.key), sole_type) for node in nodes}
+    alike = defaultdict(set)
+    for node in nodes:
+        if node.kind != NodeKind.VALUE:
+            alike[node.label.casefold(), about[node.key]].add(node.key)
+    for keys in alike.values():
+        if len(keys) > 1:
+            for key, facts in _telling_facts(graph, keys).items():
+                about[key] = "; ".join(filter(None, (about[key], *facts))) or None
+    return about
+
+
+def described(details: Details | None, sole_type: str = "") -> str | None:
+    """The description, or else the types."""
+    types, description, _ = details or ((), None, None)
+    text = (
+        description.text if description else ", ".join(each for each in types[:_TYPES] if each != sole_type)
+    )
+    return text[: _MAX_LENGTH - 1] + "…" if len(text) > _MAX_LENGTH else text or None
+
+
+def _telling_facts(graph: Snapshot, keys: set[int]) -> dict[int, list[str]]:
+    """For each, those that fewest of the others share."""
+    steps = graph.steps(keys)
+    relations = graph.relations({step.relation for own in steps.values() for step in own})
+    labels = {key: each.label for key, each in relations.items() if role_of(each.id) is not Role.TYPE}
+    facts = _some_facts(graph, steps, labels)
+    shared = Counter(fact for own in facts.values() for fact in own)
+
+    def order(fact: _Fact) -> tuple[object, ...]:
+        (relation, forward), end = fact
+        is_long = len(end.label) > _MAX_FACT_LENGTH
+        return shared[fact], is_long, not forward, end.kind == NodeKind.VALUE, labels[relation], end.label
+
+    def worded(own: Sequence[_Fact]) -> list[str]:
+        ends: dict[Step, Node] = {}
+        for step, end in sorted(own, key=order):
+            if shared[step, end] < len(keys) or not ends:
+                ends.setdefault(step, end)
+        return [
+            f"{labels[relation]}{'' if forward else ' (reversed)'}: {end.label[:_MAX_FACT_LENGTH]}"
+            for (relation, forward), end in list(ends.items())[:_FACTS]
+        ]
+
+    return {key: worded(facts[key]) for key in keys}
+
+
+def _some_facts(
+    graph: Snapshot, steps: Mapping[int, Mapping[Step, int]], labels: Mapping[int, str]
+) -> defaultdict[int, list[_Fact]]:
+    """Those that lead to something with a name. A step with many ends tells little, and is slow to read."""
+    starts, found = defaultdict(list), list[tuple[int, Step, int]]()
+    for key, own in steps.items():
+        usable = [step for step in own if step.relation in labels]
+        for step in sorted(usable, key=lambda step: (not step.forward, own[step], step))[:_STEPS]:
+            if own[step] <= _ENDS_A_STEP:
+                starts[step].append(key)
+            else:
+                found += [(key, step, end) for _, end in graph.pairs(step, [key], 1)]
+    for step, keys in starts.items():
+        found += [(key, step, end) for key, end in graph.pairs(step, keys, _ENDS_A_STEP * len(keys))]
+    ends, facts = graph.nodes({end for *_, end in found}), defaultdict[int, list[_Fact]](list)
+    for key, step, end in found:
+        if has_name(ends[end]):
+            facts[key].append((step, ends[end]))
+    return facts
+
+
+def has_name(node: Node) -> bool:
+    """False where its label is only an opaque id."""
+    is_bare = node.kind != NodeKind.VALUE and node.label == node.term.text
+    return node.kind != NodeKind.MEDIATOR and not (is_bare and readable_name(node.label) is None)
