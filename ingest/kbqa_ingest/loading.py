@@ -8,7 +8,7 @@ of `ReadOptions`.
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from kbqa.messages import flag, joined, message_of
 from kbqa.store.errors import StoreMissing
 from kbqa.store.protocol import Snapshot, Term, WriteMode, WriteReport
 from kbqa.vocabulary import TABLES
+from kbqa_ingest.logged import logged_write
 from kbqa_ingest.options import Choice, Intent, ReadOptions
 from kbqa_ingest.pipeline import Pipeline, Progress
 from kbqa_ingest.reading import OR_FORCE
@@ -46,17 +47,19 @@ def load(
     force: bool = False,
     progress: Progress | None = None,
     on_reject: OnReject | None = None,
+    before_commit: Callable[[], None] | None = None,
     **options: Any,
 ) -> LoadReport:
     """Add the triples and tables of all the sources. It is all or nothing.
 
     `replace` swaps the whole graph for them. `refresh` makes each table match its source, and `append` keeps
     the stored rows that it lacks. `force` lets a replace or a refresh delete more than seems to be meant.
+    `before_commit` is the last chance to stop the load, by raising.
     """
     started = time.monotonic()
     intent = _intent(replace=replace, refresh=refresh, append=append)
     pipeline = Pipeline(sources, ReadOptions(**options), Choice(intent, force), progress, on_reject)
-    written = _write(kb, pipeline, "replace" if replace else "add")
+    written = _write(kb, pipeline, "replace" if replace else "add", before_commit)
     return LoadReport(
         **dict(pipeline.report),
         triples=written.triples,
@@ -84,6 +87,7 @@ def preview(
     append: bool = False,
     force: bool = False,
     progress: Progress | None = None,
+    on_reject: OnReject | None = None,
     **options: Any,
 ) -> Preview:
     """Read the sources as `load` would, into `kb` or else into an empty graph, and store nothing.
@@ -94,7 +98,7 @@ def preview(
     mapping = options.get("mapping")
     is_unwritten = isinstance(mapping, str | Path) and not Path(mapping).exists()
     unwritten = Path(options.pop("mapping")) if is_unwritten else None
-    with closing(Pipeline(sources, ReadOptions(**options), choice, progress)) as pipeline:
+    with closing(Pipeline(sources, ReadOptions(**options), choice, progress, on_reject)) as pipeline:
         try:
             sample = _sample(pipeline.batches(partial(_published, kb)))
         except InputError as error:
@@ -139,18 +143,21 @@ def _published(kb: KnowledgeBase | None) -> Iterator[Snapshot | None]:
         yield graph
 
 
-def _write(kb: KnowledgeBase, pipeline: Pipeline, mode: WriteMode) -> WriteReport:
+def _write(
+    kb: KnowledgeBase, pipeline: Pipeline, mode: WriteMode, before_commit: Callable[[], None] | None = None
+) -> WriteReport:
     options = pipeline.options
     name_predicates = [canonical_relation(predicate) for predicate in options.name_predicates]
     # Unless told otherwise a replace keeps the stored ones, or a routine upload could leave a graph nameless.
     keeps_stored = not name_predicates and not options.forget_name_predicates
     with closing(pipeline), closing(pipeline.batches(partial(_published, kb))) as batches:
-        written = kb.store.write(
+        written = logged_write(
+            kb.store,
             batches,
             mode,
             None if keeps_stored else name_predicates,
             removals=pipeline.outdated(),
-            approve=partial(_approve, pipeline),
+            approve=partial(_approve, pipeline, before_commit),
         )
     if mode == "replace" and keeps_stored and written.name_predicates:
         pipeline.report.notices.append(
@@ -160,12 +167,14 @@ def _write(kb: KnowledgeBase, pipeline: Pipeline, mode: WriteMode) -> WriteRepor
     return written
 
 
-def _approve(pipeline: Pipeline, written: WriteReport) -> None:
+def _approve(pipeline: Pipeline, before_commit: Callable[[], None] | None, written: WriteReport) -> None:
     if pipeline.intent == "replace" and (
         refusal := _replace_refusal(pipeline, written.before, written.total)
     ):
         raise InputError(refusal)
     pipeline.save_rejects()
+    if before_commit:
+        before_commit()
 
 
 def _replace_refusal(pipeline: Pipeline, before: int, after: int) -> str | None:

@@ -10,6 +10,7 @@ from kbqa.ntriples import XSD_STRING
 from kbqa.store.protocol import Term, WriteMode, WriteReport
 from kbqa_ingest.batches import LANG_STRING, batch_from
 from kbqa_ingest.canonical import canonical_batch
+from kbqa_ingest.logged import logged_write
 
 if TYPE_CHECKING:
     from kbqa import KnowledgeBase
@@ -25,4 +26,4 @@ def write_triples(
     """Ids may be spelled as in a file. A new blank node's label holds within this call only."""
     batch = batch_from([(subject, relation, *object) for subject, relation, object in triples])
     canonical = canonical_batch(batch, lambda: hashlib.sha256(repr(triples).encode()).hexdigest())
-    return kb.store.write([canonical], mode)
+    return logged_write(kb.store, [canonical], mode)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kbqa.embedding.graph_vectors import GraphVectors, Recipe, train
-from kbqa.embedding.neighbours import highest, unit
-from kbqa.embedding.word_vectors import Floats, Integers
+from kbqa.changes import start_log
+from kbqa.embedding.graph_vectors import Recipe, train
+from kbqa.embedding.neighbours import unit
 from kbqa.errors import InputError
-from kbqa.exploring.naming import Meant, resolve
+from kbqa.exploring.naming import resolve
 from kbqa.exploring.reading import NAMED, all_facts
 from kbqa.exploring.results import (
     DEFAULT_RESULTS,
@@ -24,7 +23,8 @@ from kbqa.exploring.results import (
     matches,
     step_edge,
 )
-from kbqa.exploring.stored import Arrays, Stored
+from kbqa.exploring.stored import Stored
+from kbqa.exploring.vectors import Embedding
 from kbqa.store.protocol import Edge, Snapshot, Step
 
 if TYPE_CHECKING:
@@ -32,61 +32,14 @@ if TYPE_CHECKING:
 
 MAX_EPOCHS = 1000
 _MAX_COUNTERPARTS = 10_000
-
-
-class _Embedding:
-    def __init__(self, arrays: Arrays) -> None:
-        self._keys, self._relations, self._is_entity = (
-            arrays["keys"],
-            arrays["relations"],
-            arrays["is_entity"],
-        )
-        self._vectors = GraphVectors(arrays["nodes"].astype(np.float32), arrays["steps"].astype(np.float32))
-        self._directions = unit(self._vectors.nodes)
-
-    def direction(self, graph: Snapshot, meant: Meant) -> Floats:
-        rows = self._rows(meant.keys(graph))
-        if not len(rows):
-            raise InputError(
-                f'"{meant.entity.label}" takes part in no fact, so nothing can be likened to it.'
-            )
-        return unit(self._directions[rows].sum(axis=0))
-
-    def likeness(self, direction: Floats) -> Floats:
-        return self._directions @ direction
-
-    def fit(self, starts: Collection[int], step: Step) -> Floats:
-        """How well each node would fit at the end of this step."""
-        rows = self._rows(starts)
-        step_row = 2 * np.searchsorted(self._relations, step.relation) + (not step.forward)
-        fits: Floats = self._vectors.nodes @ self._vectors.ends(rows, np.full_like(rows, step_row)).mean(
-            axis=0
-        )
-        return fits
-
-    def best(
-        self, scores: Floats, limit: int, without: Collection[int], among: Collection[int] | None = None
-    ) -> dict[int, float]:
-        """The scores of the best entities, or of the best of `among`, by key."""
-        rows = np.flatnonzero(self._is_entity) if among is None else self._rows(among)
-        rows = rows[~np.isin(rows, self._rows(without))]
-        rows = rows[highest(scores[rows], limit)]
-        return dict(zip(self._keys[rows].tolist(), scores[rows].tolist(), strict=True))
-
-    def _rows(self, keys: Collection[int]) -> Integers:
-        wanted = np.array(sorted(keys), np.int64)
-        rows = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
-        found: Integers = rows[self._keys[rows] == wanted]
-        return found
-
-
-_EMBEDDING = Stored("embedding", "embed", _Embedding)
+EMBEDDING = Stored("embedding", "embed", Embedding.of, Embedding.after)
 
 
 def embed(kb: KnowledgeBase, epochs: int = Recipe.epochs, seed: int = Recipe.seed) -> Built:
     """Train the vectors that `similar` and `analogy` use, and keep them with the graph."""
     if not 1 <= epochs <= MAX_EPOCHS or seed < 0:
         raise InputError(f"Give 1 to {MAX_EPOCHS:,} epochs, and a seed of 0 or more.")
+    start_log(kb.store)
     with kb.store.snapshot() as graph:
         edition, facts = graph.edition, all_facts(graph)
         keys, ends = np.unique(facts[:, ::2], return_inverse=True)
@@ -99,7 +52,7 @@ def embed(kb: KnowledgeBase, epochs: int = Recipe.epochs, seed: int = Recipe.see
     vectors = train(numbered, len(keys), len(relations), Recipe(epochs=epochs, seed=seed))
     arrays = {name: table.astype(np.float16) for name, table in vectors._asdict().items()}
     arrays |= {"keys": keys, "relations": relations, "is_entity": is_entity}
-    return Built(entities=int(is_entity.sum()), bytes=_EMBEDDING.save(kb.store, edition, arrays))
+    return Built(entities=int(is_entity.sum()), bytes=EMBEDDING.save(kb.store, edition, arrays))
 
 
 def similar(kb: KnowledgeBase, entity: str, limit: int = DEFAULT_RESULTS) -> Similar:
@@ -107,7 +60,7 @@ def similar(kb: KnowledgeBase, entity: str, limit: int = DEFAULT_RESULTS) -> Sim
     check_limit(limit)
     meant = resolve(kb, entity)
     with kb.store.snapshot() as graph:
-        embedding = _EMBEDDING.get(graph)
+        embedding = EMBEDDING.get(kb.store, graph)
         scores = embedding.likeness(embedding.direction(graph, meant))
         best = embedding.best(scores, limit, without=meant.keys(graph))
         return Similar(entity=meant.entity, matches=matches(graph, best))
@@ -119,7 +72,7 @@ def analogy(kb: KnowledgeBase, a: str, b: str, c: str, limit: int = DEFAULT_RESU
     meant = [resolve(kb, name) for name in (a, b, c)]
     result = Analogy(a=meant[0].entity, b=meant[1].entity, c=meant[2].entity, answers=[], guesses=[])
     with kb.store.snapshot() as graph:
-        embedding = _EMBEDDING.get(graph)
+        embedding = EMBEDDING.get(kb.store, graph)
         to_a, to_b, to_c = (embedding.direction(graph, each) for each in meant)
         of_a, of_b, of_c = (each.keys(graph) for each in meant)
         scores = embedding.likeness(unit(to_a - to_b + to_c))

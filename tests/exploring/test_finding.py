@@ -6,6 +6,7 @@ from kbqa import exploring
 from kbqa.errors import InputError, MissingExtraError
 from kbqa.exploring import reading, stored
 from kbqa.exploring.stored import NotBuilt
+from kbqa_ingest import load
 
 THINGS = """
     :Velm rdfs:comment "association football club" . :Orra rdfs:comment "diocese of the Catholic Church" .
@@ -51,7 +52,7 @@ def test_a_graph_of_names_alone_cannot_be_indexed_or_embedded(kb_of):
             build(kb)
 
 
-def test_an_index_goes_stale_with_the_triples_but_not_with_an_alias(kb_of):
+def test_an_index_goes_stale_with_a_replace_but_not_with_an_alias(kb_of, tmp_path):
     kb = kb_of(THINGS)
     with pytest.raises(NotBuilt, match=r"no index yet.*kbqa index"):
         labels(kb, "volcano")
@@ -59,6 +60,7 @@ def test_an_index_goes_stale_with_the_triples_but_not_with_an_alias(kb_of):
     kb.add_alias("http://example.org/Velm", "The Velms")
     assert labels(kb, "soccer", 1) == ["Velm"]
     kb_of(':Etna rdfs:comment "volcano" .')
+    load(kb, *tmp_path.glob("*.ttl"), replace=True)
     with pytest.raises(NotBuilt, match=r"has changed.*kbqa index"):
         labels(kb, "volcano")
     exploring.build_index(kb)

@@ -5,6 +5,7 @@ from kbqa import exploring
 from kbqa.embedding.graph_vectors import Recipe, train
 from kbqa.errors import InputError
 from kbqa.exploring.stored import NotBuilt
+from kbqa_ingest import load
 
 
 def test_vectors_predict_facts_that_they_never_saw():
@@ -54,7 +55,7 @@ def test_entities_that_no_fact_joins_give_only_guesses(demo):
     assert (len(found.answers), len(found.guesses)) == (0, 3)
 
 
-def test_a_missing_or_stale_embedding_and_a_factless_entity_are_explained(kb_of):
+def test_a_missing_or_stale_embedding_and_a_factless_entity_are_explained(kb_of, tmp_path):
     kb = kb_of(':Ann :knows :Bo . :Cy rdfs:comment "a hermit" .')
     with pytest.raises(NotBuilt, match=r"no embedding yet.*kbqa embed"):
         exploring.similar(kb, "Ann")
@@ -62,5 +63,6 @@ def test_a_missing_or_stale_embedding_and_a_factless_entity_are_explained(kb_of)
     with pytest.raises(InputError, match="takes part in no fact"):
         exploring.similar(kb, "Cy")
     kb_of(":Bo :knows :Cy .")
+    load(kb, *tmp_path.glob("*.ttl"), replace=True)
     with pytest.raises(NotBuilt, match="has changed"):
         exploring.analogy(kb, "Ann", "Bo", "Cy")

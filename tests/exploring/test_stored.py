@@ -17,7 +17,7 @@ def save(stored, kb, number):
 
 def get(stored, kb):
     with kb.store.snapshot() as graph:
-        return stored.get(graph)
+        return stored.get(kb.store, graph)
 
 
 def test_only_a_new_build_is_read_again(new_location, tmp_path):
@@ -28,7 +28,7 @@ def test_only_a_new_build_is_read_again(new_location, tmp_path):
         return reads[-1]
 
     (tmp_path / "g.nt").write_text("<Ash> <near> <Oslo> .\n")
-    reader, builder = Stored("index", "index", read), Stored("index", "index", read)
+    reader, builder = Stored("index", "index", read, None), Stored("index", "index", read, None)
     with KnowledgeBase(new_location()) as kb:
         load(kb, tmp_path / "g.nt")
         with pytest.raises(NotBuilt):
@@ -51,7 +51,7 @@ def test_reading_one_graphs_arrays_holds_up_no_other(kb_of, tmp_path):
             assert finish.wait(30)
         return int(arrays["number"])
 
-    stored, kb = Stored("index", "index", read), kb_of(":Ash :near :Oslo .")
+    stored, kb = Stored("index", "index", read, None), kb_of(":Ash :near :Oslo .")
     with KnowledgeBase(tmp_path / "other") as other, ThreadPoolExecutor() as pool:
         load(other, tmp_path / "part0.ttl")
         save(stored, kb, 1)
