@@ -27,6 +27,8 @@ CLUSTER = os.environ.get("KBQA_TEST_CLUSTER")
 # A developer's own settings must not point a test at a real knowledge base.
 for name in [name for name in os.environ if name.startswith("KBQA_")]:
     del os.environ[name]
+# A server would otherwise start a process after a write, and could write to a graph that tests share.
+os.environ["KBQA_AUTO_INDEX"] = "0"
 
 
 @pytest.fixture(scope="session")

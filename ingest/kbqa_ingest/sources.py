@@ -68,10 +68,16 @@ def _missing(path: Path) -> str:
     return f"There is no file or folder {path}. Check the path."
 
 
+def is_part_of_database(file: Path) -> bool:
+    """SQLite reads its log along with the database beside it."""
+    log = _PART_OF_DATABASE.fullmatch(file.name)
+    return log is not None and file.with_name(log[1]).exists()
+
+
 def _is_hidden(file: Path, folder: Path) -> bool:
-    if (log := _PART_OF_DATABASE.fullmatch(file.name)) and file.with_name(log[1]).exists():
-        return True
-    return any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+    return is_part_of_database(file) or any(
+        part.startswith((".", "~$")) for part in file.relative_to(folder).parts
+    )
 
 
 def _is_data(file: Path) -> bool:

@@ -1,6 +1,7 @@
-"""Tells whether a file unpacks to more than a limit, before anything is spent on reading it."""
+"""Tells whether files unpack to more than a limit, before anything is spent on reading them."""
 
 import zipfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -15,11 +16,20 @@ ANY_RATIO_BYTES = 100_000_000
 """This much may be packed however well."""
 
 
-def unpacks_beyond(path: Path, limit: int, ratio: int) -> bool:
-    """Looks through gzip and its kind, a workbook's zip, and Parquet's pages.
+def unpacks_beyond(paths: Iterable[Path], limit: int, ratio: int) -> bool:
+    """Looks through gzip and its kind, a workbook's zip, and Parquet's pages. The limit is for all files.
 
     The ratio is held against the part read so far, so a file that is all repeats is refused at its start.
     """
+    for path in paths:
+        if (size := _unpacked_size(path, limit, ratio)) is None:
+            return True
+        limit -= size
+    return False
+
+
+def _unpacked_size(path: Path, limit: int, ratio: int) -> int | None:
+    """None if it is too large."""
 
     def room(packed: int) -> int:
         return min(limit, max(packed * ratio, ANY_RATIO_BYTES))
@@ -30,10 +40,11 @@ def unpacks_beyond(path: Path, limit: int, ratio: int) -> bool:
         while source.is_compressed and (block := stream.read(_BLOCK)):
             size += len(block)
             if size > room(source.position):
-                return True
+                return None
         if head in _STATED_SIZES:
             size = _stated_size(head, source.seekable())
-        return max(size, source.size) > room(source.size)
+        size = max(size, source.size)
+        return size if size <= room(source.size) else None
 
 
 def _stated_size(head: bytes, file: IO[bytes]) -> int:

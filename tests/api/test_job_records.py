@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 
+import pytest
+
 from kbqa import KnowledgeBase
 from kbqa.store.protocol import Term
 from kbqa_api.server.jobs import records
 from kbqa_api.server.jobs.loader import Loader
-from kbqa_api.server.jobs.orders import Order, Upload
+from kbqa_api.server.jobs.orders import Order, files_of
 from kbqa_api.server.jobs.records import JobRecords, Progress, StoredJob
 from kbqa_ingest.statements import write_triples
 
@@ -40,16 +42,27 @@ def test_a_job_of_another_machine_fails_when_it_falls_silent(own_kb, monkeypatch
         assert jobs.must_stop(job.id) == "failed"
 
 
-def test_a_stopped_job_does_not_take_another_write_for_its_own(own_kb):
+@pytest.mark.parametrize(("is_in_time", "status", "added"), [(True, "cancelled", 0), (False, "succeeded", 1)])
+def test_a_cancel_at_the_last_moment_either_holds_or_is_too_late(
+    own_kb, tmp_path, monkeypatch, is_in_time, status, added
+):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("os.nice", lambda _: None)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr(Loader, "_watch_server", lambda _: None)
+    monkeypatch.setattr(Loader, "_keep_reporting", lambda _: None)
+    commit = Loader._commit
     with KnowledgeBase(own_kb) as kb:
-        job = running_job(kb, edition=JobRecords(kb).edition())
-        limits = {"max_unpacked_bytes": 1, "max_unpack_ratio": 1}
-        order = Order(location=kb.location, job=job, upload=Upload(), **limits)
-        loader = Loader(kb, order)
-        loader._stopped_as = "cancelled"
-        write_triples(kb, OTHER_WRITE, "add")
-        loader._fail(KeyboardInterrupt())
-    assert (order.job.status, "all of this upload, or none" in order.job.error) == ("failed", True)
+        job, jobs, before = running_job(kb), JobRecords(kb), kb.info().triples
+        steps = [lambda _: jobs.ask_to_stop(job.id, "cancelled"), commit][:: 1 if is_in_time else -1]
+        monkeypatch.setattr(Loader, "_commit", lambda loader: [step(loader) for step in steps])
+        files_of(job.id).mkdir(parents=True)
+        (files_of(job.id) / "a.nt").write_text("<a:a> <a:b> <a:c> .\n")
+        limits = {"max_unpacked_bytes": 100, "max_unpack_ratio": 1}
+        Loader(
+            kb, Order(location=kb.location, job=job, files={"a.nt": {}}, options={}, force=False, **limits)
+        ).run()
+        assert (jobs.get(job.id).status, kb.info().triples - before) == (status, added)
 
 
 def test_only_the_latest_jobs_are_kept(own_kb, monkeypatch):

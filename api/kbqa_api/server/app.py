@@ -20,11 +20,13 @@ from kbqa_api.server import (
     monitoring,
     page,
     problems,
+    status,
     suggesting,
 )
 from kbqa_api.server.access import Need, need_of
 from kbqa_api.server.desk import Desk
 from kbqa_api.server.gate import Gate
+from kbqa_api.server.indexing.indexer import Indexer
 from kbqa_api.server.jobs import routes as job_routes
 from kbqa_api.server.jobs.running import Jobs
 from kbqa_api.server.settings import Settings
@@ -55,10 +57,11 @@ def create_app(kb: KnowledgeBase, settings: Settings | None = None) -> FastAPI:
     settings = settings or Settings.from_environment()
     metrics = monitoring.Metrics()
     desk, jobs = Desk(kb, settings, metrics), Jobs(kb, settings)
+    indexer = Indexer(kb, settings.auto_index)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with kept_warm(kb, settings.warm_relations):
+        with kept_warm(kb, settings.warm_relations), indexer.running():
             yield
         await run_in_threadpool(jobs.close)
 
@@ -80,9 +83,10 @@ def create_app(kb: KnowledgeBase, settings: Settings | None = None) -> FastAPI:
         asking.routes(desk, settings.max_batch),
         gerbil.routes(desk),
         browsing.routes(kb),
-        exploring.routes(kb),
+        exploring.routes(kb, indexer),
         suggesting.routes(kb),
         job_routes.routes(jobs),
+        status.routes(jobs.records, indexer, settings),
         editing.routes(kb, settings.max_triples),
         health.routes(kb, desk.pool),
         monitoring.routes(kb, metrics),

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
 
+from kbqa.messages import either
 from kbqa_api.server.settings import Settings
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -69,8 +70,10 @@ def _check_encoding(encoding: bytes, is_upload: bool) -> None:
 
 
 def _too_long(limit: int, is_upload: bool) -> HTTPException:
-    mend = "Compress it, or raise KBQA_MAX_UPLOAD_BYTES" if is_upload else "Send less at a time"
-    return HTTPException(413, f"The body is longer than {limit:,} bytes. {mend}.")
+    if not is_upload:
+        return HTTPException(413, f"The request is longer than {limit:,} bytes. Send less at a time.")
+    mend = either(", or raise KBQA_MAX_UPLOAD_BYTES.", ", or ask whoever runs this server for more room.")
+    return HTTPException(413, f"The file is longer than {limit:,} bytes. Compress it" + mend)
 
 
 async def read_json(request: Request, schema: type[Body]) -> Body:

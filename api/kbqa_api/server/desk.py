@@ -16,6 +16,7 @@ from kbqa.answering.answerer import Answerer
 from kbqa.answering.request import Request
 from kbqa.errors import QuestionError
 from kbqa.limits import DEFAULT_TRIPLES, check_question
+from kbqa.messages import either
 from kbqa.reply import Reply
 from kbqa.store import is_url
 from kbqa.store.protocol import Snapshot
@@ -34,6 +35,7 @@ _AMPLE_SECONDS = 1
 """A question with less time goes alone, since the others' turns would count against it."""
 
 logger = logging.getLogger(__name__)
+_NARROW = "Ask a narrower question."
 
 
 class _Allowance:
@@ -62,7 +64,7 @@ class _Allowance:
         if self.answers < 0:
             raise QuestionError(
                 f"The reply would hold more than {self._settings.max_answers:,} answers. "
-                "Lower `limit` and page with `offset`, or raise KBQA_MAX_ANSWERS."
+                + either("Lower `limit` and page with `offset`, or raise KBQA_MAX_ANSWERS.", _NARROW)
             )
         return reply
 
@@ -171,7 +173,8 @@ class Desk:
         most, asked = self._settings.max_answers * DEFAULT_TRIPLES, options.get("triples_limit") or 0
         if asked > DEFAULT_TRIPLES and answers * asked > most:
             raise QuestionError(
-                f"The reply could hold more than {most:,} triples. Lower `limit` or `triples_limit`."
+                f"The reply could hold more than {most:,} triples. "
+                + either("Lower `limit` or `triples_limit`.", _NARROW)
             )
 
     def _log(self, questions: list[str]) -> None:

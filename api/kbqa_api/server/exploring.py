@@ -1,4 +1,4 @@
-"""The routes that explore a graph. Indexes and embeddings are built from the command line."""
+"""The routes that explore a graph."""
 
 from typing import Annotated
 
@@ -15,31 +15,32 @@ from kbqa.exploring.results import (
     Similar,
 )
 from kbqa.limits import MAX_QUESTION_LENGTH
+from kbqa_api.server.indexing.indexer import Indexer
 
 Entity = Annotated[str, Query(min_length=1, description="A name or an id.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_RESULTS, description="The most results to give.")]
 
 
-def routes(kb: KnowledgeBase) -> APIRouter:
+def routes(kb: KnowledgeBase, indexer: Indexer) -> APIRouter:
     router = APIRouter(prefix="/v1")
 
     @router.get("/find")
-    def find(
+    async def find(
         description: Annotated[str, Query(min_length=1, max_length=MAX_QUESTION_LENGTH)],
         limit: Limit = DEFAULT_RESULTS,
     ) -> Matches:
-        """Find entities by what they are. It needs `kbqa index`."""
-        return exploring.find(kb, description, limit)
+        """Find entities by what they are."""
+        return await indexer.when_built(lambda: exploring.find(kb, description, limit))
 
     @router.get("/similar")
-    def similar(entity: Entity, limit: Limit = DEFAULT_RESULTS) -> Similar:
-        """The entities whose facts are most like this one's. It needs `kbqa embed`."""
-        return exploring.similar(kb, entity, limit)
+    async def similar(entity: Entity, limit: Limit = DEFAULT_RESULTS) -> Similar:
+        """The entities whose facts are most like this one's."""
+        return await indexer.when_built(lambda: exploring.similar(kb, entity, limit))
 
     @router.get("/analogy")
-    def analogy(a: Entity, b: Entity, c: Entity, limit: Limit = DEFAULT_RESULTS) -> Analogy:
-        """`a` is to `b` as what is to `c`? It needs `kbqa embed`."""
-        return exploring.analogy(kb, a, b, c, limit)
+    async def analogy(a: Entity, b: Entity, c: Entity, limit: Limit = DEFAULT_RESULTS) -> Analogy:
+        """`a` is to `b` as what is to `c`?"""
+        return await indexer.when_built(lambda: exploring.analogy(kb, a, b, c, limit))
 
     @router.get("/connections")
     def connections(start: Entity, end: Entity, limit: Limit = DEFAULT_RESULTS) -> Connections:

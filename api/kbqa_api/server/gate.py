@@ -14,7 +14,8 @@ from kbqa_api.server.bodies import limited_body, whole_body
 from kbqa_api.server.problems import CUT_OFF, not_ready, overloaded, problem
 from kbqa_api.server.settings import Settings
 
-UPLOAD_PATH = "/v1/jobs"
+JOBS_PATH = "/v1/jobs"
+_UPLOAD_PATHS = (JOBS_PATH, f"{JOBS_PATH}/files")
 _LIVENESS_PATH, _READINESS_PATH = "/health/live", "/health/ready"
 _MAX_WRITES = 16
 _MAX_OPEN = 128
@@ -54,7 +55,7 @@ class Gate:
         headers = dict(scope["headers"])
         self._access.check_host(headers.get(b"host", b""), (scope.get("server") or ("",))[0])
         self._access.check_token(need, headers.get(b"authorization", b""))
-        is_upload = path == UPLOAD_PATH
+        is_upload = path in _UPLOAD_PATHS and scope["method"] == "POST"
         receive = limited_body(receive, headers, self._settings, is_upload)
         return receive if is_upload else await whole_body(receive)
 

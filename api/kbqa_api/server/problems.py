@@ -20,6 +20,7 @@ from kbqa_api.server.logs import without_credentials
 MEDIA_TYPE = "application/problem+json"
 CUT_OFF = "The body was cut off."
 NO_GRAPH = "urn:kbqa:problem:no-graph"
+BUILDING = "urn:kbqa:problem:building"
 _FAULTS_SHOWN = 5
 _RETRY_SOON = {"Retry-After": "1"}
 
@@ -32,6 +33,10 @@ class Problem(BaseModel):
     status: int
     detail: str
     parts: Parts | None = Field(None, description="The detail for a front with fields, where that differs.")
+
+
+class Building(Exception):
+    """The index or the embedding is being made."""
 
 
 def problem(
@@ -92,6 +97,10 @@ async def _no_graph(_: Request, error: StoreMissing) -> Response:
     return problem(503, "The knowledge base has no graph yet. Load some data first.", _RETRY_SOON, NO_GRAPH)
 
 
+async def _building(_: Request, error: Building) -> Response:
+    return problem(503, message_of(error), _RETRY_SOON, BUILDING)
+
+
 async def _unavailable(_: Request, error: KbqaError) -> Response:
     # The message names paths and hosts behind the server, so it goes to the log only.
     logger.error("%s", error)
@@ -109,6 +118,7 @@ HANDLERS: dict[Any, Any] = {
     InputError: _unusable,
     MissingExtraError: _not_installed,
     ClientDisconnect: _cut_off,
+    Building: _building,
     StoreBusy: _busy,
     StoreMissing: _no_graph,
     KbqaError: _unavailable,

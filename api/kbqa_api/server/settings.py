@@ -50,6 +50,9 @@ class Settings(BaseSettings):
     max_upload_bytes: PositiveInt = 2_000_000_000
     max_unpacked_bytes: PositiveInt = 20_000_000_000
     max_unpack_ratio: PositiveInt = 200
+    max_staged_files: PositiveInt = 200
+    max_staged_bytes: PositiveInt = 4_000_000_000
+    max_staged_seconds: Seconds = 3600
     query_timeout: Seconds = 10
     header_timeout: Seconds = 10
     body_timeout: Seconds = 20
@@ -60,6 +63,7 @@ class Settings(BaseSettings):
     threads: PositiveInt = 4
     batch_processes: Annotated[int, Field(ge=1, le=MAX_PROCESSES)] | None = None
     warm_relations: PositiveInt = WARMED_RELATIONS
+    auto_index: bool = True
 
     log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     log_questions: bool = False

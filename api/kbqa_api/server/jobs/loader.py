@@ -6,21 +6,30 @@ import signal
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 import kbqa_ingest
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError, StoreBusy, StoreError
+from kbqa.messages import message_of
 from kbqa_api.server.jobs import folders
-from kbqa_api.server.jobs.orders import ACCEPTED, TOO_LARGE, Order, file_of
-from kbqa_api.server.jobs.records import LINES_KEPT, PERHAPS_APPLIED, UNCHANGED, JobRecords, Result, Stop
+from kbqa_api.server.jobs.orders import ACCEPTED, TOO_LARGE, Order, files_of
+from kbqa_api.server.jobs.outcomes import Outcome
+from kbqa_api.server.jobs.records import ALL_OR_NONE, UNCHANGED, JobRecords, Stop
 from kbqa_api.server.logs import fields, start_logging
 from kbqa_api.server.settings import Settings
-from kbqa_ingest.report import LoadReport, RejectedLine
+from kbqa_ingest.options import WithOptions
+from kbqa_ingest.report import LoadReport, Refused
+from kbqa_ingest.sources import is_part_of_database
 from kbqa_ingest.unpacking import unpacks_beyond
 
 _REPORT_SECONDS = 0.5
 _NICENESS = 5
+
+_Report = TypeVar("_Report")
 
 logger = logging.getLogger("kbqa_api.server.jobs.loader")  # `__name__` is "__main__" here
 
@@ -31,9 +40,11 @@ class Loader:
     def __init__(self, kb: KnowledgeBase, order: Order) -> None:
         self._kb, self._order, self._job = kb, order, order.job
         self._records = JobRecords(kb)
-        self._file = file_of(order.job.id, order.job.filename)
+        self._outcome = Outcome(order.job)
+        self._files = {files_of(order.job.id) / name: options for name, options in order.files.items()}
         self._stopped_as: Stop | None = None
         self._may_interrupt = False
+        self._is_committing = False
         self._has_ended = threading.Event()
 
     def run(self) -> None:
@@ -43,50 +54,67 @@ class Loader:
         reporter = threading.Thread(target=self._keep_reporting, daemon=True)
         reporter.start()
         try:
-            self._succeed(Result(**dict(self._interruptible_load())))
+            self._interruptible_load()
+            self._succeed()
         except BaseException as error:
             self._fail(error)
         self._has_ended.set()
         reporter.join()
         self._records.save(self._job)
 
-    def _interruptible_load(self) -> LoadReport:
+    def _interruptible_load(self) -> None:
         try:
             self._may_interrupt = True
             self._check_size()
+            self._heed_stop()
             os.nice(_NICENESS)  # questions come first when the cores are all in use
-            self._job.progress.stage = "waiting"
-            return self._load_when_free()
+            if self._job.dry_run:
+                self._outcome.note_preview(self._call(kbqa_ingest.preview, kb=self._kb))
+            else:
+                self._job.progress.stage = "waiting"
+                self._outcome.note_result(self._load_when_free())
         finally:
             self._may_interrupt = False
 
     def _check_size(self) -> None:
-        is_too_large = unpacks_beyond(
-            self._file, self._order.max_unpacked_bytes, self._order.max_unpack_ratio
-        )
+        order = self._order
+        is_too_large = unpacks_beyond(self._files, order.max_unpacked_bytes, order.max_unpack_ratio)
         with suppress(BrokenPipeError):
             os.write(sys.stdout.fileno(), TOO_LARGE if is_too_large else ACCEPTED)
         if is_too_large:
-            raise InputError(self._order.too_large())
+            raise InputError(order.too_large())
 
     def _load_when_free(self) -> LoadReport:
         while self._stopped_as is None:
             try:
-                return kbqa_ingest.load(
-                    self._kb,
-                    self._file,
-                    replace=self._job.mode == "replace",
-                    refresh=self._job.mode == "refresh",
-                    append=self._job.mode == "append",
-                    force=self._order.upload.force,
-                    progress=self._note_progress,
-                    on_reject=self._note_rejected,
-                    **self._order.upload.read_options(),
-                )
+                return self._call(partial(kbqa_ingest.load, self._kb), before_commit=self._commit)
             except StoreBusy:
                 if self._job.edition is not None:  # it had the lock, and lost it
                     raise
         raise KeyboardInterrupt
+
+    def _call(self, read: Callable[..., _Report], **arguments: object) -> _Report:
+        return read(
+            *(WithOptions(file, own) for file, own in self._files.items() if not is_part_of_database(file)),
+            **{mode: self._job.mode == mode for mode in ("replace", "refresh", "append")},
+            force=self._order.force,
+            progress=self._note_progress,
+            on_reject=self._outcome.note_rejected,
+            **self._order.options,
+            **arguments,
+        )
+
+    def _commit(self) -> None:
+        """A stop that was asked for before this moment holds, and a later one is too late."""
+        self._may_interrupt = False
+        self._heed_stop()
+        self._is_committing = True
+
+    def _heed_stop(self) -> None:
+        self._stopped_as = self._stopped_as or self._records.must_stop(self._job.id)
+        if self._stopped_as:
+            self._may_interrupt = False
+            raise KeyboardInterrupt
 
     def _note_progress(self, bytes_read: int, bytes_total: int, triples: int) -> None:
         if self._stopped_as:  # a parser may have swallowed the signal's exception
@@ -94,43 +122,35 @@ class Loader:
         progress = self._job.progress
         progress.bytes_read, progress.triples = min(bytes_read, progress.bytes_total), triples
         progress.stage = "reading" if bytes_read < bytes_total else "indexing"
-        if self._job.edition is None:
+        if self._job.edition is None and not self._job.dry_run:
             self._job.edition = self._records.edition()
             self._records.save(self._job)
 
-    def _note_rejected(self, line: RejectedLine) -> None:
-        self._job.rejected += 1
-        if len(self._job.rejected_lines) < LINES_KEPT:
-            self._job.rejected_lines.append(line.model_copy(update={"file": self._job.filename}))
-
-    def _succeed(self, result: Result) -> None:
+    def _succeed(self) -> None:
         job = self._job
-        job.result, result.notices = result, list(map(self._pathless, result.notices))
         job.progress.stage, job.progress.bytes_read = "done", job.progress.bytes_total
         job.status = "succeeded"
 
     def _fail(self, error: BaseException) -> None:
-        if self._stopped_as and self._records.graph_has_changed(self._job):
-            # Either the stop came just after the commit, or another writer has had its turn since.
-            self._job.error, self._job.status = f"The job was stopped. {PERHAPS_APPLIED}", "failed"
+        if isinstance(error, Refused):
+            self._outcome.note_preview(error.report)
+        if self._is_committing:
+            self._outcome.note_error(self._explain(error) + f" {ALL_OR_NONE}")
         elif self._stopped_as == "cancelled":
             self._job.status = "cancelled"
+        elif self._stopped_as:
+            self._outcome.note_error(f"The server stopped, or lost touch with the job. {UNCHANGED}")
         else:
-            self._job.error, self._job.status = self._explain(error), "failed"
+            self._outcome.note_error(self._explain(error))
 
     def _explain(self, error: BaseException) -> str:
-        if self._stopped_as:
-            return f"The server stopped, or lost touch with the job. {UNCHANGED}"
         if isinstance(error, InputError):
-            return self._pathless(str(error))
+            return message_of(error)
         if isinstance(error, StoreError):
             logger.error("%s", error, extra=fields(job=self._job.id))
             return "The knowledge base could not be written. The server's log has the cause."
         logger.error("The job failed.", exc_info=error, extra=fields(job=self._job.id))
         return "kbqa failed on this upload. The server's log has the cause."
-
-    def _pathless(self, message: str) -> str:
-        return message.replace(f"{self._file.parent}/", "").encode(errors="replace").decode()
 
     def _keep_reporting(self) -> None:
         while not self._has_ended.wait(_REPORT_SECONDS):

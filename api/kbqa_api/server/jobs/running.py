@@ -6,9 +6,9 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from fastapi.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -16,13 +16,13 @@ from starlette.exceptions import HTTPException
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError, StoreError
 from kbqa_api.server.jobs import folders
-from kbqa_api.server.jobs.orders import TOO_LARGE, Order, Upload, file_of
+from kbqa_api.server.jobs.orders import TOO_LARGE, LoadOptions, Order, StagedLoad, Upload, files_of
 from kbqa_api.server.jobs.records import JobRecords, Progress, StoredJob
+from kbqa_api.server.jobs.staging import Staging, keeping_upload, save
 from kbqa_api.server.logs import fields
 from kbqa_api.server.settings import Settings
 from kbqa_ingest.options import ReadOptions
 
-_WRITE_BYTES = 2**20
 _PATIENCE_SECONDS = 5
 _POLL_SECONDS = 0.1
 
@@ -32,9 +32,11 @@ logger = logging.getLogger(__name__)
 class Jobs:
     def __init__(self, kb: KnowledgeBase, settings: Settings) -> None:
         self.records = JobRecords(kb)
+        self.staging = Staging(kb.location, settings)
         self._location = kb.location
         self._settings = settings
         self._is_receiving = False
+        self._launching = threading.Lock()
         self._processes: list[_Process] = []
 
     async def start(self, upload: Upload, body: AsyncIterator[bytes]) -> StoredJob:
@@ -42,22 +44,33 @@ class Jobs:
         ReadOptions(**upload.read_options())
         if self._is_receiving:
             raise HTTPException(409, "Another upload is coming in. Try again when its job has finished.")
-        self._is_receiving = True
+        self._is_receiving, id = True, secrets.token_hex(8)
         try:
-            await run_in_threadpool(self.records.refuse_if_busy)
-            await run_in_threadpool(folders.remove_leftovers)
-            process = await self._receive_and_launch(upload, body)
-        except OSError as error:
-            logger.error("An upload could not be kept or started: %s", error)
-            raise HTTPException(
-                503, "The server could not keep the upload. Its log has the cause."
-            ) from error
+            await run_in_threadpool(self._make_way, dry_run=False)
+            with _new_folder(id) as folder:
+                await save(body, files_of(id) / upload.filename)
+                process = await run_in_threadpool(self._launch, id, folder, upload, {upload.filename: {}})
         finally:
             self._is_receiving = False
         return await run_in_threadpool(process.first_state)
 
-    def cancel(self, id: str) -> StoredJob:
+    def start_staged(self, id: str, load: StagedLoad) -> StoredJob:
+        """The client names the job, so it can repeat the request, or cancel it, before any reply."""
+        for file in load.files:
+            ReadOptions(**load.read_options() | file.read_options())
+        with self._launching:
+            if job := self.records.find(id):
+                return job
+            self._make_way(load.dry_run)
+            with _new_folder(id) as folder:
+                files = {self._link(file.id, id): file.read_options() for file in load.files}
+                self._launch(id, folder, load, files, load.dry_run)
+        return self.records.get(id)
+
+    def cancel(self, id: str, may_be_unknown: bool = False) -> StoredJob:
         """Waits a little for the outcome, since the job may be in its last step."""
+        if may_be_unknown:
+            self._forestall(id)
         job, deadline = self.records.get(id), time.monotonic() + _PATIENCE_SECONDS
         if job.status == "running":
             self.records.ask_to_stop(id, "cancelled")
@@ -71,43 +84,67 @@ class Jobs:
     def close(self) -> None:
         for process in self._processes:
             process.stop()
+        self.staging.close()
 
-    async def _receive_and_launch(self, upload: Upload, body: AsyncIterator[bytes]) -> "_Process":
-        id = secrets.token_hex(8)
-        folder = folders.JobFolder(id)
+    def _forestall(self, id: str) -> None:
+        """In this order: a job that another worker is just starting is either found, or sees the stop."""
+        self.records.ask_to_stop(id, "cancelled")
+        if self.records.find(id) is None:
+            progress = Progress(bytes_total=0)
+            self.records.save(
+                StoredJob(id=id, filename="", mode="add", status="cancelled", progress=progress)
+            )
+            self.records.forget_old()
+
+    def _make_way(self, dry_run: bool) -> None:
+        self.records.refuse_if_busy(dry_run)
+        folders.remove_leftovers()
+
+    def _link(self, staged: str, id: str) -> str:
+        """The job keeps the file, even if the staged one is removed. Gives its name."""
+        file = self.staging.path(staged)
         try:
-            size = await _save(body, file_of(id, upload.filename))
-            job = StoredJob(
-                id=id, filename=upload.filename, mode=upload.mode, progress=Progress(bytes_total=size)
-            )
-            order = Order(
-                location=self._location,
-                job=job,
-                upload=upload,
-                max_unpacked_bytes=self._settings.max_unpacked_bytes,
-                max_unpack_ratio=self._settings.max_unpack_ratio,
-            )
-            process = await run_in_threadpool(_Process, order, folder, self.records)
-        except BaseException:
-            folder.close()
-            raise
+            (files_of(id) / file.name).hardlink_to(file)
+        except FileExistsError:
+            raise InputError(f"Two of the files are called {file.name}. Rename one.") from None
+        return file.name
+
+    def _launch(
+        self,
+        id: str,
+        folder: folders.JobFolder,
+        options: LoadOptions,
+        files: dict[str, dict[str, Any]],
+        dry_run: bool = False,
+    ) -> "_Process":
+        progress = Progress(bytes_total=sum((files_of(id) / name).stat().st_size for name in files))
+        order = Order(
+            location=self._location,
+            job=StoredJob(
+                id=id, filename=", ".join(files), mode=options.mode, dry_run=dry_run, progress=progress
+            ),
+            files=files,
+            options=options.read_options(),
+            force=options.force,
+            max_unpacked_bytes=self._settings.max_unpacked_bytes,
+            max_unpack_ratio=self._settings.max_unpack_ratio,
+        )
+        process = _Process(order, folder, self.records)
         self._processes = [*filter(_Process.is_running, self._processes), process]
         return process
 
 
-async def _save(body: AsyncIterator[bytes], path: Path) -> int:
-    path.parent.mkdir()
-    waiting = bytearray()
-    with path.open("wb") as file:
-        async for chunk in body:
-            waiting += chunk
-            if len(waiting) >= _WRITE_BYTES:
-                await run_in_threadpool(file.write, waiting)
-                waiting.clear()
-        file.write(waiting)
-        if not file.tell():
-            raise InputError("The body is empty. Send the file's bytes, as with curl --data-binary @FILE.")
-        return file.tell()
+@contextmanager
+def _new_folder(id: str) -> Iterator[folders.JobFolder]:
+    """Unless something is raised, the job's process has taken it over."""
+    with keeping_upload():
+        folder = folders.JobFolder(id)
+        try:
+            files_of(id).mkdir()
+            yield folder
+        except BaseException:
+            folder.close()
+            raise
 
 
 class _Process:
