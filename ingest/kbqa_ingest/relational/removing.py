@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
-from kbqa.ids import column_id
 from kbqa_ingest.batches import RDFS_LABEL, SCHEMA
 from kbqa_ingest.relational.identities import HASH_LENGTH, content_prefix, identities
 from kbqa_ingest.relational.published import RDF_TYPE, ROW_NOTES, Published, StoredRows
-from kbqa_ingest.relational.released import ReleasedRows
+from kbqa_ingest.relational.released import ReleasedRows, released_columns
 from kbqa_ingest.relational.scratch import literal
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.relational.triples import description
@@ -22,7 +21,7 @@ def removed_triples(tables: Sequence[Table], published: Published) -> Iterator[p
             found.setdefault(stored_rows[0], []).append(stored_rows[1])
         if released.may_hold(table):
             rows = f"SELECT id FROM {released.claim(table, identities(table))}"
-            triples = published.triples([RDFS_LABEL, *map(column_id, table.headers)])
+            triples = published.triples([RDFS_LABEL, *released_columns(table)])
             yield from _batches(f"{triples} AND subject IN ({rows})", published)
     for stored, queries in found.items():
         rows, schema = " UNION ".join(queries), stored.schema
