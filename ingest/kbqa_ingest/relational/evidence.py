@@ -34,6 +34,14 @@ _AT_WORK = _set(
     "clerk assignee assigned approver"
 )
 _ROLES = _AT_WORK | _set("owner author creator sender recipient reviewer reporter by")
+_PERSONS = (_PEOPLE | _ROLES | _SAME_KIND) - _set(
+    "parent previous next prerequisite replaces replaced reply predecessor successor super"
+) | _set(
+    "contact attendee delegate participant colleague volunteer applicant candidate guest patient pupil "
+    "student tenant landlord borrower donor client customer supplier vendor payee payer buyer seller trainer "
+    "tutor coach"
+)
+"""And the firms that deal with them."""
 
 
 class Evidence(IntEnum):
@@ -168,8 +176,19 @@ def _is_role(stem: tuple[str, ...], source: Column, target: Column) -> bool:
     return not _SAME_KIND.isdisjoint(stem) and not is_of_staff
 
 
+def is_person(header: str) -> bool:
+    """As "Line Manager", "Assigned To" and "Contact Name" are."""
+    words = [word for word in _words(header) if word not in ("name", "full", "first", "last", "to")]
+    return not _PERSONS.isdisjoint(words[-1:]) or words[:2] == ["head", "of"]
+
+
+def is_of_people(table: Table) -> bool:
+    subject = subject_of(table.schema.label)[-1:]
+    return not (_PERSONS | {"team", "crew", "directory", "roster"}).isdisjoint(_forms(subject))
+
+
 def must_be_hierarchy(source: Column) -> bool:
     """Whether only a tree shows that it leads into its own table. A shop's manager is seldom a shop."""
     subject = subject_of(source.table.schema.label)
-    is_of_people = not _PEOPLE.isdisjoint(subject[-1:])
-    return "parent" in source.words or not (is_of_people or _SUPERIORS.isdisjoint(source.words))
+    are_people = not _PEOPLE.isdisjoint(subject[-1:])
+    return "parent" in source.words or not (are_people or _SUPERIORS.isdisjoint(source.words))

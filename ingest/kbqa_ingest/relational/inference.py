@@ -14,14 +14,17 @@ from kbqa_ingest.relational.evidence import (
     subject_of,
 )
 from kbqa_ingest.relational.links import new_link
+from kbqa_ingest.relational.names import drop_chance_name
 from kbqa_ingest.relational.overlap import (
     Overlap,
     Samples,
+    all_values,
     has_cycle,
     is_unique,
     refers_to_itself,
     whole_overlap,
 )
+from kbqa_ingest.relational.person_links import person_links
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.relational.wording import stem_of
 
@@ -76,6 +79,16 @@ def infer_links(tables: Sequence[Table]) -> None:
         if not _repeats_link(source, target):
             _add_link(source.table, [source.header], target.table, [target.header])
     _infer_composite_links(loaded)
+    _infer_person_links(tables)
+    for table in loaded:
+        drop_chance_name(table)
+
+
+def _infer_person_links(tables: Sequence[Table]) -> None:
+    texts = [column for table in tables for column in _sources(table) if _kind(column) == "text"]
+    for source, target in person_links(texts, tables, _may_link):
+        if not _repeats_link(source, Column(target, target.schema.name[0])):
+            _add_link(source.table, [source.header], target, target.schema.name)
 
 
 def _sources(table: Table) -> Iterator[Column]:
@@ -92,7 +105,8 @@ def _sources(table: Table) -> Iterator[Column]:
 def _kind(column: Column) -> str:
     table = column.table
     if not table.parts:
-        return next(each.kind for each in table.schema.columns if each.header == column.header)
+        kind = next(each.kind for each in table.schema.columns if each.header == column.header)
+        return "text" if kind == "name" else kind
     survey = table.survey(column.header)
     return "amount" if survey.unit else survey.kind
 
@@ -116,7 +130,7 @@ def _targets(table: Table, sources: HeaderIndex) -> Iterator[Column]:
 
 def _may_identify(column: Column, place: int) -> bool:
     """In a short table, any column can be without repeats by chance."""
-    if column.words == subject_of(column.table.schema.label):
+    if column.words in (subject_of(column.table.schema.label), ("label",)):  # nested records refer to a label
         return True
     return column.identifies and (place == 0 or column.is_own or _rows(column.table) >= _MANY_ROWS)
 
@@ -125,7 +139,7 @@ def _candidates(sources: Sequence[Column], targets: Sequence[Column]) -> dict[Co
     samples, unique = Samples(sources, sources[0].table.scratch), set(targets)
     found = defaultdict(list)
     for target in targets:
-        for source, overlap in samples.overlaps(target).items():
+        for source, overlap in samples.overlaps(all_values(target.table, [target.header])).items():
             if source != target and _may_link(source.table, target.table):
                 candidate = Candidate(evidence_for(source, target), overlap, target)
                 if _is_plausible(source, candidate, source in unique):

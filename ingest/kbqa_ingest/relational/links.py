@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from kbqa.ids import ROW_PREFIX, link_id
 from kbqa.tables import LinkMapping, LinkSchema
-from kbqa_ingest.relational import wording
+from kbqa_ingest.relational import full_names, wording
 from kbqa_ingest.relational.mapping import columns_of, listed
 from kbqa_ingest.relational.scratch import literal
 from kbqa_ingest.relational.table import Table
+from kbqa_ingest.report import counted
 
 _MAX_TARGETS = 10
 """SQLite accepts a foreign key to a column with repeats. This many rows on average are still linked."""
@@ -60,11 +61,12 @@ def _mapped(
     wanted = said.references or target.schema.key
     columns = columns_of(said.columns, table, "the mapping's link", faults)
     references = columns_of(wanted, target, "the mapping's reference", faults)
-    if not wanted or len(said.columns) != len(wanted):
+    is_name = len(said.columns) == 1 and references == target.schema.name
+    if not wanted or not (is_name or len(said.columns) == len(wanted)):
         faults.append(
             table.problem(f'the mapping\'s link to {target} needs as many "references" as "columns".')
         )
-    elif len(columns) == len(references) == len(wanted):
+    elif len(columns) == len(said.columns) and len(references) == len(wanted):
         link = new_link(columns, target, references)
         link.label = said.label or link.label
         return link
@@ -118,12 +120,12 @@ def is_junction(table: Table) -> bool:
 
 def resolve(link: LinkSchema, table: Table, target: Table) -> str | None:
     """A scratch table of subject and object. None if the referenced columns repeat too much."""
-    scratch, cells = table.scratch, table.cells(link.columns)
-    is_key = sorted(link.references) == sorted(target.schema.key)
-    if is_key and link.references != target.schema.key:
-        cells = table.cells([link.columns[link.references.index(each)] for each in target.schema.key])
-    targets = target.cells(target.schema.key if is_key else link.references)
-    if not is_key:
+    scratch, is_full_name = table.scratch, full_names.is_by_full_name(link)
+    is_key = sorted(link.references) == sorted(target.schema.key) and not is_full_name
+    cells, targets = _cells(link, table, target, is_key)
+    if is_full_name or (link.inferred and not is_key and link.references == target.schema.name):
+        targets = _without_namesakes(link, table, target, cells, targets)
+    elif not is_key:
         sizes = f"SELECT value, count(*) AS size FROM ({targets}) GROUP BY value"
         ((mean,),) = scratch.rows(f"SELECT avg(size) FROM ({cells}) JOIN ({sizes}) USING (value)")
         if mean and mean > _MAX_TARGETS:
@@ -137,3 +139,28 @@ def resolve(link: LinkSchema, table: Table, target: Table) -> str | None:
     """)
     link.dangling = scratch.count(f"FROM {pairs} WHERE dangles")
     return pairs
+
+
+def _cells(link: LinkSchema, table: Table, target: Table, is_key: bool) -> tuple[str, str]:
+    """Queries of id and value, for the rows that refer and for those that they may refer to."""
+    if full_names.is_by_full_name(link):
+        return full_names.link_cells(link, table, target), full_names.spellings(link.references, target.cells)
+    references = target.schema.key if is_key else link.references
+    columns = [link.columns[link.references.index(each)] for each in references]
+    return table.cells(columns), target.cells(references)
+
+
+def _without_namesakes(link: LinkSchema, table: Table, target: Table, cells: str, targets: str) -> str:
+    """A name means one row, so where several have it the link leads to none of them."""
+    rows = table.scratch.table(
+        f"SELECT *, count(*) OVER (PARTITION BY value) > 1 AS is_shared FROM ({targets})"
+    )
+    shared = f"FROM ({cells}) WHERE value IN (SELECT value FROM {rows} WHERE is_shared)"
+    ((count, example),) = table.scratch.rows(f"SELECT count(*), min(value) {shared}")
+    if count:
+        (table if table.parts else target).notice(
+            f"in {counted(count, 'row')} of {table}, {' and '.join(link.columns)} is a name that several "
+            f'rows of {link.table} have, such as "{unquote(example)}". It is linked to none of them. Make '
+            "their names differ, or refer to them by a key."
+        )
+    return f"SELECT id, value FROM {rows} WHERE NOT is_shared"

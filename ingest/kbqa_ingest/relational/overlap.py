@@ -50,9 +50,8 @@ class Samples:
         )
         self._sizes = {number: rest for number, *rest in scratch.rows(sizes)}
 
-    def overlaps(self, target: Column) -> dict[Column, Overlap]:
-        """For the columns that share a value with it."""
-        values = all_values(target.table, [target.header])
+    def overlaps(self, values: str) -> dict[Column, Overlap]:
+        """For the columns that share a value with this query."""
         shared = f"SELECT number, count(*) FROM {self._values} WHERE value IN ({values}) GROUP BY number"
         found = sorted(self._scratch.rows(shared))
         if not found:
@@ -92,8 +91,12 @@ def all_values(table: Table, columns: Sequence[str]) -> str:
 
 
 def whole_overlap(source: Table, columns: Sequence[str], target: Table, references: Sequence[str]) -> Overlap:
+    return overlap_with(source, columns, all_values(target, references))
+
+
+def overlap_with(source: Table, columns: Sequence[str], values: str) -> Overlap:
     ((distinct, found),) = source.scratch.rows(f"""
-        SELECT count(*), count(*) FILTER (value IN ({all_values(target, references)}))
+        SELECT count(*), count(*) FILTER (value IN ({values}))
         FROM (SELECT DISTINCT value {all_values(source, columns)})
     """)
     return Overlap(max(distinct, 1), found)

@@ -78,18 +78,34 @@ class ReleasedRows:
         """Like `claim`, for the other rows with the columns of those that are claimed or share a name."""
         own = f"len(list_filter(relations, lambda id: {among('id', released_columns(table))}))"
         names = f"SELECT value FROM {table.names}"
-        namesakes = f"FROM {self._unclaimed} WHERE name IN ({names}) AND 2 * {own} > len(relations)"
+        rows = self._named_as(table)
+        namesakes = f"FROM {rows} WHERE name IN ({names}) AND 2 * {own} > len(relations)"
         known = f"SELECT relations FROM {claimed} UNION SELECT relations {namesakes}"
         sets = [relations for (relations,) in self._scratch.rows(known)]
         usual = {id for relations in sets for id in relations}
         shared = f"len(list_filter(relations, lambda id: {among('id', usual)}))"
         is_alike = f"{shared} = len(relations) AND (2 * {shared} > {len(usual)} OR {not usual})"
         found = self._scratch.table(f"""
-            SELECT id, NULL::VARCHAR AS identity, name, relations FROM {self._unclaimed}
+            SELECT id, NULL::VARCHAR AS identity, name, relations FROM {rows}
             WHERE {bool(sets)} AND ({is_alike} OR id IN (SELECT id {namesakes}))
         """)
         self._scratch.run(f"DELETE FROM {self._unclaimed} WHERE id IN (SELECT id FROM {found})")
         return found
+
+    def _named_as(self, table: Table) -> str:
+        """The unclaimed rows, by the cells that name the table's rows now. Another column may have then."""
+        if not table.schema.name:
+            return self._unclaimed
+        columns = [self._published.objects(column_id(header)) for header in table.schema.name]
+        cells = " UNION ALL ".join(
+            f"SELECT *, {place} AS place FROM ({each})" for place, each in enumerate(columns)
+        )
+        names = f"""
+            SELECT id, string_agg(object, ' ' ORDER BY place) AS cell FROM ({cells})
+            GROUP BY id HAVING min(place) = 0 AND max(place) = {len(columns) - 1}"""
+        return f"""(
+            SELECT id, coalesce({key_text("cell")}, name) AS name, relations
+            FROM {self._unclaimed} LEFT JOIN ({names}) USING (id))"""
 
 
 def released_columns(table: Table) -> set[str]:

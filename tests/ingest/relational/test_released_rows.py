@@ -67,3 +67,19 @@ def test_rows_are_known_although_a_row_of_units_has_joined_the_headers(either, r
         ("Ada", {"Mass (kg)": "50", "Height (m)": "1.6"}),
         ("Bo", {"Mass (kg)": "60", "Height (m)": "1.8"}),
     ]
+
+
+def test_removing_rows_takes_the_cells_that_were_stored_without_their_units(bench, run_released):
+    file = bench.file("crew.csv", "id,Name,Mass,Height\n,,kg,m\n1,Ada,50,1.6\n2,Bo,60,1.8\n")
+    run_released(FILL, bench.kb.location, file)
+    remove(bench.kb, file)
+    assert not {"Ada", "50", "1.8"} & {text for *_, text in bench.triples()}
+
+
+def test_changed_rows_keep_their_ids_although_another_column_names_them(bench, run_released):
+    content = "track_name,label,plays\nDawn,Bo,{}\nDusk,Ash,6\n"
+    run_released(FILL, bench.kb.location, bench.file("tracks.csv", content.format(5)))
+    ids = {subject for subject, *_ in bench.triples()}
+    bench.load("tracks.csv", content.format(7), refresh=True)
+    assert bench.rows() == [("Dawn", {"label": "Bo", "plays": "7"}), ("Dusk", {"label": "Ash", "plays": "6"})]
+    assert {subject for subject, *_ in bench.triples()} == ids
