@@ -29,6 +29,8 @@ from kbqa.store.protocol import CheckReport, GraphInfo, Snapshot
 if TYPE_CHECKING:
     from kbqa.answering.answerer import Answerer
     from kbqa.batches.crew import Crew
+    from kbqa.teaching.listing import ListedDefinition, Listing
+    from kbqa.teaching.teacher import Answers, Taught, Teacher
 
 _YOUNG_OBJECTS = 20_000
 
@@ -144,9 +146,10 @@ class KnowledgeBase:
         from kbqa.models.model import load_model
 
         answerer = self._answerer
-        if answerer is None or answerer.version != graph.version:
-            model = answerer.model if answerer else load_model(self._model_folder)
-            answerer = self._answerer = Answerer(model, graph)
+        if answerer is None:
+            answerer = self._answerer = Answerer(load_model(self._model_folder), graph)
+        elif answerer.version != graph.version:
+            answerer = self._answerer = answerer.for_version(graph)
         return answerer
 
     def info(self) -> GraphInfo:
@@ -167,12 +170,69 @@ class KnowledgeBase:
         """Delete the whole knowledge base from its cluster, for good. Gives the names of its indices."""
         return self.store.drop()
 
+    def teach(
+        self,
+        question: str,
+        *,
+        reading: str | None = None,
+        answers: Answers | None = None,
+        tree: dict[str, Any] | None = None,
+        decline: bool = False,
+        context: str | None = None,
+        timeout: float | None = None,
+    ) -> Taught:
+        """Correct a question, and its wording about other names, by one of the first four options.
+
+        `answers` are names, ids or values, or rows of them. Only the query that gives them is kept.
+        """
+        request = Request.checked(reading=reading, context=context, timeout=timeout)
+        return self.teacher().teach(question, request, answers, tree, decline)
+
+    def define(
+        self, name: str, expression: str, *, reading: str | None = None, timeout: float | None = None
+    ) -> ListedDefinition:
+        """Name a measure or a set, by a formula or by a question. `reading` picks one of that question's."""
+        return self.teacher().define(name, expression, Request.checked(reading=reading, timeout=timeout))
+
     def add_alias(self, id: str, alias: str) -> None:
-        """Give an entity or a relation another name. It applies from the next question on."""
-        self.store.add_alias(canonical_id(id), alias)
+        """Give an entity, a type or a relation another name. ^ before a relation reads it backwards."""
+        if id.startswith("^"):
+            self.teacher().add_alias(alias, target=id)
+        else:
+            self.store.add_alias(canonical_id(id), alias)
+
+    def add_value_alias(self, value: str, alias: str) -> None:
+        self.teacher().add_alias(alias, value=value)
 
     def remove_alias(self, id: str, alias: str) -> None:
-        self.store.remove_alias(canonical_id(id), alias)
+        if id.startswith("^"):
+            self.teacher().remove_alias(alias, target=id)
+        else:
+            self.store.remove_alias(canonical_id(id), alias)
+
+    def remove_value_alias(self, value: str, alias: str) -> None:
+        self.teacher().remove_alias(alias, value=value)
+
+    def glossary(self) -> Listing:
+        """The corrections, definitions and aliases. Its `as_file` gives what `import_glossary` reads."""
+        from kbqa.teaching.listing import listing_of
+
+        with self.store.snapshot() as graph:
+            return listing_of(graph)
+
+    def import_glossary(self, content: str | bytes, *, replace: bool = False) -> Listing:
+        """Add all of a file's entries or none. `replace` also removes those that it lacks."""
+        self.teacher().import_file(content, replace)
+        return self.glossary()
+
+    def forget(self, id: str) -> None:
+        """Remove an entry of the glossary."""
+        self.teacher().remove(id)
+
+    def teacher(self) -> Teacher:
+        from kbqa.teaching.teacher import Teacher
+
+        return Teacher(self.store, self.answerer)
 
     def close(self) -> None:
         crew, self._crew = self._crew, None

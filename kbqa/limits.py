@@ -23,6 +23,7 @@ DEFAULT_TRIPLES, DEFAULT_TRIPLES_OF_GROUP, MAX_TRIPLES = 200, 20, 10_000
 MAX_TREE_OPERATORS, MAX_TREE_DEPTH, MAX_TREE_ITEMS = 200, 20, 1000
 """Of a query tree as JSON. Its items are the ids and values that it lists."""
 MAX_TREE_TEXT, MAX_TREE_ID = 500, 10_000
+MAX_TAUGHT_ANSWERS, MAX_GLOSSARY_BYTES = 10_000, 10_000_000
 MAX_LISTED_IN_SPARQL = 10_000
 MAX_SPARQL_LENGTH = 2_000_000
 """Subqueries repeat what is around them, so the text can double with each level of a tree."""

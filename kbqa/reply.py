@@ -84,6 +84,9 @@ class Reply(BaseModel):
     reading: Interpretation | None = Field(description="The reading that was answered, or null.")
     alternatives: list[Interpretation] = Field(description="The next best readings.")
     context: str | None = Field(default=None, description="Send it with the next question, for a follow-up.")
+    taught: list[str] = Field(
+        default=[], description="The ids of the corrections and definitions that it follows."
+    )
 
     def to_rdflib(self) -> "rdflib.Graph":
         """The supporting triples."""

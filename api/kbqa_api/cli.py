@@ -23,6 +23,7 @@ from kbqa_api.commands import (
     schema,
     serving,
     suggesting,
+    teaching,
     training,
 )
 from kbqa_api.terminal import notify, say
@@ -86,7 +87,10 @@ app.command()(schema.schema)
 app.command()(graph.export)
 app.command()(graph.check)
 app.command()(graph.drop)
+app.command()(teaching.teach)
+app.command()(teaching.define)
 app.command()(aliases.alias)
+app.command()(teaching.glossary)
 app.command("eval")(evaluating.evaluate)
 app.command()(training.train)
 app.command()(training.train_model)

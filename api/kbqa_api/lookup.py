@@ -1,37 +1,58 @@
-"""Find the entity or relation that a user means by an id or a name."""
+"""Find the entity, type or relation that a user means by an id or a name."""
 
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError
+from kbqa.glossary.value_aliases import stored_values
 from kbqa.ids import canonical_id
 from kbqa.names import key_of, words
 from kbqa.store.protocol import NodeKind, Snapshot
+from kbqa.tables import stored_tables
 
 _CHOICES_SHOWN = 10
 
 
-def find_id(kb: KnowledgeBase, id_or_name: str) -> str:
-    """Raises InputError when nothing has this id or name, or when several have the name."""
+def find_id(kb: KnowledgeBase, id_or_name: str, is_relation: bool = False) -> str | None:
+    """None for a stored value. Raises InputError if nothing has this id or name, or several do."""
     id = canonical_id(id_or_name)
     with kb.store.snapshot() as graph:
-        if graph.node_keys([id]) or any(relation.id == id for relation in graph.relations().values()):
+        if id in graph.relation_keys or (graph.node_keys([id]) and not is_relation):
             return id
-        found = _named(graph, key_of(words(id_or_name)))
+        found = _relations(graph, id_or_name) if is_relation else _named(graph, id_or_name)
+        if not found and not is_relation and stored_values(id_or_name, graph):
+            return None
     if not found:
-        raise InputError(f'No entity or relation has the id or name "{id_or_name}".')
+        raise InputError(
+            f'No {"" if is_relation else "entity or "}relation has the id or name "{id_or_name}".'
+        )
     if len(found) > 1:
         choices = "".join(f"\n  {id}  {about}" for id, about in list(found.items())[:_CHOICES_SHOWN])
         raise InputError(f'"{id_or_name}" names {len(found):,} things. Give the id of one:{choices}')
     return next(iter(found))
 
 
-def _named(graph: Snapshot, key: str) -> dict[str, str]:
-    """The id of each relation and entity with this name key, and a few words to tell it by."""
-    found = {
-        relation.id: "a relation"
+def _relations(graph: Snapshot, name: str) -> dict[str, str]:
+    """The id of each with this name, and a few words to tell it by."""
+    key = key_of(words(name))
+    relations = [
+        relation
         for relation in graph.relations().values()
-        if any(key_of(words(name)) == key for name in (relation.label, *relation.aliases))
+        if any(key_of(words(own)) == key for own in (relation.label, *relation.aliases))
+    ]
+    details = graph.details({each.examples[0][0] for each in relations if each.examples})
+    owners = (details.get(each.examples[0][0]) if each.examples else None for each in relations)
+    return {
+        each.id: "a relation" + (f" of {own.types[0]}" if own and own.types else "")
+        for each, own in zip(relations, owners, strict=True)
     }
+
+
+def _named(graph: Snapshot, name: str) -> dict[str, str]:
+    """A table goes before the foreign keys that are named after it."""
+    key, found = key_of(words(name)), _relations(graph, name)
     keys = {match.node for match in graph.named([key]).get(key, []) if match.kind != NodeKind.VALUE}
+    for table in stored_tables(graph):
+        if key in (key_of(words(each)) for each in (table.label, table.table)):
+            return {table.type: "a type"}
     details = graph.details(keys)
     for node in sorted(graph.nodes(keys).values(), key=lambda node: (-node.prominence, node.term.text)):
         types, description, _ = details.get(node.key, ((), None, None))

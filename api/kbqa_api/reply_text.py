@@ -23,7 +23,7 @@ def say_reply(reply: Reply, numbered: bool = False) -> None:
     if reply.reading:
         say()
         say(reply.text)
-        say(f"Read as: {describe(reply.reading)}")
+        say(f"Read as: {describe(reply.reading)}{', as taught' * bool(reply.taught)}")
     if reply.alternatives:
         say("Other readings (type a number):" if numbered else "Other readings:")
     for number, other in enumerate(reply.alternatives, 1):

@@ -5,16 +5,18 @@ import json
 import logging
 import zlib
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kbqa.answering.adapted_parser import parser_fingerprint
 from kbqa.embedding.word_vectors import Floats
-from kbqa.english import stem
 from kbqa.errors import ModelError
-from kbqa.linking.question import Question
+from kbqa.models.model import SHIPPED
+from kbqa.models.parser_runtime import DECODER_FILE, ENCODER_FILE
+from kbqa.models.runtime import FORMAT_VERSION as MODEL_FORMAT
 from kbqa.models.runtime import Networks
 from kbqa.store.protocol import Snapshot
 
@@ -37,21 +39,22 @@ class Adaptation(NamedTuple):
     """What the examples call each relation, by its id. Only the parser and the ranker read these."""
     decoder: bytes = b""
     """In place of the parser's own, if there were examples beyond one fact."""
-    declined: frozenset[str] = frozenset()
-    """The `wording_of` those examples without answers that the plain model would answer."""
 
 
-def wording_of(text: str, networks: Networks) -> str:
-    """What is asked, whatever it is asked of."""
-    question = Question(text, networks)
-    name = question.likeliest[0].places if question.words else range(0)
-    return " ".join(stem(word) for at, word in enumerate(question.words) if at not in name)
+def parser_folder(networks: Networks) -> Path:
+    """A model that is older than the parser runs with the shipped one."""
+    return networks.folder if networks.manifest.format_version == MODEL_FORMAT else SHIPPED
+
+
+@lru_cache(maxsize=4)
+def parser_fingerprint(networks: Networks) -> str:
+    files = (parser_folder(networks) / name for name in (ENCODER_FILE, DECODER_FILE))
+    return sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
 
 def pack(adaptation: Adaptation, networks: Networks, examples: bytes) -> bytes:
-    shifts, aliases, decoder, declined = adaptation
+    shifts, aliases, decoder = adaptation
     parts = {"aliases": json.dumps(aliases).encode(), "decoder": decoder, "examples": examples}
-    parts["declined"] = json.dumps(sorted(declined)).encode()
     content = io.BytesIO()
     np.savez_compressed(
         content,
@@ -77,11 +80,10 @@ def stored_adaptation(graph: Snapshot, networks: Networks) -> Adaptation:
         return Adaptation({})
     shifts = dict(zip(arrays["paths"].tolist(), arrays["shifts"], strict=True))
     aliases, decoder = json.loads(_part(arrays, "aliases") or "{}"), _part(arrays, "decoder")
-    declined = frozenset(json.loads(_part(arrays, "declined") or "[]"))
     if _PATH_DECODER in arrays or (decoder and arrays["parser"] != parser_fingerprint(networks)):
         _warn_once(_OTHER_PARSER, "examples" in arrays, zlib.crc32(content))
-        return Adaptation(shifts, aliases, declined=declined)
-    return Adaptation(shifts, aliases, decoder, declined)
+        return Adaptation(shifts, aliases)
+    return Adaptation(shifts, aliases, decoder)
 
 
 def stored_examples(graph: Snapshot) -> bytes:

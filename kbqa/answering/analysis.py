@@ -1,11 +1,15 @@
 """What became of one question, before it is put into a reply."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from kbqa.parsing.candidates import Candidate
+from kbqa.parsing.items import Item
 from kbqa.parsing.one_fact.ranking import Ranking
 from kbqa.parsing.one_fact.readings import Reading, Search
 from kbqa.parsing.ranking import CandidateSet, Ranked
+from kbqa.parsing.virtual import is_virtual
+from kbqa.query.tree import Query
 
 _MAX_ALTERNATIVES = 5
 _MIN_ALTERNATIVE_SHARE = 0.03
@@ -17,11 +21,23 @@ class Analysis(NamedTuple):
     """The best first."""
     one_fact: Ranking | None
     parsed: CandidateSet | None = None
-    """None after the early exit."""
+    """None after the early exit, and for a correction."""
+    taught: tuple[str, ...] = ()
+    """The ids of the glossary's entries that it follows."""
+    named: Mapping[Query, list[Item]] = {}
+    """What fills a correction's slots, in each of its queries."""
+    refusal: str = ""
+    """Why it is declined whatever its confidence."""
 
     @property
     def confidence(self) -> float:
         return self.ranked[0][0] if self.ranked else 0
+
+    def used(self, candidate: Candidate) -> list[Item]:
+        """The names, literals, types and relations of the graph that it takes from the question."""
+        if not (self.parsed and candidate.decoded):
+            return self.named.get(candidate.query, [])
+        return [each for each in self.parsed.used(candidate.decoded) if not is_virtual(each.key)]
 
     def offered(self) -> list[Ranked]:
         """The best; then readings that came close and give an answer, and the same question about a

@@ -1,30 +1,36 @@
 """From a question to its reply: CFO's one-fact readings and the parser's queries, weighed by one ranker."""
 
 from collections.abc import Sequence
+from copy import copy
 from datetime import date, datetime
 from functools import partial
 from math import inf
+from zlib import crc32
 
-from kbqa.answering import follow_ups, relating, replying
-from kbqa.answering.adaptation import Adaptation, stored_adaptation, wording_of
-from kbqa.answering.adapted_parser import LearnedLabels, TunedParser
+from kbqa.answering import correcting, follow_ups, relating, replying
+from kbqa.answering.adaptation import ATTACHMENT, Adaptation, stored_adaptation
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.follow_ups import Referent
 from kbqa.answering.request import Request
 from kbqa.errors import Unanswerable
+from kbqa.glossary.corrections import Fit
+from kbqa.glossary.entries import Document, stored_document
+from kbqa.glossary.filling import Mentions
+from kbqa.glossary.glossary import Glossary
+from kbqa.glossary.uses import Uses
 from kbqa.limits import check_time
 from kbqa.linking.links import Pruning
 from kbqa.linking.question import Question
 from kbqa.models.model import Model
 from kbqa.models.parser_inputs import MAX_QUESTION_PIECES
 from kbqa.parsing.candidates import Candidate, candidates_of
-from kbqa.parsing.decoding import decode
+from kbqa.parsing.decoding import MARGIN, WIDTH, Decoded, decode
 from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.one_fact.paths import Paths
 from kbqa.parsing.one_fact.ranking import Ranking, ranking_of
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.parsing.ownership import turns_owner_round
-from kbqa.parsing.parser import Parser
+from kbqa.parsing.parser import Parse, Parser
 from kbqa.parsing.ranking import CandidateSet
 from kbqa.query.execution import Executor
 from kbqa.reply import Reply
@@ -43,17 +49,27 @@ class Answerer:
     def __init__(self, model: Model, graph: Snapshot, adaptation: Adaptation | None = None) -> None:
         """By default, with what `kbqa train` stored."""
         self.model = model
-        self.version = graph.version
-        adaptation = adaptation or stored_adaptation(graph, model.networks)
-        self.paths = Paths(graph, model.networks, adaptation.shifts)
-        self.parser_model = (
-            TunedParser(model.parser, adaptation.decoder) if adaptation.decoder else model.parser
-        )
+        self.version, self._basis = graph.version, _basis_of(graph)
+        self.glossary = Glossary(stored_document(graph))
+        shifts, self._aliases, decoder = adaptation or stored_adaptation(graph, model.networks)
+        self.paths = Paths(graph, model.networks, shifts)
+        self.parser_model = model.parser.with_decoder(decoder) if decoder else model.parser
         self.is_warm = False
-        self._declined = adaptation.declined
-        self._aliases = adaptation.aliases
         self._resident: Resident | None = None
         self._parser: Parser | None = None
+
+    def for_version(self, graph: Snapshot) -> "Answerer":
+        """What it has worked out is kept if only the glossary differs."""
+        if _basis_of(graph) != self._basis:
+            return Answerer(self.model, graph)
+        answerer = self.with_glossary(stored_document(graph))
+        answerer.version = graph.version
+        return answerer
+
+    def with_glossary(self, document: Document) -> "Answerer":
+        answerer = copy(self)
+        answerer.glossary = Glossary(document)
+        return answerer
 
     def warm_up(self, graph: Snapshot, count: int) -> None:
         """Encode the commonest relations now, so that the first questions need not."""
@@ -72,11 +88,12 @@ class Answerer:
 
     def parser(self, executor: Executor) -> Parser:
         if self._parser is None:
-            parser = Parser(executor, self.model.networks, self.paths.implied)
-            if self._aliases:
-                parser.labels = LearnedLabels(parser.schema, self.model.networks, self._aliases)
-            self._parser = parser
+            self._parser = Parser(executor, self.model.networks, self.paths.implied, self._aliases)
         return self._parser
+
+    def view(self, graph: Snapshot) -> Snapshot:
+        """The graph as questions read it."""
+        return self.glossary.values.over(self._resident.over(graph) if self._resident else graph)
 
     def reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
         return finished(self.staged_reply(question, graph, request))
@@ -94,23 +111,43 @@ class Answerer:
         return sent_trees.reply(tree, executor, self.paths.schema, request)
 
     def staged_reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
-        graph, analyses = self._resident.over(graph) if self._resident else graph, []
+        graph = self.view(graph)
         try:
-            if self._declined and wording_of(question, self.model.networks) in self._declined:
-                raise Unanswerable("This knowledge base was trained to decline questions that are worded so.")
-            if relating.has_cue(question):
-                search = Search(
-                    Question(question, self.model.networks), graph, self.paths, deadline=request.deadline
-                )
-                if related := relating.reply(question, search, request):
-                    return related
-            for text, referent in follow_ups.meanings(question, request.context, graph):
-                analyses.append((yield from self.analysis(text, graph, request.deadline, referent)))
-                analyses[-1].search.check_time()
+            is_relating = relating.has_cue(question) and not self._corrected(question, graph, request)
+            if is_relating and (
+                related := relating.reply(question, self.search_for(question, graph, request), request)
+            ):
+                return related
+            analyses = yield from self.analyses(question, graph, request)
             yield
             return (yield from replying.reply(question, analyses, request))
         except Unanswerable as reason:
             return Reply.declined(question, str(reason))
+
+    def analyses(self, question: str, graph: Snapshot, request: Request) -> Staged[list[Analysis]]:
+        """Of each thing that it may mean, the likeliest first."""
+        analyses: list[Analysis] = []
+        for text, referent in follow_ups.meanings(question, request.context, graph):
+            uncorrected = self.uncorrected(text, graph, request, referent)
+            if corrected := self._corrected(text, graph, request, referent):
+                analyses += yield from correcting.analyses(
+                    *corrected, uncorrected, request.reading is not None
+                )
+            else:
+                analyses.append((yield from uncorrected))
+            analyses[-1].search.check_time()
+        return analyses
+
+    def uncorrected(
+        self, text: str, graph: Snapshot, request: Request, referent: Referent | None = None
+    ) -> Staged[Analysis]:
+        """Only the parser knows the defined words."""
+        if self.glossary.words.may_be_in(text):
+            search = self.search_for(text, graph, request, referent)
+            if uses := self.uses(search):
+                parsed = self.candidates(search, None, uses)
+                return Analysis(search, parsed.ranked(self.model.ranker), None, parsed, uses.keys)
+        return (yield from self.analysis(text, graph, request.deadline, referent))
 
     def analysis(
         self, text: str, graph: Snapshot, deadline: float = inf, referent: Referent | None = None
@@ -145,19 +182,60 @@ class Answerer:
     def one_fact(self, search: Search) -> Ranking | None:
         return finished(ranking_of(search, self.model))
 
-    def candidates(self, search: Search, one_fact: Ranking | None) -> CandidateSet:
+    def uses(self, search: Search) -> Uses | None:
+        """Of defined words."""
+        uses = self.glossary.words.uses(search, self.parser(search.executor).schema)
+        return Uses(uses) if uses else None
+
+    def parse(self, search: Search, uses: Uses | None = None) -> Parse:
         question, executor = search.question, search.executor
         if len(question.pieces.ids) > MAX_QUESTION_PIECES:
             raise Unanswerable("The question is too long to read reliably. Shorten it, or ask it in parts.")
         if not question.words:
             raise Unanswerable("The question names nothing that is in the graph. Ask it in words.")
-        parser = self.parser(executor)
-        parse = parser.prepare(question, executor, search.plain_links)
+        additions = uses.additions if uses else None
+        return self.parser(executor).prepare(question, executor, search.plain_links, additions=additions)
+
+    def decoded(
+        self, parse: Parse, uses: Uses | None = None, width: int = WIDTH, margin: float = MARGIN
+    ) -> list[Decoded]:
         decoded = [
             each
-            for each in decode(parse, self.parser_model)
+            for each in decode(parse, self.parser_model, width, margin)
             if not (each.query and turns_owner_round(each.query, parse))
         ]
+        return [*uses.expanded(decoded, parse)] if uses else decoded
+
+    def candidates(self, search: Search, one_fact: Ranking | None, uses: Uses | None = None) -> CandidateSet:
+        parse = self.parse(search, uses)
+        decoded = self.decoded(parse, uses)
         search.check_time()
-        found = candidates_of(decoded, one_fact and one_fact.best, executor)
-        return CandidateSet(parse, parser.labels, decoded, found, one_fact)
+        found = candidates_of(decoded, one_fact and one_fact.best, search.executor)
+        return CandidateSet(parse, self.parser(search.executor).labels, decoded, found, one_fact)
+
+    def search_for(
+        self, text: str, graph: Snapshot, request: Request, referent: Referent | None = None
+    ) -> Search:
+        question = Question(text, self.model.networks)
+        known = referent and referent.link(question, graph)
+        return Search(question, graph, self.paths, deadline=request.deadline, known=known)
+
+    def _corrected(
+        self, text: str, graph: Snapshot, request: Request, referent: Referent | None = None
+    ) -> tuple[Fit, Search] | None:
+        corrections = self.glossary.corrections
+        if not (worded := corrections.worded_like(text)):
+            return None
+        search = self.search_for(text, graph, request, referent)
+        fit = corrections.best(worded, Mentions(search))
+        return (fit, search) if fit else None
+
+
+def _basis_of(graph: Snapshot) -> object:
+    """All that an answerer works anything out from, but for the glossary."""
+    return (
+        graph.edition,
+        graph.info().format_version,
+        graph.aliases,
+        crc32(graph.attachment(ATTACHMENT) or b""),
+    )

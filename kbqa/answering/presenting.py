@@ -32,7 +32,7 @@ _MAX_ROWS_TOLD_APART = 50
 class Presenter:
     def __init__(self, analysis: Analysis) -> None:
         self._search = search = analysis.search
-        self._parsed, self._one_fact, self.question = analysis.parsed, analysis.one_fact, search.question
+        self._analysis, self._one_fact, self.question = analysis, analysis.one_fact, search.question
         self._graph, self._schema = search.graph, search.paths.schema
         self._nodes: dict[int, Node] = {}
         self._answers = Answers(search.executor, self._schema)
@@ -110,7 +110,7 @@ class Presenter:
 
     def _used(self, candidate: Candidate) -> list[ParserItem]:
         """The type of a graph's only table is a file's name, and no subject."""
-        used = self._parsed.used(candidate.decoded) if self._parsed and candidate.decoded else []
+        used = self._analysis.used(candidate)
         return [each for each in used if not (each.sort is Sort.TYPE and self._schema.sole_type)]
 
     def _items(self, link: Link | None) -> list[Item]:

@@ -1,7 +1,5 @@
 """Why kbqa declines, in words that a person can act on. Nothing here decides whether it does."""
 
-from math import exp
-
 from kbqa.answering import follow_ups
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.presenting import Presenter
@@ -28,20 +26,18 @@ _UNSURE = "No reading of this question is sure enough. Reword it, or choose one 
 def for_declining(analysis: Analysis, presenter: Presenter) -> str:
     parsed, question = analysis.parsed, analysis.search.question
     if parsed is None:
-        return _UNSURE
+        return _of_namesakes(analysis, presenter) or _UNSURE
     if pronoun := follow_ups.dangling_pronoun(question.text, analysis.search.graph):
         return follow_ups.unclear(pronoun)
     if name := _unknown_name(parsed):
-        return f'The graph has no entity or value named "{name}". Check the name, or add an alias.'
+        return unknown_name(name)
     likeliest = max(parsed.candidates, key=lambda each: each.chance, default=None)
     if likeliest and likeliest.chance > _LIKELY and not likeliest.gives_answer:
         return _lacking(analysis, presenter) or without_answer(likeliest, presenter)
-    if _chance(parsed, Keyword.BEYOND) > _LIKELY:
+    if parsed.chance_of(Keyword.BEYOND) > _LIKELY:
         return _UNSUPPORTED
-    if name := _shared_name(analysis, presenter):
-        return f'Several things are called "{name}". Add a detail, or choose one of the alternatives.'
-    if lacking := _lacking(analysis, presenter):
-        return lacking
+    if cause := _of_namesakes(analysis, presenter) or _lacking(analysis, presenter):
+        return cause
     if words := _unknown_words(parsed):
         quoted = ", ".join(f'"{question.as_typed(each)}"' for each in words)
         return f"Nothing in the graph clearly fits {quoted}. {_nearest(analysis, parsed, words, presenter)}"
@@ -52,8 +48,8 @@ def without_answer(candidate: Candidate, presenter: Presenter) -> str:
     return candidate.reason or f"The graph has no match for {presenter.sought(candidate.query)}."
 
 
-def _chance(parsed: CandidateSet, keyword: Keyword) -> float:
-    return sum(exp(each.log_chance) for each in parsed.declining(keyword))
+def unknown_name(name: str) -> str:
+    return f'The graph has no entity or value named "{name}". Check the name, or add an alias.'
 
 
 def _unknown_name(parsed: CandidateSet) -> str:
@@ -73,19 +69,21 @@ def _unknown_name(parsed: CandidateSet) -> str:
     return question.as_typed(strangers[0]) if strangers else ""
 
 
-def _shared_name(analysis: Analysis, presenter: Presenter) -> str:
+def _of_namesakes(analysis: Analysis, presenter: Presenter) -> str:
     """Where the two best readings are likely together, and differ in which namesake they take."""
     best = presenter.interpretations(analysis.offered()[:2])
     if len(best) < 2 or sum(each.confidence for each in best) < _LIKELY:
         return ""
     one, other = best
-    return one.mention if one.mention == other.mention and one.subject != other.subject else ""
+    if not (one.mention and one.mention == other.mention and one.subject != other.subject):
+        return ""
+    return f'Several things are called "{one.mention}". Add a detail, or choose one of the alternatives.'
 
 
 def _unknown_words(parsed: CandidateSet) -> list[Span]:
     """Of the words that match nothing, those that the decoder looked at when it found something missing."""
     unknown, declines = parsed.unexplained(None), parsed.declining(Keyword.MISSING)
-    if _chance(parsed, Keyword.MISSING) < _POSSIBLE:
+    if parsed.chance_of(Keyword.MISSING) < _POSSIBLE:
         return []
     items = parsed.parse.options.items
     best = next((each.decoded for each in parsed.candidates if each.decoded), None)

@@ -22,15 +22,28 @@ _CLEARLY_BETTER = 0.15
 def reply(question: str, analyses: list[Analysis], request: Request) -> Staged[Reply]:
     """There is an analysis for each thing that a follow-up may mean, the likeliest first."""
     if request.reading is not None:
-        return _present(question, *_chosen(request.reading, analyses), request._replace(min_confidence=0))
+        analysis, offered = chosen(request.reading, analyses)
+        request = request._replace(min_confidence=0)
+    else:
+        analysis = likeliest(analyses, request.min_confidence)
+        offered = analysis.offered()
+    told = yield from _present(question, analysis, offered, request)
+    told.taught = [*analysis.taught]
+    return told
+
+
+def likeliest(analyses: list[Analysis], min_confidence: float) -> Analysis:
+    """One that was taught goes before the others."""
+    analyses = sorted(analyses, key=lambda each: not (each.taught and each.confidence == 1))
     best = max(each.confidence for each in analyses)
-    least = max(best * (1 - _CLEARLY_BETTER), request.min_confidence)
-    analysis = next((each for each in analyses if each.confidence >= least), analyses[0])
-    return _present(question, analysis, analysis.offered(), request)
+    least = max(best * (1 - _CLEARLY_BETTER), min_confidence)
+    return next((each for each in analyses if each.confidence >= least), analyses[0])
 
 
 def _present(question: str, analysis: Analysis, offered: list[Ranked], request: Request) -> Staged[Reply]:
     presenter = Presenter(analysis)
+    if analysis.refusal:
+        return _declined(question, analysis.refusal, [], presenter, request)
     shown = presenter.interpretations(offered)
     if not offered or offered[0][0] < request.min_confidence:
         reason = reasons.for_declining(analysis, presenter)
@@ -74,7 +87,7 @@ def _declined(
     return Reply.declined(question, reason, shown).model_copy(update={"context": context})
 
 
-def _chosen(id: str, analyses: list[Analysis]) -> tuple[Analysis, list[Ranked]]:
+def chosen(id: str, analyses: list[Analysis]) -> tuple[Analysis, list[Ranked]]:
     """With that reading first."""
     for analysis in analyses:
         presenter, offered, search = Presenter(analysis), analysis.offered(), analysis.search

@@ -80,6 +80,14 @@ def link(
     }
 
 
+def links_at(question: Question, graph: Snapshot, span: Span) -> list[Link]:
+    """For a span that is known to be a name. Near names are tried if none is spelled so."""
+    links = _named(question, graph, [span], "ngram")
+    if span not in links:
+        _add_near(question, graph, [span], links, is_hasty=False)
+    return links.get(span, [])
+
+
 def _denies(question: Question, span: Span) -> bool:
     """The "no" of "plants with no supplier" is not the value in some yes-or-no column."""
     return question.words_of(span) == ["no"] and span.stop in question.content

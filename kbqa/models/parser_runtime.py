@@ -1,5 +1,6 @@
 """Runs the exported parser."""
 
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,12 @@ class ParserModel:
         with reading(folder):
             self._encoder, self._decoder = session(folder / ENCODER_FILE), session(folder / DECODER_FILE)
         self._words = words
+
+    def with_decoder(self, decoder: bytes) -> "ParserModel":
+        """A copy with one that was tuned."""
+        tuned = copy(self)
+        tuned._decoder = session(decoder)
+        return tuned
 
     def encode(self, encoded: Encoded) -> tuple[Memory, Hidden]:
         words, flags, own_edges = encoded

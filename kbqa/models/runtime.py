@@ -89,7 +89,7 @@ class Scores(NamedTuple):
 
 class Networks:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self.manifest = read_manifest(folder)
         with reading(folder):
             self.tokeniser = Tokeniser(folder / "tokeniser.json")
@@ -104,14 +104,14 @@ class Networks:
 
     @cached_property
     def everyday(self) -> Everyday:
-        with reading(self._folder):
-            return Everyday.load(self._folder)
+        with reading(self.folder):
+            return Everyday.load(self.folder)
 
     @cached_property
     def _students(self) -> list[onnxruntime.InferenceSession]:
         """Of the tagger and of the transformer. In training they come after their teachers."""
-        with reading(self._folder):
-            return [session(self._folder / f"{name}.onnx") for name in ("tagger-student", "student")]
+        with reading(self.folder):
+            return [session(self.folder / f"{name}.onnx") for name in ("tagger-student", "student")]
 
     def load_the_rest(self) -> None:
         """So that a damaged file shows before the first question."""

@@ -1,8 +1,9 @@
 """The words of a graph's labels, and how well a question's words fit them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -53,6 +54,12 @@ class Labels:
         self._sizes = np.array(list(map(len, own)), np.intp)
         self._words = lru_cache(maxsize=8)(self._words_of)
 
+    def beside(self, schema: SchemaGraph) -> Self:
+        """A copy that also has the texts of this schema's other relations."""
+        labels = copy(self)
+        labels._relations = schema.relations
+        return labels
+
     def text(self, relation: int) -> str:
         return spelled_out(self._relations[relation].label)
 
@@ -83,3 +90,31 @@ class Labels:
     def _words_of(self, question: Question) -> Floats:
         words = [question.words[at] for at in question.content] or ["what"]
         return np.stack([_vector(word, self._networks) for word in words])
+
+
+class LearnedLabels(Labels):
+    """A learned alias counts as one of the graph's own, and a question that spells it fits the relation."""
+
+    def __init__(self, schema: SchemaGraph, networks: Networks, aliases: Mapping[str, Sequence[str]]) -> None:
+        super().__init__(schema, networks)
+        self._learned = {
+            key: [*map(self.of, aliases[each.id])]
+            for key, each in schema.relations.items()
+            if each.id in aliases
+        }
+        self._spelled = lru_cache(maxsize=8)(self._spelled_by)
+
+    def aliases(self, relation: int) -> list[Label]:
+        return [*super().aliases(relation), *self._learned.get(relation, ())]
+
+    def fits(self, question: Question) -> Floats:
+        fits = super().fits(question)
+        fits[self.places(self._spelled(question))] = 1
+        return fits
+
+    def fit(self, question: Question, text: str) -> float:
+        return 1 if text in map(self.text, self._spelled(question)) else super().fit(question, text)
+
+    def _spelled_by(self, question: Question) -> list[int]:
+        stems = {*question.content.values()}
+        return [key for key, own in self._learned.items() if any(each.stems <= stems for each in own)]

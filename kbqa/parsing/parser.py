@@ -1,5 +1,6 @@
 """Sets up what the parser needs for one question."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kbqa.linking.links import Link
@@ -9,10 +10,11 @@ from kbqa.models.runtime import Networks
 from kbqa.parsing.features import Features
 from kbqa.parsing.grammar import Grammar
 from kbqa.parsing.items import Gatherer
-from kbqa.parsing.labels import Labels
+from kbqa.parsing.labels import Labels, LearnedLabels
 from kbqa.parsing.options import Options
 from kbqa.parsing.rules import Rule
 from kbqa.parsing.schema import SchemaGraph
+from kbqa.parsing.virtual import Additions
 from kbqa.query.execution import Executor
 from kbqa.query.implied import Implied
 from kbqa.query.tree import Query
@@ -30,9 +32,16 @@ class Parse(NamedTuple):
 class Parser:
     """For one version of a graph."""
 
-    def __init__(self, executor: Executor, networks: Networks, implied: Implied | None = None) -> None:
-        self.schema = SchemaGraph(executor, implied or Implied(executor.graph, executor.index))
-        self.labels = Labels(self.schema, networks)
+    def __init__(
+        self,
+        executor: Executor,
+        networks: Networks,
+        implied: Implied | None = None,
+        aliases: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """`aliases` are those that training found, by relation id."""
+        self.schema = schema = SchemaGraph(executor, implied or Implied(executor.graph, executor.index))
+        self.labels = LearnedLabels(schema, networks, aliases) if aliases else Labels(schema, networks)
 
     def prepare(
         self,
@@ -40,7 +49,12 @@ class Parser:
         executor: Executor,
         links: dict[Span, list[Link]] | None = None,
         wanted: frozenset[int] = frozenset(),
+        additions: Additions | None = None,
     ) -> Parse:
-        items = Gatherer(question, executor, self.schema, self.labels).items(links, wanted)
-        encoded = Features(question, items, self.schema, self.labels, executor.index).encoded()
-        return Parse(question, Options(items, len(question.pieces.ids), self.schema), encoded)
+        schema, labels = self.schema, self.labels
+        items = Gatherer(question, executor, schema, labels).items(links, wanted)
+        if additions:
+            schema = additions.schema(schema)
+            items, labels = additions.items(items), labels.beside(schema)
+        encoded = Features(question, items, schema, labels, executor.index).encoded()
+        return Parse(question, Options(items, len(question.pieces.ids), schema), encoded)

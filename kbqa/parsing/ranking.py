@@ -46,6 +46,10 @@ class CandidateSet(NamedTuple):
     def declining(self, keyword: Keyword) -> list[Decoded]:
         return [each for each in self.decoded if each.query is None and each.actions[-1] == keyword]
 
+    def chance_of(self, keyword: Keyword) -> float:
+        """That the decoder declines so."""
+        return sum(exp(each.log_chance) for each in self.declining(keyword))
+
     def used(self, decoded: Decoded) -> list[Item]:
         items = self.parse.options.items
         return [items[token] for token in decoded.tokens if token < len(items)]
@@ -64,10 +68,7 @@ class CandidateSet(NamedTuple):
         return float(decoded.attention[first + pieces.start : first + pieces.stop].sum())
 
     def _of_question(self) -> list[float]:
-        missing, beyond = (
-            sum(exp(each.log_chance) for each in self.declining(keyword))
-            for keyword in (Keyword.MISSING, Keyword.BEYOND)
-        )
+        missing, beyond = map(self.chance_of, (Keyword.MISSING, Keyword.BEYOND))
         question, empty = (
             self.parse.question,
             sum(each.chance for each in self.candidates if not each.gives_answer),

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import torch
 from torch import Tensor, nn
 
-from kbqa.answering.adapted_parser import parser_folder
+from kbqa.answering.adaptation import parser_folder
 from kbqa.models.parser_runtime import DECODER_FILE
 from kbqa.models.runtime import Networks
 from kbqa.training.fitting import Run

@@ -6,13 +6,12 @@ Questions beyond one fact also tune the parser's decoder, and only that needs to
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from random import Random
 from typing import TYPE_CHECKING
 
-from kbqa.answering.adaptation import Adaptation, wording_of
+from kbqa.answering.adaptation import Adaptation
 from kbqa.answering.answerer import Answerer
 from kbqa.errors import Unanswerable
 from kbqa.evaluation.questions import GoldQuestion
@@ -87,19 +86,7 @@ class Learner:
     def _fit_relations(self) -> None:
         shifts = fit_shifts([each.example for _, each in self._found if each.example], self._stiffness)
         aliases = fit_aliases([each.usage for _, each in self._found if each.usage])
-        self._use(Adaptation(shifts, aliases, self.adaptation.decoder, self._declined()))
-
-    def _declined(self) -> frozenset[str]:
-        """Wordings of several examples without answers, and of none with. One alone may just lack a fact."""
-        networks, examples = self._plain.model.networks, [gold for gold, _ in self._found]
-        wrongly = (
-            gold
-            for gold in examples
-            if not gold.answers and is_answered(gold.question, self._plain, self._graph)
-        )
-        counts = Counter(wording_of(gold.question, networks) for gold in wrongly)
-        answerable = {wording_of(gold.question, networks) for gold in examples if counts and gold.answers}
-        return frozenset(wording for wording, count in counts.items() if count > 1) - answerable
+        self._use(Adaptation(shifts, aliases, self.adaptation.decoder))
 
     def _tune(self) -> None:
         require_extra("train", "Learning from questions beyond one fact")

@@ -12,7 +12,7 @@ from kbqa_api.server.settings import Settings, is_loopback
 
 _OPEN_PATHS = frozenset({"/", "/openapi.json", "/health/live", "/health/ready"})
 _OPEN_PREFIX = "/page/"
-_WRITE_PREFIXES = ("/v1/jobs", "/v1/triples")
+_WRITE_PREFIXES = ("/v1/jobs", "/v1/triples", "/v1/teach", "/v1/define", "/v1/glossary")
 _HOST = re.compile(rb"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d*)?")
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 

@@ -22,6 +22,7 @@ from kbqa_api.server import (
     problems,
     status,
     suggesting,
+    teaching,
 )
 from kbqa_api.server.access import Need, need_of
 from kbqa_api.server.desk import Desk
@@ -88,6 +89,7 @@ def create_app(kb: KnowledgeBase, settings: Settings | None = None) -> FastAPI:
         job_routes.routes(jobs),
         status.routes(jobs.records, indexer, settings),
         editing.routes(kb, settings.max_triples),
+        teaching.routes(kb),
         health.routes(kb, desk.pool),
         monitoring.routes(kb, metrics),
         page.routes(),

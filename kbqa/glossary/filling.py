@@ -1,0 +1,189 @@
+"""What the words in a slot's place may stand for."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from kbqa import english, names
+from kbqa.glossary.templates import Template
+from kbqa.glossary.wordings import tokens_of
+from kbqa.linking.bounds import on_scale_of
+from kbqa.linking.links import Link, Match, links_at
+from kbqa.linking.literals import Found, LiteralKind, literals_in
+from kbqa.linking.question import Span
+from kbqa.parsing.one_fact.readings import Search
+from kbqa.query import tree as t
+from kbqa.store.protocol import NodeKind, Step
+from kbqa.values import ValueKind
+from kbqa.values.dates import MONTH_NAMES
+
+_SURE_NAME = -0.7
+_TYPES_A_NODE = 32
+_MAX_PLACES = 10_000
+_BARE = {LiteralKind.NUMBER, LiteralKind.YEAR}
+_TIMES = {LiteralKind.YEAR, LiteralKind.DATE}
+
+
+class Filler(NamedTuple):
+    tree: t.Expression
+    span: Span
+    link: Link | None = None
+    is_alike: bool = True
+    """False for a thing that can take the step, but has none of the taught one's types."""
+
+    @property
+    def match(self) -> Match:
+        return self.link.match if self.link else Match.NAME
+
+
+class Mentions:
+    """Of one question. Its places are those of `tokens`."""
+
+    def __init__(self, search: Search) -> None:
+        self.search, self.question, self.tokens = search, search.question, tokens_of(search.question.text)
+        self._links: dict[range, list[Link]] = {}
+
+    @cached_property
+    def literals(self) -> dict[range, Found]:
+        """A month without a year is its number."""
+        months = [
+            Found(*characters, LiteralKind.ORDINAL, t.Literal(str(MONTH_NAMES.index(text) + 1)))
+            for text, characters in zip(*self.tokens, strict=True)
+            if text in MONTH_NAMES
+        ]
+        found = (*months, *literals_in(self.question.text))
+        return {self.tokens.covering(each.start, each.end): each for each in found}
+
+    def span(self, places: range) -> Span:
+        return self.question.span_at(*self.tokens.extent(places))
+
+    def typed(self, places: range) -> str:
+        return self.question.text[slice(*self.tokens.extent(places))]
+
+    def links(self, places: range) -> list[Link]:
+        """Those that spell a name or, if none does and the words look like one, those that come near."""
+        if places not in self._links:
+            found = [each for span in self._spans(places) for each in self._links_at(span)]
+            exact = [each for each in found if each.match < Match.PART]
+            self._links[places] = exact or (found if found and self._is_like_name(places) else [])
+        return self._links[places]
+
+    def is_capitalised(self, places: range) -> bool:
+        question, span = self.question, self.span(places)
+        telling = {at for at in span.places if at in question.content}
+        return bool(telling) and telling <= question.capitals
+
+    def types(self, nodes: Collection[int]) -> dict[int, set[int]]:
+        ontology, types = self.search.executor.index.ontology, {node: set[int]() for node in nodes}
+        for relation in ontology.type_relations:
+            for node, type in self.search.graph.pairs(
+                Step(relation, True), nodes, _TYPES_A_NODE * len(nodes)
+            ):
+                types[node] |= {type}.difference(ontology.software_classes)
+        return types
+
+    def steps(self, nodes: Collection[int]) -> set[Step]:
+        return set[Step]().union(*self.search.paths.implied.steps(self.search.graph, nodes).values())
+
+    def _spans(self, places: range) -> list[Span]:
+        """A name may start with the "the" that is no token."""
+        span = self.span(places)
+        has_article = span.start > 0 and self.question.words[span.start - 1] == "the"
+        return [span, *[Span(span.start - 1, span.stop)] * has_article] if span.length else []
+
+    def _links_at(self, span: Span) -> list[Link]:
+        """The tagger must not matter, since the wording says where the name is."""
+        search = self.search
+        if search.known and search.known.span.overlaps(span):
+            return [search.known] * (search.known.span == span)
+        return search.links.get(span) or links_at(self.question, search.graph, span)
+
+    def _is_like_name(self, places: range) -> bool:
+        question, span = self.question, self.span(places)
+        is_tagged = question.log_chance(span) > _SURE_NAME
+        return self.is_capitalised(places) or (
+            is_tagged and not any(map(english.compares, question.words_of(span)))
+        )
+
+
+def fillers(template: Template, at: int, places: range, mentions: Mentions) -> list[Filler]:
+    """Several are namesakes. None fits if it is empty."""
+    slot, taught = template.slots[at], template.taught[at]
+    is_taught = names.fold(mentions.typed(places)) == names.fold(slot.text) and taught is not None
+    if slot.role == "name":
+        things = [*_things(template, at, places, mentions)]
+        if is_taught and isinstance(taught, t.Things) and not mentions.search.known:
+            return _as_taught(things, taught) or [Filler(taught, mentions.span(places))]
+        closest = min(map(_distance, things), default=None)
+        return [each for each in things if _distance(each) == closest]
+    read = _text if slot.role == "text" else _literal if slot.role == "literal" else _rank
+    tree = taught if is_taught else read(template, at, places, mentions)
+    return [Filler(tree, mentions.span(places))] if tree else []
+
+
+def _as_taught(things: list[Filler], taught: t.Things) -> list[Filler]:
+    """The namesake that was meant, with any rows and values of its name that have come since."""
+    own = [each for each in things if each.link and not {*taught.keys}.isdisjoint(each.link.nodes)]
+    return [each._replace(link=each.link._replace(match=Match.NAME)) for each in own[:1] if each.link]
+
+
+def _distance(filler: Filler) -> tuple[Match, bool]:
+    return max(filler.match, Match.SHORT), not filler.is_alike
+
+
+def _things(template: Template, at: int, places: range, mentions: Mentions) -> Iterator[Filler]:
+    items, taught = template.slots[at].means.get("items", [""]), template.taught[at]
+    is_value, wanted, steps = not isinstance(items[0], str), template.types[at], template.steps[at]
+    if not steps and isinstance(taught, t.Things):
+        steps = frozenset(mentions.steps(taught.keys))
+    for link in {each.nodes: each for each in reversed(mentions.links(places))}.values():
+        if (link.kind is NodeKind.VALUE) != is_value:
+            continue
+        types = mentions.types(link.nodes) if wanted else {}
+        alike = tuple(node for node, own in types.items() if not wanted.isdisjoint(own))
+        if alike or not steps.isdisjoint(mentions.steps(link.nodes)):
+            own = link._replace(nodes=alike or link.nodes)
+            yield Filler(t.Things(own.nodes), link.span, own, bool(alike) or not any(types.values()))
+
+
+def _literal(template: Template, at: int, places: range, mentions: Mentions) -> t.Expression | None:
+    """A year may stand for a date where dates are compared, and for any number elsewhere."""
+    found, text = mentions.literals.get(places), template.slots[at].text
+    if found is None or _is_month(text) or _is_month(mentions.typed(places)):
+        return found.value if found and _is_month(text) == _is_month(mentions.typed(places)) else None
+    schema = mentions.search.paths.schema
+    columns = [step.reversed() for step in template.steps[at] if step.relation in schema.relations]
+    schema.learn(mentions.search.graph, [step.relation for step in columns])
+    is_dated = template.is_time(at) or any(schema.target(step).kind is ValueKind.DATE for step in columns)
+    kinds = {found.kind, *(each.kind for each in literals_in(text)[:1])}
+    if not (len(kinds) == 1 or kinds <= (_TIMES if is_dated else _BARE)):
+        return None
+    if not (columns and isinstance(found.value, t.Literal)):
+        return found.value
+    label = schema.relations[columns[0].relation].label
+    return t.Literal(on_scale_of(label, found.value.text, mentions.typed(places)))
+
+
+def _is_month(text: str) -> bool:
+    return text.lower() in MONTH_NAMES
+
+
+def _rank(template: Template, at: int, places: range, mentions: Mentions) -> t.Expression | None:
+    found = mentions.literals.get(places)
+    kinds = _BARE if template.slots[at].role == "limit" else {LiteralKind.ORDINAL}
+    if not (found and found.kind in kinds and isinstance(number := found.value, t.Literal)):
+        return None
+    return number if number.text.isdecimal() and 0 < int(number.text) <= _MAX_PLACES else None
+
+
+def _text(template: Template, at: int, places: range, mentions: Mentions) -> t.Expression | None:
+    """Unless quotes or a stored name mark its ends, one word stands for one word."""
+    typed, text, (start, end) = mentions.typed(places), mentions.question.text, mentions.tokens.extent(places)
+    stored = [each.name for each in mentions.links(places) if each.match <= Match.ALIAS]
+    if not template.is_searched_for(template.firsts[at]):
+        return t.Literal(stored[0]) if stored else None
+    before, after = text[:start][-1:], text[end:][:1]
+    if before and after and before in "\"'“‘" and after in "\"'”’":
+        return t.Literal(typed)
+    is_apart = not before.strip() and after in " ?.,!"
+    return t.Literal(typed) if is_apart and (len(places) == 1 or stored) else None

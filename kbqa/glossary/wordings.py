@@ -1,0 +1,72 @@
+"""A question as tokens that leave case, punctuation, plurals and "the" aside, and wordings with slots."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from kbqa import names, phrasing
+from kbqa.linking.question import MAX_MENTION_WORDS
+
+# These signs change what is asked, and "|" parts a follow-up from the question before it.
+_TOKEN = re.compile(rf"{names.WORD.pattern}|[<>=≤≥≠%$€£¥*|]|!(?==)|(?<![\w-])-(?=\d)")
+_MAX_SPLITS = 100
+
+Wording = tuple[str | None, ...]
+"""Tokens, with None for each slot."""
+
+
+class Tokens(NamedTuple):
+    texts: tuple[str, ...]
+    characters: tuple[tuple[int, int], ...]
+
+    def covering(self, start: int, end: int) -> range:
+        """Those that overlap these characters."""
+        inside = [at for at, (first, last) in enumerate(self.characters) if first < end and last > start]
+        return range(inside[0], inside[-1] + 1) if inside else range(0)
+
+    def extent(self, places: range) -> tuple[int, int]:
+        return self.characters[places[0]][0], self.characters[places[-1]][1]
+
+    def runs_of(self, texts: tuple[str, ...]) -> Iterator[range]:
+        for at in range(len(self.texts) if texts else 0):
+            if self.texts[at : at + len(texts)] == texts:
+                yield range(at, at + len(texts))
+
+
+@lru_cache(maxsize=1024)
+def tokens_of(text: str) -> Tokens:
+    found = [each for each in _TOKEN.finditer(text) if each[0].lower() != "the"]
+    return Tokens(tuple(_plain(each[0]) for each in found), tuple(each.span() for each in found))
+
+
+def wording_of(tokens: Tokens, slots: Sequence[range]) -> Wording:
+    starts, inner = {each[0] for each in slots}, {at for each in slots for at in each[1:]}
+    return tuple(None if at in starts else text for at, text in enumerate(tokens.texts) if at not in inner)
+
+
+def splits(wording: Wording, tokens: Tokens) -> list[tuple[range, ...]]:
+    """The ways in which the tokens have this wording, each with the places of the slots."""
+    texts = tokens.texts
+
+    @cache
+    def rest(part: int, at: int) -> list[tuple[range, ...]]:
+        if part == len(wording) or at == len(texts):
+            return [()] * (part == len(wording) and at == len(texts))
+        if wording[part] is not None:
+            return rest(part + 1, at + 1) if wording[part] == texts[at] else []
+        stops = range(min(at + MAX_MENTION_WORDS, len(texts)), at, -1)
+        ways = ((range(at, stop), *after) for stop in stops for after in rest(part + 1, stop))
+        return [*islice(ways, _MAX_SPLITS)]
+
+    return rest(0, 0)
+
+
+@lru_cache(maxsize=20_000)
+def _plain(word: str) -> str:
+    """No stemmer, which would make an employer an employee. "Movies" and "cities" end alike."""
+    word = names.fold(word)
+    if len(word) < 4 or not word.isalpha():
+        return word
+    return re.sub(r"ie$", "y", phrasing.inflected(word, False))

@@ -1,0 +1,186 @@
+"""Defined words and backward aliases: what each means for one item, and where a question uses it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from enum import Enum
+from typing import Any, NamedTuple, TypeVar, cast
+
+from kbqa.errors import InputError, Unanswerable
+from kbqa.glossary.entries import Alias, Definition
+from kbqa.glossary.templates import read_tree
+from kbqa.glossary.wordings import Tokens, tokens_of
+from kbqa.linking.links import Match
+from kbqa.linking.question import Span
+from kbqa.parsing.one_fact.readings import Search
+from kbqa.parsing.schema import SchemaGraph, Shape
+from kbqa.parsing.virtual import Virtual
+from kbqa.query import tree as t
+from kbqa.query.execution import Executor
+from kbqa.query.paths import start_of
+from kbqa.query.schema import spelled_out
+from kbqa.tree_json.writing import BACKWARD, Json
+from kbqa.values import ValueKind
+
+_Tree = TypeVar("_Tree", bound=t.Query | t.Order)
+_BY_SOURCE = (t.Follow, t.Where, t.Top, t.Aggregate, t.DatePart, t.Text, t.Exists, t.Select)
+
+
+class Sort(Enum):
+    MEASURE = 0
+    """A value for each item."""
+    TOTAL = 1
+    """A value for any set of items, which `This` then stands for."""
+    SET = 2
+    PATH = 3
+
+
+class Meaning(NamedTuple):
+    sort: Sort
+    owners: t.Instances | t.Owners
+    body: Any
+    """An expression or, for a set, a condition. It speaks of `This`."""
+
+
+class Word(NamedTuple):
+    key: str
+    meaning: Meaning
+    virtual: Virtual
+
+
+class Use(NamedTuple):
+    word: Word
+    span: Span
+
+
+def applied(body: _Tree, item: t.Expression) -> _Tree:
+    """With `item` for each `This` that no inner ranking, condition or total has taken for its own."""
+    if isinstance(body, t.This):
+        return cast("_Tree", item)
+    if isinstance(body, _BY_SOURCE):
+        return cast("_Tree", replace(body, source=applied(body.source, item)))
+    return t.rebuilt(body, lambda child: applied(child, item))
+
+
+def meaning_of(tree: t.Query) -> Meaning:
+    """Of a definition's tree, which is a query that can be run."""
+    match tree:
+        case t.Where(t.Instances() | t.Owners() as owners, condition):
+            return Meaning(Sort.SET, owners, condition)
+        case t.Select(t.Instances() | t.Owners() as owners, (body,), None | (), None, ()):
+            is_path = isinstance(body, t.Follow) and start_of(body) == t.This()
+            return Meaning(
+                Sort.TOTAL if tree.group_by == () else Sort.PATH if is_path else Sort.MEASURE, owners, body
+            )
+    raise InputError("Its tree is neither a Where nor a Select of one column, over a type or owners.")
+
+
+def tree_of(entry: Definition | Alias) -> Json | None:
+    if isinstance(entry, Definition):
+        return entry.tree
+    walk = {"op": "Follow", "source": {"op": "This"}, "path": [entry.target]}
+    return {"op": "Select", "source": {"op": "Owners", "step": entry.target}, "columns": [walk]}
+
+
+def is_backward(alias: Alias) -> bool:
+    return (alias.target or "").startswith(BACKWARD)
+
+
+def shape_of(things: t.Expression, schema: SchemaGraph, executor: Executor) -> Shape:
+    match things:
+        case t.Instances(classes):
+            return schema.members(executor, classes[0])
+        case t.Owners(step) if step.relation in schema.relations:
+            schema.learn(executor, [step.relation])
+            return schema.ends[step.reversed()]
+        case t.Follow(_, path):
+            return shape_of(t.Owners(path[-1].reversed()), schema, executor)
+    return Shape(kind=ValueKind.THING)
+
+
+class Words:
+    """For one version of a graph. A word is looked up when a question first has part of it."""
+
+    def __init__(self, definitions: Sequence[Definition], aliases: Sequence[Alias]) -> None:
+        self._entries: dict[str, list[Definition | Alias]] = {}
+        self._words: dict[str, Word | str] = {}
+        for entry in (*definitions, *filter(is_backward, aliases)):
+            self._entries.setdefault(tokens_of(entry.name).texts[0], []).append(entry)
+
+    def may_be_in(self, text: str) -> bool:
+        return bool(self._entries) and not self._entries.keys().isdisjoint(tokens_of(text).texts)
+
+    def uses(self, search: Search, schema: SchemaGraph) -> list[Use]:
+        """Of two that overlap the longer counts. So does a name or a label of the graph that is longer."""
+        tokens, uses = tokens_of(search.question.text), list[Use]()
+        entries = [each for text in dict.fromkeys(tokens.texts) for each in self._entries.get(text, ())]
+        for entry in sorted(entries, key=lambda each: -len(each.name)):
+            word = self._word(entry, schema, search.executor)
+            for places in _runs(entry.name, word, tokens, search, schema):
+                span = search.question.span_at(*tokens.extent(places))
+                is_taken = any(span.overlaps(each.span) and span != each.span for each in uses)
+                if span.length and not (
+                    is_taken or _is_part(span, places, search, schema, isinstance(word, str))
+                ):
+                    if isinstance(word, str):
+                        raise Unanswerable(f'The meaning of "{entry.name}" no longer fits the graph. {word}')
+                    uses.append(Use(word, span))
+        return uses
+
+    def _word(self, entry: Definition | Alias, schema: SchemaGraph, executor: Executor) -> Word | str:
+        """Or why it does not fit the graph."""
+        if entry.key not in self._words:
+            try:
+                meaning = meaning_of(read_tree(tree_of(entry), executor))
+                self._words[entry.key] = Word(
+                    entry.key, meaning, _virtual(entry.name, meaning, schema, executor)
+                )
+            except InputError:
+                executor.check()  # a time limit that has run out is an InputError too
+                self._words[entry.key] = "Define it again, or remove it from the glossary."
+        return self._words[entry.key]
+
+
+def _virtual(name: str, meaning: Meaning, schema: SchemaGraph, executor: Executor) -> Virtual:
+    """ "Late orders" are the orders whose "late" is yes."""
+    start, label = shape_of(meaning.owners, schema, executor), name.lower()
+    if meaning.sort is Sort.SET:
+        noun, tokens = _noun(start, schema), tokens_of(name)
+        if noun and tokens.texts[-len(noun) :] == noun != tokens.texts:
+            label = label[: tokens.characters[-len(noun)][0]].strip()
+        return Virtual(label, start, Shape(kind=ValueKind.TEXT), is_yes_or_no=True)
+    if meaning.sort is Sort.PATH:
+        return Virtual(label, start, shape_of(meaning.body, schema, executor))
+    return Virtual(label, start, Shape(kind=ValueKind.NUMBER))
+
+
+def _noun(shape: Shape, schema: SchemaGraph) -> tuple[str, ...]:
+    return () if shape.type is None else tokens_of(schema.type_labels.get(shape.type, "")).texts
+
+
+def _runs(
+    name: str, word: Word | str, tokens: Tokens, search: Search, schema: SchemaGraph
+) -> Iterator[range]:
+    """ "Late" alone counts where the question speaks of orders, or names one."""
+    whole = tokens_of(name).texts
+    short = whole if isinstance(word, str) else tokens_of(word.virtual.label).texts
+    if isinstance(word, str) or short == whole:
+        return tokens.runs_of(whole)
+    if not any(tokens.runs_of(whole[len(short) :])):
+        things = (each.nodes for links in search.links.values() for each in links if each.match < Match.PART)
+        if all(schema.shape_of(search.executor, nodes).type != word.virtual.start.type for nodes in things):
+            return iter(())
+    return tokens.runs_of(short)
+
+
+def _is_part(span: Span, places: range, search: Search, schema: SchemaGraph, or_all: bool) -> bool:
+    """Of a name or a label: "price" in "unit price"."""
+    if search.longer_name(span):
+        return True
+    tokens = tokens_of(search.question.text)
+    first = tokens.texts[places[0]][:3]
+    labels = (each.label for each in schema.relations.values() if first in each.label.lower())
+    return any(
+        run[0] <= places[0] and places.stop <= run.stop and (or_all or run != places)
+        for label in labels
+        for run in tokens.runs_of(tokens_of(spelled_out(label)).texts)
+    )

@@ -1,0 +1,101 @@
+"""Relations that the graph lacks, shown to the parser for one question as if it had them."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import NamedTuple
+
+from kbqa.linking.question import Span
+from kbqa.models.parser_inputs import Sort
+from kbqa.parsing.items import Item
+from kbqa.parsing.schema import SchemaGraph, Shape
+from kbqa.query.schema import End, Profile, label_stems
+from kbqa.store.protocol import Relation, Step
+from kbqa.values import ValueKind
+
+_FIRST_KEY = -(2**30)
+"""Below those of the properties that only axioms mention."""
+
+
+class Virtual(NamedTuple):
+    label: str
+    start: Shape
+    end: Shape
+    is_yes_or_no: bool = False
+
+
+def virtual_key(number: int) -> int:
+    return _FIRST_KEY - 3 * number
+
+
+def answer_key(relation: int, is_yes: bool) -> int:
+    """Of the node that stands for its yes or its no."""
+    return relation - 1 - is_yes
+
+
+def is_virtual(key: int) -> bool:
+    return key <= _FIRST_KEY
+
+
+class Additions(NamedTuple):
+    relations: Mapping[int, Virtual]
+    spans: Sequence[Span]
+    """The words that speak of them, and so name nothing else."""
+
+    def schema(self, plain: SchemaGraph) -> SchemaGraph:
+        """A copy, which is not to learn any more."""
+        schema, ends = copy(plain), dict(plain.ends)
+        schema.profiles, profiles = copy(plain.profiles), dict(plain.profiles.profiles)
+        schema.relations, schema.choices = dict(plain.relations), dict(plain.choices)
+        for key, virtual in self.relations.items():
+            forward = Step(key, True)
+            ends[forward] = virtual.end._replace(steps=virtual.end.steps | {forward.reversed()})
+            ends[forward.reversed()] = virtual.start._replace(steps=virtual.start.steps | {forward})
+            profiles[key] = _profile(key, virtual)
+            schema.relations[key] = profiles[key].relation
+            if virtual.is_yes_or_no:
+                schema.choices[key] = answer_key(key, True), answer_key(key, False)
+        schema.ends = {step: self._widened(shape) for step, shape in ends.items()}
+        schema.profiles.profiles = profiles
+        return schema
+
+    def items(self, plain: Sequence[Item]) -> list[Item]:
+        """In the order of their sorts, as the parser has always seen them."""
+        items = [each._replace(shape=self._widened(each.shape)) for each in plain if not self._hides(each)]
+        for key, virtual in self.relations.items():
+            items.append(Item(Sort.RELATION, virtual.label, key))
+            shape = Shape(None, frozenset({Step(key, False)}), ValueKind.TEXT)
+            for is_yes in (True, False) * virtual.is_yes_or_no:
+                items.append(
+                    Item(Sort.CHOICE, "yes" if is_yes else "no", key, (answer_key(key, is_yes),), shape)
+                )
+        return sorted(items, key=lambda each: each.sort)
+
+    def _hides(self, item: Item) -> bool:
+        if item.sort is Sort.RELATION:
+            return any(label_stems(item.label) == label_stems(each.label) for each in self.relations.values())
+        is_inside = item.span is not None and any(span.holds(item.span) for span in self.spans)
+        is_guess = bool(
+            item.span and item.link and item.link.share < 1 and any(map(item.span.overlaps, self.spans))
+        )
+        return item.sort is not Sort.TYPE and (is_inside or is_guess)
+
+    def _widened(self, shape: Shape) -> Shape:
+        steps = {
+            Step(key, forward)
+            for key, virtual in self.relations.items()
+            for forward, own in ((True, virtual.start), (False, virtual.end))
+            if _are_alike(shape, own)
+        }
+        return shape._replace(steps=shape.steps | steps) if steps else shape
+
+
+def _are_alike(shape: Shape, own: Shape) -> bool:
+    if own.type is not None and shape.type is not None:
+        return own.type == shape.type
+    return own.kind is shape.kind is ValueKind.THING and not own.steps.isdisjoint(shape.steps)
+
+
+def _profile(key: int, virtual: Virtual) -> Profile:
+    relation = Relation(key, virtual.label, virtual.label, (), None, 0, (), False, False)
+    objects = End("yes, no" * virtual.is_yes_or_no, virtual.end.kind or ValueKind.TEXT)
+    return Profile(relation, (virtual.label,), End("", ValueKind.THING), objects, False, False)

@@ -1,0 +1,144 @@
+"""Makes a correction of a question from a reading, a tree or its answers, or one that declines it."""
+
+from collections.abc import Sequence
+
+from kbqa.answering import follow_ups, replying
+from kbqa.answering.analysis import Analysis
+from kbqa.answering.answerer import Answerer
+from kbqa.answering.presenting import Presenter
+from kbqa.answering.request import Request
+from kbqa.errors import InputError, Unanswerable
+from kbqa.glossary.entries import Correction, Document
+from kbqa.glossary.filling import Mentions
+from kbqa.glossary.templates import read_tree, with_holes, wording
+from kbqa.limits import MAX_TREE_ITEMS
+from kbqa.linking.links import Match
+from kbqa.messages import either
+from kbqa.parsing.one_fact.readings import Search
+from kbqa.query import tree as t
+from kbqa.query.execution import Page
+from kbqa.store.protocol import Snapshot
+from kbqa.teaching.expected import Expected
+from kbqa.teaching.slots import slots_in
+from kbqa.teaching.solving import solutions
+from kbqa.tree_json.writing import to_json
+from kbqa.turns import finished
+
+_MAX_PROPOSED = 5
+_NOT_FOUND = (
+    "No reading of this question gives exactly these answers. Check that they are all of them, and are "
+    "spelled as in the graph. "
+) + either(
+    "Or say what its words mean with `kbqa define`, or give the query with --tree.",
+    "Or say what its words mean in the glossary.",
+)
+
+
+class Corrector:
+    """For one question. Its methods raise Unanswerable for one that cannot be read at all."""
+
+    def __init__(self, question: str, answerer: Answerer, graph: Snapshot, request: Request) -> None:
+        self._question, self._answerer, self._request = question, answerer, request
+        self._graph = answerer.view(graph)
+        self._meanings = follow_ups.meanings(question, request.context, self._graph)
+
+    def by_reading(self, id: str) -> Correction:
+        request = self._request._replace(reading=id)
+        analysis, offered = replying.chosen(
+            id, finished(self._answerer.analyses(self._question, self._graph, request))
+        )
+        candidate, search = offered[0][1], analysis.search
+        # The reply may show the plainer of two queries with the same rows.
+        shown = Presenter(analysis).told(candidate, Page(1, triples_limit=0))
+        is_overview = candidate.reading and candidate.reading.query.is_overview
+        query = (
+            t.Things(candidate.reading.query.anchors)
+            if candidate.reading and is_overview
+            else candidate.query
+        )
+        return _correction(read_tree(shown.tree, search.executor) if shown.tree else query, search)
+
+    def by_tree(self, tree: object) -> Correction:
+        """Of the things that a follow-up may mean, it is for the one that has most of the tree's names."""
+        searches = [
+            self._answerer.search_for(text, self._graph, self._request, own) for text, own in self._meanings
+        ]
+        query = read_tree(tree, searches[0].executor)
+        searches[0].executor.run(query, Page(1, triples_limit=0))
+        return max((_correction(query, search) for search in searches), key=lambda each: len(each.slots))
+
+    def by_answers(self, expected: Expected) -> list[Correction]:
+        """Several if they ask different things and are about as likely."""
+        if not (found := solutions(self._uncorrected(), expected, self._answerer)):
+            raise InputError(_NOT_FOUND)
+        return [_correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
+
+    def by_sure_answers(self, expected: Expected) -> Correction:
+        first, *others = self.by_answers(expected)
+        if others:
+            raise InputError(
+                "Several readings give these answers. Teach this question by itself, to choose one."
+            )
+        return first
+
+    def declining(self) -> Correction:
+        """Its slots are the names that the model takes from it, since those are known to be names."""
+        try:
+            analysis = replying.likeliest(self._uncorrected(), self._request.min_confidence)
+        except Unanswerable:
+            return Correction(question=self._meanings[0][0], decline=True)
+        search, nodes = (
+            analysis.search,
+            [*t.descendants(analysis.ranked[0][1].query)] if analysis.ranked else [],
+        )
+        tagged = [t.Things(each.nodes) for each in search.links.get(search.question.likeliest[0], ())[:1]]
+        mentions = Mentions(search)
+        slots = slots_in(nodes, mentions, Match.DEMONYM) or slots_in(tagged, mentions, Match.DEMONYM)
+        return Correction(question=search.question.text, decline=True, slots=slots)
+
+    def _uncorrected(self) -> list[Analysis]:
+        answerer = self._answerer
+        return [
+            finished(answerer.uncorrected(text, self._graph, self._request, own))
+            for text, own in self._meanings
+        ]
+
+
+def _correction(query: t.Query, search: Search) -> Correction:
+    if (tree := to_json(query, search.executor)) is None:
+        raise InputError(f"This reading lists more than {MAX_TREE_ITEMS:,} things, and so cannot be kept.")
+    slots = slots_in([*t.descendants(query)], Mentions(search))
+    return Correction(question=search.question.text, tree=tree, slots=slots)
+
+
+def with_corrections(
+    document: Document, new: Sequence[Correction], answerer: Answerer, graph: Snapshot
+) -> Document:
+    """Each takes the place of the earlier ones that read its question or its wording in another way."""
+    by_wording: dict[object, list[Correction]] = {}
+    kept = {each.key: each for each in document.corrections}
+    for each in kept.values():
+        by_wording.setdefault(_wording(each), []).append(each)
+    for later in new:
+        for earlier in by_wording.setdefault(_wording(later), []):
+            if kept.get(earlier.key) is earlier and _contradict(earlier, later, answerer, graph):
+                del kept[earlier.key]
+        kept.pop(later.key, None)
+        kept[later.key] = later
+        by_wording[_wording(later)].append(later)
+    return document.model_copy(update={"corrections": [*kept.values()]})
+
+
+def _wording(correction: Correction) -> object:
+    """One wording may mean one thing of a city, and another of a state."""
+    return wording(correction), tuple((slot.role, *slot.types) for slot in correction.slots)
+
+
+def _contradict(one: Correction, other: Correction, answerer: Answerer, graph: Snapshot) -> bool:
+    """A reading stands beside a decline if it has no answer for the declined question."""
+    if one.decline == other.decline:
+        return with_holes(one) != with_holes(other)
+    reading, declined = (other, one) if one.decline else (one, other)
+    taught = answerer.with_glossary(Document(corrections=[reading]))
+    reply = taught.reply(declined.question, graph, Request(limit=1, triples_limit=0))
+    return bool(reply.answers and reply.taught)

@@ -1,0 +1,107 @@
+"""Finds the queries that give a question's expected answers, the one that was likeliest meant first."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from heapq import nlargest
+from math import log
+from typing import NamedTuple
+
+from kbqa.answering.analysis import Analysis
+from kbqa.answering.answerer import Answerer
+from kbqa.errors import Unanswerable
+from kbqa.parsing.candidates import named_in
+from kbqa.parsing.one_fact.readings import Search
+from kbqa.query import tree as t
+from kbqa.teaching.accounting import Account
+from kbqa.teaching.enumeration import Enumeration, extended
+from kbqa.teaching.expected import Expected
+from kbqa.teaching.extensions import Extensions
+
+_WIDTH, _MARGIN = 16, 12.0
+_MODEL_BONUS, _BONUS_A_NAT = 1.0, 0.1
+"""For a query that the model is sure of, and how much less for each nat that it is less likely."""
+_MAX_RUN = 400
+_AS_GOOD = 0.02
+_LEAST_SCORE = 0.0
+
+
+class Solution(NamedTuple):
+    score: float
+    query: t.Query
+    search: Search
+
+
+def solutions(analyses: Sequence[Analysis], expected: Expected, answerer: Answerer) -> list[Solution]:
+    """The best, and any others that ask something else and are about as good."""
+    found = [each for analysis in analyses for each in _Solver(analysis, expected, answerer).solutions()]
+    found.sort(key=lambda each: -each.score)
+    kinds: dict[Hashable, Solution] = {}
+    for each in found:
+        if each.score >= found[0].score - _AS_GOOD:
+            kinds.setdefault(_gist(each.query), each)
+    return [*kinds.values()]
+
+
+class _Solver:
+    def __init__(self, analysis: Analysis, expected: Expected, answerer: Answerer) -> None:
+        self._analysis, self._expected, self._answerer = analysis, expected, answerer
+        self._search = search = analysis.search
+        search.question.tag_closely(answerer.model.networks)
+        self._parser, self._parse = answerer.parser(search.executor), answerer.parse(search)
+        self._account = Account(search.question, self._parse.options.items, self._parser, search.executor)
+
+    def solutions(self) -> Iterator[Solution]:
+        best = _LEAST_SCORE
+        for query, log_chance in self._of_model().items():
+            bonus = max(_MODEL_BONUS + _BONUS_A_NAT * log_chance, 0)
+            if found := self._judged(query, bonus, is_of_model=True):
+                best = max(best, found.score)
+                yield found
+        for score, query in self._enumerated():
+            if score < best - _AS_GOOD:
+                break
+            if (found := self._judged(query)) and found.score >= _LEAST_SCORE:
+                best = max(best, found.score)
+                yield found
+
+    def _judged(self, query: t.Query, bonus: float = 0, is_of_model: bool = False) -> Solution | None:
+        tally, expected = self._account.of(query), self._expected
+        if expected.is_guessable and self._account.passes_over_a_name(tally):
+            return None
+        is_right = expected.is_given_by(query, self._search.executor, by_first_cells=is_of_model)
+        return Solution(tally.score + bonus, query, self._search) if is_right else None
+
+    def _of_model(self) -> dict[t.Query, float]:
+        """Its readings of one fact, and a wide beam of the parser, each with its log chance."""
+        answerer, search, found = self._answerer, self._search, dict[t.Query, float]()
+        ontology, ranking = search.executor.index.ontology, self._analysis.one_fact
+        for chance, reading in ranking.readings if ranking else ():
+            if not reading.query.is_overview:
+                found.setdefault(reading.query.tree(ontology), log(chance * ranking.confidence + 1e-9))
+        uses = None
+        with suppress(Unanswerable):
+            uses = answerer.uses(search)
+        for each in answerer.decoded(
+            answerer.parse(search, uses) if uses else self._parse, uses, _WIDTH, _MARGIN
+        ):
+            if each.query:
+                found[each.query] = max(each.log_chance, found.get(each.query, each.log_chance))
+        return found
+
+    def _enumerated(self) -> Iterator[tuple[float, t.Query]]:
+        search, schema = self._search, self._parser.schema
+        extensions = Extensions(search.question, self._parse.options.items, schema, search.executor)
+        queries = Enumeration(self._account, extensions, schema, search.executor, self._expected).queries()
+        for tally, way, source in nlargest(_MAX_RUN, queries, key=lambda each: each[0].score):
+            yield tally.score, extended(way, source)
+
+
+def _gist(query: t.Query) -> Hashable:
+    """The same for two ways to write one query."""
+    kinds = {
+        getattr(node, field)
+        for node in t.descendants(query)
+        for field in ("function", "comparison", "descending", "operator")
+        if hasattr(node, field)
+    }
+    return named_in(query), frozenset(kinds - {t.Comparison.EQUAL})
