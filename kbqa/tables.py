@@ -1,9 +1,9 @@
 """How loaded tables lie in the graph. The descriptions are triples too, so they change and travel with it."""
 
 from contextlib import suppress
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kbqa.store.protocol import Snapshot, Step
 from kbqa.vocabulary import DESCRIBES_TABLE, RDF, TABLES
@@ -35,6 +35,8 @@ class TableMapping(BaseModel):
     name: list[str] | None = None
     key: list[str] | None = None
     kinds: dict[str, ColumnKind] = {}
+    lists: dict[str, Annotated[str, Field(min_length=1)]] | None = None
+    """All the columns whose cells list several values, each with its separator."""
     links: list[LinkMapping] | None = None
     """All of them."""
 
@@ -89,6 +91,8 @@ class TableSchema(BaseModel):
     key: list[str]
     """The columns that identify a row. Empty if its whole content does."""
     columns: list[ColumnSchema]
+    lists: dict[str, str] = {}
+    """The columns whose text cells were split into several values, each with its separator."""
     links: list[LinkSchema] = []
     junction: bool = False
     """Its rows only join others, so they are mediators."""

@@ -78,9 +78,7 @@ CASES = [
     case("a.csv", DAYS, "key", mapping={"tables": {"a": {"key": ["who"]}}}),
     case("a.csv", "name,n\nAda,1\nAda,1\n", "key key", key="n"),
     case("a.csv", "id,name\n2,Bo\n", "refresh append", "id,name\n1,Ada\n"),
-    case(
-        "a.csv", "id,name\n", "refresh force", "id,name\n1,Ada\n", refresh=True
-    ),
+    case("a.csv", "id,name\n", "refresh force", "id,name\n1,Ada\n", refresh=True),
     case("a.csv", 'id,name\n1,Ada\n3,Cy\n2,"B', "refresh force", "id,name\n1,Ada\n2,Bo\n", refresh=True),
     case("a.csv", "id,name,n\n2,Bo,x\n", "refresh", "id,name,n\n1,Ada,y\n", append=True, name="n"),
     case("a.csv", ORDERS.replace("5", "6"), "append key=customer_id refresh key", ORDERS, append=True),

@@ -18,6 +18,7 @@ from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.table import StagedSheet
 
 _COPY_MARK = re.compile(r"(?: ?\(\d{1,2}\)| - copy| copy(?: \d+)?)+$", re.I)
+_ROW = "row"
 _DEFAULT_TITLES = ("", "sheet", "tabelle", "feuil", "hoja", "foglio", "blad", "planilha", "лист")
 
 
@@ -88,7 +89,17 @@ def _grouped(
     for table in tables:
         if not table.parts:
             table.headers = dict.fromkeys(column.header for column in table.schema.columns)
+    _label_wordless(tables)
     return tables
+
+
+def _label_wordless(tables: Sequence[Table]) -> None:
+    """The rows of 2024.csv are called rows, unless another table or a column could be meant by that."""
+    wordless = [table for table in tables if not any(map(str.isalpha, table.schema.label))]
+    if len(wordless) == 1 and not wordless[0].stored:
+        taken = [*(table.schema.label for table in tables), *wordless[0].headers]
+        if not headers.find(taken, (_ROW, f"{_ROW}s")):
+            wordless[0].schema.label = _ROW
 
 
 def _part_name(origin: Origin, alike: Collection[Origin], known: Collection[str]) -> str:

@@ -53,6 +53,7 @@ def _as_mapping(table: TableSchema) -> TableMapping:
         name=table.name,
         key=table.key,
         kinds={column.header: column.kind for column in table.columns if column.kind not in _USES},
+        lists=table.lists,
         links=[LinkMapping(**link.model_dump(include=set(LinkMapping.model_fields))) for link in table.links],
     )
 
@@ -105,6 +106,12 @@ def _apply(said: TableMapping, table: Table, problems: list[str]) -> None:
                 field,
                 columns_of(wanted, table, either(f"the mapping's {field}", flag(field)), problems),
             )
+    if said.lists is not None:
+        kept.lists = {
+            header: separator
+            for wanted, separator in said.lists.items()
+            for header in columns_of([wanted], table, "the mapping's list", problems)
+        }
     for wanted, kind in said.kinds.items():
         for header in columns_of([wanted], table, either("the mapping's", "the chosen column"), problems):
             if kind in _USES:

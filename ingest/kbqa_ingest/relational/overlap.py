@@ -77,14 +77,14 @@ def _first_cells(table: Table, numbers: dict[Column, int]) -> Iterator[list[pa.C
         block = next(sheet.blocks())
         block = block.take(pa.array(range(0, len(block), len(block) // _SAMPLE_ROWS + 1)))
         wanted = [column for header in table.headers if (column := Column(table, header)) in numbers]
-        cells = {numbers[each]: sheet.texts(block, each.header).drop_null().unique() for each in wanted}
+        cells = {numbers[each]: sheet.values(block, each.header).texts.unique() for each in wanted}
         marks = [pa.repeat(number, len(texts)) for number, texts in cells.items()]
         yield [pa.chunked_array(marks), pa.chunked_array(cells.values())]
 
 
 def all_values(table: Table, columns: Sequence[str]) -> str:
     """A query of the `key_text` of its loaded rows and, if any will stay, of the stored ones."""
-    queries = [f"SELECT value FROM {table.values(columns)}"] if table.parts else []
+    queries = [f"SELECT value FROM {table.pieces(columns)}"] if table.parts else []
     if table.stored and not table.is_rewritten:
         queries.append(f"SELECT value FROM ({table.stored.cells(columns)})")
     return f"FROM ({' UNION ALL '.join(queries)}) WHERE value NOT NULL"

@@ -10,6 +10,7 @@ from kbqa_ingest.relational import links
 from kbqa_ingest.relational.columns import describe_columns
 from kbqa_ingest.relational.inference import infer_links
 from kbqa_ingest.relational.keys import check_given_key, choose_key, drop_chance_key
+from kbqa_ingest.relational.lists import choose_lists
 from kbqa_ingest.relational.mapping import apply_mapping
 from kbqa_ingest.relational.matching import Match
 from kbqa_ingest.relational.names import choose_name
@@ -40,6 +41,7 @@ def identify_rows(
         choose_key(table)
         choose_name(table)
         check_given_key(table, problems)
+        choose_lists(table, tables)
 
 
 def find_links(tables: Sequence[Table], problems: list[str]) -> None:

@@ -70,6 +70,7 @@ class Table:
         self.staying: str | None = None
         """A query of the ids of the stored rows that the load neither gives nor deletes, if there are any."""
         self._values: dict[tuple[str, ...], str] = {}
+        self._pieces: dict[str, str] = {}
         self._repeats: dict[tuple[str, ...], set[int]] = {}
 
     def add_part(self, sheet: StagedSheet, number: int) -> None:
@@ -136,6 +137,19 @@ class Table:
             )
         return self._values[tuple(columns)]
 
+    def pieces(self, columns: Sequence[str]) -> str:
+        """Like `values`, but a column of lists has a line for each value in them."""
+        if columns[1:] or (header := columns[0]) not in self.schema.lists:
+            return self.values(columns)
+        if header not in self._pieces:
+            found = ((block, block.part.sheet.values(block.cells, header)) for block in self.blocks())
+            self._pieces[header] = self.scratch.table_of(
+                "row BIGINT, piece VARCHAR",
+                ([block.rows.take(own.rows), own.texts] for block, own in found),
+                f"row, {key_text('piece')} AS value",
+            )
+        return self._pieces[header]
+
     @staticmethod
     def _numbered(block: Block, columns: Sequence[str]) -> list[pa.Array]:
         texts = [block.part.sheet.texts(block.cells, header) for header in columns]
@@ -175,7 +189,11 @@ class Table:
         if self.stored and not (self.parts and self.headers.keys() >= set(columns)):
             return f"FROM ({self.stored.cells(columns)}) WHERE value NOT NULL"
         select = "SELECT DISTINCT" if self.parts[1:] else "SELECT"  # parts may overlap
-        queries = [f"{select} id, value FROM {self.ids} POSITIONAL JOIN {self.values(columns)}"]
+        values = self.pieces(columns)
+        join = (
+            f"JOIN {values} USING (row)" if values in self._pieces.values() else f"POSITIONAL JOIN {values}"
+        )
+        queries = [f"{select} id, value FROM {self.ids} {join}"]
         if self.stored and self.staying:
             queries.append(f"FROM ({self.stored.cells(columns)}) WHERE id IN ({self.staying})")
         return f"FROM ({' UNION ALL '.join(queries)}) WHERE value NOT NULL"

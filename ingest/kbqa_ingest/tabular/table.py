@@ -1,17 +1,19 @@
 """One sheet's rows. They wait on disk while its columns are surveyed, since the last can change a kind."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbqa.tables import ColumnKind
+from kbqa_ingest.batches import map_distinct
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.spool import Spool
 from kbqa_ingest.tabular.cells import Sheet, as_text, filled
 from kbqa_ingest.tabular.cleaning import data_rows
+from kbqa_ingest.tabular.lists import pieces
 from kbqa_ingest.tabular.survey import ColumnSurvey
 from kbqa_ingest.tabular.values import Spelling, typed
 
@@ -30,6 +32,8 @@ class StagedSheet:
         self.surveys = {header: self._survey(header) for header in (sheet.declared or [()])[0]}
         self.lists: set[str] = set()
         """The columns in which a cell may hold several values."""
+        self.separators: dict[str, str] = {}
+        """For each column whose text cells are lists, what parts their values."""
         self._separator, self._spool = sheet.separator, spool
         self._spellings: dict[str, Spelling | None] = {}
         first = len(spool)
@@ -66,13 +70,16 @@ class StagedSheet:
         return cast(ColumnKind, (self._spelling(header) or self.surveys[header]).kind)
 
     def values(self, block: pa.RecordBatch, header: str) -> Values:
-        texts, rows = filled(column_of(block, header))
+        column = column_of(block, header)
+        if separator := self.separators.get(header):
+            column = map_distinct(column, partial(pieces, separator=separator), pa.list_(pa.string()))
+        texts, rows = filled(column)
         return Values(*typed(texts, self._spelling(header) if len(texts) else None), rows)
 
     def texts(self, block: pa.RecordBatch, header: str) -> pa.Array:
         """One text a row, as `values` spells it. An empty cell is null."""
         column = column_of(block, header)
-        if header in self.lists:
+        if header in self.lists or header in self.separators:
             return as_text(column)
         texts = self.values(block, header).texts
         return pc.replace_with_mask(column, column.is_valid(), texts) if column.null_count else texts

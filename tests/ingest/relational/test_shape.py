@@ -162,3 +162,11 @@ def test_odd_text_in_keys_headers_and_file_names_survives_an_export(bench):
     assert [link.dangling for table in tables.values() for link in table.links] == [0]
     bench.load("export.nt", "".join(bench.kb.export()), replace=True)
     assert (bench.terms(), bench.tables()) == (before, tables)
+
+
+def test_rows_of_a_file_without_a_word_in_its_name_are_called_rows(bench):
+    bench.load("2024.csv", "Name,Age\nAnn,3\n")
+    bench.load("17.csv", "City,Size\nOslo,4\n")
+    tables = bench.tables()
+    assert (tables["2024"].label, tables["17"].label) == ("row", "17")
+    assert tables["2024"].type.endswith(":2024")
