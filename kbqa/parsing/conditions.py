@@ -25,13 +25,17 @@ def compared(comparison: t.Comparison, left: Typed, right: t.Expression, options
 
 def _on_scale(bound: t.Literal, left: t.Expression, options: Options) -> t.Literal:
     """On the scale that the column's header names, as in "Revenue (millions)"."""
+    while isinstance(left, t.Arithmetic) and left.operator in (t.Operator.PLUS, t.Operator.MINUS):
+        left = left.left
     column = (left.value or left.source) if isinstance(left, t.Aggregate) else left
     is_count = isinstance(left, t.Aggregate) and left.function is t.Function.COUNT
     if is_count or not isinstance(column, t.Follow):
         return bound
-    relation = options.schema.relations.get(column.path[-1].relation)
+    profile = options.schema.profiles.profiles.get(column.path[-1].relation)
     typed = next((each.label for each in options.items if each.literal and each.literal.value == bound), "")
-    return t.Literal(on_scale_of(relation.label, bound.text, typed)) if relation else bound
+    if profile is None:
+        return bound
+    return t.Literal(on_scale_of(profile.relation.label, bound.text, typed, profile.objects.usual))
 
 
 def on_one_row(claim: t.Condition) -> t.Condition:

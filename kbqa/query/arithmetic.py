@@ -8,10 +8,10 @@ from kbqa.errors import Unanswerable
 from kbqa.query.calendar import day_numbers
 from kbqa.query.deadline import check, in_batches
 from kbqa.query.joins import ALL, Ints, Rows, group, order_of, rows_where, sizes_of
-from kbqa.query.measures import Measures, comparable, product, quotient, widened
+from kbqa.query.measures import Measures, as_operands, comparable, product, quotient, unclear_times, widened
 from kbqa.query.tree import Function, Operator
 from kbqa.values import ValueType
-from kbqa.values.units import CURRENCIES, UNITS, conversion
+from kbqa.values.units import CURRENCIES, UNCLEAR_TIME, UNITS, conversion
 
 
 def summarise(function: Function, values: Measures, owners: Ints, count: int) -> tuple[Ints, Measures]:
@@ -46,7 +46,9 @@ def calculate(operator: Operator, left: Measures, right: Measures) -> tuple[Rows
     """The rows that have a result, since none is divided by zero, and those results."""
     if operator is Operator.MINUS and left.type is right.type is ValueType.DATE:
         return ALL, Measures(day_numbers(left) - day_numbers(right), unit="day")
-    left, right = left.as_amounts(), right.as_amounts()
+    left, right = as_operands(left, right)
+    if UNCLEAR_TIME in (left.unit, right.unit) and not _keeps_notation(left, operator, right):
+        raise unclear_times()
     rows: Rows = ALL
     if operator is Operator.TIMES:
         results = _product(left, right)
@@ -57,6 +59,13 @@ def calculate(operator: Operator, left: Measures, right: Measures) -> tuple[Rows
         results = _ratio(left[rows], operator, right[rows])
     is_mixed = results.is_mixed or (results.unit not in ("", "%") and (left.is_mixed or right.is_mixed))
     return rows, replace(results, is_mixed=is_mixed, is_cut=results.is_cut or left.is_cut or right.is_cut)
+
+
+def _keeps_notation(left: Measures, operator: Operator, right: Measures) -> bool:
+    """Whether the result is the same for times in minutes as for times in hours."""
+    if left.unit == right.unit:
+        return operator is not Operator.TIMES
+    return not right.unit and operator is Operator.RATIO
 
 
 def _sum(left: Measures, operator: Operator, right: Measures) -> Measures:

@@ -14,12 +14,14 @@ from kbqa.query.joins import Ints, Rows, factorize, group, listed, order_of
 from kbqa.query.measures import SHOWN_DIGITS
 from kbqa.query.ranking import alphabetical
 from kbqa.query.selection import Table
+from kbqa.query.two_part_times import text_of
 from kbqa.query.values import read_nodes
 from kbqa.store.protocol import Node, NodeKind, Snapshot, Term
 from kbqa.store.reading import rank
 from kbqa.values import Value, ValueType
 from kbqa.values.dates import clock_text, date_of
 from kbqa.values.numbers import EXACT
+from kbqa.values.units import UNCLEAR_TIME
 
 COMPUTED = -1
 """The key of a cell that is no node of the graph: a count, a sum, yes or no."""
@@ -110,6 +112,8 @@ def _of_value(value: Value, is_cut: bool) -> Cell:
     if value.type is ValueType.DATE:
         date = date_of(value)
         return computed(*(date if date.seconds else date._replace(seconds=None)).xsd())
+    if value.unit == UNCLEAR_TIME:
+        return computed(text_of(value.magnitude))
     if value.type is ValueType.TIME:
         return computed(clock_text(value.magnitude.normalize()), XSD + "time")
     if value.type is ValueType.BOOLEAN:

@@ -12,18 +12,23 @@ from kbqa.query.measures import Measures, comparable, different_units
 from kbqa.query.trace import Reading
 from kbqa.query.traversal import Traversal
 from kbqa.query.tree import Expression
+from kbqa.query.two_part_times import is_unclear
 from kbqa.query.values import Values
 from kbqa.values import ValueType
+from kbqa.values.units import UNCLEAR_TIME
 
 
 class Coercion:
     def __init__(self, traversal: Traversal) -> None:
         self._values, self._index, self._trace = Values(traversal), traversal.index, traversal.trace
+        self._graph = traversal.graph
 
     def measures(self, bag: Bag[Items], expression: Expression) -> Bag[Measures]:
         if isinstance(bag.items, Measures):
             return bag.holding(bag.items)
         rows, measures, is_plain = self._values.measured(bag.items, self._unit(bag.items))
+        if measures.type is ValueType.TIME and self._are_unclear(bag.items, measures):
+            measures = replace(measures, unit=UNCLEAR_TIME)
         if unknown := len(bag) - len(measures):
             self._trace.unknown[expression] = max(unknown, self._trace.unknown.get(expression, 0))
         odd = NO_ROWS if is_plain is None else (~is_plain).nonzero()[0]
@@ -77,15 +82,22 @@ class Coercion:
             label = self._index.relations[expression.path[-1].relation].label
             raise Unanswerable(f'"{label}" holds identifiers, which cannot be added up or averaged.')
 
+    def _are_unclear(self, items: Nodes | Texts, times: Measures) -> bool:
+        relations = (self._index.relations[key] for key in _relations(items))
+        has_seconds = times.scale or (times.integers % 60).any()
+        return not has_seconds and any(is_unclear(each, self._graph) for each in relations)
+
     def _unit(self, items: Nodes | Texts) -> str:
         """The one that the relation's label gives to bare numbers."""
-        origins = items.origins if isinstance(items, Nodes) else ()
-        units = {
-            self._index.unit(step.relation) for origin in origins for step in origin.steps if step.forward
-        }
+        units = set(map(self._index.unit, _relations(items)))
         if len(units) > 1:
             raise different_units(*units)
         return units.pop() if units else ""
+
+
+def _relations(items: Nodes | Texts) -> set[int]:
+    origins = items.origins if isinstance(items, Nodes) else ()
+    return {step.relation for origin in origins for step in origin.steps if step.forward}
 
 
 def _concatenated(left: Measures, right: Measures) -> Measures:

@@ -13,6 +13,7 @@ from kbqa.query.joins import ALL, NO_ROWS, Ints, Mask, Rows, compose, group, joi
 from kbqa.query.measures import Measures, comparable, of_one_type
 from kbqa.query.provenance import Why, abridged, both, nothing, taken
 from kbqa.query.tree import Compare, Comparison
+from kbqa.query.two_part_times import bound_for
 from kbqa.values.units import POUNDS
 
 _One = TypeVar("_One", bound=Items)
@@ -101,6 +102,8 @@ class _Matcher:
             right = right.take(comparisons.easiest(right.items, comparison))
         if left.items.unit in _STERLING and _is_in_pounds(self._compare.right):
             right = right.holding(replace(right.items, unit="GBP"))
+        if isinstance(self._compare.right, tree.Literal):
+            right = right.holding(bound_for(left.items, right.items, self._compare.right.text))
         one, other = of_one_type(left.items, right.items)
         is_dated = one.precisions is not None and not isinstance(self._compare.right, tree.Literal)
         if self._is_shared and len(right) == 1 and not is_dated:

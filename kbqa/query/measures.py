@@ -13,7 +13,7 @@ from kbqa.query.deadline import check, in_batches
 from kbqa.query.joins import ALL, NO_ROWS, Ints, Mask, Rows
 from kbqa.values import Precision, Value, ValueType
 from kbqa.values.numbers import EXACT
-from kbqa.values.units import UNITS, Unit, conversion
+from kbqa.values.units import UNCLEAR_TIME, UNITS, Unit, conversion
 
 SHOWN_DIGITS = 12
 """Of a quotient that does not come out even."""
@@ -88,7 +88,7 @@ class Measures:
         """In a sum, 1:30:00 is a duration and a yes is 1."""
         if self.type is ValueType.DATE:
             raise Unanswerable("The values are dates, which cannot be added up or multiplied.")
-        unit = "s" if self.type is ValueType.TIME else self.unit
+        unit = self.unit or ("s" if self.type is ValueType.TIME else "")
         return self if self.type is ValueType.NUMBER else replace(self, type=ValueType.NUMBER, unit=unit)
 
 
@@ -164,8 +164,17 @@ def of_one_type(left: Measures, right: Measures) -> tuple[Measures, Measures]:
     return left.as_amounts(), right.as_amounts()
 
 
+def as_operands(left: Measures, right: Measures) -> tuple[Measures, Measures]:
+    """As amounts. Beside a time of day, 5:22 is in hours."""
+    if left.type is right.type is ValueType.TIME and left.unit != right.unit:
+        left, right = replace(left, unit=""), replace(right, unit="")
+    return left.as_amounts(), right.as_amounts()
+
+
 def unit_factors(left: Measures, right: Measures) -> tuple[Fraction, Fraction, str]:
     """What brings each side to one unit, and that unit. A bare number is taken to be in the other's."""
+    if left.type is ValueType.NUMBER and (left.unit == UNCLEAR_TIME) != (right.unit == UNCLEAR_TIME):
+        raise unclear_times()
     if (left.is_mixed and not right.unit) or (right.is_mixed and not left.unit):
         raise Unanswerable("The values are in several units, so a bare number is unclear. Give its unit.")
     if left.unit == right.unit or not (left.unit and right.unit):
@@ -183,6 +192,13 @@ def comparable(left: Measures, right: Measures) -> tuple[Measures, Measures]:
         left, right = replace(left.times(to_left), unit=unit), replace(right.times(to_right), unit=unit)
     scale = max(left.scale, right.scale)
     return left.at_scale(scale), right.at_scale(scale)
+
+
+def unclear_times() -> Unanswerable:
+    return Unanswerable(
+        "Times such as 5:22 may be in minutes or in hours. Write the bound as they are written, or add "
+        "(m:ss) or (h:mm) to the column's header."
+    )
 
 
 def different_units(*units: str) -> Unanswerable:

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
 from functools import lru_cache
+from statistics import median_low
 from typing import NamedTuple
 
 from kbqa import names, phrasing
@@ -33,6 +35,8 @@ class End(NamedTuple):
     noun: str = ""
     """What a sentence calls one of them: a type that all have."""
     unit: str = ""
+    usual: Decimal = Decimal()
+    """The median size of some of them, if they are numbers."""
 
 
 class Profile(NamedTuple):
@@ -92,10 +96,10 @@ class Schema:
         if type := freebase_type(relation.id):
             subjects = subjects._replace(text=type, type=type, noun=type)
         if objects.kind in (ValueKind.NUMBER, ValueKind.YEAR):
-            units = (
-                read_value(nodes[key].label, nodes[key].term.datatype).unit for _, key in relation.examples
-            )
-            objects = objects._replace(unit=next(filter(None, units), unit_of_label(relation.label)))
+            values = [read_value(nodes[key].label, nodes[key].term.datatype) for _, key in relation.examples]
+            unit = next((each.unit for each in values if each.unit), unit_of_label(relation.label))
+            sizes = [abs(each.magnitude) for each in values if each.magnitude]
+            objects = objects._replace(unit=unit, usual=median_low(sizes or [Decimal()]))
         return Profile(
             relation,
             _wordings(relation),

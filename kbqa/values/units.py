@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from kbqa.ids import relation_words
+from kbqa.ids import relation_words, spaced
 
 
 class Unit(NamedTuple):
@@ -67,8 +67,16 @@ _OTHER_UNITS = re.compile(
 _POWER = re.compile(r"(?:[²³]|\^?-?[123])$")
 _BRACKET = re.compile(r"[(\[](?:in )?([^()\[\]]+)[)\]]\s*$")
 _WORD = re.compile(r"[^\s_,-]+?[a-z0-9](?=[A-Z][a-z]|[A-Z]{3}|%)|[^\s_,-]+")
-_MONEY = re.compile("price|cost|revenue|salary|wage|pay|fee|income|sales|budget|profit|amount|value", re.I)
+_MONEY = re.compile(
+    "price|cost|revenue|salary|wage|pay|fee|income|sales|budget|profit|amount|value|turnover|earnings", re.I
+)
 _DATE_PARTS = ("century", "decade", "year", "month", "fortnight", "week", "day", "hour", "minute", "second")
+_HOURS = re.compile(
+    r"\b(?:h|hh|hrs?|hours?|clock|start\w*|begins?|ends?|arriv\w+|depart\w*|open\w*|clos\w+|kick.?off)\b"
+    r"|\b(?:from|to|until|in|out|at)$"
+)
+UNCLEAR_TIME = "m:ss or h:mm"
+"""The unit of times such as 5:22, where nothing says which they are. They are held as hours and minutes."""
 POUNDS = "pounds"
 """A weight or money, by what it is compared with. A text that is no question's reads as a weight."""
 
@@ -114,6 +122,11 @@ def _in_context(symbol: str, spelled: str, label: str) -> str:
     if symbol not in ("lb", "m") or spelled.startswith(("lb", "met")) or not _MONEY.search(label):
         return symbol
     return "GBP" if symbol == "lb" else ""
+
+
+def counts_hours(label: str) -> bool:
+    """Whether 5:22 is in hours under this header, as it is under "Hours" and "Start time"."""
+    return bool(_HOURS.search(spaced(label).lower()))
 
 
 def unit_of_datatype(datatype: str) -> str:

@@ -89,3 +89,33 @@ def test_amounts_as_people_say_them(text, expected):
 )
 def test_only_a_labels_own_scale_applies(label, expected):
     assert on_scale_of(label, "2000000", "2 million") == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "usual", "typed", "expected"),
+    [
+        *(
+            (f"Sales {scale}", 12, "10 million", "10")
+            for scale in ("(m)", "(US$ m.)", "(m€)", "[mn]", "(in mln)", "(£million)")
+        ),
+        *((f"Sales {scale}", 12, "10,000", "10") for scale in ("(k)", "(£,000)", "(x 1000)", "('000)")),
+        ("Budget ($bn)", 2, "$500 million", "0.5 USD"),
+        ("Viewers (m)", 12, "10 million", "10"),
+        ("Viewers (m)", 12, "10", "10"),
+        ("Viewers (m)", 12, "10m", "10 m"),
+        ("Viewers (millions)", 12, "500,000", "0.5"),
+        ("Sales (k)", 900, "2m", "2000"),
+        ("Sales (k)", 2, "500", "500"),
+        ("GDP (millions)", 90_000, "500,000", "500000"),
+        ("Population ('000)", 3000, "5,000", "5000"),
+        ("Throw (m)", 12, "10 metres", "10 m"),
+        ("Climb (m)", 900, "2 thousand", "2000"),
+        ("Orbit (m)", 900_000, "2 million", "2000000"),
+        ("Boiling point (K)", 20, "2 thousand", "2000"),
+        ("Deaths (per 1000)", 12, "2000", "2000"),
+        ("Census (2000)", 12, "2000", "2000"),
+    ],
+)
+def test_a_bound_is_put_on_the_scale_of_its_column(label, usual, typed, expected):
+    (bound,) = texts_in(typed)
+    assert on_scale_of(label, bound, typed, Decimal(usual)) == expected

@@ -12,7 +12,7 @@ from kbqa.messages import either
 from kbqa.values.dates import ANY_MONTH, read_time
 from kbqa.values.numbers import STOPWATCH, read_duration
 from kbqa.values.reading import BOOLEAN, PLACEHOLDER
-from kbqa.values.units import UNITS
+from kbqa.values.units import UNITS, counts_hours
 from kbqa_ingest.batches import counts_of, matches
 from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.tabular import headers
@@ -32,6 +32,7 @@ _SHAPES = {
     "year": "[0-9]{4}",
     "stopwatch": STOPWATCH,
     "two parts": "[0-9]+:[0-9]+",
+    "full clock": "[0-9]{2}:[0-9]{2}:[0-9]{2}",
     "short year": rf"[0-9][0-9]?(?:/[0-9][0-9]?/|\.[0-9][0-9]\.|[- ]{ANY_MONTH}[- ])[0-9]{{2}}(?: [0-9].*)?",
 }
 _READERS = {
@@ -41,6 +42,9 @@ _READERS = {
 """For the kinds that a shape alone does not settle."""
 _DATE_HEADER = re.compile(r"\b(?:date|dob|birthday|born|hired|joined|deadline|timestamp)\b|ed (?:on|at)$")
 _DURATION_HEADER = re.compile(r"\b(?:duration|length|runtime|elapsed|lap|(?:run|running) time|hours|spent)\b")
+_MINUTES_HEADER = re.compile(
+    r"^(?!.*\b(?:h+|hrs?|hours?)\b).*\b(?:mm? ss?|min(?:ute)?s? sec\w*|lap time|(?:track|song) length)\b"
+)
 
 
 class ColumnSurvey:
@@ -103,9 +107,10 @@ class ColumnSurvey:
     def _fits(self) -> dict[str, int]:
         """In order of preference."""
         counts, dates = self._counts, max(self._dates.fits.values())
-        # 45:10 may be in hours or in minutes, unless it stands beside 1:02:30.
-        stopwatch = counts["stopwatch"] if counts["stopwatch"] > counts["two parts"] else 0
-        are_durations = stopwatch > counts["time"] or (stopwatch and _DURATION_HEADER.search(self._header))
+        # 45:10 may be in hours or in minutes, unless it stands beside 1:02:30 or its header tells.
+        is_told = counts["stopwatch"] > counts["two parts"] or _MINUTES_HEADER.search(self._header)
+        stopwatch = counts["stopwatch"] if is_told else 0
+        are_durations = stopwatch > counts["time"] or (stopwatch and self._times_are_durations)
         return {
             "number": max(self._numbers.fits.values(), default=0),
             "date": dates + min(counts["year"] + counts["serial"], _MAX_NUMBERS_PER_DATE * dates),
@@ -113,6 +118,13 @@ class ColumnSurvey:
             "duration": stopwatch + counts["duration"],
             "boolean": counts["boolean"],
         }
+
+    @property
+    def _times_are_durations(self) -> bool:
+        """Among 5:22 and the like, 1:02:30 shows that the others leave out hours, and not seconds."""
+        is_clock = self._counts["full clock"] or counts_hours(self._header)
+        lacks_hours = 2 * self._counts["two parts"] >= self._filled and not is_clock
+        return lacks_hours or any(each.search(self._header) for each in (_DURATION_HEADER, _MINUTES_HEADER))
 
     def _is_clear(self, count: int) -> bool:
         return not self._is_text and count >= max(1, _CLEAR_SHARE * self._filled)

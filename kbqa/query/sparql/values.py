@@ -10,6 +10,7 @@ from kbqa.query.tree import Comparison, Part
 from kbqa.store.protocol import Term
 from kbqa.values import Precision, ValueType
 from kbqa.values.numbers import EXACT
+from kbqa.values.units import UNCLEAR_TIME
 
 _DECIMAL, _INTEGER = "xsd:decimal", "xsd:integer"
 _TEXT_FUNCTIONS = {
@@ -120,6 +121,8 @@ def day_number(date: str) -> str:
 
 def shown(term: str, shape: Measures | None) -> str:
     """A computed value, as its cell spells it."""
+    if shape is not None and shape.unit == UNCLEAR_TIME:
+        return _in_two_parts(term)
     if shape is None or shape.type is ValueType.NUMBER:
         return term
     if shape.type is ValueType.BOOLEAN:
@@ -134,6 +137,13 @@ def shown(term: str, shape: Measures | None) -> str:
     rest = f'REPLACE({digits}, "^1(..)(..)(..)(..)(.*)", "-$1-$2 $3:$4:$5")'
     known = f'REPLACE(REPLACE({rest}, "(-00)* 00:00:00([.]0)?$", ""), " ", "T")'
     return f'CONCAT(IF({year} < 0, "-", ""), {padded}, {known})'
+
+
+def _in_two_parts(term: str) -> str:
+    """The twin of `two_part_times.text_of`."""
+    count = f"ROUND(ABS({term}) / 60)"
+    digits = f"STR({_INTEGER}({count} + 40 * FLOOR({count} / 60)))"
+    return f'CONCAT(IF({term} < 0, "-", ""), REPLACE(CONCAT("00", {digits}), "^0*(.+)(..)$", "$1:$2"))'
 
 
 def _whole(date: str, precision: Precision) -> str:

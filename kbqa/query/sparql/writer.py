@@ -4,7 +4,7 @@ from kbqa.query import tree
 from kbqa.query.arithmetic import are_alike
 from kbqa.query.execution import Executor
 from kbqa.query.joins import NO_ROWS
-from kbqa.query.measures import Measures
+from kbqa.query.measures import Measures, as_operands
 from kbqa.query.ontology import SUBCLASS_OF
 from kbqa.query.sparql import aggregates, tables, values
 from kbqa.query.sparql.conditions import required
@@ -197,7 +197,7 @@ class Writer:
             return self._bound([], "?nothing")
         if one.type is other.type is ValueType.DATE:
             return self._bound([*own, *others], f"{values.day_number(left)} - {values.day_number(right)}")
-        one, other = one.as_amounts(), other.as_amounts()
+        one, other = as_operands(one, other)
         if operator is Operator.TIMES:
             shares = " / 100" * (one.unit, other.unit).count("%")
             return self._bound([*own, *others], f"({left} * {right}){shares}")

@@ -50,6 +50,8 @@ class Column:
         (["90 min", "45 min"], "duration", "min", None),
         (["PT3M", "1h 5min", "1:23.45"], "duration", None, None),
         (["9:30", "4:15 pm"], "time", None, None),
+        (["09:30", "14:15", "10:15:30"], "time", None, None),
+        (["9:30", "14:15", "1:15:30"], "duration", None, None),
         (["TRUE", "False", "yes"], "boolean", None, ["true", "false", "yes"]),
         (["2020-02-29 00:00:00", "2020-03-01T00:00:00.000Z"], "date", None, ["2020-02-29", "2020-03-01"]),
         (["3/14/2020 12:00:00 AM"], "date", None, ["2020-03-14"]),
