@@ -146,6 +146,12 @@ class _Reader:
                 members = self.read(source, scope)
                 value = self.read(values[0], _Scope(members.sample)).tree if values else None
                 return _Read(t.Aggregate(_FUNCTIONS[name], members.tree, value))
+            case _, [ast.Constant(str() as text)]:
+                members = self._resolver.instances(name, None)[1]
+                things, keys = self._resolver.things(text, members)
+                if not keys <= members:
+                    raise InputError(f"No {name} in the graph is called {text!r}.")
+                return _Read(things, keys)
         raise InputError(f"The notation has no function {name} with {len(arguments)} arguments.")
 
     def _method(self, node: ast.expr, name: str, arguments: list[ast.expr], scope: _Scope) -> _Read:

@@ -1,0 +1,42 @@
+"""The notation picks among things of one name."""
+
+import pytest
+
+from kbqa import KnowledgeBase
+from kbqa.errors import InputError
+from kbqa.query import tree as t
+from kbqa.query.execution import Executor, Page
+from kbqa.training.notation import read_query
+from kbqa_ingest import load
+
+NAMESAKES = """
+@prefix : <http://example.org/> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+:s1 a :Stream; rdfs:label "Orra"; :length 12 .
+:d1 a :District; rdfs:label "Orra"; :length 3 .
+:d2 a :District; rdfs:label "Vell"; :length 5 .
+"""
+
+
+@pytest.fixture(scope="module")
+def executor(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("namesakes")
+    (folder / "graph.ttl").write_text(NAMESAKES)
+    with KnowledgeBase(folder / "graph.kb") as kb:
+        load(kb, folder / "graph.ttl")
+        with kb.store.snapshot() as graph:
+            yield Executor(graph)
+
+
+@pytest.mark.parametrize(
+    ("thing", "lengths"), [('stream("Orra")', {"12"}), ('district("Orra")', {"3"}), ('"Orra"', {"12", "3"})]
+)
+def test_a_type_picks_one_of_two_namesakes(executor, thing, lengths):
+    assert isinstance(read_query(thing, executor), t.Things)
+    rows = executor.run(read_query(f"{thing}.length", executor), Page()).rows
+    assert {row.cells[0].node.label for row in rows} == lengths
+
+
+def test_a_name_of_another_type_is_refused(executor):
+    with pytest.raises(InputError, match="No stream in the graph is called 'Vell'"):
+        read_query('stream("Vell")', executor)
