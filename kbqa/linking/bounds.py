@@ -1,6 +1,7 @@
 """A question's numbers and dates, as a graph spells and scales them."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 from kbqa.names import words
@@ -48,7 +49,7 @@ def on_scale_of(label: str, bound: str, typed: str, usual: Decimal = Decimal()) 
 
 
 def _power_of(label: str) -> int:
-    label = label.lower().replace("_", " ")
+    label = unicodedata.normalize("NFKC", label).lower().replace("_", " ")
     powers = (power for power, pattern in _SCALED_LABELS.items() if pattern.search(label))
     return 0 if _ENDS_IN_UNIT.search(label) else next(powers, 0)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from kbqa.messages import flag
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.tabular.lists import SEPARATORS, list_separator, pieces
 from kbqa_ingest.tabular.shapes import holds_any
@@ -47,7 +48,9 @@ def _inferred(table: Table, columns: Sequence[str]) -> dict[str, str]:
             example = " ".join(next(cell for cell in cells if pieces(cell, separator)[1:]).split())
             table.notice(
                 f'the column "{header}" of {table} holds lists such as "{example[:60]}", which are read as '
-                'several values. If they are not, leave it out of the table\'s "lists" in a mapping.'
+                'several values. If they are not, leave it out of the table\'s "lists" in a '
+                + flag("mapping")
+                + "."
             )
     return found
 

@@ -39,7 +39,7 @@ def pieces(cell: str, separator: str) -> list[str]:
 def _cuts(separator: str) -> re.Pattern[str]:
     mark = re.escape(separator)
     within = rf"|\d{mark}\d" if separator in ",/" else ""
-    return re.compile(rf"{_BRACKETED}{within}|(?P<cut>{mark})(?!\s*(?:\(|{_NAME_ENDING}))")
+    return re.compile(rf"{_BRACKETED}{within}|(?P<cut>{mark})(?!\s{{0,3}}(?:\(|{_NAME_ENDING}))")
 
 
 def list_separator(cells: Collection[str], header: str, is_declared: bool = False) -> str | None:
