@@ -32,6 +32,7 @@ from kbqa.parsing.one_fact.readings import Search
 from kbqa.parsing.ownership import turns_owner_round
 from kbqa.parsing.parser import Parse, Parser
 from kbqa.parsing.ranking import CandidateSet
+from kbqa.parsing.untranslated import query_ignores_language, reading_ignores_language
 from kbqa.query.execution import Executor
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Step
@@ -162,12 +163,12 @@ class Answerer:
             search = Search(question, graph, self.paths, "focused", deadline, known, is_hasty)
             yield
             ranking = None if FOLLOWS in text else (yield from ranking_of(search, self.model))
-            if ranking and ranking.confidence >= EARLY_EXIT and not ranking.support.is_narrowed:
+            if ranking and _may_exit(ranking, search):
                 best = Candidate.of_reading(ranking.best, search.executor)
                 return Analysis(search, [(ranking.confidence, best)], ranking)
         yield
         parsed = self.candidates(search, ranking)
-        return Analysis(search, parsed.ranked(self.model.ranker), ranking, parsed)
+        return Analysis(search, parsed.ranked(self.model.ranker), parsed.one_fact, parsed)
 
     def is_worth_haste(self, question: Question) -> bool:
         """Whether the students should read it first. They know no relation by its id."""
@@ -209,6 +210,9 @@ class Answerer:
     def candidates(self, search: Search, one_fact: Ranking | None, uses: Uses | None = None) -> CandidateSet:
         parse = self.parse(search, uses)
         decoded = self.decoded(parse, uses)
+        decoded = [each for each in decoded if not query_ignores_language(each, parse, search.executor)]
+        if one_fact and reading_ignores_language(one_fact.best, search, parse):
+            one_fact = None
         search.check_time()
         found = candidates_of(decoded, one_fact and one_fact.best, search.executor)
         return CandidateSet(parse, self.parser(search.executor).labels, decoded, found, one_fact)
@@ -229,6 +233,11 @@ class Answerer:
         search = self.search_for(text, graph, request, referent)
         fit = corrections.best(worded, Mentions(search))
         return (fit, search) if fit else None
+
+
+def _may_exit(ranking: Ranking, search: Search) -> bool:
+    is_sure = ranking.confidence >= EARLY_EXIT and not ranking.support.is_narrowed
+    return is_sure and not reading_ignores_language(ranking.best, search)
 
 
 def _basis_of(graph: Snapshot) -> object:

@@ -84,9 +84,13 @@ class Clauses:
 
     def _with_some(self, source: Expression, plural: bool, scope: Scope, is_denied: bool) -> str:
         match source:
-            case t.Follow(t.This(), path, None) if self._terms.label(path)[1] or not self._terms.noun(source):
+            case t.Follow(t.This(), path, None, language=None) if self._terms.label(path)[
+                1
+            ] or not self._terms.noun(source):
                 return self.having(path, phrasing.SOMETHING, plural, is_denied)
-            case t.Where(t.Follow(t.This(), path, None), inner) if not self._terms.noun(source):
+            case t.Where(t.Follow(t.This(), path, None, language=None), inner) if not self._terms.noun(
+                source
+            ):
                 end = narrowed(phrasing.SOMETHING, self.of(inner, False, Scope(source)))
                 return self.having(path, end, plural, is_denied)
         if is_denied:
@@ -117,7 +121,7 @@ class Clauses:
         match left:
             case t.This():
                 return agreeing(f"that is {'not ' * is_denied}{bound}", plural)
-            case t.Follow(t.This(), path, None):
+            case t.Follow(t.This(), path, None, language=None):
                 return self.having(path, bound, plural, is_denied)
         return f"{self._whose(left, scope)} is {'not ' * is_denied}{bound}"
 

@@ -204,7 +204,7 @@ def _as_fact(candidate: Candidate, schema: Schema) -> Fact | None:
         match query:
             case t.Things(keys):
                 return Fact(keys, (), is_overview=True)
-            case t.Follow(t.Things((key,)), path, None, both_ways, False, False) if (
+            case t.Follow(t.Things((key,)), path, None, both_ways, False, False, None) if (
                 path[0].relation in schema.profiles
             ):
                 return Fact((key,), path, both_ways)

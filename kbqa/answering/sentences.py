@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kbqa import phrasing
 from kbqa.answering.clauses import Scope, narrowed
-from kbqa.answering.terms import MAX_LISTED, shortened
+from kbqa.answering.terms import MAX_LISTED, in_language, shortened
 from kbqa.answering.verbaliser import Verbaliser, bare
 from kbqa.query import tree as t
 from kbqa.query.execution import Result
@@ -40,7 +40,9 @@ def sentence(query: Query, answers: Sequence[Answer], result: Result, words: Ver
 def claim(condition: Condition, words: Verbaliser) -> str:
     """What a yes would say."""
     match condition:
-        case t.Compare(Comparison.EQUAL, t.Follow(t.Things() as start, path, None), t.Things() as end):
+        case t.Compare(
+            Comparison.EQUAL, t.Follow(t.Things() as start, path, None, language=None), t.Things() as end
+        ):
             return _fact(words.phrase(start), path, [words.phrase(end)], words)
         case t.Compare():
             return f"{words.phrase(condition.left, False)} {words.clauses.test(condition, Scope())}"
@@ -116,7 +118,7 @@ def _count(source: Expression, count: int, words: Verbaliser) -> str:
     if isinstance(source, t.Follow) and isinstance(source.source, t.Things) and not source.through:
         label, forward = words.terms.label(source.path)
         if forward and phrasing.is_noun(label):
-            return f"{words.phrase(source.source)} has {number} {noun}"
+            return narrowed(f"{words.phrase(source.source)} has {number} {noun}", in_language(source))
     head, clauses = words.described(source, plural)
     if count and head == f"the {noun}" and len(clauses) == 1 and _is_deed(source, clauses[0], words):
         return f"{number} {noun} {clauses[0].removeprefix('that ')}"
@@ -139,7 +141,7 @@ def _is_deed(source: Expression, clause: str, words: Verbaliser) -> bool:
 
 def _as_fact(query: Expression, ends: list[str], words: Verbaliser) -> str | None:
     """One step, or a chain of nouns, reads as a plain statement. With conditions it would not."""
-    if not isinstance(query, t.Follow) or query.through or query.repeats:
+    if not isinstance(query, t.Follow) or query.through or query.repeats or query.language:
         return None
     if isinstance(query.source, t.Things):
         return _fact(words.terms.name(query.source.keys), query.path, ends, words)

@@ -6,6 +6,7 @@ from kbqa import phrasing
 from kbqa.ids import relation_words
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
+from kbqa.query.languages import language_names
 from kbqa.query.ontology import IS_A, SUBCLASS_OF
 from kbqa.query.schema import End, Schema, spelled_out
 from kbqa.query.tree import Comparison, Condition, Expression, Function, Path
@@ -110,6 +111,12 @@ def type_in(condition: Condition) -> t.Instances | None:
             case t.Compare(Comparison.EQUAL, t.This(), t.Instances() as members):
                 return members
     return None
+
+
+def in_language(walk: t.Follow) -> list[str]:
+    """The clause "in German", if it asks for a language."""
+    tag = walk.language
+    return [f"in {language_names().get(tag.lower(), f'the language {tag}')}"] if tag else []
 
 
 def shortened(labels: list[str], total: int) -> list[str]:

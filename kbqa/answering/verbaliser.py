@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kbqa import phrasing
 from kbqa.answering.clauses import Clauses, Scope, agreeing, narrowed
-from kbqa.answering.terms import THING, Terms, type_in
+from kbqa.answering.terms import THING, Terms, in_language, type_in
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.query.schema import Schema
@@ -83,7 +83,8 @@ class Verbaliser:
                 own = self.terms.noun(expression) or (
                     self.terms.label(path)[0] if path[-1].forward else THING
                 )
-                return narrowed(owner + _inflected(own, plural), self._on_mediator(through))
+                more = in_language(expression) + self._on_mediator(through)
+                return narrowed(owner + _inflected(own, plural), more)
             case t.Where(source, condition):
                 clauses = self.clauses.of(condition, plural, Scope(source))
                 return narrowed(self.attribute(source, scope, plural), clauses)
@@ -96,9 +97,8 @@ class Verbaliser:
         """Of the one column that a whole query gives."""
         match expression:
             case t.Follow(_, path):
-                return self.terms.noun(expression) or (
-                    self.terms.label(path)[0] if path[-1].forward else "answer"
-                )
+                label = self.terms.label(path)[0] if path[-1].forward else "answer"
+                return narrowed(self.terms.noun(expression) or label, in_language(expression))
             case t.Aggregate(Function.COUNT, source):
                 return f"number of {self.noun(source, True)}"
             case t.Aggregate(_, source, None):
@@ -187,15 +187,17 @@ class Verbaliser:
     def _reached(self, walk: t.Follow, plural: bool) -> _Described:
         source, (label, forward) = walk.source, self.terms.label(walk.path)
         if self.terms.is_statement_of(source, walk.path):
-            return self.described(source, plural)
+            head, clauses = self.described(source, plural)
+            return head, clauses + in_language(walk)
         are_many = isinstance(source, t.Instances | t.Owners) or (plural and isinstance(source, t.Where))
         start = narrowed(*self.described(source, are_many))
         match walk.through:
             case t.Compare(Comparison.EQUAL, t.Follow(t.This(), path), t.Things(keys)) if forward:
                 if (claim := self.terms.label(path)) == self.terms.label(walk.path[:1]):
                     fact = phrasing.clause(start, claim[0], [self.terms.name(keys)])
-                    return phrasing.noun_phrase(label, f"the fact that {fact}", plural), []
-        more = self._on_mediator(walk.through) + ["at any depth"] * (walk.repeats and plural)
+                    return phrasing.noun_phrase(label, f"the fact that {fact}", plural), in_language(walk)
+        more = in_language(walk) + self._on_mediator(walk.through)
+        more += ["at any depth"] * (walk.repeats and plural)
         if not forward:
             clause = agreeing(phrasing.relative_clause(label, True, start), plural)
             return f"the {self.noun(walk, plural)}", [clause, *more]

@@ -166,6 +166,8 @@ class _Reader:
             case "top" | "bottom", [value, *places]:
                 order = t.Order(self._sortable(value, inner), name == "top")
                 return _Read(t.Top(source.tree, (order,), *map(ast.literal_eval, places)), source.sample)
+            case "lang", [ast.Constant(str() as tag)] if isinstance(source.tree, t.Follow):
+                return _Read(replace(source.tree, language=tag), source.sample)
             case _, [relation] if name in _STEPS:
                 return self._step(source, name, relation)
         raise InputError(f"The notation has no method {name} with {len(arguments)} arguments.")

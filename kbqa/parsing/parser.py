@@ -14,6 +14,7 @@ from kbqa.parsing.labels import Labels, LearnedLabels
 from kbqa.parsing.options import Options
 from kbqa.parsing.rules import Rule
 from kbqa.parsing.schema import SchemaGraph
+from kbqa.parsing.translations import Translations, translations_for
 from kbqa.parsing.virtual import Additions
 from kbqa.query.execution import Executor
 from kbqa.query.implied import Implied
@@ -24,9 +25,10 @@ class Parse(NamedTuple):
     question: Question
     options: Options
     encoded: Encoded
+    translations: Translations
 
     def start(self) -> Rule[Query]:
-        return Grammar(self.options, self.question).query()
+        return self.translations.expanded((yield from Grammar(self.options, self.question).query()))
 
 
 class Parser:
@@ -53,8 +55,9 @@ class Parser:
     ) -> Parse:
         schema, labels = self.schema, self.labels
         items = Gatherer(question, executor, schema, labels).items(links, wanted)
-        if additions:
-            schema = additions.schema(schema)
-            items, labels = additions.items(items), labels.beside(schema)
+        translations = translations_for(question, items, schema, executor)
+        for each in filter(None, (translations.additions, additions)):
+            schema = each.schema(schema)
+            items, labels = each.items(items), labels.beside(schema)
         encoded = Features(question, items, schema, labels, executor.index).encoded()
-        return Parse(question, Options(items, len(question.pieces.ids), schema), encoded)
+        return Parse(question, Options(items, len(question.pieces.ids), schema), encoded, translations)

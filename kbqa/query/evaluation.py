@@ -112,10 +112,10 @@ class Evaluator:
         return self._last_step(self._through(middles.take(rows), walk), walk)
 
     def _texts(self, starts: Bag[Nodes], walk: tree.Follow) -> Bag[Texts]:
-        """A name in another language is never given."""
+        """A name in another language is given only where that is asked for."""
         relation = walk.path[0].relation
-        texts, is_foreign = self._traversal.texts(Bag(ALL, starts.items), relation)
-        if self._ontology.gives_names(relation):
+        texts, is_foreign = self._traversal.texts(Bag(ALL, starts.items), relation, walk.language)
+        if walk.language or self._ontology.gives_names(relation):
             texts = texts.take(rows_where(~is_foreign))
         else:
             texts = self._in_english(texts, is_foreign, walk)
@@ -124,6 +124,8 @@ class Evaluator:
     def _last_step(self, starts: Bag[Nodes], walk: tree.Follow) -> Bag[Nodes]:
         traversal, step = self._traversal, walk.path[-1]
         ends = self._step(starts, step, walk)
+        if walk.language:
+            return ends.take(rows_where(~traversal.are_foreign(ends.items.keys, walk.language)))
         if len(ends) < 2 or not any(
             traversal.index.has_languages(each, traversal.graph) for each in ends.items.origins[0].steps
         ):

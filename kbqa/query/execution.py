@@ -185,7 +185,7 @@ def _is_stored_walk(query: Query, index: GraphIndex) -> bool:
         validate(node, index.ontology)
     ontology, last = index.ontology, query.path[-1]
     return (
-        not (query.through or query.both_ways or query.repeats or query.to_mediators)
+        not (query.through or query.both_ways or query.repeats or query.to_mediators or query.language)
         and len(query.source.keys) <= FEW_STARTS
         and all(map(ontology.is_as_stored, query.path))
         and not (ontology.has_ranks and ontology.part_of_statement(query.path[0].relation))

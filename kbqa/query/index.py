@@ -12,6 +12,7 @@ from kbqa.query.typed import Measured
 from kbqa.store.protocol import Relation, Snapshot, Step
 from kbqa.tables import stored_tables
 from kbqa.values.units import unit_of_label
+from kbqa.vocabulary import FOREIGN, language_rank
 
 _CACHED_BYTES = 240_000_000
 """An entry may take half of a cache, so this holds a relation of ten million facts, or its values."""
@@ -27,6 +28,8 @@ class GraphIndex:
         """Where a step leads from a node that has many such facts, as a table has rows."""
         self._columns = Cache[int, tuple[Ints, Ints]](_CACHED_BYTES)
         self._sets = WeakValueDictionary[tuple[int, int, int], Ints]()
+        self.languages = graph.languages
+        self.is_multilingual = FOREIGN in map(language_rank, self.languages)
         self._has_languages: dict[int, bool] = {}
         self.identifiers = frozenset(
             self.ontology.keys.get(column.relation or "")
@@ -63,6 +66,12 @@ class GraphIndex:
             nodes = graph.nodes({end for _, end in self.relations[step.relation].examples})
             self._has_languages[step.relation] = any(node.term.language for node in nodes.values())
         return step.forward and self._has_languages[step.relation]
+
+    def may_be_translated(self, step: Step, graph: Snapshot) -> bool:
+        """As `has_languages`, which names and descriptions are taken to have."""
+        if step.relation in self.relations:
+            return self.has_languages(step, graph)
+        return self.ontology.is_note(step.relation)
 
     def reaches_mediators(self, step: Step) -> bool:
         relation: Relation = self.relations[step.relation]

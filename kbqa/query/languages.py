@@ -1,6 +1,7 @@
-"""Of a text that a graph gives in several languages, an answer has the English or untagged one."""
+"""Of a text that a graph gives in several languages, an answer has the English one, or the one asked for."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +15,23 @@ from kbqa.vocabulary import FOREIGN, language_rank
 _Items = TypeVar("_Items", Nodes, Texts)
 
 
-def are_foreign(terms: Sequence[Term]) -> Mask:
+@cache
+def language_names() -> dict[str, str]:
+    """In English, by tag in lower case."""
+    from babel import Locale  # most graphs have no use for it
+
+    return {tag.lower().replace("_", "-"): name for tag, name in Locale("en").languages.items()}
+
+
+def is_within(tag: str | None, language: str) -> bool:
+    """As SPARQL's LANGMATCHES."""
+    return f"{tag or ''}-".lower().startswith(f"{language.lower()}-")
+
+
+def are_foreign(terms: Sequence[Term], language: str | None) -> Mask:
+    """To that language, or else to English, as which untagged texts count."""
+    if language:
+        return np.array([not is_within(term.language, language) for term in terms], bool)
     return np.array([language_rank(term.language) == FOREIGN for term in terms], bool)
 
 

@@ -83,5 +83,7 @@ def _as_start(condition: Condition, source: Expression, index: GraphIndex) -> Ex
 
 
 def _can_be_reversed(walk: Follow, ontology: Ontology) -> bool:
-    """The condition of a single step would then be on its other end."""
+    """A language, or the condition of a single step, would then be on its other end."""
+    if walk.language:
+        return False
     return (len(walk.path) > 1 or walk.through is None) and not ontology.is_note(walk.path[0].relation)

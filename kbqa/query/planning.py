@@ -154,7 +154,7 @@ def _step_by_step(values: Expression) -> Expression:
         case Where(source, condition):
             return Where(_step_by_step(source), condition)
         case Follow(path=(first, last)) if last != first.reversed():
-            holders = replace(values, path=(first,), to_mediators=True)
+            holders = replace(values, path=(first,), to_mediators=True, language=None)
             return replace(values, source=holders, path=(last,), through=None)
     return values
 

@@ -35,7 +35,7 @@ class Traversal:
         bags = [self._owners(*each) for branch in branches for each in branch.steps.items()]
         return self.unified(stack_nodes(bags or [nodes_of(NO_ROWS)]))
 
-    def texts(self, starts: Bag[Nodes], relation: int) -> tuple[Bag[Texts], Mask]:
+    def texts(self, starts: Bag[Nodes], relation: int, language: str | None) -> tuple[Bag[Texts], Mask]:
         """Along a relation that is no fact, and which of the texts are foreign."""
         starts, subjects, terms = self._with_aliases(starts), [NO_ROWS], list[Term]()
         for batch in key_batches(factorize(starts.items.keys)[0]):
@@ -44,14 +44,14 @@ class Traversal:
             terms += [term for _, term in notes]
         rows, found = join(starts.items.keys, np.concatenate(subjects))
         texts = Texts.of([term.text for term in terms])
-        return Bag(rows, texts[found]).after(starts), are_foreign(terms)[found]
+        return Bag(rows, texts[found]).after(starts), are_foreign(terms, language)[found]
 
-    def are_foreign(self, keys: Ints) -> Mask:
+    def are_foreign(self, keys: Ints, language: str | None = None) -> Mask:
         distinct, places = factorize(keys)
         masks = [np.empty(0, bool)]
         for batch in key_batches(distinct):
             nodes = self.graph.nodes(batch)
-            masks.append(are_foreign([nodes[key].term for key in batch]))
+            masks.append(are_foreign([nodes[key].term for key in batch], language))
         return np.concatenate(masks)[places]
 
     def are_mediators(self, keys: Ints) -> Mask:

@@ -84,10 +84,7 @@ class Owners:
 
 @dataclass(frozen=True, slots=True)
 class Follow:
-    """Where a path leads, by the stored facts and those that the ontology implies.
-
-    A step along a relation that gives names or descriptions leads to their texts.
-    """
+    """Where a path leads, by stored and implied facts. A step to names or descriptions gives their texts."""
 
     source: Expression
     path: Path
@@ -99,6 +96,8 @@ class Follow:
     """Take the step any number of times, as up a hierarchy."""
     to_mediators: bool = False
     """Keep the ends that are mediators, such as the rows of a junction table."""
+    language: str | None = None
+    """Keep only the texts with this language tag. `de` takes `de-AT` too."""
 
 
 @dataclass(frozen=True, slots=True)

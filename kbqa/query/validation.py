@@ -1,11 +1,14 @@
 """Declines a node whose fields make no sense. The evaluator declines one that stands in the wrong place."""
 
+import re
+
 from kbqa.errors import Unanswerable
 from kbqa.query import tree as t
 from kbqa.query.ontology import IS_A, SUBCLASS_OF, Ontology
 from kbqa.store.protocol import UNLIMITED, Step
 
 _MAX_UNITS_OF_TIME = 10**9
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{1,8}(-[A-Za-z0-9]{1,8})*")
 
 
 def validate(tree: t.Query | t.Order, ontology: Ontology) -> None:
@@ -40,6 +43,8 @@ def _fault(tree: t.Query | t.Order, ontology: Ontology) -> str | None:
 def _of_walk(walk: t.Follow, ontology: Ontology) -> str | None:
     if not 1 <= len(walk.path) <= 2:
         return "has a path that is not of one step or two"
+    if walk.language is not None and not _LANGUAGE_TAG.fullmatch(walk.language):
+        return 'has a language that is no tag, such as "de" or "pt-BR"'
     first, last = walk.path[0], walk.path[-1]
     if first.relation in ontology.ids and ontology.is_note(first.relation):
         is_plain = len(walk.path) == 1 and not (walk.through or walk.both_ways or walk.repeats)

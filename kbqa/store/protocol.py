@@ -146,6 +146,10 @@ class Snapshot(Protocol):
         """What the `unit` of a record stands for. The first is the empty string."""
 
     @property
+    def languages(self) -> Collection[str]:
+        """The language tags that its texts have, or once had."""
+
+    @property
     def relation_keys(self) -> Mapping[str, int]:
         """By id, for all relations, facts or not."""
 

@@ -86,6 +86,10 @@ class BaseSnapshot(ABC):
         return self.catalog.columnar.units
 
     @property
+    def languages(self) -> Collection[str]:
+        return {language for _, language in self.catalog.forms if language}
+
+    @property
     def relation_keys(self) -> Mapping[str, int]:
         return self.catalog.relation_keys
 

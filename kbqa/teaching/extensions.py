@@ -32,7 +32,9 @@ class Extensions:
         self._names = [each for each in items if each.sort in (Sort.NAME, Sort.CHOICE)]
         self._types = [each for each in items if each.sort is Sort.TYPE]
         self._literals = [each.literal for each in items if each.literal]
-        self._relations = [each.key for each in items if each.sort is Sort.RELATION]
+        self._relations = [
+            each.key for each in items if each.sort is Sort.RELATION and each.key in schema.relations
+        ]
 
     def starts(self) -> Iterator[t.Expression]:
         yield from (t.Things(each.nodes) for each in self._names)

@@ -17,12 +17,16 @@ def _normal(tree: Any) -> Any:
     match tree:
         case t.Follow(source, (first, last), through):
             mediators: t.Expression = t.Follow(source, (first,), to_mediators=True)
-            return t.Follow(t.Where(mediators, through) if through else mediators, (last,))
+            return t.Follow(
+                t.Where(mediators, through) if through else mediators, (last,), language=tree.language
+            )
         case t.Where(t.Where() as source, condition):
             return t.where(source, condition)
         case t.Not(t.Compare(t.Comparison.EQUAL, t.This() as item, t.Things() as things)):
             return t.Compare(t.Comparison.UNEQUAL, item, things)
-        case t.Aggregate(function, t.Follow(source, path), None) if function is not t.Function.COUNT:
+        case t.Aggregate(function, t.Follow(source, path, language=None), None) if (
+            function is not t.Function.COUNT
+        ):
             return t.Aggregate(function, source, t.Follow(t.This(), path))
         case t.Select(source, columns, None, None, (order,), 1, offset):
             return _normal(t.Select(t.Top(source, (order,), 1, offset), columns))

@@ -138,6 +138,8 @@ class Oracle:
         steps: list[Step] = []
         source: t.Expression = walk
         while isinstance(source, t.Follow) and (source is walk or not (source.repeats or walk.repeats)):
+            if source.language:
+                raise Unwritable("a language is not among the items")
             steps[:0], source = source.path, source.source
         shape = scope.this if isinstance(source, t.This) and scope.this else self._extended(source, scope)
         self._out += [K.REPEATED] * walk.repeats

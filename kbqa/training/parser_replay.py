@@ -26,7 +26,8 @@ class Replay(NamedTuple):
 
 def replay(query: t.Query | None, parse: Parse) -> Replay:
     """A query of None is beyond the language."""
-    actions = [K.BEYOND.value] if query is None else Oracle(parse).actions(normalised(query))
+    query = query and parse.translations.folded(normalised(query))
+    actions = [K.BEYOND.value] if query is None else Oracle(parse).actions(query)
     if len(actions) > MAX_ACTIONS:
         raise Unwritable("too long")
     rule, built = parse.start(), None

@@ -1,5 +1,7 @@
 """A seeded graph with an ontology, odd values and mediators, and random query trees over it."""
 
+from itertools import product
+
 from kbqa.ntriples import XSD, XSD_STRING
 from kbqa.query import tree as t
 from kbqa.query.ontology import OWL
@@ -18,6 +20,8 @@ THINGS = [
 ]
 CLASSES = [BASE + name for name in ("Animal", "Mammal", "Dog", "Hound")]
 TEXTS = ['O"Neil', "} UNION {", "C:\\new\\table", "line\nbreak", "Zürich", "zoo"]
+SAYINGS = [("Zoo", "fr"), ("Zoo", "de"), ("Tiergarten", "de-at"), ("zoo", "en"), ("Zoo", "del")]
+TRANSLATED = [RDFS + "label", RDFS + "comment", BASE + "saying"]
 LINKS = ["likes", "knows", "partOf", "admires", "likedBy"]
 VALUES = {
     "size": ["9", "10", "10.0", "-3", "1,200", "1e2", "0", "0.1", "0.7", "unknown", "9007199254740993"],
@@ -75,6 +79,8 @@ def triples(random):
         name = "Someone" if subject.startswith("_:") else random.choice(["Ann", "ann", "Bob", "Zed"])
         yield subject, RDFS + "label", name, XSD_STRING, None
         yield subject, RDFS + "label", "Étranger", RDF + "langString", "fr"
+        for relation, (text, tag) in product(TRANSLATED, SAYINGS[THINGS.index(subject) % 6 :][:3]):
+            yield subject, relation, text, RDF + "langString", tag
     for number in range(10):
         role = f"_:role{number}"
         yield random.choice(THINGS), BASE + "acted", role, None, None

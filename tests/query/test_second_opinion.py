@@ -13,12 +13,13 @@ from kbqa import KnowledgeBase
 from kbqa.errors import Unanswerable
 from kbqa.evaluation.second_opinion import Oxigraph, difference, rows_of
 from kbqa.query import conditions, deadline, evidence, joins, narrowing, sparql, traversal, values
+from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page
 from kbqa.query.tree import Order, descendants, rebuilt
 from kbqa.store.protocol import UNLIMITED, Step
 from kbqa.store.staging import BATCH_SCHEMA
 
-from .random_trees import Trees, triples
+from .random_trees import BASE, TRANSLATED, Trees, triples
 
 SEEDS = range(int(os.environ.get("SEEDS", "4")))
 EVERYTHING = Page(triples_limit=UNLIMITED)
@@ -62,6 +63,30 @@ def test_oxigraph_gives_the_same_rows(tmp_path, seed):
             assert oxigraph.difference(text, result) is None, f"{query}\n{text}"
             answered += bool(result.rows)
     assert answered > 50
+
+
+def in_language(trees):
+    random, relation = trees.random, trees.random.choice([*TRANSLATED, "likes"]).removeprefix(BASE)
+    own = t.Follow(t.This(), (trees.steps[relation],), language=random.choice(["de", "DE-at", "en", "fr"]))
+    other = random.choice([t.Literal("zoo"), trees.value(trees.named(), "saying")])
+    return trees.pick(
+        lambda: t.Follow(trees.set(1), own.path, language=own.language),
+        lambda: t.Select(trees.set(0), (t.This(), own, t.Aggregate(t.Function.COUNT, own))),
+        lambda: t.Where(trees.set(0), t.Not(t.Exists(own))),
+        lambda: t.Where(trees.set(0), t.Compare(t.Comparison(random.choice(["=", "!="])), own, other)),
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_oxigraph_gives_the_same_texts_in_one_language(tmp_path, seed):
+    with generated(tmp_path, seed) as (kb, executor, trees):
+        oxigraph, answered = Oxigraph(kb), 0
+        trees.query = lambda: in_language(trees)
+        for query, result in results(executor, trees, 60):
+            text = sparql.render(result, executor)
+            assert oxigraph.difference(text, result) is None, f"{query}\n{text}"
+            answered += bool(result.rows)
+    assert answered > 20
 
 
 @pytest.mark.parametrize("seed", SEEDS[:2])

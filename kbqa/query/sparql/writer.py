@@ -127,7 +127,9 @@ class Writer:
             clauses += [f"FILTER(!sameTerm({start}, {end}))"] * (last == first.reversed())
         if len(left_out := self.trace.left_out.get(id(walk), NO_ROWS)):
             clauses += terms.other_than(end, set(left_out.tolist()))
-        if id(walk) in self.trace.in_english:
+        if walk.language:
+            clauses.append(_in_language(end, walk.language))
+        elif id(walk) in self.trace.in_english:
             other = terms.fresh("text")
             others = terms.step(via if onward else start, walk.path[-1], other, walk.both_ways, walk.repeats)
             clauses.append(_english_if_any(end, other, others))
@@ -136,7 +138,9 @@ class Writer:
     def _note(self, walk: tree.Follow, start: str, end: str) -> Clauses:
         terms, relation, note = self.terms, walk.path[0].relation, self.terms.fresh("note")
         clauses = [terms.note(start, relation, note)]
-        if self._index.ontology.gives_names(relation):
+        if walk.language:
+            clauses.append(_in_language(note, walk.language))
+        elif self._index.ontology.gives_names(relation):
             clauses.append(f"FILTER({_IS_ENGLISH.format(note)})")
         elif id(walk) in self.trace.in_english:
             other = terms.fresh("note")
@@ -207,6 +211,10 @@ class Writer:
             f"({left} * 100) / {right}" if operator is Operator.PERCENTAGE else f"{left} {operator} {right}"
         )
         return self._bound([*own, *others], value)
+
+
+def _in_language(text: str, language: str) -> str:
+    return f"FILTER(isLiteral({text}) && LANGMATCHES(LANG({text}), {values.string(language)}))"
 
 
 def _english_if_any(text: str, other: str, others: Clauses) -> str:

@@ -34,7 +34,7 @@ class FlatTrees:
 
     def query(self, query: t.Query) -> t.Query:
         for walk in (node for node in t.descendants(query) if isinstance(node, t.Follow)):
-            if walk.both_ways or walk.repeats or walk.path[1:] == (walk.path[0].reversed(),):
+            if walk.both_ways or walk.repeats or walk.language or walk.path[1:] == (walk.path[0].reversed(),):
                 raise Inexpressible
         tree: t.Query = self._any(normalised(query), _Scope())
         return tree
