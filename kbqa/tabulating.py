@@ -69,7 +69,7 @@ def _as_text(text: str) -> str:
 
 def _typed(cells: _Cells) -> tuple[Sequence[object], str, str]:
     """The items, their dtype and their unit. A column is text unless all its values read alike."""
-    values = [value if (value := _value(cell)) is not MISSING else None for cell in cells]
+    values = [value if (value := value_of(cell)) is not MISSING else None for cell in cells]
     known = list(filter(None, values))
     kinds = {(value.type, value.unit) for value in known}
     type, unit = kinds.pop() if len(kinds) == 1 else (ValueType.TEXT, "")
@@ -82,7 +82,8 @@ def _typed(cells: _Cells) -> tuple[Sequence[object], str, str]:
     return [cell and cell.with_unit() for cell in cells], "string", ""
 
 
-def _value(cell: Item | None) -> Value:
+def value_of(cell: Item | None) -> Value:
+    """A name, or a code such as 007, is text."""
     if cell is None:
         return MISSING
     value = TEXT if cell.id is not None else read_value(cell.label, cell.datatype)

@@ -17,6 +17,7 @@ from kbqa.limits import (
     MAX_TRIPLES,
 )
 from kbqa.reply import Reply
+from kbqa_api.server import tabulating
 from kbqa_api.server.bodies import json_response, read_json, takes_json
 from kbqa_api.server.desk import Desk
 
@@ -70,6 +71,7 @@ class BatchReply(BaseModel):
 
 def routes(desk: Desk, max_batch: int) -> APIRouter:
     router = APIRouter(prefix="/v1")
+    router.include_router(tabulating.routes(desk))
 
     @router.post("/ask", response_model=Reply, openapi_extra=takes_json(AskRequest))
     async def ask(request: Request) -> Response:

@@ -142,6 +142,16 @@ class Desk:
             lambda: respond(allowance.counted(self._kb.query(**allowance.bounds(limit), **options))),
         )
 
+    async def with_graph(self, work: Callable[[Answerer, Snapshot, float], Response]) -> Response:
+        """For work that asks more than once. It is given one snapshot, and the deadline."""
+        allowance = _Allowance(self._settings, self._metrics, None)
+
+        def read() -> Response:
+            with self._kb.store.snapshot() as graph:
+                return work(self._kb.answerer(graph), graph, allowance.deadline)
+
+        return await self._in_a_thread(allowance, read)
+
     async def _in_a_thread(self, allowance: _Allowance, work: Callable[[], Response]) -> Response:
         def placed(place: Place) -> Response:
             place.take(allowance.arrived)
