@@ -19,7 +19,7 @@ def abouts(
     graph: Snapshot,
     nodes: Collection[Node],
     sole_type: str = "",
-    details: Mapping[int, Details] | None = None,
+    details: Mapping[int, Details | None] | None = None,
 ) -> dict[int, str | None]:
     """Each node's description or else its types. Namesakes that then read alike get some facts as well.
 

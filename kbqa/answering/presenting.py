@@ -9,6 +9,7 @@ from kbqa.answering.overviews import overview
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Span
 from kbqa.models.parser_inputs import Sort
+from kbqa.namesakes import abouts
 from kbqa.parsing.candidates import Candidate, named_in
 from kbqa.parsing.items import Item as ParserItem
 from kbqa.parsing.one_fact.facts import Fact
@@ -19,11 +20,9 @@ from kbqa.query.execution import Page, Result
 from kbqa.query.schema import Schema
 from kbqa.query.tree import Path
 from kbqa.reply import Interpretation, Item, item_of
-from kbqa.store.protocol import Details, Edge, Node, NodeKind
+from kbqa.store.protocol import Edge, Node, NodeKind
 from kbqa.tree_json.writing import to_json
 
-_MAX_ABOUT_LENGTH = 160
-_ABOUT_FACTS = 3
 _MAX_SUBJECTS = 200
 _ROW_FACTS = 2
 _MAX_ROWS_TOLD_APART = 50
@@ -51,28 +50,19 @@ class Presenter:
         subjects = [self._subject_link(each) for _, each in ranked]
         keys = {link.nodes[0] for link in subjects if link}
         self._fetch(keys)
-        abouts = self._abouts(keys)
+        nodes, details = [self._nodes[key] for key in keys], self._search.details(keys)
+        about = abouts(self._graph, nodes, self._schema.sole_type, details)
         return [
             Interpretation(
                 id=self.reading_id(each),
                 mention=self.question.as_typed(link.span) if link else "",
                 subject=self._subject(each, link),
-                about=abouts[link.nodes[0]] if link else None,
+                about=about[link.nodes[0]] if link else None,
                 asks=self._asks(each),
                 confidence=round(confidence, 4),
             )
             for (confidence, each), link in zip(ranked, subjects, strict=True)
         ]
-
-    def _abouts(self, subjects: set[int]) -> dict[int, str | None]:
-        details = self._search.details(subjects)
-        abouts = {key: _about(details[key], self._schema.sole_type) for key in subjects}
-        if len(subjects) > 1:
-            captions = [(self._nodes[key].label.lower(), abouts[key]) for key in subjects]
-            for key, caption in zip(subjects, captions, strict=True):
-                if captions.count(caption) > 1 and self._nodes[key].kind != NodeKind.VALUE:
-                    abouts[key] = "; ".join(filter(None, (abouts[key], self._telling_facts(key)))) or None
-        return abouts
 
     def reading_id(self, candidate: Candidate) -> str:
         """Made from ids, so that it holds after a load and in any store."""
@@ -177,18 +167,6 @@ class Presenter:
             return self._item(first.nodes[0])
         return Item(id=None, label=self.sought(candidate.query))
 
-    def _telling_facts(self, key: int) -> str:
-        """A few of a node's facts, those that fewest others share, to tell it from a namesake."""
-        types = self._search.paths.type_steps
-        own = self._graph.steps([key]).get(key, {})
-        steps = {step: count for step, count in own.items() if step.reversed() not in types}
-        paths = [
-            (step,) for step in sorted(steps, key=lambda step: (not step.forward, steps[step], step))[:6]
-        ]
-        ends = [(node, path) for path in paths for node in self._graph.follow([key], path, 1).nodes]
-        ends.sort(key=lambda end: (end[0].kind == NodeKind.VALUE, end[0].prominence))
-        return "; ".join(f"{self.path_words(path)}: {node.label[:40]}" for node, path in ends[:_ABOUT_FACTS])
-
     def _item(self, key: int) -> Item:
         return item_of(self._nodes[key])
 
@@ -214,12 +192,3 @@ def _as_fact(candidate: Candidate, schema: Schema) -> Fact | None:
         return fact
     is_plain = not any(isinstance(each, t.Top | t.Aggregate | t.Select) for each in t.descendants(query))
     return fact if is_plain and len(named_in(query)) <= len(fact.path) + 1 else None
-
-
-def _about(details: Details | None, sole_type: str) -> str | None:
-    if details is None:
-        return None
-    types = [each for each in details.types[:3] if each != sole_type]
-    if not (about := details.description.text if details.description else ", ".join(types)):
-        return None
-    return about if len(about) <= _MAX_ABOUT_LENGTH else about[: _MAX_ABOUT_LENGTH - 1] + "…"

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from kbqa.browsing import MAX_ENTITIES, Entity, UnknownEntity, entities_of, rank_entities
+from kbqa.browsing import MAX_ENTITIES, UnknownEntity, entities_of, rank_entities
 from kbqa.errors import InputError
+from kbqa.exploring.results import NamedEntity
+from kbqa.messages import either
 from kbqa.names import key_of, words
 from kbqa.store.protocol import Node, NodeKind, Snapshot
 
@@ -18,7 +20,7 @@ _CHOICES_SHOWN = 8
 
 
 class Meant(NamedTuple):
-    entity: Entity
+    entity: NamedEntity
     ids: list[str]
     """Several for the rows of a table that share a name, which are taken together."""
 
@@ -31,33 +33,39 @@ class Meant(NamedTuple):
 
 def resolve(kb: KnowledgeBase, name_or_id: str) -> Meant:
     with kb.store.snapshot() as graph:
-        rivals = _rivals(graph, name_or_id)
+        rivals, is_partial = _rivals(graph, name_or_id)
         best = rivals[0]
         if all(each.kind == NodeKind.ROW and each.label == best.label for each in rivals):
             meant = rivals
         elif len(rivals) == 1 or best.prominence >= _CLEAR_LEAD * max(rivals[1].prominence, 1):
             meant = [best]
         else:
-            choices = _choices(graph, rivals)
-            raise InputError(f'"{name_or_id}" names several entities. Give the id of one:{choices}')
-        return Meant(entities_of(graph, [best])[0], [each.term.text for each in meant])
+            mend = either(f" Give the id of one:{_choices(graph, rivals)}", " Choose one.")
+            raise InputError(f'"{name_or_id}" names several entities.' + mend)
+        (entity,) = entities_of(graph, [best])
+    notice = f'Nothing is called just "{name_or_id}", so it was taken for "{best.label}".'
+    named = NamedEntity(**dict(entity), notice=notice if is_partial else None)
+    return Meant(named, [each.term.text for each in meant])
 
 
-def _rivals(graph: Snapshot, text: str) -> list[Node]:
-    """All that match the most closely, however many they are."""
+def _rivals(graph: Snapshot, text: str) -> tuple[list[Node], bool]:
+    """All that match the most closely, however many they are, and whether they do only in part."""
     ranks = rank_entities(graph, text, MAX_ENTITIES)
     if not ranks:
-        raise UnknownEntity(f'No entity has the name or id "{text}". Check the spelling.')
+        raise _unknown(text, " Check the spelling.")
     match = min(ranks.values()).match
     closest = ("name", "alias") if match == "name" else (match,)
     nodes = graph.nodes([key for key, rank in ranks.items() if rank.match in closest])
     # Part of a name will do only if it fits one name: "Poland" must not mean the Kingdom of Poland.
     if match == "mistyped" or (match == "partial" and len({each.label for each in nodes.values()}) > 1):
-        choices = _choices(graph, _in_order(nodes))
-        raise UnknownEntity(f'No entity has the name or id "{text}". Close names:{choices}')
+        raise _unknown(text, either(f" Close names:{_choices(graph, _in_order(nodes))}", ""))
     if match == "partial":
         nodes |= _labelled(graph, next(iter(nodes.values())).label)
-    return _in_order(nodes)
+    return _in_order(nodes), match == "partial"
+
+
+def _unknown(text: str, mend: str) -> UnknownEntity:
+    return UnknownEntity(f'No entity has the name or id "{text}".' + mend)
 
 
 def _labelled(graph: Snapshot, label: str) -> dict[int, Node]:
@@ -73,6 +81,6 @@ def _in_order(nodes: dict[int, Node]) -> list[Node]:
 
 def _choices(graph: Snapshot, nodes: list[Node]) -> str:
     return "".join(
-        f"\n  {each.id}  {each.label}: {(each.description or ', '.join(each.types))[:100]}".removesuffix(": ")
+        f"\n  {each.id}  {each.label}: {(each.about or '')[:100]}".removesuffix(": ")
         for each in entities_of(graph, nodes[:_CHOICES_SHOWN])
     )

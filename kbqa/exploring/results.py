@@ -19,6 +19,12 @@ class Built(BaseModel):
     notice: str | None = None
 
 
+class NamedEntity(Entity):
+    """The entity that a name was taken for."""
+
+    notice: str | None = Field(description="Says so, if only part of its name was given. Else null.")
+
+
 class Match(Item):
     description: str | None
     score: float = Field(description="Higher is closer. It is no probability.")
@@ -30,7 +36,7 @@ class Matches(BaseModel):
 
 
 class Similar(BaseModel):
-    entity: Entity
+    entity: NamedEntity
     matches: list[Match] = Field(description="The closest first.")
 
 
@@ -41,9 +47,9 @@ class Counterpart(Match):
 class Analogy(BaseModel):
     """`a` is to `b` as what is to `c`?"""
 
-    a: Entity
-    b: Entity
-    c: Entity
+    a: NamedEntity
+    b: NamedEntity
+    c: NamedEntity
     answers: list[Counterpart] = Field(description="What stored facts join to `c` as they join `a` to `b`.")
     guesses: list[Match] = Field(
         description="Where there is no answer, what the embedding suggests. Not facts."
@@ -56,15 +62,15 @@ class Chain(BaseModel):
 
 
 class Connections(BaseModel):
-    start: Entity
-    end: Entity
+    start: NamedEntity
+    end: NamedEntity
     chains: list[Chain] = Field(
         description="Equally short; those through the least prominent entities first."
     )
 
 
 class Description(BaseModel):
-    entity: Entity
+    entity: NamedEntity
     text: str
     triples: list[Triple] = Field(description="The source of every name and value in `text`.")
 

@@ -35,6 +35,22 @@ def test_all_three_agree(demo, demo_location, name, arguments, shown):
     assert response.json() == expected.model_dump()
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("similar", {"entity": "Turing"}),
+        ("analogy", {"a": "Paris", "b": "France", "c": "Turing"}),
+        ("connections", {"start": "London", "end": "Turing"}),
+        ("describe", {"entity": "Turing"}),
+    ],
+)
+def test_part_of_a_name_is_never_taken_in_silence(demo, demo_location, name, arguments):
+    told = 'Nothing is called just "Turing", so it was taken for "Alan Turing".'
+    assert run(name, *arguments.values(), "--kb", demo_location).stderr == f"{told}\n"
+    found = TestClient(create_app(demo), "http://localhost").get(f"/v1/{name}", params=arguments).json()
+    assert [found[each]["notice"] for each in arguments] == [None] * (len(arguments) - 1) + [told]
+
+
 def test_the_commands_build_what_the_server_then_uses(kb_of, tmp_path):
     kb = kb_of(":Ann :knows :Bo .")
     client = TestClient(create_app(kb), "http://localhost")

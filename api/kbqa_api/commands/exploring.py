@@ -13,7 +13,16 @@ from kbqa_api.terminal import notify, say, say_json
 
 if TYPE_CHECKING:
     from kbqa.browsing import Entity
-    from kbqa.exploring.results import Analogy, Built, Connections, Description, Match, Matches, Similar
+    from kbqa.exploring.results import (
+        Analogy,
+        Built,
+        Connections,
+        Description,
+        Match,
+        Matches,
+        NamedEntity,
+        Similar,
+    )
     from kbqa.reply import Triple
 
 app = typer.Typer()
@@ -125,12 +134,20 @@ def _say_found(found: Matches) -> None:
     _say_matches(found.matches)
 
 
+def _say_taken(*entities: NamedEntity) -> None:
+    for entity in entities:
+        if entity.notice:
+            notify(entity.notice)
+
+
 def _say_similar(found: Similar) -> None:
+    _say_taken(found.entity)
     say(f"Like {_captioned(found.entity)}:", bold=True)
     _say_matches(found.matches)
 
 
 def _say_analogy(found: Analogy) -> None:
+    _say_taken(found.a, found.b, found.c)
     for answer in found.answers:
         say(f"{found.a.label} is to {found.b.label} as {answer.label} is to {found.c.label}.", bold=True)
         _say_triples(answer.triples)
@@ -140,6 +157,7 @@ def _say_analogy(found: Analogy) -> None:
 
 
 def _say_connections(found: Connections) -> None:
+    _say_taken(found.start, found.end)
     if not found.chains:
         say(f"No short chain of facts joins {_captioned(found.start)} and {_captioned(found.end)}.")
     for chain in found.chains:
@@ -148,6 +166,7 @@ def _say_connections(found: Connections) -> None:
 
 
 def _say_description(description: Description) -> None:
+    _say_taken(description.entity)
     say(description.text)
     say()
     _say_triples(description.triples)
