@@ -15,6 +15,7 @@ from kbqa.exploring.results import (
     Similar,
 )
 from kbqa.limits import MAX_QUESTION_LENGTH
+from kbqa_api.server import captions
 from kbqa_api.server.indexing.indexer import Indexer
 
 Entity = Annotated[str, Query(min_length=1, description="A name or an id.")]
@@ -23,6 +24,7 @@ Limit = Annotated[int, Query(ge=1, le=MAX_RESULTS, description="The most results
 
 def routes(kb: KnowledgeBase, indexer: Indexer) -> APIRouter:
     router = APIRouter(prefix="/v1")
+    router.include_router(captions.routes(kb))
 
     @router.get("/find")
     async def find(
