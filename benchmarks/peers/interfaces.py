@@ -34,7 +34,7 @@ _SHOW = """address => new Promise(resolve => {
     resolve(!main.querySelector(".failure") && !!main.querySelector(".answers li, .entities li, td"));
   });
   // Only once the last view has gone, or its result could pass for this one's.
-  const watch = () => observer.observe(main, { childList: true, subtree: true });
+  const watch = () => observer.observe(main, { childList: true, subtree: true, attributes: true });
   addEventListener("hashchange", watch, { once: true });
   location.hash = address;
 })"""

@@ -14,6 +14,7 @@ from kbqa_api.server.app import create_app
 from kbqa_api.server.settings import Settings
 
 from ..api.conftest import demo_kb, own_kb, run, serving, start  # noqa: F401 - fixtures
+from . import graphs
 
 expect.set_options(timeout=30_000)
 
@@ -60,6 +61,25 @@ def serve():
                 running.result()
 
     return serve
+
+
+@pytest.fixture(scope="package")
+def films(serve, demo_kb, tmp_path_factory):  # noqa: F811
+    """A server of the demo graph and some odd facts, for tests that change nothing."""
+    with serve(graphs.films(demo_kb, tmp_path_factory.mktemp("films"))) as client:
+        yield client
+
+
+@pytest.fixture(scope="package")
+def shop_kb(tmp_path_factory):
+    return graphs.shop(tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture(scope="package")
+def shop(serve, shop_kb):
+    """A server of linked tables, for tests that change nothing."""
+    with serve(shop_kb) as client:
+        yield client
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ export const post = (path, body) => call("POST", path, JSON.stringify(body));
  * Gives the reply's JSON, or a Blob with `responseType: "blob"`. Asks for a token while the server wants one,
  * unless `quiet`. The other options are `signal`, `timeout` in milliseconds, and `onprogress` of sending.
  *
- * An error has a `message` for the user and, if the server answered, its `status`, the problem's `type` and
+ * An error has a `message` for the user and, if the server answered, its `status`, the `problem` with its `type` and
  * `parts`, and `again`, which repeats the call.
  */
 export async function call(method, path, body = null, options = {}) {
@@ -31,7 +31,13 @@ export async function call(method, path, body = null, options = {}) {
     const off = `${purpose} is turned off on this server. Whoever runs it can turn it on with a write token.`;
     const message = { 401: reason, 403: purpose && off }[status] ?? detailOf(problem, status);
     const again = () => call(method, path, body, options);
-    throw Object.assign(new Error(message), { status, type: problem?.type, parts: problem?.parts, again });
+    throw Object.assign(new Error(message), {
+      status,
+      type: problem?.type,
+      parts: problem?.parts,
+      problem,
+      again,
+    });
   }
 }
 

@@ -1,110 +1,75 @@
-// Draws triples. Nodes are HTML, so they wrap and take the keyboard; the lines follow where they landed.
+// Draws triples as nested lists. The browser lays them out, so names wrap and nothing lies on anything else.
 
-import { counted, fill, h, svg } from "./dom.js";
-import { arrange, fewEnough, keyOf } from "./layout.js";
+import { counted, h } from "./dom.js";
+import { depthOf, keyOf, unfold } from "./layout.js";
+import { objectText } from "./numbers.js";
 import { distinct, hint, itemLink } from "./parts.js";
-import { across, around, BEND, down } from "./routes.js";
 
-const COLUMN_WIDTH = 250;
-const GAP = 3;
-const INDENT = 36;
+const MOST_TRIPLES = 12;
+const NODE_WIDTH = 130;
+const LINK_WIDTH = 165;
 
-/** `groups` are lists of triples that belong together. `start` and `answers` are items to set off in colour. */
-export function drawing(groups, start, answers = []) {
-  const triples = distinct(fewEnough(groups));
-  const total = distinct(groups.flat()).length;
-  const { nodes, links } = arrange(triples, start);
-  for (const node of nodes) node.element = nodeElement(node.item, start, answers);
-  const canvas = h("div");
-  const figure = h(
+/**
+ * `groups` are lists of triples that belong together. `start` and `ends` are items to set off in colour.
+ * `total` is the number of triples that there are, where these are only a page.
+ */
+export function drawing(groups, { start, ends = [], total = distinct(groups.flat()).length } = {}) {
+  const triples = fewEnough(groups);
+  const roots = unfold(triples, start, ends);
+  const is = (item) => (other) => other && keyOf(other) === keyOf(item);
+  const roleOf = (item) => (is(item)(start) ? "start" : ends.some(is(item)) ? "end" : "");
+  const trees = h(
+    "div",
+    { class: "trees" },
+    roots.map((root) => tree(root, roleOf)),
+  );
+  // It has no height, since an observer must not change the size that it observes.
+  const ruler = h("div");
+  const width = NODE_WIDTH + Math.max(...roots.map(depthOf)) * (LINK_WIDTH + NODE_WIDTH);
+  new ResizeObserver(() => trees.classList.toggle("across", width <= ruler.clientWidth)).observe(ruler);
+  const notes = [
+    triples.length < total && `Drawn: ${triples.length} of the ${counted(total, "triple")}.`,
+    trees.querySelector(".repeat") && "A dashed box repeats one that is drawn elsewhere.",
+  ].filter(Boolean);
+  return h(
     "figure",
     { class: "drawing", "aria-label": "The triples as a graph" },
-    canvas,
-    triples.length < total && hint(`Drawn: ${triples.length} of ${counted(total, "triple")}.`),
+    ruler,
+    trees,
+    notes.length > 0 && hint(notes.join(" ")),
   );
-  let width = 0;
-  new ResizeObserver(() => {
-    if (figure.clientWidth === width) return;
-    width = figure.clientWidth;
-    // A frame later, since drawing changes the size that is being observed.
-    requestAnimationFrame(() => draw(canvas, nodes, links, width));
-  }).observe(figure);
-  return figure;
 }
 
-function nodeElement(item, start, answers) {
-  const is = (other) => other && keyOf(other) === keyOf(item);
-  const role = is(start) ? "start" : answers.some(is) ? "end" : "";
-  const shape = item.id === null ? "value" : "";
-  return h("div", { class: `node ${role} ${shape}`, title: item.label }, itemLink(item));
+/** As many whole groups as can be taken in at a glance. A first group that is too large is cut. */
+function fewEnough([first, ...others]) {
+  let chosen = distinct(first).slice(0, MOST_TRIPLES);
+  for (const group of others) {
+    const more = distinct([...chosen, ...group]);
+    if (more.length > MOST_TRIPLES) break;
+    chosen = more;
+  }
+  return chosen;
 }
 
-function draw(canvas, nodes, links, width) {
-  const depths = [...new Set(nodes.map((node) => node.depth))];
-  const wide = depths.length * COLUMN_WIDTH - 2 * BEND <= width;
-  const columns = depths.map((depth) => nodes.filter((node) => node.depth === depth));
-  canvas.className = wide ? "columns" : "outline";
-  canvas.style.setProperty("--columns", depths.length);
-  canvas.classList.toggle(
-    "crossed",
-    links.some(({ ends }) => !isBranch(...ends)),
+function tree({ item, branches, isRepeat, relations }, roleOf) {
+  const classes = ["node", roleOf(item), item.id === null && "value", isRepeat && "repeat"].filter(Boolean);
+  const text = relations && objectText({ relation: relations[0], object: item });
+  const branch = (each) => h("li", null, link(each), tree(each, roleOf));
+  return h(
+    "div",
+    { class: "tree" },
+    h("div", { class: classes.join(" "), title: item.label }, itemLink(item, text)),
+    branches.length > 0 && h("ul", null, branches.map(branch)),
   );
-  canvas.classList.toggle(
-    "looped",
-    links.some(({ ends }) => ends.every((end) => end.depth === depths.at(-1))),
+}
+
+function link({ relations, outward, inward }) {
+  const classes = ["link", outward && "outward", inward && "inward"].filter(Boolean);
+  return h(
+    "div",
+    { class: classes.join(" ") },
+    h("span", { class: "label", dir: "auto" }, relations.map(({ label }) => label).join(", ")),
+    inward && h("span", { class: "unseen" }, outward ? "(both ways)" : "(reversed)"),
+    h("span", { class: "line" }),
   );
-  for (const { element, depth } of nodes) element.style.marginLeft = wide ? "" : `${depth * INDENT}px`;
-  const elements = (some) => some.map((node) => node.element);
-  fill(
-    canvas,
-    wide ? columns.map((column) => h("div", { class: "column" }, elements(column))) : elements(nodes),
-  );
-
-  for (const node of nodes) node.box = boxOf(node.element);
-  const routes = links.map((link) => {
-    const [from, to] = link.ends.toSorted((a, b) => a.depth - b.depth || a.box.y - b.box.y);
-    return {
-      link,
-      from,
-      ...(wide ? acrossColumns(from, to, columns) : downOutline(from, to, canvas.clientWidth)),
-    };
-  });
-  canvas.append(svg("svg", { "aria-hidden": "true" }, routes.map(line)), ...routes.map(label));
-}
-
-const isBranch = (a, b) => a.parent === b || b.parent === a;
-
-function boxOf({ offsetLeft, offsetTop, offsetWidth, offsetHeight }) {
-  const right = offsetLeft + offsetWidth + GAP;
-  const bottom = offsetTop + offsetHeight + GAP;
-  return { left: offsetLeft - GAP, right, top: offsetTop, bottom, y: offsetTop + offsetHeight / 2 };
-}
-
-function acrossColumns(from, to, columns) {
-  if (from.depth === to.depth) return around(from.box, to.box, from.box.right + 2 * BEND);
-  return across(from.box, to.box, columns[from.depth].length, columns[to.depth].length);
-}
-
-function downOutline(from, to, width) {
-  return isBranch(from, to) ? down(from.box, to.box, width) : around(from.box, to.box, width);
-}
-
-function line({ link, from, path, left, right, y }) {
-  const arrowhead = (tip, back) => svg("path", { class: "head", d: `M${tip},${y} l${back},-4 v8z` });
-  return [
-    svg("path", { class: "line", d: path }),
-    [...allHeads(link)].map((head) => (head === from ? arrowhead(left - 1, 8) : arrowhead(right + 1, -8))),
-  ];
-}
-
-const allHeads = (link) => new Set([...link.heads.values()].flatMap((heads) => [...heads]));
-
-function label({ link, from, label: { left, right, y, beside } }) {
-  // Where a line has two arrowheads, a relation that goes one way says which.
-  const pointed = ([name, heads]) =>
-    heads.size === allHeads(link).size ? name : heads.has(from) ? `← ${name}` : `${name} →`;
-  const text = [...link.heads].map(pointed).join(", ");
-  const element = h("span", { class: beside ? "label beside" : "label", title: text }, text);
-  Object.assign(element.style, { left: `${left}px`, width: `${right - left}px`, top: `${y}px` });
-  return element;
 }

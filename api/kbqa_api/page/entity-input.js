@@ -1,37 +1,42 @@
-// A field that offers the graph's entities as a name is typed, so that namesakes can be told apart.
+// A field that offers the graph's entities as a name is typed. It shows the name, and submits the chosen id.
 
-import { get } from "./api.js";
+import { withQuery } from "./address.js";
+import { call } from "./api.js";
+import { combobox } from "./combobox.js";
 import { fill, h } from "./dom.js";
 
-const PAUSE_MILLISECONDS = 200;
 const OFFERS = 8;
 
-export function entityInput(attributes) {
-  const list = h("datalist", { id: `offers-${attributes.name}` });
-  const input = h("input", { ...attributes, list: list.id, oninput });
-  let timer;
+export function entityField(label, { name, value, ...attributes }) {
+  const meant = h("input", { type: "hidden", name, value });
+  const about = h("span", { class: "about", id: `about-${name}`, dir: "auto" });
+  const input = h("input", { ...attributes, value, "aria-describedby": about.id, oninput });
 
   function oninput() {
-    clearTimeout(timer);
-    timer = setTimeout(offer, PAUSE_MILLISECONDS, input.value.trim());
+    meant.value = input.value;
+    fill(about);
   }
 
-  async function offer(q) {
-    // Offers are only a help: if the search fails, submitting the form gives the reason.
-    const found = q && (await get("v1/entities", { q, limit: OFFERS }).catch(() => null));
-    if (found && q === input.value.trim())
-      fill(
-        list,
-        found.entities.map((each) => option(each, found.entities)),
-      );
+  function take(entity) {
+    [input.value, meant.value] = [entity.label, entity.id];
+    fill(about, entity.about);
   }
 
-  return [input, list];
+  async function nameTheId() {
+    const [first] = await entitiesCalled(value).catch(() => []);
+    if (first?.match !== "id" || input.value !== value) return;
+    // Only among its namesakes does it get the fact that tells it from them.
+    const namesakes = await entitiesCalled(first.label).catch(() => []);
+    if (input.value === value) take(namesakes.find(({ id }) => id === first.id) ?? first);
+  }
+
+  if (value) nameTheId();
+  const offers = combobox(input, entitiesCalled, take);
+  return h("div", { class: "picker" }, h("label", { class: "field" }, label, input), offers, about, meant);
 }
 
-/** Fills in the name, or the id if another entity has that name too. */
-function option({ id, label, description, types }, all) {
-  const about = description || types.join(", ");
-  const isShared = all.some((other) => other.id !== id && other.label.toLowerCase() === label.toLowerCase());
-  return h("option", isShared ? { value: id, label: `${label}: ${about}` } : { value: label, label: about });
+export async function entitiesCalled(q, signal) {
+  const path = withQuery("v1/entities", { q, limit: OFFERS });
+  const { entities } = await call("GET", path, null, { signal, quiet: true });
+  return entities.map((entity) => ({ ...entity, text: entity.label }));
 }

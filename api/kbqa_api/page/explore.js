@@ -4,8 +4,21 @@ import { address, go } from "./address.js";
 import { get } from "./api.js";
 import { announce, counted, h } from "./dom.js";
 import { drawing } from "./drawing.js";
-import { entityInput } from "./entity-input.js";
-import { card, distinct, entityList, hint, itemLink, later, notice, triplesTable } from "./parts.js";
+import { entitiesCalled, entityField } from "./entity-input.js";
+import { toldApart } from "./namesakes.js";
+import { invitation, isNoGraph } from "./not-yet.js";
+import { learnKeys } from "./numbers.js";
+import {
+  card,
+  distinct,
+  entityList,
+  failureOfView,
+  hint,
+  itemLink,
+  later,
+  notice,
+  triplesTable,
+} from "./parts.js";
 
 const RESULTS = 20;
 
@@ -23,7 +36,10 @@ const TOOLS = [
     title: "By description",
     about: "Say what it is, when you do not know what it is called.",
     fields: { description: "Description" },
-    render: (found) => [found.notice && notice(found.notice), matches("Closest matches", found.matches)],
+    render: async (found) => [
+      found.notice && notice(found.notice),
+      await matches("Closest matches", found.matches),
+    ],
   },
   {
     tool: "similar",
@@ -31,7 +47,10 @@ const TOOLS = [
     about: "The entities whose facts are most like this one's.",
     fields: { entity: "Entity" },
     takesEntities: true,
-    render: (found) => matches(`Like ${found.entity.label}`, found.matches),
+    render: async (found) => [
+      taken(found.entity),
+      await matches(`Like ${found.entity.label}`, found.matches),
+    ],
   },
   {
     tool: "analogy",
@@ -61,22 +80,50 @@ export function exploreView(parameters) {
     h("header", { class: "heading" }, h("h1", null, "Explore")),
     h("nav", { class: "tabs", "aria-label": "Ways to explore" }, TOOLS.map(tab)),
     h("div", { class: "card" }, hint(chosen.about), form(chosen, values)),
-    Object.values(values).every(Boolean) &&
-      later(get(`v1/${chosen.tool}`, { ...values, limit: RESULTS }), chosen.render),
+    Object.values(values).every(Boolean) ? results(chosen, values) : invitationIfEmpty(),
   ];
 }
 
+function results({ tool, render, takesEntities }, values) {
+  const pending = Promise.all([get(`v1/${tool}`, { ...values, limit: RESULTS }), learnKeys()]);
+  const refuse = async (error) => [
+    failureOfView(error),
+    takesEntities && (await choices(error, tool, values)),
+  ];
+  return later(
+    pending.then(([found]) => found),
+    render,
+    refuse,
+  );
+}
+
+/** The entities that a refused name may stand for. Each leads to the same search, with it in that field. */
+async function choices({ message }, tool, values) {
+  const name = Object.keys(values).find((each) => message.includes(`"${values[each]}"`));
+  const entities = name ? await entitiesCalled(values[name]).catch(() => []) : [];
+  const link = ({ id, label }) =>
+    h("a", { dir: "auto", href: address("explore", { tool, ...values, [name]: id }) }, label);
+  return entities.length > 1 || (entities.length === 1 && !["id", "name"].includes(entities[0].match))
+    ? card("Did you mean", entityList(entities, undefined, link))
+    : null;
+}
+
+function invitationIfEmpty() {
+  const render = ({ facts }) => !facts && invitation();
+  return later(get("v1/stats"), render, (error) => isNoGraph(error) && invitation());
+}
+
 function form({ tool, fields, takesEntities }, values) {
-  const input = takesEntities ? entityInput : (attributes) => h("input", attributes);
   const names = Object.keys(fields);
   const first = names.find((name) => !values[name]) ?? names[0];
   const field = (name) =>
-    h(
-      "label",
-      { class: "field" },
-      fields[name],
-      input({ name, value: values[name], required: true, autocomplete: "off", "data-focus": name === first }),
-    );
+    (takesEntities ? entityField : plainField)(fields[name], {
+      name,
+      value: values[name],
+      required: true,
+      autocomplete: "off",
+      "data-focus": name === first,
+    });
   function onsubmit(event) {
     event.preventDefault();
     go(address("explore", { tool, ...Object.fromEntries(new FormData(event.target)) }));
@@ -89,50 +136,46 @@ function form({ tool, fields, takesEntities }, values) {
   );
 }
 
+const plainField = (label, attributes) => h("label", { class: "field" }, label, h("input", attributes));
+
 function matches(title, entities, aside) {
   announce(counted(entities.length, "result"));
-  return card(title, entities.length ? entityList(entities, aside) : hint("Nothing was found."));
+  return toldApart(card(title, entities.length ? entityList(entities, aside) : hint("Nothing was found.")));
 }
 
-function analogy({ a, b, c, answers, guesses }) {
-  const question = h(
-    "p",
-    { class: "lead" },
-    itemLink(a),
-    " is to ",
-    itemLink(b),
-    " as what is to ",
-    itemLink(c),
-    "?",
+/** Says so, where only part of an entity's name was given. */
+const taken = (...entities) =>
+  entities.map(
+    (entity) => entity.notice && h("p", { class: "notice warning", role: "alert" }, entity.notice),
   );
+
+const lead = (...parts) => h("p", { class: "lead" }, parts);
+
+async function analogy({ a, b, c, answers, guesses }) {
+  const question = [
+    taken(a, b, c),
+    lead(itemLink(a), " is to ", itemLink(b), " as what is to ", itemLink(c), "?"),
+  ];
   if (!answers.length) {
-    return [question, notice("No stored fact answers this."), matches("Guesses, not facts", guesses)];
+    return [question, notice("No stored fact answers this."), await matches("Guesses, not facts", guesses)];
   }
-  return [question, matches("Answers", answers), evidence(answers, a, answers)];
+  return [question, await matches("Answers", answers), await evidence(answers, a, answers)];
 }
 
-function connections({ start, end, chains }) {
+async function connections({ start, end, chains }) {
   announce(counted(chains.length, "chain"));
-  if (!chains.length)
-    return notice(`No short chain of facts was found between ${start.label} and ${end.label}.`);
-  return [
-    card(
-      "Chains",
-      h(
-        "ul",
-        { class: "entities" },
-        chains.map(({ text }) => h("li", { dir: "auto" }, text)),
-      ),
-    ),
-    evidence(chains, start, [end]),
-  ];
+  const question = [taken(start, end), lead("From ", itemLink(start), " to ", itemLink(end))];
+  if (!chains.length) return [question, notice("No short chain of facts was found between them.")];
+  const list = h(
+    "ul",
+    { class: "entities" },
+    chains.map(({ text }) => h("li", { dir: "auto" }, text)),
+  );
+  return [question, card("Chains", list), await evidence(chains, start, [end])];
 }
 
 function evidence(results, start, ends) {
   const groups = results.map(({ triples }) => triples);
-  return card(
-    "Evidence",
-    drawing(groups, start, ends),
-    triplesTable("Supporting triples", distinct(groups.flat())),
-  );
+  const triples = triplesTable("Supporting triples", distinct(groups.flat()));
+  return toldApart(card("Evidence", drawing(groups, { start, ends }), triples));
 }

@@ -1,74 +1,61 @@
-// Arranges any small set of triples, with cycles and several parts, as trees with some further links.
-
-const MAX_NODES = 13;
+// Unfolds any small set of triples into trees. A link that would close a cycle leads to a repeat of its node,
+// so no two lines ever cross.
 
 export function keyOf({ id, label }) {
   return id === null ? `value ${label}` : `id ${id}`;
 }
 
-/** The triples of as many whole groups as can be drawn clearly. A first group that is too large is cut. */
-export function fewEnough(groups) {
-  let chosen = [];
-  for (const group of groups) {
-    const more = [...chosen, ...group];
-    if (nodesOf(more).size > MAX_NODES) return chosen.length ? chosen : cut(group);
-    chosen = more;
-  }
-  return chosen;
-}
-
 /**
- * Walks breadth first from `start`, and then from any node that was not reached.
- * Gives the nodes in reading order, each with its `depth` and `parent`, and one link for each joined pair.
+ * Walks breadth first from `start`, and then from the busiest node left, at a tie one of `ends`. Gives the roots.
+ * A node has its `item` and its `branches`, and may be a repeat. A branch is a node with the `relations` that
+ * join it to its parent, and whether they point `outward` from the parent, `inward`, or both.
  */
-export function arrange(triples, start) {
-  const nodes = nodesOf(triples);
-  const links = linksOf(triples, nodes);
-  const order = [];
-  for (const root of [start && nodes.get(keyOf(start)), ...nodes.values()]) {
-    if (root && root.depth === undefined) order.push(...readingOrder(growTree(root, links)));
-  }
-  return { nodes: order, links };
-}
-
-function cut(triples) {
-  const over = triples.findIndex((_, at) => nodesOf(triples.slice(0, at + 1)).size > MAX_NODES);
-  return triples.slice(0, over);
-}
-
-function nodesOf(triples) {
+export function unfold(triples, start, ends) {
   const items = triples.flatMap(({ subject, object }) => [subject, object]);
-  return new Map(items.map((item) => [keyOf(item), { item, children: [] }]));
-}
-
-/** A link stands for all triples between two nodes. `heads` gives, for each label, the ends that it points to. */
-function linksOf(triples, nodes) {
-  const links = new Map();
-  for (const { subject, relation, object } of triples) {
-    const keys = [keyOf(subject), keyOf(object)];
-    const ends = keys.map((key) => nodes.get(key));
-    const pair = JSON.stringify(keys.sort());
-    if (!links.has(pair)) links.set(pair, { ends, heads: new Map() });
-    const { heads } = links.get(pair);
-    heads.set(relation.label, new Set(heads.get(relation.label)).add(ends[1]));
+  const linksOf = (item) => (item ? items.filter((other) => keyOf(other) === keyOf(item)).length : 0);
+  const weight = (item) =>
+    2 * linksOf(item) + (linksOf(item) > 1 && ends.some((end) => end && keyOf(end) === keyOf(item)));
+  const busiest = items.toSorted((a, b) => weight(b) - weight(a));
+  const [left, seen, roots] = [new Set(triples), new Set(), []];
+  for (const item of [start].filter(linksOf).concat(busiest)) {
+    if (!seen.has(keyOf(item))) roots.push(grown(item, left, seen));
   }
-  return [...links.values()];
+  return roots;
 }
 
-function growTree(root, links) {
-  root.depth = 0;
-  const queue = [root];
+export const depthOf = ({ branches }) => Math.max(0, ...branches.map((branch) => 1 + depthOf(branch)));
+
+function grown(item, left, seen) {
+  const queue = [{ item }];
+  seen.add(keyOf(item));
   for (const node of queue) {
-    for (const other of links.filter(({ ends }) => ends.includes(node)).flatMap(({ ends }) => ends)) {
-      if (other.depth !== undefined) continue;
-      Object.assign(other, { depth: node.depth + 1, parent: node });
-      node.children.push(other);
-      queue.push(other);
+    node.branches = takeLinks(node.item, left);
+    for (const branch of node.branches) {
+      branch.isRepeat = seen.has(keyOf(branch.item));
+      seen.add(keyOf(branch.item));
+      if (!branch.isRepeat) queue.push(branch);
     }
   }
-  return root;
+  return queue[0];
 }
 
-function readingOrder(node) {
-  return [node, ...node.children.flatMap(readingOrder)];
+/** One branch for each neighbour and direction. A fact that is stored both ways points both ways. */
+function takeLinks(item, left) {
+  const facts = new Map();
+  for (const triple of left) {
+    const outward = keyOf(triple.subject) === keyOf(item);
+    if (!outward && keyOf(triple.object) !== keyOf(item)) continue;
+    left.delete(triple);
+    const other = outward ? triple.object : triple.subject;
+    const key = JSON.stringify([keyOf(other), triple.relation.id]);
+    const fact = facts.get(key) ?? { item: other, relation: triple.relation, outward: false, inward: false };
+    facts.set(key, { ...fact, [outward ? "outward" : "inward"]: true });
+  }
+  const branches = new Map();
+  for (const { relation, ...fact } of facts.values()) {
+    const key = JSON.stringify([keyOf(fact.item), fact.outward, fact.inward]);
+    if (!branches.has(key)) branches.set(key, { ...fact, relations: [], branches: [] });
+    branches.get(key).relations.push(relation);
+  }
+  return [...branches.values()];
 }

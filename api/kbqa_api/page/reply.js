@@ -1,51 +1,70 @@
-// A reply: its answers, how the question was read, and the evidence.
+// A reply: how the question was read, beside its answers.
 
 import { address } from "./address.js";
+import { chartCard } from "./chart.js";
 import { counted, h, percent } from "./dom.js";
-import { drawing } from "./drawing.js";
-import { bar, card, copyButton, distinct, hint, itemLink, pager, table, triplesTable } from "./parts.js";
+import { evidence } from "./evidence.js";
+import { toldApart } from "./namesakes.js";
+import { writers } from "./numbers.js";
+import { bar, copyButton, hint, itemLink } from "./parts.js";
+import { choice, readingText } from "./readings.js";
+import { countedCard, csvButton, rowsCard } from "./rows.js";
+import { teaching } from "./teaching.js";
 
-export const PAGE_SIZE = 50;
-export const TRIPLES_PAGE_SIZE = 200;
+/** More answers than these are a table. */
+export const LISTED = 12;
 const SURE = 0.7;
-// Strings and IRIs are matched first, so that a keyword inside one is left alone.
-const SPARQL_TOKEN = /("(?:[^"\\]|\\.)*"|<[^\s<>]*>|\?\w+|\b[A-Z][A-Z_]+\b)/;
-const TOKEN_CLASSES = { '"': "string", "<": "iri", "?": "variable" };
 
-/** `asked` holds the parameters of the address that gave this reply. */
-export function replyView(reply, asked) {
-  const groups = reply.answers.map((answer) => answer.triples).filter((triples) => triples.length);
+/** `asked` holds the parameters of the address that gave this reply. `edit` is a button. */
+export async function replyView(reply, asked, edit) {
+  const source = { question: asked.q, context: asked.context, reading: asked.reading };
+  const summary = await toldApart(summaryCard(reply, asked, source, edit));
+  if (reply.reason) return summary;
+  const isTable = isTabular(reply);
   return [
-    h("div", { class: "split wide-first" }, answerCard(reply, asked), readingsCard(reply, asked)),
-    groups.length > 0 && card("Evidence", drawing(groups, reply.reading?.subject, reply.answers)),
-    h(
-      "div",
-      { class: "split" },
-      groups.length > 0 &&
-        card("Supporting triples", triplesTable("Supporting triples", distinct(groups.flat())), more(reply, asked)),
-      reply.sparql && sparqlCard(reply.sparql),
-    ),
+    summary,
+    isTable &&
+      h(
+        "div",
+        { class: reply.columns.length > 3 ? "stack" : "split results" },
+        rowsCard(reply, source),
+        chartCard(reply, source),
+      ),
+    countedCard(reply),
+    evidence(reply, source, isTable),
   ];
 }
 
-/** All answers turn their pages of triples together, so the one with the most sets the end. */
-function more({ answers }, asked) {
-  const offset = Number(asked.triples ?? 0);
-  const total = Math.max(...answers.map((answer) => answer.triples_total));
-  const size = offset ? TRIPLES_PAGE_SIZE : Math.max(...answers.map((answer) => answer.triples.length));
-  const pages = pager({ offset, size, total }, (triples) => address("ask", { ...asked, triples }));
-  pages?.setAttribute("aria-label", "Pages of triples");
-  return pages && [answers.length > 1 && hint("The triples of each answer:"), pages];
+/** A list shows the triples of all its answers together, so they must all be there. */
+function isTabular({ columns, answers, total }) {
+  const isCut = answers.some((answer) => answer.triples.length < answer.triples_total);
+  return columns.length > 1 || total > LISTED || (total > 1 && isCut);
 }
 
-function answerCard(reply, asked) {
+function summaryCard(reply, asked, source, edit) {
   const mention = (reply.reading ?? reply.alternatives[0])?.mention;
+  const question = h("h1", { class: "question", dir: "auto" }, highlighted(reply.question, mention));
+  const teach = teaching(reply, asked);
+  const csv = reply.total > 1 && !isTabular(reply) && csvButton(source, reply.question);
   return h(
-    "section",
-    { class: "card answer-card", "aria-label": "Answer" },
-    h("h1", { class: "question", dir: "auto" }, highlighted(reply.question, mention)),
-    reply.reason ? declined(reply.reason) : answers(reply, asked),
-    h("footer", null, !reply.reason && confidence(reply.confidence), copyButton("Copy link", location.href)),
+    "div",
+    { class: "card summary" },
+    h("header", null, question, edit),
+    h("div", { class: "sides" }, readingSide(reply), answerSide(reply)),
+    otherReadings(reply, asked),
+    h(
+      "footer",
+      null,
+      certainty(reply),
+      h(
+        "div",
+        { class: "row" },
+        teach.button,
+        csv,
+        copyButton("Copy link", () => location.href),
+      ),
+    ),
+    teach.form,
   );
 }
 
@@ -59,79 +78,63 @@ function highlighted(question, mention) {
   return [question.slice(0, at), h("mark", null, mention), question.slice(at + mention.length)];
 }
 
-function declined(reason) {
-  return [h("p", { class: "declined" }, "No answer"), h("p", { class: "sentence" }, reason)];
+const side = (name, ...content) => h("section", { "aria-label": name }, h("h2", null, name), content);
+
+function readingSide({ reading }) {
+  return reading && side("Read as", readingText(reading, itemLink));
 }
 
-function answers(reply, asked) {
-  const page = { offset: Number(asked.offset ?? 0), size: PAGE_SIZE, total: reply.total };
+function answerSide(reply) {
+  if (reply.reason) {
+    return side(
+      "Answer",
+      h("p", { class: "declined" }, "No answer"),
+      h("p", { class: "sentence" }, reply.reason),
+    );
+  }
+  const count = h("p", { class: "answers" }, counted(reply.total, "row"));
+  return side("Answer", isTabular(reply) ? count : list(reply), sentence(reply));
+}
+
+function list({ columns, answers, tree }) {
+  const [write] = writers(columns, answers, tree);
+  const length = answers.reduce((sum, answer) => sum + answer.label.length + 4, 0);
+  const hasNamesakes = new Set(answers.map(({ label }) => label.toLowerCase())).size < answers.length;
+  return h(
+    "ul",
+    { class: length > 60 || hasNamesakes ? "answers many" : "answers" },
+    answers.map((answer) => h("li", null, itemLink(answer, write(answer)))),
+  );
+}
+
+/** With each number as its column has it. */
+function sentence({ text, columns, answers, tree }) {
+  const write = writers(columns, answers, tree);
+  const pairs = answers.flatMap(({ cells }) =>
+    cells.map((cell, at) => cell && [cell.label, write[at]({ label: cell.label })]),
+  );
+  const written = new Map(pairs.filter(Boolean));
+  const told = text.replace(/[^\s(),;:]*\d/g, (number) => written.get(number) ?? number);
+  return text && h("p", { class: "sentence", dir: "auto" }, told);
+}
+
+function certainty({ reason, confidence, taught }) {
+  const origin = taught.length > 0 && hint("As taught in the ", h("a", { href: "#glossary" }, "glossary"));
+  if (reason) return origin;
+  const classes = confidence < SURE ? "confidence unsure" : "confidence";
   return [
-    reply.columns.length > 1 ? rows(reply) : list(reply),
-    pager(page, (offset) => address("ask", { ...asked, offset, triples: null })),
-    reply.text && h("p", { class: "sentence", dir: "auto" }, reply.text),
+    h("p", { class: classes }, "Confidence", bar(confidence), h("strong", null, percent(confidence))),
+    origin,
   ];
 }
 
-function list({ answers, total }) {
-  const length = answers.reduce((sum, answer) => sum + answer.label.length + 4, 0);
-  return h(
-    "ul",
-    { class: length > 48 ? "answers many" : "answers", "aria-label": counted(total, "answer") },
-    answers.map((answer) => h("li", null, cell(answer))),
-  );
-}
-
-function rows({ columns, answers, total }) {
-  const cells = answers.map((answer) => answer.cells.map(cell));
-  return table(counted(total, "answer"), columns, cells);
-}
-
-const cell = (item) => item && [itemLink(item), item.unit && (item.unit === "%" ? "%" : ` ${item.unit}`)];
-
-function confidence(share) {
-  return h(
-    "p",
-    { class: share < SURE ? "confidence unsure" : "confidence" },
-    "Confidence",
-    bar(share),
-    h("strong", null, percent(share)),
-  );
-}
-
-function readingsCard({ reading, alternatives }, { q, context }) {
-  if (!reading && !alternatives.length) return null;
-  const choice = (other) =>
+function otherReadings({ reading, alternatives }, { q, context }) {
+  const title = reading ? "Other readings" : "Did you mean";
+  const link = (other) =>
     h(
       "li",
       null,
-      h(
-        "a",
-        { class: "reading", href: address("ask", { q, context, reading: other.id }) },
-        readingText(other, h("span", { dir: "auto" }, other.subject.label)),
-        h("span", { class: "hint" }, percent(other.confidence)),
-      ),
+      h("a", { class: "other", href: address("ask", { q, context, reading: other.id }) }, choice(other)),
     );
-  return h(
-    "section",
-    { class: "card readings", "aria-label": "Readings" },
-    reading && [h("h2", null, "Read as"), readingText(reading, itemLink(reading.subject))],
-    alternatives.length > 0 && [
-      h("h2", null, reading ? "Other readings" : "Did you mean"),
-      h("ul", { "aria-label": "Other readings" }, alternatives.map(choice)),
-    ],
-  );
-}
-
-function readingText({ mention, about, asks }, subject) {
-  // Where the question names nothing, the subject is only a relation, which has no page.
-  if (!mention) return h("div", null, asks);
-  return h("div", null, h("strong", null, subject), h("span", { class: "asks" }, asks), about && hint(about));
-}
-
-function sparqlCard(query) {
-  // Splitting on a pattern with one group puts its matches at the odd places.
-  const tokens = query
-    .split(SPARQL_TOKEN)
-    .map((text, at) => (at % 2 ? h("span", { class: TOKEN_CLASSES[text[0]] ?? "keyword" }, text) : text));
-  return card("SPARQL", copyButton("Copy", query), h("pre", { tabindex: 0 }, h("code", null, tokens)));
+  return alternatives.length > 0 && side(title, h("ul", { class: "others" }, alternatives.map(link)));
 }
