@@ -1,10 +1,11 @@
 """A few words about a thing, which tell it from others of its name."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from kbqa.ids import readable_name
 from kbqa.store.protocol import Details, Node, NodeKind, Snapshot, Step
+from kbqa.values import ValueKind, kind_of
 from kbqa.vocabulary import Role, role_of
 
 _MAX_LENGTH, _MAX_FACT_LENGTH = 160, 40
@@ -48,29 +49,44 @@ def described(details: Details | None, sole_type: str = "") -> str | None:
 
 
 def _telling_facts(graph: Snapshot, keys: set[int]) -> dict[int, list[str]]:
-    """For each, those that fewest of the others share."""
     steps = graph.steps(keys)
     relations = graph.relations({step.relation for own in steps.values() for step in own})
     labels = {key: each.label for key, each in relations.items() if role_of(each.id) is not Role.TYPE}
-    facts = _some_facts(graph, steps, labels)
-    shared = Counter(fact for own in facts.values() for fact in own)
+    facts, bearers = _some_facts(graph, steps, labels), defaultdict[_Fact, set[int]](set)
+    for key, own in facts.items():
+        for fact in own:
+            bearers[fact].add(key)
 
     def order(fact: _Fact) -> tuple[object, ...]:
+        """A number may be a key, which tells a reader no more than an id does."""
         (relation, forward), end = fact
-        is_long = len(end.label) > _MAX_FACT_LENGTH
-        return shared[fact], is_long, not forward, end.kind == NodeKind.VALUE, labels[relation], end.label
+        is_poor = len(end.label) > _MAX_FACT_LENGTH or kind_of(end.label) is ValueKind.NUMBER or not forward
+        return (
+            len(bearers[fact]) == len(keys),
+            is_poor,
+            len(bearers[fact]),
+            end.kind == NodeKind.VALUE,
+            labels[relation],
+            end.label,
+        )
 
-    def worded(own: Sequence[_Fact]) -> list[str]:
-        ends: dict[Step, Node] = {}
-        for step, end in sorted(own, key=order):
-            if shared[step, end] < len(keys) or not ends:
-                ends.setdefault(step, end)
-        return [
-            f"{labels[relation]}{'' if forward else ' (reversed)'}: {end.label[:_MAX_FACT_LENGTH]}"
-            for (relation, forward), end in list(ends.items())[:_FACTS]
-        ]
+    enough = {key: _enough(sorted(facts[key], key=order), bearers) for key in keys}
+    return {key: [_worded(fact, labels) for fact in own] for key, own in enough.items()}
 
-    return {key: worded(facts[key]) for key in keys}
+
+def _enough(facts: Sequence[_Fact], bearers: Mapping[_Fact, set[int]]) -> list[_Fact]:
+    """The first, and each that rules out more of the namesakes."""
+    told, alike = [*facts[:1]], bearers[facts[0]] if facts else set()
+    for fact in facts[1:]:
+        if len(told) < _FACTS and not alike <= bearers[fact]:
+            told.append(fact)
+            alike = alike & bearers[fact]
+    return told
+
+
+def _worded(fact: _Fact, labels: Mapping[int, str]) -> str:
+    (relation, forward), end = fact
+    return f"{labels[relation]}{'' if forward else ' (reversed)'}: {end.label[:_MAX_FACT_LENGTH]}"
 
 
 def _some_facts(
