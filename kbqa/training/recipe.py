@@ -17,6 +17,7 @@ from kbqa.models.generator_inputs import Lexicon
 from kbqa.models.model import FACT_RANKER_FILE, SHIPPED
 from kbqa.models.runtime import FORMAT_VERSION, Manifest, Networks, commonness
 from kbqa.training import base_model
+from kbqa.training.completer_fitting import add_completer
 from kbqa.training.corpora import Corpora, Loader
 from kbqa.training.distilling import School
 from kbqa.training.domains import held_back_domains, training_domains
@@ -61,7 +62,7 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
         manifest = _train_networks(settings, corpora, run, work)
         (work / "model.json").write_text(manifest.model_dump_json())
         _train_students(settings, corpora, run, work)
-        _train_generator(settings, corpora, run, work)
+        _train_question_models(settings, corpora, run, work)
     (work / "graphs").mkdir(exist_ok=True)
     add_fact_ranker(corpora, work, work / "graphs", settings)
     sources = Sources(settings.data, work / "graphs", load, settings.seed)
@@ -127,11 +128,13 @@ def _train_students(settings: Settings, corpora: Corpora, run: Run, work: Path) 
     onnx_files.export(school.tagger_student(batches, tagger_steps), work / "tagger-student.onnx")
 
 
-def _train_generator(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
+def _train_question_models(settings: Settings, corpora: Corpora, run: Run, work: Path) -> None:
+    """Those that suggest and complete questions."""
     networks = Networks(work)
     real = [each for each in (corpora.simple_questions, corpora.wikidata) if each]
     lexicon = Lexicon(networks.tokeniser, networks.words)
     train_generator(run, lexicon, real, training_domains(), settings.effort, work)
+    add_completer(work, settings.data, lexicon, run, settings.effort)
 
 
 def _manifest(settings: Settings, corpora: Corpora, work: Path) -> Manifest:
