@@ -4,11 +4,12 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import import_module
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from kbqa import KnowledgeBase
 from kbqa.errors import InputError, QuestionError
 from kbqa.evaluation.questions import read_text
 from kbqa.reply import Reply
@@ -40,16 +41,28 @@ def numbered_lines(file: Path) -> Iterator[tuple[int, str]]:
         raise InputError(f"{'Standard input' if file == STANDARD_INPUT else file} holds no questions.")
 
 
-def typed_lines() -> Iterator[str]:
+def typed_lines(kb: KnowledgeBase) -> Iterator[str]:
     """What a person types at the prompt, until the input ends or they leave."""
     is_typed = sys.stdin.isatty()
     if is_typed:
-        import_module("readline")  # gives input() its editing keys and its history
-        notify('Ask a question, or follow up on the last one. Ctrl-D or "exit" leaves.')
+        _complete_on_tab(kb)
+        notify('Ask a question, or follow up on the last one. Tab completes it. Ctrl-D or "exit" leaves.')
     with suppress(EOFError):
         while (line := input("\n> " if is_typed and sys.stdout.isatty() else "").strip()) not in _LEAVING:
             if line:
                 yield line
+
+
+def _complete_on_tab(kb: KnowledgeBase) -> None:
+    """Each press puts the next offer in the place of the whole line."""
+    import readline  # also gives input() its editing keys and its history
+
+    from kbqa.completing import complete
+
+    offers = lru_cache(maxsize=1)(lambda text: [each.text for each in complete(kb, text).completions])
+    readline.set_completer(lambda text, place: [*offers(text), None][place])
+    readline.set_completer_delims("")
+    readline.parse_and_bind("tab: menu-complete")
 
 
 def question_in(line: str) -> str:

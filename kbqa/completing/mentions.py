@@ -1,17 +1,17 @@
 """The names that the typed text holds, or that it ends amid."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kbqa import names
 from kbqa.completing.typed import Typed
 from kbqa.english import EMPTY_WORDS
-from kbqa.store.protocol import NameMatch, Snapshot
+from kbqa.store.protocol import NameMatch, NodeKind, Snapshot, Step
+from kbqa.store.reading import by_prominence
 
-MAX_NAME_LENGTH = 60
-"""Nobody asks by a longer name."""
+_MAX_NAME_LENGTH = 60
 _MAX_WORDS = 8
-_NAMES_A_SEARCH = 24
+_NAMES_A_SEARCH, _NAMESAKES, _LONE_WORDS = 24, 4, 4
 
 
 class Mention(NamedTuple):
@@ -22,25 +22,82 @@ class Mention(NamedTuple):
     is_whole: bool
 
 
-def unfinished_names(typed: Typed, graph: Snapshot) -> list[Mention]:
-    """Those with a run of words that ends the text: the longest run first, and then the most prominent."""
-    end = len(typed.words)
+class Mentions(NamedTuple):
+    unfinished: list[Mention]
+    """Those that end the text: the longest first, and then the most prominent."""
+    all: list[Mention]
+    """The longest first, and then the whole ones."""
+    steps: Mapping[int, Mapping[Step, int]]
+    """Of their nodes."""
+    starts: Sequence[int]
+    """Where something that is unfinished may start."""
+
+
+def mentions_in(typed: Typed, graph: Snapshot) -> Mentions:
+    unfinished, starts = _unfinished(typed, graph)
+    whole = _whole(typed, graph) if typed.may_be_offered else []
+    lone = _by_one_word(typed, [*unfinished, *whole], graph) if typed.may_be_offered else []
+    found = sorted(
+        dict.fromkeys([*unfinished, *whole, *lone]),
+        key=lambda each: (each.start - each.end, not each.is_whole),
+    )
+    return Mentions(unfinished, found, graph.steps({each.found.node for each in found}), starts)
+
+
+def can_be_typed(name: str) -> bool:
+    """Nobody asks by a longer name, and a field of one line holds no control character."""
+    return len(name) <= _MAX_NAME_LENGTH and name.isprintable()
+
+
+def _unfinished(typed: Typed, graph: Snapshot) -> tuple[list[Mention], list[int]]:
+    end, mentions = len(typed.words), list[Mention]()
     starts = [at for at in range(max(end - _MAX_WORDS, 0), end) if _may_name(typed, at, end)]
     search = graph.named_by_prefix if typed.is_open else graph.named_with
-    results = search([typed.words[start:] for start in starts], _NAMES_A_SEARCH)
-    return [
-        each for start, found in zip(starts, results, strict=True) for each in _in_a_run(typed, start, found)
-    ]
+    for start, found in zip(
+        starts, search([typed.words[at:] for at in starts], _NAMES_A_SEARCH), strict=True
+    ):
+        # "Lex G" is Lex Garcia, and not Lex and then Gerald.
+        if mentions and not EMPTY_WORDS.issuperset(typed.words[mentions[0].start : start]):
+            return mentions, [at for at in starts if at < start]
+        mentions += _in_a_run(typed, start, found)
+    return mentions, starts
 
 
 def _may_name(typed: Typed, start: int, end: int) -> bool:
-    """The first letters of a name may spell a function word, which only a capital then tells."""
-    is_capital = typed.is_open and end == len(typed.words) and typed.text[typed.starts[end - 1]].isupper()
-    return is_capital or not EMPTY_WORDS.issuperset(typed.words[start:end])
+    return typed.may_start_name(end - 1) or not EMPTY_WORDS.issuperset(typed.words[start:end])
 
 
-def _in_a_run(typed: Typed, start: int, matches: list[NameMatch]) -> Iterator[Mention]:
+def _in_a_run(typed: Typed, start: int, matches: Sequence[NameMatch]) -> Iterator[Mention]:
+    """The names that have the words one after the other."""
     for found in matches:
-        words = names.words(found.name) if len(found.name) <= MAX_NAME_LENGTH else []
+        words = names.words(found.name) if can_be_typed(found.name) else []
         if any(typed.leads_into(words[at:], start) for at in range(len(words))):
             yield Mention(start, len(typed.words), found, tuple(words) == typed.words[start:])
+
+
+def _whole(typed: Typed, graph: Snapshot) -> list[Mention]:
+    count = len(typed.words)
+    spans = [(start, end) for end in range(1, count + 1) for start in range(max(end - _MAX_WORDS, 0), end)]
+    keys = {span: names.key_of(typed.words[slice(*span)]) for span in spans if _may_name(typed, *span)}
+    named = graph.named(keys.values())
+    return [
+        Mention(*span, found, True)
+        for span, key in keys.items()
+        for found in by_prominence(named.get(key, ()))[:_NAMESAKES]
+        if can_be_typed(found.name) and tuple(names.words(found.name)) == typed.words[slice(*span)]
+    ]
+
+
+def _by_one_word(typed: Typed, others: Sequence[Mention], graph: Snapshot) -> list[Mention]:
+    """As by a surname, where no other mention holds the word."""
+    covered = {at for each in others if each.end > each.start + 1 for at in range(each.start, each.end)}
+    lone = [at for at, word in enumerate(typed.words[:-1]) if at not in covered and word not in EMPTY_WORDS]
+    results = graph.named_with([[typed.words[at]] for at in lone[:_LONE_WORDS]], _NAMESAKES)
+    return [
+        Mention(at, at + 1, found, False)
+        for at, matches in zip(lone, results, strict=False)
+        for found in matches
+        if found.kind != NodeKind.VALUE
+        and can_be_typed(found.name)
+        and len(typed.words[at]) < len(found.name)
+    ]

@@ -7,6 +7,8 @@ from kbqa import names
 
 Words = tuple[str, ...]
 
+_MAX_WORDS = 24
+
 
 class Typed(NamedTuple):
     text: str
@@ -22,6 +24,15 @@ class Typed(NamedTuple):
         found = [(word, each) for each in names.WORD.finditer(text) for word in names.words(each[0])]
         words, starts = tuple(word for word, _ in found), tuple(each.start() for _, each in found)
         return cls(text, words, starts, bool(found) and found[-1][1].end() == len(text))
+
+    @property
+    def may_be_offered(self) -> bool:
+        """No question on offer is longer, so a longer text only gets names."""
+        return len(self.words) <= _MAX_WORDS
+
+    def may_start_name(self, at: int) -> bool:
+        """The first letters of a name may spell a function word, which only a capital then tells."""
+        return self.is_open and at == len(self.words) - 1 and self.text[self.starts[at]].isupper()
 
     def leads_into(self, words: Sequence[str], start: int = 0) -> bool:
         """Whether these words start with those that were typed from `start` on."""

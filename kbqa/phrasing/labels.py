@@ -21,8 +21,8 @@ _VERBS = _set("""adjoin administer advise affect afflict amend attend border car
 """With or without an s, these are verbs."""
 _VERBS_WITH_S = _set("""belongs covers drains eats edits feeds fits flows grows handles holds hunts leads
     likes makes manufactures offers orbits plays presents runs spans stars studies supports takes uses""")
-_ACTIVE_PASTS = _set("""appeared arrived attended became began came competed died fought graduated grew lived
-    participated played served starred studied won worked wrote""")
+_ACTIVE_PASTS = _set("""appeared arrived attended became began came competed died expired fought graduated
+    grew joined lived participated played retired served starred studied won worked wrote""")
 _EVENTS = _set("""acquired awarded begun born built buried closed completed composed created designed
     developed directed discovered dissolved drafted educated established filmed formed founded influenced
     inspired invented issued killed launched made opened painted produced published recorded released

@@ -103,16 +103,16 @@ def ask(
             _ask_file(partial(base.ask_many, **options), file, say_json if as_json else _say_with_question)
         else:
             base.warm_up()
-            _converse(answer, say_json if as_json else partial(say_reply, numbered=True))
+            _converse(base, answer, say_json if as_json else partial(say_reply, numbered=True))
 
 
-def _converse(answer: Callable[..., Reply], show: Callable[[Reply], None]) -> None:
+def _converse(kb: kbqa.KnowledgeBase, answer: Callable[..., Reply], show: Callable[[Reply], None]) -> None:
     """Each question may follow up on the last one. A number picks another reading."""
     from kbqa_api.question_lines import typed_lines
 
     context = None
     choices: dict[str, partial[Reply]] = {}
-    for line in typed_lines():
+    for line in typed_lines(kb):
         asked = choices.get(line) or partial(answer, line, context=context)
         try:
             reply = asked()

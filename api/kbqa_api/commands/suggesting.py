@@ -1,4 +1,4 @@
-"""The command that suggests questions."""
+"""The commands that suggest and complete questions."""
 
 from typing import Annotated
 
@@ -33,3 +33,25 @@ def suggest(
         notify(
             "No question was found. A suggestion needs a named entity with a fact that kbqa can answer from."
         )
+
+
+@app.command()
+def complete(
+    kb: KbOption,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The start of a question, in quotes.")],
+    limit: Annotated[int, typer.Option("--limit", metavar="N", help="The most completions to give.")] = 8,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Complete a name, or offer whole questions that the graph answers."""
+    from kbqa import completing
+
+    with kbqa.KnowledgeBase(kb, model) as base:
+        result = completing.complete(base, text, limit)
+    if as_json:
+        say_json(result)
+    else:
+        for each in result.completions:
+            say(f"{each.text}  ({each.about})" if each.about else each.text)
+    if not result.completions:
+        notify("Nothing in the graph goes on from this text. Try fewer words.")

@@ -1,0 +1,127 @@
+"""The questions about a type's members: the frames, filled with its columns."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import product
+from math import log
+from typing import NamedTuple
+
+from kbqa.completing import phrases
+from kbqa.completing.fact_questions import is_key, prior_of
+from kbqa.completing.frames import FRAMES
+from kbqa.completing.labels import aliases_of, label_of
+from kbqa.completing.outline import Column, Outline, Type, examples_among, is_nameable
+from kbqa.completing.wordings import Draft, NameSlot, NumberSlot
+from kbqa.models.completer_inputs import Labels
+from kbqa.phrasing import head_noun
+from kbqa.phrasing.words import is_plural
+from kbqa.store.protocol import Snapshot, Step
+from kbqa.values import ValueKind, ValueType, read_value
+
+_ROLES = ("relation", "condition", "group")
+_ALONE, _PAIRED = 12, 4
+"""A frame takes each column from among so many: if it has one, and if it has two."""
+_COLUMN_PRIOR = -1.5
+_DECIMALS = re.compile(r"(\.0*\d\d)\d{2,}")
+
+
+class Part(NamedTuple):
+    """A type, or a column in one role, with the words that it gives to the frames."""
+
+    label: str
+    fields: phrases.Fields
+    prior: float
+    slot: NameSlot | NumberSlot | None = None
+    aliases: str = ""
+
+
+def type_drafts(type: Type, outline: Outline, graph: Snapshot) -> Iterator[Draft]:
+    members = outline.members(graph, type.key)
+    columns = outline.columns(graph, members)
+    columns.sort(key=lambda each: (each.profile.objects.kind >= ValueKind.YEAR, -prior_of(each.profile)))
+    categories = [each for each in columns if _is_category(each)][:_ALONE]
+    parts = {
+        "relation": [part for each in columns for part in _compared(each)],
+        "condition": [part for each in categories for part in _conditions(each, type, columns, graph)],
+        "group": [_part(each, {"group": label_of(each.profile)}) for each in categories if _can_group(each)],
+    }
+    own = Part(
+        type.noun,
+        phrases.of_type(type.noun, [each.profile for each in columns[:_PAIRED]]),
+        0.2 * log(type.members),
+    )
+    has_names = any(map(is_nameable, members.values()))
+    for query in FRAMES:
+        if has_names or not query.startswith("{type}") or "{group}" in query:
+            yield from _filled(query, own, parts)
+
+
+def _filled(query: str, type: Part, parts: dict[str, list[Part]]) -> Iterator[Draft]:
+    roles = [role for role in _ROLES if f"{{{role}}}" in query]
+    for chosen in product(*(_first(parts[role], _PAIRED if roles[1:] else _ALONE) for role in roles)):
+        labels = Labels(type.label, **{role: part.label for role, part in zip(roles, chosen, strict=True)})
+        fields = {name: words for part in (type, *chosen) for name, words in part.fields.items()}
+        slot = chosen[-1].slot if "{slot}" in query else None
+        prior, aliases = (
+            sum(part.prior for part in (type, *chosen)),
+            " ".join(part.aliases for part in chosen),
+        )
+        for wording in FRAMES[query]:
+            with suppress(KeyError):
+                yield Draft(wording.format_map(fields), query, labels, slot, prior, aliases)
+
+
+def _first(parts: Sequence[Part], columns: int) -> list[Part]:
+    labels = [*dict.fromkeys(each.label for each in parts)][:columns]
+    return [each for each in parts if each.label in labels]
+
+
+def _part(column: Column, fields: phrases.Fields, slot: NameSlot | NumberSlot | None = None) -> Part:
+    profile = column.profile
+    return Part(label_of(profile), fields, prior_of(profile) + _COLUMN_PRIOR, slot, aliases_of(profile))
+
+
+def _is_category(column: Column) -> bool:
+    """Whether its ends are names that pick out some members, and not all."""
+    profile = column.profile
+    varies = len({end for _, end in profile.relation.examples}) > 1
+    are_names = all(is_nameable(end) and read_value(end.label).type is ValueType.TEXT for end in column.ends)
+    return profile.objects.kind <= ValueKind.TEXT and column.recurs and varies and are_names
+
+
+def _can_group(column: Column) -> bool:
+    label = label_of(column.profile)
+    return column.is_single and head_noun(label) == label and not is_plural(label)
+
+
+def _conditions(column: Column, type: Type, columns: Sequence[Column], graph: Snapshot) -> Iterator[Part]:
+    profile, step = column.profile, Step(column.profile.relation.key, False)
+    slot = NameSlot(
+        step, examples_among(column.ends, graph), None if profile.subjects.noun == type.label else type.key
+    )
+    yield from (_part(column, fields, slot) for fields in phrases.naming_condition(profile))
+    if implying := phrases.implying_condition(profile):
+        rivals = frozenset(Step(each.profile.relation.key, False) for each in columns) - {step}
+        plain = [end for end, steps in column.ends.items() if rivals.isdisjoint(steps)]
+        slot = slot._replace(examples=examples_among(plain, graph), rivals=rivals)
+        yield from (_part(column, fields, slot) for fields in implying)
+
+
+def _compared(column: Column) -> list[Part]:
+    """Those of an amount or a date whose values differ."""
+    profile, is_time = column.profile, column.profile.objects.kind >= ValueKind.YEAR
+    if profile.objects.kind < ValueKind.NUMBER or is_key(profile) or not column.is_single:
+        return []
+    slot = _number_slot({end.label[:4] if is_time else end.label for end in column.ends})
+    fields = phrases.of_time(profile) if is_time else phrases.of_amount(profile)
+    return [_part(column, each, slot) for each in fields] if slot else []
+
+
+def _number_slot(texts: Iterable[str]) -> NumberSlot | None:
+    """Its example is the middle value, with its unit, and with few decimals."""
+    values = ((read_value(text), text) for text in texts)
+    numbers = sorted((value.magnitude, text) for value, text in values if value.type is ValueType.NUMBER)
+    if len(numbers) < 3:
+        return None
+    return NumberSlot(numbers[0][0], numbers[-1][0], (_DECIMALS.sub(r"\1", numbers[len(numbers) // 2][1]),))
