@@ -46,6 +46,7 @@ class FileReport(BaseModel):
 
 class FirstRows(BaseModel):
     table: str
+    files: list[str]
     headers: list[str]
     rows: list[list[str]]
     """Numbers and dates are spelled as they would be stored."""

@@ -1,73 +1,57 @@
-import shutil
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Event
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-from kbqa import KnowledgeBase, exploring
+from kbqa import KnowledgeBase
+from kbqa_api.server.indexing.lease import Lease
+from kbqa_ingest import load
 
-from .steps import answers, ask, region, rows
+from ..api.test_wording import flags_in_messages
+from .loading_steps import READ, WRITE, as_writer, button, card, choose, enter, load_button, previewed
+from .steps import PHONE, answers, ask, check_accessibility, region, rows, scrolls_sideways
 
-READ, WRITE = "read-secret", "write-secret"
-EX = "http://example.org/"
-JAWS = f"<{EX}Jaws_2> <{EX}director> <{EX}Jeannot_Szwarc> .\n"
+STAFF = """id;Name;Hired;office_id
+1;Zoë Quill;01/02/2024;10
+2;Bo Marsh;03/04/2024;20
+3;"Venn; Ida"; <b>x</b>;10;1
+""".encode("cp1252")
+OFFICES = "id,Name,Rent\n10,Leeds,900\n20,Oslo,1400\n"
+DROP = """files => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+    document.querySelector(".drop").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
 
 
-@pytest.fixture(scope="module")
-def location(demo_kb, tmp_path_factory):
-    return shutil.copytree(demo_kb, tmp_path_factory.mktemp("page") / "kb")
-
-
-@pytest.fixture(scope="module")
-def server(serving, location):
-    with serving("serve", "--kb", location, settings={"read_token": READ, "write_token": WRITE}) as (
-        _,
-        client,
-    ):
-        client.headers["Authorization"] = f"Bearer {WRITE}"
+@pytest.fixture
+def guarded(serve, demo_kb):
+    with serve(demo_kb, read_token=READ, write_token=WRITE) as client:
         yield client
 
 
-def enter(page, token, reason):
-    expect(page.get_by_role("dialog")).to_contain_text(reason)
-    page.keyboard.type(f"{token}\n")
+@pytest.fixture
+def server(serve, tmp_path):
+    """With no graph yet."""
+    with serve(tmp_path / "kb", write_token=WRITE) as client:
+        yield client
 
 
-def upload(page, name, text):
-    page.get_by_label("File", exact=True).set_input_files(
-        {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-    )
-    page.get_by_role("button", name="Upload").click()
+@pytest.fixture
+def page(visit, server):
+    return as_writer(visit(server, "/#data"))
 
 
-def triples(server):
-    return server.get("/v1/stats").json()["triples"]
+def stored(server):
+    return {table["table"]: table for table in server.get("/v1/schema").json()["tables"]}
 
 
-@contextmanager
-def another_writer(location):
-    """Holds the writer's lock, so that a job waits for as long as the test needs."""
-    holding, done = Event(), Event()
-
-    def no_batches():
-        holding.set()
-        done.wait()
-        raise InterruptedError
-        yield
-
-    with KnowledgeBase(location) as kb, ThreadPoolExecutor() as threads:
-        threads.submit(kb.store.write, no_batches())
-        try:
-            assert holding.wait(30)
-            yield
-        finally:
-            done.set()
+def asked_for(page):
+    return page.locator(".asked:visible").evaluate_all("fields => fields.map(field => field.dataset.option)")
 
 
-def test_a_token_is_asked_for_and_never_put_in_a_url(visit, server):
-    page, urls = visit(server), []
+def test_a_token_is_asked_for_and_never_put_in_a_url(visit, guarded):
+    page, urls = visit(guarded), []
     page.on("request", lambda sent: urls.append(sent.url))
     enter(page, "wrong", "needs a token")
     enter(page, READ, "not accepted")
@@ -86,76 +70,117 @@ def test_a_token_is_asked_for_and_never_put_in_a_url(visit, server):
     expect(answers(page)).to_have_text(["Ridley Scott"])
 
 
-def test_an_upload_shows_its_rejected_lines_and_makes_the_index_stale(visit, server, location):
-    with KnowledgeBase(location) as kb:
-        exploring.build_index(kb)
-    before, page = triples(server), visit(server, "/#data")
+def test_a_mistyped_write_token_leaves_reading_alone(visit, guarded, tmp_path):
+    page = visit(guarded, "/#data")
     enter(page, READ, "needs a token")
-    upload(page, "jaws & co.nt", f"{JAWS}<b>no triple</b>\n")
-    enter(page, WRITE, "write token")
-    expect(region(page, "Upload")).to_contain_text("Loaded 1 triple from jaws & co.nt")
-    [[line, cause]] = rows(page, "Rejected lines")
-    assert (line, "<b>no triple</b>" in cause) == ("2", True)
-    expect(page.locator("dd").first).to_have_text(f"{before + 1:,}")
-
-    page.goto("/#ask?q=Who directed Jaws 2?")
-    expect(answers(page)).to_have_text(["Jeannot Szwarc"])
-    page.goto("/#explore?tool=find&description=a film")
-    detail = server.get("/v1/find", params={"description": "a film"}).json()["detail"]
-    expect(page.get_by_role("alert")).to_have_text(detail.replace("`", ""))
-    page.goto(f"/#entity?id={EX}Jaws_2")
-    expect(region(page, "Similar")).to_contain_text("kbqa embed")
+    choose(page, tmp_path, "offices.csv", OFFICES)
+    enter(page, "wrnog", "write token")
+    expect(page.get_by_role("dialog")).to_contain_text("not accepted")
+    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+    expect(card(page).get_by_role("alert")).to_have_text("Loading data needs the write token. Send again")
+    page.goto("/#ask?q=Who directed Alien?")
+    page.reload()
+    expect(answers(page)).to_have_text(["Ridley Scott"])
 
 
-def test_a_replace_is_confirmed_followed_across_a_reload_and_cancelled(visit, server, location):
-    before, page = triples(server), visit(server, "/#data")
-    enter(page, WRITE, "needs a token")
-    page.get_by_label("Replace the graph").check()
-    page.once("dialog", lambda confirmation: confirmation.dismiss())
-    upload(page, "jaws.nt", JAWS)
-    expect(page.get_by_role("progressbar")).to_be_hidden()
-
-    with another_writer(location):
-        page.once("dialog", lambda confirmation: confirmation.accept())
-        upload(page, "jaws.nt", JAWS)
-        expect(region(page, "Upload")).to_contain_text("Waiting for another writer")
-        page.reload()
-        expect(page.get_by_role("progressbar")).to_be_visible()
-        region(page, "Upload").get_by_role("button", name="Cancel").click()
-        expect(region(page, "Upload")).to_contain_text("Cancelled")
-    [job, *_] = server.get("/v1/jobs").json()["jobs"]
-    assert (job["mode"], job["status"], triples(server)) == ("replace", "cancelled", before)
+def test_a_server_without_a_write_token_says_that_loading_is_off(visit, serve, demo_kb):
+    with serve(demo_kb) as client:
+        page = visit(client, "/#data")
+        expect(card(page).get_by_text("Loading is turned off")).to_be_visible()
+        expect(page.get_by_text("Choose files")).to_be_hidden()
 
 
-def test_a_failed_upload_gives_the_servers_reason(visit, server):
-    page = visit(server, "/#data")
-    enter(page, WRITE, "needs a token")
-    upload(page, "broken.parquet", "PAR1 is not a whole file")
-    reason = page.get_by_role("alert").text_content()
-    assert reason == server.get("/v1/jobs").json()["jobs"][0]["error"]
-    expect(page.get_by_role("button", name="Upload")).to_be_enabled()
+def test_every_view_of_a_server_without_a_graph_invites_a_load(page):
+    for address in ("ask", "ask?q=Who?", "explore?tool=find&description=a", "entity?id=a", "data"):
+        page.goto(f"/#{address}")
+        expect(page.get_by_text("There is no data here yet")).to_be_visible()
+        expect(page.get_by_role("alert")).to_have_count(0)
+    check_accessibility(page)
 
 
-def test_a_refused_table_can_be_appended_or_refreshed_by_force(visit, server):
-    page = visit(server, "/#data")
-    enter(page, WRITE, "needs a token")
-    page.on("dialog", lambda confirmation: confirmation.accept())
+def test_two_dropped_files_are_previewed_corrected_and_loaded_as_one(visit, server):
+    page, sent = as_writer(visit(server, "/#data", **PHONE)), []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    page.evaluate(DROP, [["staff.csv", list(STAFF)], ["offices.csv", list(OFFICES.encode())]])
+    previewed(page, is_refused=True)
+    assert asked_for(page) == ["encoding"]
+    check_accessibility(page)
+    button(page, "Western (Windows)").click()
+    button(page, "Day first (31/12)").click()
+    previewed(page)
+    assert rows(page, "First rows of staff")[0] == ["1", "Zoë Quill", "2024-02-01", "10"]
+    expect(page.get_by_role("img", name="office_id of staff links to offices.")).to_be_visible()
+    expect(page.locator(".rejected code")).to_have_text('3;"Venn; Ida"; <b>x</b>;10;1')
+    check_accessibility(page)
+    assert (scrolls_sideways(page), server.get("/v1/stats").status_code) == (False, 503)
 
-    def send(text, expected):
-        upload(page, "crew.csv", f"id,name\n{text}")
-        expect(region(page, "Upload")).to_contain_text(expected)
+    page.get_by_label("Kind of Rent in offices").select_option("Identifier")
+    load_button(page).click()
+    expect(card(page)).to_contain_text("Loaded staff.csv, offices.csv.")
+    expect(card(page)).to_contain_text("1 line cannot be read")
+    expect(page.get_by_text("Commonest relations")).to_be_visible()
+    check_accessibility(page)
+    tables = stored(server)
+    assert (tables["staff"]["links"][0]["table"], tables["offices"]["columns"][2]["kind"]) == (
+        "offices",
+        "identifier",
+    )
+    assert len(sent) == 2
 
-    def stored_rows():
-        return server.get("/v1/schema").json()["tables"][0]["rows"]
 
-    send("1,Ida\n", "Loaded")
-    send("2,Tom\n", "is absent")
-    page.get_by_label("Append to its tables").check()
-    send("2,Tom\n", "Loaded")
-    assert stored_rows() == 2
-    page.get_by_label("Refresh its tables").check()
-    send("", "--force")
-    page.get_by_label("Force").check()
-    send("", "Loaded")
-    assert stored_rows() == 0
-    expect(page.get_by_label("Force")).not_to_be_checked()
+def test_a_refused_file_is_mended_and_chosen_again(page, server, tmp_path):
+    choose(page, tmp_path, "offices.csv", "id,Name,Rent\n")
+    previewed(page, is_refused=True)
+    (tmp_path / "offices.csv").write_text(OFFICES)
+    button(page, "Load").click()
+    expect(page.locator(":focus")).to_contain_text(re.compile("Choose again|choose it again"))
+    page.get_by_label("Choose files").set_input_files(tmp_path / "offices.csv")
+    load_button(page).click()
+    expect(card(page)).to_contain_text("Loaded offices.csv")
+    assert stored(server)["offices"]["rows"] == 2
+
+
+def test_a_refusal_leads_to_the_mode_the_key_and_the_force(page, server, tmp_path):
+    (tmp_path / "crew.csv").write_text("id,name,rank\n1,Ida,mate\n")
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        load(kb, tmp_path / "crew.csv")
+    page.reload()
+    choose(page, tmp_path, "crew.csv", "id,name,rank\n2,Tom,cook\n2,Tom,cook\n")
+    previewed(page, is_refused=True)
+    assert asked_for(page) == ["append", "refresh"]
+    button(page, "Refresh").click()
+    region(page, "Table crew").get_by_text("Change its name or key").click()
+    page.get_by_role("group", name="Key").get_by_label("rank").check()
+    previewed(page, is_refused=True)
+    assert (asked_for(page), re.search("--|mapping", card(page).text_content())) == (["key"], None)
+
+    button(page, "Undo corrections").click()
+    choose(page, tmp_path, "crew.csv", "id,name,rank\n")
+    previewed(page, is_refused=True)
+    assert "force" in asked_for(page)
+    page.get_by_role("checkbox", name="Load anyway").check()
+    load_button(page).click()
+    expect(card(page)).to_contain_text("1 deleted")
+    assert stored(server)["crew"]["rows"] == 0
+
+
+def test_every_option_that_a_message_names_has_a_field(page, tmp_path):
+    choose(page, tmp_path, "offices.csv", OFFICES)
+    previewed(page)
+    fields = page.locator("[data-option]").evaluate_all("fields => fields.map(field => field.dataset.option)")
+    # These two name a file and an endpoint, which no upload can.
+    assert flags_in_messages() - set(fields) == {"rejects", "graph"}
+
+
+def test_the_page_says_that_an_index_is_being_made_and_then_finds(visit, serve, own_kb, monkeypatch):
+    monkeypatch.setattr("kbqa_api.server.indexing.indexer._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("kbqa_api.server.indexing.lease._LASTS_SECONDS", 600)
+    with serve(own_kb, auto_index=True) as client, KnowledgeBase(own_kb) as kb:
+        another_worker = Lease(kb.store)
+        assert another_worker.take()
+        page = visit(client, "/#data")
+        expect(page.get_by_text("are being prepared")).to_be_visible()
+        page.goto("/#explore?tool=find&description=scary movie about space")
+        expect(page.get_by_text("is being prepared")).to_be_visible()
+        another_worker.release()
+        expect(page.get_by_role("link", name="Alien", exact=True)).to_be_visible()

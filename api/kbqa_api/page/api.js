@@ -1,6 +1,7 @@
 // Calls to the server. Paths are relative, so the page also works behind a proxy's prefix.
 
 import { withQuery } from "./address.js";
+import { labelOf } from "./load-options.js";
 import { askForToken, discard, token } from "./token.js";
 
 const WRITES = [
@@ -15,8 +16,8 @@ export const post = (path, body) => call("POST", path, JSON.stringify(body));
  * Gives the reply's JSON, or a Blob with `responseType: "blob"`. Asks for a token while the server wants one,
  * unless `quiet`. The other options are `signal`, `timeout` in milliseconds, and `onprogress` of sending.
  *
- * An error has a `message` for the user and, if the server answered, its `status`, the `problem` with its `type` and
- * `parts`, and `again`, which repeats the call.
+ * An error has a `message` for the user and, if the server answered, its `status`, the `problem` with its
+ * `type`, and `again`, which repeats the call.
  */
 export async function call(method, path, body = null, options = {}) {
   const purpose = WRITES.find(([pattern]) => pattern.test(path))?.[1];
@@ -31,14 +32,14 @@ export async function call(method, path, body = null, options = {}) {
     const off = `${purpose} is turned off on this server. Whoever runs it can turn it on with a write token.`;
     const message = { 401: reason, 403: purpose && off }[status] ?? detailOf(problem, status);
     const again = () => call(method, path, body, options);
-    throw Object.assign(new Error(message), {
-      status,
-      type: problem?.type,
-      parts: problem?.parts,
-      problem,
-      again,
-    });
+    throw Object.assign(new Error(message), { status, type: problem?.type, problem, again });
   }
+}
+
+/** A deletion that goes on while the tab closes. */
+export function deleteOnLeaving(path) {
+  const headers = { Authorization: `Bearer ${token("write")}` };
+  fetch(path, { method: "DELETE", headers, keepalive: true }).catch(() => null);
 }
 
 /** Whether the same call may succeed later: the server was busy, or out of reach. */
@@ -56,7 +57,7 @@ const problemOf = (response) =>
   response instanceof Blob ? new Response(response).json().catch(() => null) : response;
 
 function detailOf(problem, status) {
-  if (problem?.parts) return problem.parts.map((part) => part.name?.replaceAll("_", " ") ?? part).join("");
+  if (problem?.parts) return problem.parts.map((part) => (part.name ? labelOf(part) : part)).join("");
   return problem?.detail ?? `The server answered with status ${status}.`;
 }
 

@@ -1,167 +1,247 @@
-// Sends a file as a job, and follows the job to its end.
+// The card that loads data: choose files, see and correct how they are read, and load them in one step.
 
-import { withQuery } from "./address.js";
-import { call, get } from "./api.js";
-import { announce, counted, fill, h, number } from "./dom.js";
-import { card, failure, hint, notice, table } from "./parts.js";
+import {
+  add,
+  chooseFiles,
+  fileChooser,
+  fileNames,
+  focusOnFault,
+  noticeChanges,
+  removeAll,
+  showHowRead,
+  stagedFiles,
+} from "./chosen-files.js";
+import { forget, forgetAll, hasCorrections, mapping } from "./corrections.js";
+import { counted, fill, h } from "./dom.js";
+import {
+  causeOf,
+  followLoad,
+  isFollowing,
+  noticesOf,
+  outcomeOf,
+  refusalOf,
+  rejectedLines,
+  remembered,
+  running,
+} from "./job-view.js";
+import { Job, newId } from "./jobs.js";
+import { forgetForce, loadChoices, modes, moreOptions } from "./load-choices.js";
+import { pointAt } from "./load-fields.js";
+import { card, hint, notice } from "./parts.js";
+import { previewOf } from "./preview.js";
 
-const POLL_MILLISECONDS = 400;
-const RUNNING_JOB = "kbqa-job";
-const CANCELLED = "Cancelled. The graph is unchanged.";
-const MODES = {
-  add: "Add to the graph",
-  append: "Append to its tables",
-  refresh: "Refresh its tables",
-  replace: "Replace the graph",
-};
+const SETTLING_MILLISECONDS = 250;
 const WARNINGS = {
-  refresh: (name) => `Delete the stored rows of its tables that ${name} lacks?`,
-  replace: (name) => `Replace the whole graph with ${name}?`,
-};
-const STAGES = {
-  checking: "Checking the file",
-  waiting: "Waiting for another writer",
-  reading: "Reading",
-  indexing: "Indexing",
-  done: "Finishing",
+  refresh: (names) => `Delete the stored rows of these tables that are not in ${names}?`,
+  replace: (names) => `Delete everything that is stored, and keep only ${names}?`,
 };
 
 // These elements outlive the view, so that a user can go and ask questions during a load.
-const file = h("input", { type: "file", required: true, "aria-label": "File" });
-const force = h("input", { type: "checkbox" });
-const fields = h(
-  "fieldset",
-  null,
-  h(
-    "label",
-    { class: "drop", ondragover: (event) => event.preventDefault(), ondrop },
-    file,
-    h("span", { class: "hint" }, "Or drop it here: RDF, a table or triples, also compressed."),
-  ),
-  h("div", { class: "row" }, Object.entries(MODES).map(modeChoice)),
-  h("label", { class: "choice" }, force, "Force a refresh or replacement that would lose much"),
-  h("div", null, h("button", { class: "primary" }, "Upload")),
+const checking = h("p", { class: "checking", role: "status" });
+const messages = h("div", { class: "stack", tabindex: -1 });
+const tables = h("div", { class: "stack" });
+const loadButton = h("button", { type: "button", onclick: load });
+const undo = h(
+  "button",
+  { type: "button", onclick: () => (forgetAll(), loadButton.focus(), check()) },
+  "Undo corrections",
 );
-const stage = h("span");
-const meter = h("progress", { "aria-label": "Progress" });
-const cancel = h("button", { class: "quiet", type: "button" }, "Cancel");
-const running = h("div", { class: "job", hidden: true }, h("div", { class: "row" }, stage, cancel), meter);
+const startOver = h("button", { type: "button", onclick: clear }, "Start over");
+const review = h(
+  "div",
+  { class: "stack", hidden: true },
+  modes,
+  moreOptions,
+  messages,
+  tables,
+  h("div", { class: "row actions" }, loadButton, undo, startOver, checking),
+);
+const fields = h("fieldset", null, fileChooser(filesChanged), review);
+const form = h(
+  "form",
+  { class: "upload", autocomplete: "off", onsubmit: (event) => event.preventDefault() },
+  fields,
+);
 const outcome = h("div", { class: "job", tabindex: -1 });
-const element = card("Upload", h("form", { class: "upload", onsubmit }, fields), running, outcome);
-let onLoaded;
+const off = notice(
+  "Loading is turned off on this server. Whoever runs it can turn it on with a write token.",
+);
+const element = card("Load data", off, running, outcome, form);
 
-/** `loaded` is called when an upload has changed the graph. */
-export function uploadCard(loaded) {
-  onLoaded = loaded;
-  const job = sessionStorage.getItem(RUNNING_JOB);
-  if (job && running.hidden) run(() => job);
+let preview = null;
+let shownTables = [];
+let isRefused = false;
+let onEnded;
+
+off.hidden = true;
+modes.addEventListener("change", () => (forgetForce(), check()));
+moreOptions.addEventListener("change", check);
+addEventListener("focus", noticeChanges);
+// Anywhere on the view, since a browser would otherwise leave the page for a file that is dropped beside.
+addEventListener("dragover", (event) => isFileDrag(event) && event.preventDefault());
+addEventListener("drop", ondrop);
+
+/** `ended` is called when a load has. */
+export function uploadCard(ended) {
+  onEnded = ended;
+  if (remembered() && !isFollowing()) follow(remembered());
   return element;
 }
 
-function modeChoice([value, label]) {
-  const input = h("input", { type: "radio", name: "mode", value, checked: value === "add" });
-  return h("label", { class: "choice" }, input, label);
+export function showStatus({ writable, job }) {
+  [off.hidden, form.hidden] = [writable, !writable];
+  if (job?.status === "running" && !isFollowing()) follow(job);
 }
+
+export function showHasGraph(hasGraph) {
+  modes.hidden = !hasGraph;
+}
+
+const isFileDrag = (event) => element.isConnected && event.dataTransfer.types.includes("Files");
 
 function ondrop(event) {
+  if (!isFileDrag(event)) return;
   event.preventDefault();
-  if (!fields.disabled) file.files = event.dataTransfer.files;
+  if (fields.disabled) fill(outcome, notice("A load is running. Drop the files again when it has ended."));
+  else if (!form.hidden) add(event.dataTransfer.files);
 }
 
-function onsubmit(event) {
-  event.preventDefault();
-  const [chosen] = file.files;
-  const mode = event.target.elements.mode.value;
-  if (WARNINGS[mode] && !confirm(`${WARNINGS[mode](chosen.name)} This cannot be undone.`)) return;
-  const choice = { mode, force: force.checked };
-  force.checked = false; // it must not hold for the next file unnoticed
-  run(() => send(chosen, choice));
+function filesChanged(reshaped) {
+  forget(
+    shownTables
+      .filter(({ files }) => files.some((file) => reshaped.includes(file)))
+      .map(({ table }) => table),
+  );
+  forgetForce();
+  if (fileNames().length) check();
+  else clear();
 }
 
-/** `start` gives the id of the job to follow. */
-async function run(start) {
-  [fields.disabled, running.hidden] = [true, false];
+function clear() {
+  stopPreview();
+  removeAll();
+  forgetAll();
+  form.reset();
+  [shownTables, review.hidden, moreOptions.open] = [[], true, false];
+  for (const part of [messages, tables]) fill(part);
+}
+
+const request = () => ({ files: stagedFiles(), mapping: mapping(), ...loadChoices() });
+
+/** Asks for a new preview, which takes the place of any that is under way. */
+function check() {
+  stopPreview();
+  [isRefused, review.hidden] = [false, false];
+  if (!isFollowing()) fill(outcome);
+  fill(messages);
+  pointAt([], form);
+  if (stagedFiles()) {
+    const job = new Job(newId(), () => job === preview?.job && showState());
+    preview = { job, timer: setTimeout(() => runPreview(job), SETTLING_MILLISECONDS) };
+  }
+  showState();
+}
+
+function stopPreview() {
+  clearTimeout(preview?.timer);
+  preview?.job.abandon();
+  preview = null;
+}
+
+async function runPreview(job) {
+  const state = await job.outcome({ ...request(), dry_run: true }).catch(asFailedJob);
+  if (job !== preview?.job) return;
+  preview = null;
+  if (state.preview) showTables(state.preview);
+  const refusals = [state.wording?.error, ...(state.wording?.refusals ?? [])].filter(Boolean);
+  fill(
+    messages,
+    refusalOf(refusals, form),
+    refusals.length > 0 && chooseAgain(),
+    noticesOf(state, form),
+    rejectedLines(state, form),
+  );
+  refuse(refusals);
+}
+
+const asFailedJob = (error) => ({
+  status: "failed",
+  wording: { error: error.problem?.parts ?? [error.message], notices: [] },
+});
+
+const chooseAgain = () =>
+  hint(
+    "If you mend a file, save it and ",
+    h("button", { class: "option", type: "button", onclick: chooseFiles }, "choose it again"),
+    ".",
+  );
+
+function refuse(refusals) {
+  isRefused = refusals.length > 0;
+  pointAt(refusals.flat(), form);
+  showState();
+}
+
+/** Keeps the focus, and what was open. */
+function showTables(read) {
+  const byId = (id) => [...tables.querySelectorAll("[data-id]")].find(({ dataset }) => dataset.id === id);
+  const focused = tables.contains(document.activeElement) && document.activeElement.dataset.id;
+  const opened = [...tables.querySelectorAll("details[open]")].map(({ dataset }) => dataset.id);
+  shownTables = read.first_rows;
+  showHowRead(read.files);
+  fill(tables, previewOf(read, check));
+  for (const id of opened) byId(id)?.toggleAttribute("open", true);
+  if (focused) byId(focused)?.focus();
+}
+
+function showState() {
+  const isReady = stagedFiles() !== null && !preview && !isRefused;
+  fill(checking, stateText(isReady));
+  tables.classList.toggle("outdated", !stagedFiles() || preview !== null);
+  fill(loadButton, preview ? "Load without a preview" : "Load").classList.toggle("primary", isReady);
+  undo.hidden = !hasCorrections();
+}
+
+/** It stands beside the button, which may be in sight when the messages are not. */
+function stateText(isReady) {
+  const trouble = preview?.job.trouble;
+  if (trouble && trouble.status !== 429) return `${causeOf(trouble)} Trying again.`;
+  if (preview) return "Reading the files for a preview…";
+  const notices = messages.querySelectorAll(".notices li, .rejected").length;
+  const see = (text) =>
+    h("button", { class: "option", type: "button", onclick: () => messages.focus() }, text);
+  if (isRefused) return ["This cannot be loaded as it is. ", see("See why")];
+  return (
+    isReady && [
+      "Nothing is stored until you press Load. ",
+      notices > 0 && see(`See ${counted(notices, "notice")}`),
+    ]
+  );
+}
+
+async function load() {
+  if ((await noticeChanges()) || !stagedFiles()) return focusOnFault();
+  if (isRefused) return messages.focus();
+  const asked = request();
+  const warning = WARNINGS[asked.mode]?.(fileNames().join(", "));
+  if (isFollowing() || (warning && !confirm(`${warning} This cannot be undone.`))) return;
+  stopPreview();
+  await follow({ id: newId() }, asked);
+}
+
+/** Without a request it is a load that is running already, and the user's own choices stay. */
+async function follow({ id, isCancelling }, asked = null) {
   fill(outcome);
-  try {
-    fill(outcome, report(await follow(await start())));
-  } catch (error) {
-    fill(outcome, failure(error));
-  }
-  [fields.disabled, running.hidden] = [false, true];
-  outcome.focus({ preventScroll: true });
-}
-
-async function send(chosen, choice) {
-  const sending = new AbortController();
-  cancel.onclick = () => sending.abort(new Error(CANCELLED));
-  cancel.disabled = false;
-  cancel.focus();
-  showProgress("Sending", 0);
-  // A missing token is found out here, before a large file has been sent in vain.
-  await get("v1/jobs");
-  function onprogress({ loaded, total }) {
-    showProgress("Sending", loaded / total);
-    // The server has it all, so only cancelling its job can stop it now.
-    cancel.disabled = loaded === total;
-  }
-  const path = withQuery("v1/jobs", { filename: chosen.name, ...choice });
-  return (await call("POST", path, chosen, { onprogress, signal: sending.signal })).id;
-}
-
-async function follow(id) {
-  const path = `v1/jobs/${encodeURIComponent(id)}`;
-  sessionStorage.setItem(RUNNING_JOB, id);
-  cancel.disabled = false;
-  cancel.onclick = () => call("DELETE", path).catch((error) => announce(error.message));
-  for (;;) {
-    const job = await get(path).catch(waitOrGiveUp);
-    if (job && job.status !== "running") {
-      sessionStorage.removeItem(RUNNING_JOB);
-      return job;
-    }
-    if (job) showJob(job.progress);
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-  }
-}
-
-/** The job goes on while the server is busy or out of reach. */
-function waitOrGiveUp(error) {
-  if (error.status === 429 || !(error.status < 500)) return showProgress(error.message);
-  sessionStorage.removeItem(RUNNING_JOB);
-  throw error;
-}
-
-function showJob({ stage: name, bytes_read: read, bytes_total: total, triples }) {
-  const text = triples ? `${STAGES[name]}: ${counted(triples, "triple")}` : STAGES[name];
-  showProgress(text, name === "reading" ? read / total : null);
-}
-
-function showProgress(text, share = null) {
-  fill(stage, text);
-  if (Number.isFinite(share)) meter.value = share;
-  else meter.removeAttribute("value");
-}
-
-function report({ status, filename, result, error, rejected, rejected_lines: lines }) {
-  if (status === "cancelled") return notice(CANCELLED);
-  if (status === "failed") return [failure({ message: error }), rejectedLines(rejected, lines)];
-  onLoaded();
-  return [
-    h(
-      "p",
-      { class: "notice success" },
-      `Loaded ${counted(result.triples, "triple")} from ${filename}, ${number(result.added)} of them new.`,
-    ),
-    result.notices.map(notice),
-    rejectedLines(rejected, lines),
-  ];
-}
-
-function rejectedLines(rejected, lines) {
-  if (!rejected) return null;
-  const row = ({ line, cause, text }) => [number(line), [cause, hint(h("code", null, text))]];
-  return [
-    hint(`Rejected: ${counted(rejected, "line")}.`, lines.length < rejected && ` The first ${lines.length}:`),
-    table("Rejected lines", ["Line", "Cause"], lines.map(row)),
-  ];
+  [fields.disabled, loadButton.disabled] = [asked !== null, true];
+  const state = await followLoad({ id, isCancelling }, asked).catch(asFailedJob);
+  const isAttended = asked !== null || [running, document.body].includes(document.activeElement);
+  fields.disabled = loadButton.disabled = false;
+  forgetForce();
+  if (asked && state.status === "succeeded") clear();
+  else if (fileNames().length && state.status !== "failed") check();
+  fill(outcome, outcomeOf(state, asked && form));
+  if (asked && state.status === "failed") pointAt(state.wording.error, form);
+  showState();
+  if (isAttended) outcome.focus();
+  onEnded();
 }

@@ -18,4 +18,5 @@ def first_rows(table: Table) -> FirstRows:
             texts = block.part.sheet.texts(block.cells, header) if header in respelled else block.text(header)
             columns.append([(text or "")[:_CELL_LENGTH] for text in texts.to_pylist()])
     rows = list(map(list, zip(*columns, strict=True)))
-    return FirstRows(table=table.schema.table, headers=list(table.headers), rows=rows)
+    files = [part.sheet.reading.source.name for part in table.parts]
+    return FirstRows(table=table.schema.table, files=files, headers=list(table.headers), rows=rows)

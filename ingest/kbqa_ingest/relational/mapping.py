@@ -13,7 +13,7 @@ from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.tabular import headers
 
-NO_KEY = either('give the table "key": [] in a --mapping', "leave its " + flag("key") + " empty")
+NO_KEY = either('give the table "key": [] in a --mapping', "set its " + flag("key") + " to None")
 _WRITE_ONE = either(" --dry-run writes a new one.", "")
 _USES = ("name", "link", "empty")
 """Kinds that follow from a table's name and links, or from its cells, and so cannot be given."""

@@ -28,8 +28,11 @@ class Outcome:
             FilePreview(file=self._text(each.file), format=each.format, sheets=each.sheets)
             for each in report.files
         ]
+        first_rows = [
+            each.model_copy(update={"files": list(map(self._text, each.files))}) for each in report.first_rows
+        ]
         preview = JobPreview(
-            files=files, tables=report.tables, first_rows=report.first_rows, notices=self._notices(report)
+            files=files, tables=report.tables, first_rows=first_rows, notices=self._notices(report)
         )
         if isinstance(report, Preview):
             preview.triples, preview.sample = report.statements, [line[:500] for line in report.sample]

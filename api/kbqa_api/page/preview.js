@@ -1,0 +1,145 @@
+// How each table is read, with the fields that correct it.
+
+import { correct, correctionsOf } from "./corrections.js";
+import { counted, h, number } from "./dom.js";
+import { choice, fieldOf, select, ticked } from "./load-fields.js";
+import { TABLE_OPTIONS } from "./load-options.js";
+import { hint, table } from "./parts.js";
+import { linksDrawing } from "./table-links.js";
+
+const KINDS = {
+  text: "Text",
+  number: "Number",
+  date: "Date",
+  time: "Time",
+  duration: "Duration",
+  boolean: "Yes or no",
+  identifier: "Identifier",
+};
+const LINK = "link:";
+
+/** A refused load may have the first rows of a table and no schema. `changed` is called after a correction. */
+export function previewOf({ tables, first_rows: samples, triples, sample }, changed) {
+  if (!samples.length) return triples > 0 && firstTriples(triples, sample);
+  const section = (rows) =>
+    tableSection(
+      rows,
+      tables.find(({ table }) => table === rows.table),
+      tables,
+      changed,
+    );
+  return h(
+    "div",
+    { class: "preview" },
+    linksDrawing(tables),
+    h("div", { class: "stack" }, samples.map(section)),
+  );
+}
+
+/** How many rows a load adds, updates and deletes. */
+export function rowChanges({ rows, new: added, updated, deleted }) {
+  if (added === rows && !deleted) return counted(rows, "row");
+  const changes = Object.entries({ new: added, updated, deleted }).filter(([, count]) => count);
+  return `${counted(rows, "row")}: ${changes.map(([what, count]) => `${number(count)} ${what}`).join(", ") || "all as stored"}`;
+}
+
+function firstTriples(triples, sample) {
+  return [
+    hint(`${counted(triples, "triple")} read. The first:`),
+    h("pre", { class: "as-written", tabindex: 0 }, sample.slice(0, 5).join("\n")),
+  ];
+}
+
+function tableSection({ table: name, headers, rows }, schema, all, changed) {
+  function say(said) {
+    correct(name, said);
+    changed();
+  }
+  const column = (header) => [
+    h("span", { dir: "auto" }, header),
+    schema?.key.includes(header) && h("span", { class: "tag" }, "key"),
+    schema?.name.includes(header) && h("span", { class: "tag" }, "name"),
+    schema && kindField(header, schema, all, say),
+  ];
+  const picker = (option) =>
+    columnPicker(option, name, headers, correctionsOf(name)[option] ?? schema?.[option], say);
+  return h(
+    "section",
+    { class: "read-table", "aria-label": `Table ${name}` },
+    h(
+      "div",
+      { class: "row" },
+      h("h3", { dir: "auto" }, name),
+      schema && hint(counted(headers.length, "column"), " · ", rowChanges(schema), roles(schema)),
+    ),
+    table(`First rows of ${name}`, headers.map(column), rows),
+    h(
+      "details",
+      { "data-id": name },
+      h("summary", null, "Change its name or key"),
+      Object.keys(TABLE_OPTIONS).map(picker),
+    ),
+  );
+}
+
+function roles({ name, key, junction }) {
+  if (junction) return " · joins the rows of other tables";
+  return [
+    name.length ? ` · named by ${name.join(" and ")}` : " · no name",
+    key.length ? ` · told apart by ${key.join(" and ")}` : " · no key",
+  ];
+}
+
+/** One list gives a column's kind of value, or the table that it links to. */
+function kindField(header, schema, all, say) {
+  const { kind, unit } = schema.columns.find((column) => column.header === header);
+  if (kind === "name") return h("span", { class: "kind" }, KINDS.text);
+  const link = schema.links.find(({ columns }) => columns.includes(header));
+  const targets = [...all.filter(({ key }) => key.length === 1), ...(link ? [link] : [])];
+  const choices = {
+    ...(kind === "empty" && { empty: "Empty" }),
+    ...KINDS,
+    ...(unit && { [kind]: `${KINDS[kind]} (${unit})` }),
+    ...Object.fromEntries(targets.map(({ table }) => [LINK + table, `Link to ${table}`])),
+  };
+  const onchange = ({ target }) => say(kindCorrection(header, target.value, schema));
+  const label = `Kind of ${header} in ${schema.table}`;
+  return select(
+    { class: "kind", "aria-label": label, "data-id": label, onchange },
+    choices,
+    link ? LINK + link.table : kind,
+  );
+}
+
+function kindCorrection(header, chosen, schema) {
+  const said = correctionsOf(schema.table);
+  const kinds = Object.entries(said.kinds ?? {}).filter(([other]) => other !== header);
+  const before =
+    said.links ??
+    schema.links.map(({ columns, table, references, label }) => ({ columns, table, references, label }));
+  const links = before.filter(({ columns }) => !columns.includes(header));
+  if (chosen.startsWith(LINK)) links.push({ columns: [header], table: chosen.slice(LINK.length) });
+  else if (chosen in KINDS) kinds.push([header, chosen]);
+  // A list of links stands for all of them, so without a change the server goes on inferring.
+  const relinks = chosen.startsWith(LINK) || links.length < before.length;
+  return { kinds: Object.fromEntries(kinds), ...(relinks && { links }) };
+}
+
+function columnPicker(option, name, headers, chosen, say) {
+  const { label, about } = TABLE_OPTIONS[option];
+  const box = (value, text, checked) =>
+    choice({ value, checked, "data-id": `${option} ${name} ${value}` }, text);
+  function onchange({ target, currentTarget: group }) {
+    const columns = target.value ? ticked(group).filter(Boolean) : [];
+    for (const input of group.elements)
+      input.checked = input.value ? columns.includes(input.value) : !columns.length;
+    say({ [option]: columns });
+  }
+  return h(
+    "fieldset",
+    { class: "ticks", onchange, ...fieldOf(option, name) },
+    h("legend", null, label, " ", h("span", { class: "hint" }, about)),
+    headers.map((header) => box(header, header, chosen?.includes(header) ?? false)),
+    box("", h("em", null, "None"), chosen?.length === 0),
+  );
+}
