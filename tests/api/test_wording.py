@@ -19,8 +19,9 @@ NOT_FOR_THE_PAGE = {
     "runner.py": "for the terminal that starts the server",
     "access.py": "the page words 401 and 403 itself",
     "editing.py": "routes that the page does not call",
+    "gerbil.py": "routes that the page does not call",
 }
-TECHNICAL = re.compile(r"(?:^|\s)--[a-z]|`\w.*`|\bcurl\b|KBQA_[A-Z]|Authorization|pip install| /v1/")
+TECHNICAL = re.compile(r"(?:^|\s)--[a-z]|`\w.*`|\bcurl\b|KBQA_[A-Z]|Authorization|pip install|in a mapping| /v1/")
 
 
 def modules():

@@ -149,7 +149,7 @@ def test_a_refusal_leads_to_the_mode_the_key_and_the_force(page, server, tmp_pat
     previewed(page, is_refused=True)
     assert asked_for(page) == ["append", "refresh"]
     button(page, "Refresh").click()
-    region(page, "Table crew").get_by_text("Change its name or key").click()
+    region(page, "Table crew").get_by_text("Change its name").click()
     page.get_by_role("group", name="Key").get_by_label("rank").check()
     previewed(page, is_refused=True)
     assert (asked_for(page), re.search("--|mapping", card(page).text_content())) == (["key"], None)

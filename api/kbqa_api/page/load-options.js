@@ -81,6 +81,7 @@ export const FILE_OPTIONS = {
 export const TABLE_OPTIONS = {
   name: { label: "Name", about: "What you call a row in a question." },
   key: { label: "Key", about: "What tells one row from another. With none, all its cells do." },
+  lists: { label: "Lists", about: "The columns with several values in a cell, such as red; green." },
 };
 
 /** `list` is the field of a request that takes several, which are typed with commas between. */

@@ -16,7 +16,6 @@ const KINDS = {
   boolean: "Yes or no",
   identifier: "Identifier",
 };
-const LINK = "link:";
 
 /** A refused load may have the first rows of a table and no schema. `changed` is called after a correction. */
 export function previewOf({ tables, first_rows: samples, triples, sample }, changed) {
@@ -61,8 +60,16 @@ function tableSection({ table: name, headers, rows }, schema, all, changed) {
     schema?.name.includes(header) && h("span", { class: "tag" }, "name"),
     schema && kindField(header, schema, all, say),
   ];
-  const picker = (option) =>
-    columnPicker(option, name, headers, correctionsOf(name)[option] ?? schema?.[option], say);
+  const now = { ...schema, ...correctionsOf(name) };
+  const separatorOf = (header) =>
+    now.lists?.[header] ?? likelySeparator(rows.map((row) => row[headers.indexOf(header)]));
+  const pickers = [
+    columnPicker("name", name, headers, now.name, (columns) => say({ name: columns })),
+    columnPicker("key", name, headers, now.key, (columns) => say({ key: columns })),
+    columnPicker("lists", name, headers, now.lists && Object.keys(now.lists), (columns) =>
+      say({ lists: Object.fromEntries(columns.map((header) => [header, separatorOf(header)])) }),
+    ),
+  ];
   return h(
     "section",
     { class: "read-table", "aria-label": `Table ${name}` },
@@ -73,14 +80,12 @@ function tableSection({ table: name, headers, rows }, schema, all, changed) {
       schema && hint(counted(headers.length, "column"), " · ", rowChanges(schema), roles(schema)),
     ),
     table(`First rows of ${name}`, headers.map(column), rows),
-    h(
-      "details",
-      { "data-id": name },
-      h("summary", null, "Change its name or key"),
-      Object.keys(TABLE_OPTIONS).map(picker),
-    ),
+    h("details", { "data-id": name }, h("summary", null, "Change its name, key or lists"), pickers),
   );
 }
+
+const likelySeparator = (cells) =>
+  [";", "|", "\n", "/", ","].find((mark) => cells.join("").includes(mark)) ?? ",";
 
 function roles({ name, key, junction }) {
   if (junction) return " · joins the rows of other tables";
@@ -90,42 +95,58 @@ function roles({ name, key, junction }) {
   ];
 }
 
-/** One list gives a column's kind of value, or the table that it links to. */
+/** One list gives a column's kind of value, or what it links to. */
 function kindField(header, schema, all, say) {
   const { kind, unit } = schema.columns.find((column) => column.header === header);
   if (kind === "name") return h("span", { class: "kind" }, KINDS.text);
   const link = schema.links.find(({ columns }) => columns.includes(header));
-  const targets = [...all.filter(({ key }) => key.length === 1), ...(link ? [link] : [])];
+  const links = new Map(
+    [...all.flatMap((target) => linksTo(target, header)), ...(link ? [link] : [])].map((each) => [
+      idOf(each),
+      each,
+    ]),
+  );
+  const isByName = ({ table, references }) =>
+    all.some((each) => each.table === table && String(each.name) === String(references));
   const choices = {
     ...(kind === "empty" && { empty: "Empty" }),
     ...KINDS,
     ...(unit && { [kind]: `${KINDS[kind]} (${unit})` }),
-    ...Object.fromEntries(targets.map(({ table }) => [LINK + table, `Link to ${table}`])),
+    ...Object.fromEntries(
+      [...links].map(([id, each]) => [id, `Link to ${each.table}${isByName(each) ? ", by name" : ""}`]),
+    ),
   };
-  const onchange = ({ target }) => say(kindCorrection(header, target.value, schema));
+  const onchange = ({ target: { value } }) => say(kindCorrection(header, value, links.get(value), schema));
   const label = `Kind of ${header} in ${schema.table}`;
   return select(
     { class: "kind", "aria-label": label, "data-id": label, onchange },
     choices,
-    link ? LINK + link.table : kind,
+    link ? idOf(link) : kind,
   );
 }
 
-function kindCorrection(header, chosen, schema) {
-  const said = correctionsOf(schema.table);
-  const kinds = Object.entries(said.kinds ?? {}).filter(([other]) => other !== header);
-  const before =
-    said.links ??
-    schema.links.map(({ columns, table, references, label }) => ({ columns, table, references, label }));
-  const links = before.filter(({ columns }) => !columns.includes(header));
-  if (chosen.startsWith(LINK)) links.push({ columns: [header], table: chosen.slice(LINK.length) });
-  else if (chosen in KINDS) kinds.push([header, chosen]);
-  // A list of links stands for all of them, so without a change the server goes on inferring.
-  const relinks = chosen.startsWith(LINK) || links.length < before.length;
-  return { kinds: Object.fromEntries(kinds), ...(relinks && { links }) };
+/** A column can hold a row's key, or its name. */
+function linksTo({ table, key, name }, header) {
+  const ways = [key.length === 1 && key, name.length > 0 && name].filter(Boolean);
+  return ways.map((references) => ({ columns: [header], table, references }));
 }
 
-function columnPicker(option, name, headers, chosen, say) {
+const idOf = ({ table, references }) => JSON.stringify([table, references]);
+const asSaid = ({ columns, table, references, label }) => ({ columns, table, references, label });
+
+function kindCorrection(header, kind, link, schema) {
+  const said = correctionsOf(schema.table);
+  const kinds = Object.entries(said.kinds ?? {}).filter(([other]) => other !== header);
+  const before = said.links ?? schema.links;
+  const links = before.filter(({ columns }) => !columns.includes(header));
+  // A list of links stands for all of them, so without a change the server goes on inferring.
+  const relinks = link || links.length < before.length;
+  if (link) links.push(link);
+  if (kind in KINDS) kinds.push([header, kind]);
+  return { kinds: Object.fromEntries(kinds), ...(relinks && { links: links.map(asSaid) }) };
+}
+
+function columnPicker(option, name, headers, chosen, pick) {
   const { label, about } = TABLE_OPTIONS[option];
   const box = (value, text, checked) =>
     choice({ value, checked, "data-id": `${option} ${name} ${value}` }, text);
@@ -133,7 +154,7 @@ function columnPicker(option, name, headers, chosen, say) {
     const columns = target.value ? ticked(group).filter(Boolean) : [];
     for (const input of group.elements)
       input.checked = input.value ? columns.includes(input.value) : !columns.length;
-    say({ [option]: columns });
+    pick(columns);
   }
   return h(
     "fieldset",
