@@ -42,6 +42,8 @@ class FileReport(BaseModel):
     tables: list[Table] = []
     sheets: list[str] = Field(default=[], exclude=True)
     """All those of a workbook, or the tables of a database, whether or not they are read."""
+    skipped_sheets: list[str] = Field(default=[], exclude=True)
+    """Those that are left out unless they are asked for."""
 
 
 class FirstRows(BaseModel):

@@ -69,7 +69,8 @@ class ChosenFile {
   #file;
   #sending;
   #state = h("span");
-  #sheets = h("fieldset", { class: "ticks", hidden: true });
+  #sheets = h("fieldset", { class: "ticks", hidden: true, onchange: (event) => this.#chooseSheets(event) });
+  #chosenSheets = [];
   #selects = {};
 
   constructor(name) {
@@ -81,8 +82,7 @@ class ChosenFile {
       h(
         "div",
         { class: "row" },
-        h("strong", { dir: "auto" }, name),
-        this.#state,
+        h("span", null, h("strong", { dir: "auto" }, name), " ", this.#state),
         h(
           "button",
           { class: "quiet", type: "button", "aria-label": `Remove ${name}`, onclick: remove },
@@ -104,20 +104,17 @@ class ChosenFile {
 
   asChosen() {
     const options = Object.entries(this.#selects).map(([name, { value }]) => [name, value || null]);
-    return { id: this.id, sheets: ticked(this.#sheets), ...Object.fromEntries(options) };
+    return { id: this.id, sheets: this.#chosenSheets, ...Object.fromEntries(options) };
   }
 
-  showHowRead({ format, sheets }) {
+  showHowRead({ format, sheets, skipped_sheets: skipped }) {
     if (this.id) this.#show([size(this.#file.size), FORMATS[format] ?? format].filter(Boolean).join(" · "));
-    const shown = [...this.#sheets.querySelectorAll("input")].map(({ value }) => value);
-    if (!sheets.length || String(shown) === String(sheets)) return;
-    const about = h("span", { class: "hint" }, "With none ticked, all but hidden sheets and notes are read.");
-    fill(
-      this.#sheets,
-      h("legend", null, FILE_OPTIONS.sheet.label, " ", about),
-      sheets.map((value) => choice({ value }, value)),
-    );
-    this.#sheets.hidden = false;
+    const shown = [...this.#sheets.elements].map(({ value }) => value);
+    if (this.#chosenSheets.length && (!sheets.length || String(shown) === String(sheets))) return;
+    const box = (value) => choice({ value, checked: !skipped.includes(value) }, value);
+    fill(this.#sheets, h("legend", null, FILE_OPTIONS.sheet.label), sheets.map(box)).hidden = !sheets.length;
+    // The file was chosen again, and has other sheets now.
+    if (this.#chosenSheets.splice(0).length) onchange([this.name]);
   }
 
   async noticeChange() {
@@ -177,7 +174,6 @@ class ChosenFile {
       this.#selects[name] = select({ onchange: changed }, { "": unset, ...choices });
       return h("label", { class: "field", ...fieldOf(name, this.name) }, label, this.#selects[name]);
     };
-    this.#sheets.addEventListener("change", () => onchange([this.name]));
     const toAll = h(
       "button",
       { class: "quiet to-all", type: "button", onclick: () => this.#copyToAll() },
@@ -188,6 +184,13 @@ class ChosenFile {
       h("div", fieldOf("sheet", this.name), this.#sheets),
       toAll,
     ];
+  }
+
+  #chooseSheets({ target }) {
+    // To the server, no sheet means all of them.
+    if (!ticked(this.#sheets).length) target.checked = true;
+    this.#chosenSheets = ticked(this.#sheets);
+    onchange([this.name]);
   }
 
   #copyToAll() {

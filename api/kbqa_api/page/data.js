@@ -34,8 +34,8 @@ export function dataView() {
   return [
     h("header", { class: "heading" }, h("h1", null, "Data")),
     sizes,
-    building,
     uploadCard(refresh),
+    building,
     relations,
   ];
 }

@@ -56,7 +56,7 @@ const review = h(
   tables,
   h("div", { class: "row actions" }, loadButton, undo, startOver, checking),
 );
-const fields = h("fieldset", null, fileChooser(filesChanged), review);
+const fields = h("div", { class: "stack" }, fileChooser(filesChanged), review);
 const form = h(
   "form",
   { class: "upload", autocomplete: "off", onsubmit: (event) => event.preventDefault() },
@@ -71,6 +71,7 @@ const element = card("Load data", off, running, outcome, form);
 let preview = null;
 let shownTables = [];
 let isRefused = false;
+let lastFollowed = null;
 let onEnded;
 
 off.hidden = true;
@@ -90,7 +91,8 @@ export function uploadCard(ended) {
 
 export function showStatus({ writable, job }) {
   [off.hidden, form.hidden] = [writable, !writable];
-  if (job?.status === "running" && !isFollowing()) follow(job);
+  // The status may be older than the end of the last load.
+  if (job?.status === "running" && !isFollowing() && job.id !== lastFollowed) follow(job);
 }
 
 export function showHasGraph(hasGraph) {
@@ -102,7 +104,7 @@ const isFileDrag = (event) => element.isConnected && event.dataTransfer.types.in
 function ondrop(event) {
   if (!isFileDrag(event)) return;
   event.preventDefault();
-  if (fields.disabled) fill(outcome, notice("A load is running. Drop the files again when it has ended."));
+  if (fields.hidden) fill(outcome, notice("A load is running. Drop the files again when it has ended."));
   else if (!form.hidden) add(event.dataTransfer.files);
 }
 
@@ -151,8 +153,9 @@ function stopPreview() {
 async function runPreview(job) {
   const state = await job.outcome({ ...request(), dry_run: true }).catch(asFailedJob);
   if (job !== preview?.job) return;
-  preview = null;
   if (state.preview) showTables(state.preview);
+  if (job !== preview?.job) return; // it has shown that the chosen sheets are gone
+  preview = null;
   const refusals = [state.wording?.error, ...(state.wording?.refusals ?? [])].filter(Boolean);
   fill(
     messages,
@@ -231,11 +234,12 @@ async function load() {
 
 /** Without a request it is a load that is running already, and the user's own choices stay. */
 async function follow({ id, isCancelling }, asked = null) {
+  lastFollowed = id;
   fill(outcome);
-  [fields.disabled, loadButton.disabled] = [asked !== null, true];
+  [fields.hidden, loadButton.disabled] = [asked !== null, true];
   const state = await followLoad({ id, isCancelling }, asked).catch(asFailedJob);
   const isAttended = asked !== null || [running, document.body].includes(document.activeElement);
-  fields.disabled = loadButton.disabled = false;
+  fields.hidden = loadButton.disabled = false;
   forgetForce();
   if (asked && state.status === "succeeded") clear();
   else if (fileNames().length && state.status !== "failed") check();

@@ -54,6 +54,7 @@ class TableLoad:
             if re.fullmatch(r"column \d+", header):  # from a separator at the end of each line
                 del staged.surveys[header]
         if _holds_notes(staged):
+            reading.report.skipped_sheets.append(sheet.title or "")
             reading.notice(
                 f'the sheet "{sheet.title}" is skipped, since it holds notes. Use '
                 + flag("sheet")

@@ -59,6 +59,7 @@ def _chosen_sheets(workbook: Any, reading: Reading) -> list[Any]:
     if reading.options.sheets:
         return [sheets[title] for title in reading.options.sheets]
     if hidden := [title for title, sheet in sheets.items() if sheet.sheet_state != "visible"]:
+        reading.report.skipped_sheets += hidden
         reading.notice(
             f"hidden sheets are skipped: {', '.join(hidden)}. Use " + flag("sheet") + " to read one."
         )

@@ -24,10 +24,7 @@ class Outcome:
 
     def note_preview(self, report: ReadReport) -> None:
         """That of a refused load is only as much as was read."""
-        files = [
-            FilePreview(file=self._text(each.file), format=each.format, sheets=each.sheets)
-            for each in report.files
-        ]
+        files = [FilePreview(**dict(each) | {"file": self._text(each.file)}) for each in report.files]
         first_rows = [
             each.model_copy(update={"files": list(map(self._text, each.files))}) for each in report.first_rows
         ]

@@ -65,6 +65,7 @@ class FilePreview(BaseModel):
     file: str
     format: str
     sheets: list[str] = Field(description="All those of a workbook, or the tables of a database.")
+    skipped_sheets: list[str] = Field(description="Those that are left out unless they are asked for.")
 
 
 class JobPreview(BaseModel):
