@@ -131,11 +131,11 @@ def test_an_option_says_which_file_and_table_it_is_for(tmp_path):
 
 def test_a_file_has_options_of_its_own_and_a_preview_spells_its_values(tmp_path):
     old = write(tmp_path / "a.csv", "name;day;sum\nZoë;01/02/2024;1.234,5\n".encode("cp1252"))
-    new = write(tmp_path / "b.csv", "name,born\nRenée,01/02/2024\n")
+    new = write(tmp_path / "b.csv", "name,born\nRenée,01/02/2024\nBo,")
     report = preview(WithOptions(old, {"encoding": "cp1252", "date_order": "dmy"}), new, date_order="mdy")
     assert [each.rows for each in report.first_rows] == [
         [["Zoë", "2024-02-01", "1234.5"]],
-        [["Renée", "2024-01-02"]],
+        [["Renée", "2024-01-02"], ["Bo", ""]],
     ]
 
 
