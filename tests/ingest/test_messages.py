@@ -74,6 +74,7 @@ CASES = [
     case("a.xlsx", workbook(), "replace", workbook(("Gone", "visible", [["a", "b"], [1, 2]]))),
     case("a.csv", "name,start date\nAda,45000\nBo,45001\n", ""),
     case("a.csv", "name,a,b\nAda,1,2,3\nBo,4,5,6\n", ""),
+    case("a.csv", "id,name,skills\n1,Ida,sail; cook\n2,Tom,row; cook\n3,Al,row; sail\n", "lists"),
     case("a.csv", DAYS, "name", name="who"),
     case("a.csv", DAYS, "key", mapping={"tables": {"a": {"key": ["who"]}}}),
     case("a.csv", "name,n\nAda,1\nAda,1\n", "key key", key="n"),

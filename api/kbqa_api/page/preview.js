@@ -80,7 +80,7 @@ function tableSection({ table: name, headers, rows }, schema, all, changed) {
       schema && hint(counted(headers.length, "column"), " · ", rowChanges(schema), roles(schema)),
     ),
     table(`First rows of ${name}`, headers.map(column), rows),
-    h("details", { "data-id": name }, h("summary", null, "Change its name, key or lists"), pickers),
+    h("details", { "data-field": name }, h("summary", null, "Change its name, key or lists"), pickers),
   );
 }
 
@@ -119,7 +119,7 @@ function kindField(header, schema, all, say) {
   const onchange = ({ target: { value } }) => say(kindCorrection(header, value, links.get(value), schema));
   const label = `Kind of ${header} in ${schema.table}`;
   return select(
-    { class: "kind", "aria-label": label, "data-id": label, onchange },
+    { class: "kind", "aria-label": label, "data-field": label, onchange },
     choices,
     link ? idOf(link) : kind,
   );
@@ -149,7 +149,7 @@ function kindCorrection(header, kind, link, schema) {
 function columnPicker(option, name, headers, chosen, pick) {
   const { label, about } = TABLE_OPTIONS[option];
   const box = (value, text, checked) =>
-    choice({ value, checked, "data-id": `${option} ${name} ${value}` }, text);
+    choice({ value, checked, "data-field": `${option} ${name} ${value}` }, text);
   function onchange({ target, currentTarget: group }) {
     const columns = target.value ? ticked(group).filter(Boolean) : [];
     for (const input of group.elements)

@@ -187,9 +187,9 @@ function refuse(refusals) {
 
 /** Keeps the focus, and what was open. */
 function showTables(read) {
-  const byId = (id) => [...tables.querySelectorAll("[data-id]")].find(({ dataset }) => dataset.id === id);
-  const focused = tables.contains(document.activeElement) && document.activeElement.dataset.id;
-  const opened = [...tables.querySelectorAll("details[open]")].map(({ dataset }) => dataset.id);
+  const byId = (id) => [...tables.querySelectorAll("[data-field]")].find(({ dataset }) => dataset.field === id);
+  const focused = tables.contains(document.activeElement) && document.activeElement.dataset.field;
+  const opened = [...tables.querySelectorAll("details[open]")].map(({ dataset }) => dataset.field);
   shownTables = read.first_rows;
   showHowRead(read.files);
   fill(tables, previewOf(read, check));

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kbqa.messages import flag
+from kbqa.messages import either, flag
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.tabular.lists import SEPARATORS, list_separator, pieces
 from kbqa_ingest.tabular.shapes import holds_any
@@ -48,9 +48,11 @@ def _inferred(table: Table, columns: Sequence[str]) -> dict[str, str]:
             example = " ".join(next(cell for cell in cells if pieces(cell, separator)[1:]).split())
             table.notice(
                 f'the column "{header}" of {table} holds lists such as "{example[:60]}", which are read as '
-                'several values. If they are not, leave it out of the table\'s "lists" in a '
-                + flag("mapping")
-                + "."
+                "several values. If they are not, "
+                + either(
+                    'leave it out of the table\'s "lists" in a --mapping.',
+                    "untick it in " + flag("lists") + ".",
+                )
             )
     return found
 

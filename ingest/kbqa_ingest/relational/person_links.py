@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from kbqa.messages import flag
+from kbqa.messages import either
 from kbqa_ingest.relational import full_names
 from kbqa_ingest.relational.evidence import Column, Evidence, evidence_for, is_of_people, is_person
 from kbqa_ingest.relational.overlap import Overlap, Samples, overlap_with
@@ -77,6 +77,7 @@ def _best(source: Column, fits: dict[Table, Overlap]) -> Table | None:
     if others:
         next(each for each in (source.table, best) if each.parts).notice(
             f"{source.header} of {source.table} is no link, since its names are in both {best.schema.table} "
-            f'and {others[0].schema.table}. Give it under "links" in a ' + flag("mapping") + "."
+            f"and {others[0].schema.table}. "
+            + either('Give it under "links" in a --mapping.', "Choose its link in the preview.")
         )
     return None if others else best

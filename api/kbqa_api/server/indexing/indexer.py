@@ -114,13 +114,13 @@ class Indexer:
     def _settle(self, edition: str) -> bool:
         """Builds what is due. False if it is not the time for that."""
         try:
-            parts = [part for part in building.due(self._kb) if not self._fault(part, edition)]
-            if not parts:
+            if not self._due(edition):
                 return True
             if self._jobs.running() or not self._lease.take():
                 return False
             try:
-                faults = self._build(building.due(self._kb), edition)
+                parts = self._due(edition)  # another worker may just have built them
+                faults = self._build(parts, edition) if parts else {}
             finally:
                 self._lease.release()
         except InputError as error:
@@ -132,6 +132,9 @@ class Indexer:
             faults = dict.fromkeys(building.BUILDERS, FAILED)
         self._faults |= {part: _Fault(edition, fault, time.monotonic()) for part, fault in faults.items()}
         return True
+
+    def _due(self, edition: str) -> list[str]:
+        return [part for part in building.due(self._kb) if not self._fault(part, edition)]
 
     def _build(self, parts: list[str], edition: str) -> dict[str, str]:
         """Gives why any part failed."""
