@@ -31,26 +31,26 @@ def chosen(offers: Iterable[Offer], mentions: Mentions, graph: Snapshot, limit: 
 def _in_order(offers: Iterable[Offer], mentions: Mentions, graph: Snapshot) -> Iterator[Question]:
     shortlist = heapq.nlargest(_SHORTLIST, offers, key=lambda each: each.log_chance)
     waiting = [(-offer.log_chance, place) for place, offer in enumerate(shortlist)]
-    losses, fillers, meanings = defaultdict[object, float](float), Counter[str](), set[object]()
+    losses, fillers, given = defaultdict[object, float](float), Counter[str](), set[object]()
     while waiting:
         cost, place = heapq.heappop(waiting)
         offer, draft = shortlist[place], shortlist[place].wording.draft
-        if (meaning := (draft.query, draft.labels, offer.filler)) in meanings:
+        sameness = {(draft.query, draft.labels, offer.filler), (draft.text, offer.filler)}
+        if not given.isdisjoint(sameness):
             continue
         # Costs only rise, so one that is still the lowest when it is brought up to date is the best.
-        if (now := sum(losses[trait] for trait in _traits(draft)) - offer.log_chance) > cost:
+        if (now := sum(losses[trait] for trait, _ in _traits(draft)) - offer.log_chance) > cost:
             heapq.heappush(waiting, (now, place))
         elif (filler := _filler(offer, fillers, mentions, graph)) is not None:
-            meanings.add(meaning)
+            given |= sameness
             fillers[filler] += 1
-            for trait, loss in _traits(draft).items():
-                losses[trait] += loss
+            losses |= {trait: losses[trait] + loss for trait, loss in _traits(draft)}
             yield Question(draft.filled(filler), draft, filler)
 
 
-def _traits(draft: Draft) -> dict[object, float]:
-    labels = dict.fromkeys(filter(None, draft.labels), _SAME_LABEL)
-    return {draft.query: _SAME_QUERY, frozenset(draft.labels): _SAME_LABELS, **labels}
+def _traits(draft: Draft) -> list[tuple[object, float]]:
+    labels = [(label, _SAME_LABEL) for label in draft.labels if label]
+    return [(draft.query, _SAME_QUERY), (frozenset(draft.labels), _SAME_LABELS), *labels]
 
 
 def _filler(offer: Offer, used: Counter[str], mentions: Mentions, graph: Snapshot) -> str | None:

@@ -15,6 +15,7 @@ from kbqa.completing.typed import Typed
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.limits import check_question, check_range
 from kbqa.models.completer import completer_of
+from kbqa.names import words
 from kbqa.parsing.one_fact.paths import Paths
 from kbqa.store.protocol import Snapshot
 
@@ -30,14 +31,12 @@ class Offers(NamedTuple):
     def merged(self, limit: int) -> list[Completion]:
         """Each kind has half of the places, and those that the other leaves."""
         # A name that ends a question is offered once, as that question.
-        abouts = {f"{each.text}?".casefold(): each.about for each in self.names}
-        asked = {each.text.casefold(): each.text for each in self.questions}
-        questions = [
-            Completion(text=text, kind="question", about=abouts.get(key)) for key, text in asked.items()
-        ]
-        names = [each for each in self.names if f"{each.text}?".casefold() not in asked]
-        is_question_first = self.are_questions_first or len(names) < len(self.names)
-        first, second = (questions, names) if is_question_first else (names, questions)
+        abouts = {_key(each.text): each.about for each in self.names}
+        asked = {_key(each.text): each.text for each in self.questions}
+        questions = [Completion(text=asked[key], kind="question", about=abouts.get(key)) for key in asked]
+        others = [each for each in self.names if _key(each.text) not in asked]
+        is_question_first = self.are_questions_first or len(others) < len(self.names)
+        first, second = (questions, others) if is_question_first else (others, questions)
         return [*first[: limit - min(len(second), limit // 2)], *second][:limit]
 
 
@@ -68,6 +67,10 @@ def _offers(typed: Typed, answerer: Answerer, graph: Snapshot, limit: int) -> Of
         typed, mentions._replace(unfinished=fitting or mentions.unfinished), topics.outline, graph, limit
     )
     return Offers([*labels, *names][:limit], questions, any(each.filler is None for each in literal))
+
+
+def _key(text: str) -> tuple[str, ...]:
+    return tuple(word for word in words(text) if word != "the")
 
 
 def _is_taught_to_decline(question: str, answerer: Answerer) -> bool:

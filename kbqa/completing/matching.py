@@ -6,7 +6,7 @@ from decimal import Decimal
 from math import log
 from typing import NamedTuple
 
-from kbqa.completing.mentions import Mention, Mentions
+from kbqa.completing.mentions import Extent, Mention, Mentions
 from kbqa.completing.typed import Typed
 from kbqa.completing.wordings import NameSlot, NumberSlot, Wording
 from kbqa.english import EMPTY_WORDS, stem
@@ -15,9 +15,9 @@ from kbqa.store.protocol import Step
 _NUMBER = re.compile(r"(?<![\w.,])\d{1,15}(?:,\d{3})*(?:\.\d{1,6})?(?!\w)")
 _UNTELLING = EMPTY_WORDS - {"who", "when", "where", "why", "many"}
 _NAMES_A_STEP = 4
-_EXAMPLE, _WHOLE, _A_WORD, _A_FUNCTION_WORD = -1.0, 2.0, 1.0, 5.0
-"""Log weights: of a name that is only an example, of one typed whole, and of each typed word that is used."""
-_PROMINENCE = 0.3
+_EXTENTS = {Extent.WHOLE: 2.0, Extent.START: 0.5, Extent.INSIDE: -0.5}
+_EXAMPLE, _A_WORD, _A_FUNCTION_WORD, _PROMINENCE = -1.0, 1.0, 5.0, 0.3
+"""Log weights: of a name that is only an example, of each typed word that is used, and of log prominence."""
 
 
 class Offer(NamedTuple):
@@ -91,13 +91,13 @@ class Matcher:
 
 
 def _span_of(mention: Mention) -> _Span:
-    start, end, found, is_whole = mention
-    log_weight = _WHOLE * is_whole + _A_WORD * (end - start) + _PROMINENCE * log(1 + found.prominence)
+    start, end, found, extent = mention
+    log_weight = _EXTENTS[extent] + _A_WORD * (end - start) + _PROMINENCE * log(1 + found.prominence)
     return _Span(start, end, found.name, log_weight, mention)
 
 
 def _numbers(typed: Typed) -> Iterator[tuple[Decimal, _Span]]:
     for found in _NUMBER.finditer(typed.text):
         if places := [at for at, start in enumerate(typed.starts) if found.start() <= start < found.end()]:
-            span = _Span(places[0], places[-1] + 1, found[0], _WHOLE + _A_WORD)
+            span = _Span(places[0], places[-1] + 1, found[0], _EXTENTS[Extent.WHOLE] + _A_WORD)
             yield Decimal(found[0].replace(",", "")), span

@@ -1,6 +1,7 @@
 """The names that the typed text holds, or that it ends amid."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from kbqa import names
@@ -14,12 +15,20 @@ _MAX_WORDS = 8
 _NAMES_A_SEARCH, _NAMESAKES, _LONE_WORDS = 24, 4, 4
 
 
+class Extent(IntEnum):
+    """How much of a name was typed."""
+
+    WHOLE = 0
+    START = 1
+    INSIDE = 2
+
+
 class Mention(NamedTuple):
     start: int
     end: int
     """Places among the typed words."""
     found: NameMatch
-    is_whole: bool
+    extent: Extent
 
 
 class Mentions(NamedTuple):
@@ -39,7 +48,7 @@ def mentions_in(typed: Typed, graph: Snapshot) -> Mentions:
     lone = _by_one_word(typed, [*unfinished, *whole], graph) if typed.may_be_offered else []
     found = sorted(
         dict.fromkeys([*unfinished, *whole, *lone]),
-        key=lambda each: (each.start - each.end, not each.is_whole),
+        key=lambda each: (each.start - each.end, each.extent),
     )
     return Mentions(unfinished, found, graph.steps({each.found.node for each in found}), starts)
 
@@ -70,9 +79,12 @@ def _may_name(typed: Typed, start: int, end: int) -> bool:
 def _in_a_run(typed: Typed, start: int, matches: Sequence[NameMatch]) -> Iterator[Mention]:
     """The names that have the words one after the other."""
     for found in matches:
-        words = names.words(found.name) if can_be_typed(found.name) else []
-        if any(typed.leads_into(words[at:], start) for at in range(len(words))):
-            yield Mention(start, len(typed.words), found, tuple(words) == typed.words[start:])
+        words = tuple(names.words(found.name)) if can_be_typed(found.name) else ()
+        if places := [at for at in range(len(words)) if typed.leads_into(words[at:], start)]:
+            extent = (
+                Extent.WHOLE if words == typed.words[start:] else Extent.INSIDE if places[0] else Extent.START
+            )
+            yield Mention(start, len(typed.words), found, extent)
 
 
 def _whole(typed: Typed, graph: Snapshot) -> list[Mention]:
@@ -81,7 +93,7 @@ def _whole(typed: Typed, graph: Snapshot) -> list[Mention]:
     keys = {span: names.key_of(typed.words[slice(*span)]) for span in spans if _may_name(typed, *span)}
     named = graph.named(keys.values())
     return [
-        Mention(*span, found, True)
+        Mention(*span, found, Extent.WHOLE)
         for span, key in keys.items()
         for found in by_prominence(named.get(key, ()))[:_NAMESAKES]
         if can_be_typed(found.name) and tuple(names.words(found.name)) == typed.words[slice(*span)]
@@ -94,7 +106,7 @@ def _by_one_word(typed: Typed, others: Sequence[Mention], graph: Snapshot) -> li
     lone = [at for at, word in enumerate(typed.words[:-1]) if at not in covered and word not in EMPTY_WORDS]
     results = graph.named_with([[typed.words[at]] for at in lone[:_LONE_WORDS]], _NAMESAKES)
     return [
-        Mention(at, at + 1, found, False)
+        Mention(at, at + 1, found, Extent.INSIDE)
         for at, matches in zip(lone, results, strict=False)
         for found in matches
         if found.kind != NodeKind.VALUE

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 from kbqa import names
 from kbqa.completing.mentions import Mentions, can_be_typed
@@ -34,7 +34,8 @@ def label_offers(typed: Typed, mentions: Mentions, outline: Outline, taught: Doc
 
 
 def _labels(words: Sequence[str], outline: Outline, taught: Document) -> Iterator[tuple[str, str]]:
-    yield from ((each.name, "taught") for each in chain(taught.definitions, taught.aliases))
+    yield from ((each.name, "defined word") for each in taught.definitions)
+    yield from ((each.name, "alias") for each in taught.aliases)
     yield from ((label, "type") for _, label in outline.type_labels.with_prefix(words))
     yield from ((label, "relation") for _, label in outline.relation_labels.with_prefix(words))
 

@@ -10,9 +10,11 @@ from kbqa.completing.mentions import can_be_typed
 from kbqa.namesakes import has_name
 from kbqa.parsing.one_fact.paths import Paths
 from kbqa.phrasing import plural_noun
+from kbqa.query.ontology import OWL
 from kbqa.query.schema import Profile, spelled_out
-from kbqa.store.protocol import Node, NodeKind, Snapshot, Step
+from kbqa.store.protocol import Node, NodeKind, Relation, Snapshot, Step
 from kbqa.tables import stored_tables
+from kbqa.vocabulary import RDFS, Role, role_of
 
 SEVERAL = 1.5
 """The mean number of facts at one end of a relation from which its things count as having several."""
@@ -49,7 +51,7 @@ class Outline:
         self.schema, self._to_members = paths.schema, sorted(paths.type_steps)
         self._external_ids = paths.implied.external_ids
         relations = sorted(paths.index.relations.values(), key=lambda each: (-each.facts, each.id))
-        self.relations = {each.key: each for each in relations if (each.key, False) not in paths.type_steps}
+        self.relations = {each.key: each for each in relations if _is_about_things(each)}
         self.types = self._types(graph, paths)
         self.nouns = {type.label: type.noun for type in self.types.values()}
         named = ((key, name) for key, each in self.relations.items() for name in (each.label, *each.aliases))
@@ -92,14 +94,16 @@ class Outline:
         for step in self._to_members:
             sampled = graph.pairs(step.reversed(), None, _SAMPLED_FACTS)
             keys.update(type for _, type in (*sampled, *paths.index.relations[step.relation].examples))
-        types = {}
-        for node in filter(
-            has_name, graph.foremost(keys - {*paths.index.ontology.software_classes}, _MAX_TYPES)
-        ):
-            label = spelled_out(node.label)
-            if noun := noun_of(label) or "row" * (node.label == self.schema.sole_type):
-                types[node.key] = Type(node.key, label, noun, node.prominence)
-        return types
+        nodes = graph.foremost(keys - {*paths.index.ontology.software_classes}, _MAX_TYPES)
+        types = (Type(node.key, spelled_out(node.label), self._noun(node), node.prominence) for node in nodes)
+        return {type.key: type for type in types if type.noun}
+
+    def _noun(self, type: Node) -> str:
+        """A graph's only table is named after its file, which may be "sheet1", or a column's header."""
+        noun = noun_of(spelled_out(type.label)) if has_name(type) else ""
+        if type.label != self.schema.sole_type:
+            return noun
+        return "row" if noun in ("", *(spelled_out(each.label) for each in self.relations.values())) else noun
 
 
 def examples_among(nodes: Iterable[Node], graph: Snapshot) -> tuple[str, ...]:
@@ -118,6 +122,11 @@ def examples_among(nodes: Iterable[Node], graph: Snapshot) -> tuple[str, ...]:
 
 def is_nameable(node: Node) -> bool:
     return has_name(node) and len(node.label) > 1 and can_be_typed(node.label)
+
+
+def _is_about_things(relation: Relation) -> bool:
+    """Types and axioms are not."""
+    return role_of(relation.id) is not Role.TYPE and not relation.id.startswith((RDFS, OWL))
 
 
 def _column(graph: Snapshot, profile: Profile, members: Collection[int]) -> Column:

@@ -25,7 +25,7 @@ def naming_condition(profile: Profile) -> list[Fields]:
     label = label_of(profile)
     if predicate := predicate_of(profile):
         plural, short = f"{of_several(predicate)} {SLOT}", predicate.removeprefix("was ").removeprefix("is ")
-        if short == predicate:
+        if short == predicate or short.startswith(("a ", "an ", "the ", "part ")):
             return [{"are_such": plural, "such": f"that {plural}", "one_such": f"that {predicate} {SLOT}"}]
         return [_such(plural, f"{short} {SLOT}")]
     if head_noun(label) != label:

@@ -1,8 +1,8 @@
 """The questions about a type's members: the frames, filled with its columns."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Context
 from itertools import product
 from math import log
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _ROLES = ("relation", "condition", "group")
 _ALONE, _PAIRED = 12, 4
 """A frame takes each column from among so many: if it has one, and if it has two."""
 _COLUMN_PRIOR = -1.5
-_DECIMALS = re.compile(r"(\.0*\d\d)\d{2,}")
+_ROUND = Context(prec=2)
 
 
 class Part(NamedTuple):
@@ -113,15 +113,21 @@ def _compared(column: Column) -> list[Part]:
     profile, is_time = column.profile, column.profile.objects.kind >= ValueKind.YEAR
     if profile.objects.kind < ValueKind.NUMBER or is_key(profile) or not column.is_single:
         return []
-    slot = _number_slot({end.label[:4] if is_time else end.label for end in column.ends})
+    slot = _number_slot({end.label[:4] if is_time else end.label for end in column.ends}, is_time)
     fields = phrases.of_time(profile) if is_time else phrases.of_amount(profile)
     return [_part(column, each, slot) for each in fields] if slot else []
 
 
-def _number_slot(texts: Iterable[str]) -> NumberSlot | None:
-    """Its example is the middle value, with its unit, and with few decimals."""
-    values = ((read_value(text), text) for text in texts)
-    numbers = sorted((value.magnitude, text) for value, text in values if value.type is ValueType.NUMBER)
+def _number_slot(texts: Iterable[str], are_years: bool) -> NumberSlot | None:
+    """Its example is the middle value, or a round number near it."""
+    values = sorted((read_value(text), text) for text in texts)
+    numbers = [(value, text) for value, text in values if value.type is ValueType.NUMBER]
     if len(numbers) < 3:
         return None
-    return NumberSlot(numbers[0][0], numbers[-1][0], (_DECIMALS.sub(r"\1", numbers[len(numbers) // 2][1]),))
+    least, most, (middle, text) = (
+        numbers[0][0].magnitude,
+        numbers[-1][0].magnitude,
+        numbers[len(numbers) // 2],
+    )
+    is_bare = not (are_years or middle.unit) and least < (rounded := _ROUND.plus(middle.magnitude)) < most
+    return NumberSlot(least, most, (f"{rounded:f}" if is_bare else text,))

@@ -24,8 +24,8 @@ def generated_questions(profile: Profile) -> list[str]:
     label = label_of(profile)
     fact = PathText(profile.subjects.text, ((label, True),), profile.objects.text)
     plain = [" ".join(words) for words in wordings(fact)]
-    if not is_noun(label):
-        plain = [each for each in plain if not each.startswith(("what is the", "what is {} 's"))]
+    misread = ("what does", "what did") if is_noun(label) else ("what is the", "what is {} 's")
+    plain = [each for each in plain if not each.startswith(misread)]
     may_be_event = profile.objects.kind >= ValueKind.YEAR or _MAY_BE_EVENT.fullmatch(label)
     return [*plain[:1], *(_event_questions(fact)[:1] if may_be_event else ())]
 

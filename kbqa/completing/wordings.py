@@ -68,11 +68,14 @@ class Draft(NamedTuple):
     """Words that may be typed in the place of the labels."""
 
     def filled(self, filler: str) -> str:
+        label, text = self.labels.condition, self.text
+        is_after_noun = f"the {label} {SLOT}" in text
+        if is_after_noun and filler.casefold().startswith(f"{label} "):  # not "the order order 7"
+            text = text.replace(f"the {label} {SLOT}", SLOT)
         # A name takes no article after its noun: "with the country United States".
-        name = SLOT if f"the {self.labels.condition} {SLOT}" in self.text else filler
-        text = question_about(name, "", tuple(self.text.split()))
-        text = text.removesuffix("?") if self.text.startswith(("list ", "show ", "count ")) else text
-        return text.replace(SLOT, filler) if name == SLOT else text
+        question = question_about(SLOT if is_after_noun else filler, "", tuple(text.split()))
+        question = question.removesuffix("?") if text.startswith(("list ", "show ", "count ")) else question
+        return question.replace(SLOT, filler) if is_after_noun else question
 
 
 class Wording(NamedTuple):
@@ -87,8 +90,8 @@ class Wording(NamedTuple):
 
 
 def ranked(drafts: Iterable[Draft], model: Completer) -> list[Wording]:
-    """Each text once, with its chance."""
-    distinct = [*{draft.text: draft for draft in drafts}.values()]
+    """Each with its chance."""
+    distinct = [*dict.fromkeys(drafts)]
     sentences = [
         Sentence(each.labels, [*words_around_slot(each.text, _token_of(each)), END]) for each in distinct
     ]

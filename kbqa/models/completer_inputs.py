@@ -67,7 +67,7 @@ def label_vectors(labels: Labels, lexicon: Lexicon) -> Floats:
     for row, label in zip(vectors, labels, strict=True):
         if words := [word for word in names.words(label) if word not in EMPTY_WORDS]:
             row += sum(map(lexicon.vector, [*words, words[-1]]))
-            row /= max(np.linalg.norm(row), 1e-6)
+            row /= np.linalg.norm(row) + 1e-6
     return vectors
 
 

@@ -148,6 +148,22 @@ def test_a_graph_is_asked_in_both_directions(tmp_path):
         assert offered(kb, "Who was born in Leyt") == ["Who was born in Leytonstone?"]
 
 
+def test_a_wide_table_is_asked_by_any_column_and_one_wording_may_serve_two(tmp_path):
+    header = f"name,{','.join(f'answer {letter}' for letter in 'abcdefghij')},born,born city,born country"
+    rows = [
+        "Ida Venn,1971-04-02,Oslo,Norway",
+        "Olan Reik,1982-11-30,Oslo,Norway",
+        "Mara Quill,1988-09-21,Nice,France",
+    ]
+    lines = [row.replace(",", f",{'red,' * 10}", 1) for row in rows]
+    (tmp_path / "people.csv").write_text("\n".join([header, *lines]))
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        load(kb, tmp_path / "people.csv")
+        assert offered(kb, "When was Ida") == ["When was Ida Venn born?"]
+        assert offered(kb, "Which people were born in Nor") == ["Which people were born in Norway?"]
+        assert offered(kb, "Which people were born in Os") == ["Which people were born in Oslo?"]
+
+
 def test_offers_follow_the_graph_and_its_glossary(own_potters, tmp_path):
     assert offered(own_potters, "yearl", "name") == offered(own_potters, "Ida Venn wage") == []
     own_potters.define("yearly cost", "salary * 12")
