@@ -50,7 +50,7 @@ class Embedding(NamedTuple):
     def of(cls, arrays: Arrays) -> Embedding:
         vectors = arrays["nodes"].astype(np.float32)
         trained = _Nodes(arrays["keys"], unit(vectors), np.linalg.norm(vectors, axis=1))
-        changed = _Nodes(*(array[:0] for array in trained))
+        changed = _Nodes(trained.keys[:0], trained.directions[:0], trained.lengths[:0])
         return cls(
             trained, changed, arrays["is_entity"], arrays["relations"], arrays["steps"].astype(np.float32)
         )
@@ -96,7 +96,8 @@ class Embedding(NamedTuple):
     def fit(self, starts: Collection[int], step: Step) -> Floats:
         """How well each node would fit at the end of this step."""
         pointer = self._leading_to(starts, [step] * len(starts)).mean(axis=0)
-        return self.likeness(pointer) * np.concatenate([self.trained.lengths, self.changed.lengths])
+        lengths: Floats = np.concatenate([self.trained.lengths, self.changed.lengths])
+        return self.likeness(pointer) * lengths
 
     def best(
         self, scores: Floats, limit: int, without: Collection[int], among: Collection[int] | None = None
@@ -131,11 +132,8 @@ class Embedding(NamedTuple):
 
     def _random(self, *seed: int) -> Floats:
         """Stands in for what training has not met, so that nodes that share it still come out alike."""
-        return unit(
-            np.random.default_rng([len(seed), *map(int, seed)]).standard_normal(
-                self.steps.shape[1], np.float32
-            )
-        )
+        random = np.random.default_rng([len(seed), *map(int, seed)])
+        return unit(random.standard_normal(len(self.steps[0]), np.float32))
 
     def _rows(self, keys: Collection[int]) -> Integers:
         changed = self.changed.rows(keys)

@@ -21,7 +21,9 @@ NOT_FOR_THE_PAGE = {
     "editing.py": "routes that the page does not call",
     "gerbil.py": "routes that the page does not call",
 }
-TECHNICAL = re.compile(r"(?:^|\s)--[a-z]|`\w.*`|\bcurl\b|KBQA_[A-Z]|Authorization|pip install|in a mapping| /v1/")
+TECHNICAL = re.compile(
+    r"(?:^|\s)--[a-z]|`\w.*`|\bcurl\b|KBQA_[A-Z]|Authorization|pip install|in a mapping| /v1/"
+)
 
 
 def modules():

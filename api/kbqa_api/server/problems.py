@@ -32,7 +32,9 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str
-    parts: Parts | None = Field(None, description="The detail for a front with fields, where that differs.")
+    parts: Parts | None = Field(
+        default=None, description="The detail for a front with fields, where that differs."
+    )
 
 
 class Building(Exception):

@@ -101,7 +101,8 @@ class Indexer:
         return fault.message if fault and holds else None
 
     def _keep_looking(self) -> None:
-        settled = seen = None
+        settled: str | None = None
+        seen: str | None = None
         # At uneven times, so that two workers that have met at the lease do not meet again.
         while self._is_running and not self._stopped.wait(_LOOK_SECONDS * random.uniform(0.3, 0.7)):
             with suppress(KbqaError):  # a fault of the store is for the questions to report

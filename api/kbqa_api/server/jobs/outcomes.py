@@ -24,7 +24,9 @@ class Outcome:
 
     def note_preview(self, report: ReadReport) -> None:
         """That of a refused load is only as much as was read."""
-        files = [FilePreview(**dict(each) | {"file": self._text(each.file)}) for each in report.files]
+        files = [
+            FilePreview.model_validate(dict(each) | {"file": self._text(each.file)}) for each in report.files
+        ]
         first_rows = [
             each.model_copy(update={"files": list(map(self._text, each.files))}) for each in report.first_rows
         ]
