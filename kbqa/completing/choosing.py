@@ -68,9 +68,8 @@ def _filler(offer: Offer, used: Counter[str], mentions: Mentions, graph: Snapsho
 def _fits(mention: Mention, slot: NameSlot, mentions: Mentions, graph: Snapshot) -> bool:
     found = mention.found
     having = (each.found for each in mentions.all if slot.step in mentions.steps[each.found.node])
-    if not slot.rivals.isdisjoint(mentions.steps[found.node]) or any(
-        _is_rival(each, found) for each in having
-    ):
+    is_ambiguous = any(_is_rival(each, found) for each in having)
+    if is_ambiguous or not slot.rivals.isdisjoint(mentions.steps[found.node]):
         return False
     ends = {end for _, end in graph.pairs(slot.step, [found.node], _ENDS_SOUGHT)} - {found.node}
     return bool(ends if slot.type is None else graph.edges_between(ends, [slot.type]))

@@ -60,13 +60,11 @@ def _offers(typed: Typed, answerer: Answerer, graph: Snapshot, limit: int) -> Of
     literal, loose = Matcher(typed, mentions).offers(wordings)
     questions = chosen(literal, mentions, graph, limit) or chosen(loose, mentions, graph, limit)
     questions = [each for each in questions if not _is_taught_to_decline(each.text, answerer)]
-    labels = label_offers(typed, mentions, topics.outline, answerer.glossary.document)
     # After "who directed", only what has a director is a likely name.
-    fitting = [each for each in mentions.unfinished if any(offer.mention == each for offer in literal)]
-    names = name_offers(
-        typed, mentions._replace(unfinished=fitting or mentions.unfinished), topics.outline, graph, limit
-    )
-    return Offers([*labels, *names][:limit], questions, any(each.filler is None for each in literal))
+    likely = mentions.ending_among({offer.mention for offer in literal})
+    labels = label_offers(typed, mentions, topics.outline, answerer.glossary.document)
+    names = [*labels, *name_offers(typed, likely, topics.outline, graph, limit)]
+    return Offers(names[:limit], questions, any(each.filler is None for each in literal))
 
 
 def _key(text: str) -> tuple[str, ...]:

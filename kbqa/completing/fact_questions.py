@@ -18,6 +18,7 @@ from kbqa.values import ValueKind, ValueType, read_value
 
 _FORWARD, _COUNT, _BACKWARD = "{slot}.{relation}", "count({slot}.{relation})", "{slot}.inv({condition})"
 _KEY_PRIOR, _TEXT_PRIOR, _BACKWARD_PRIOR = -3.0, -1.0, -1.5
+_PLAIN_STARTS = ("what is", "what are", "who is", "who are")
 
 
 def fact_drafts(profile: Profile, type: str, graph: Snapshot) -> Iterator[Draft]:
@@ -68,10 +69,7 @@ def _forward(profile: Profile, is_several: bool) -> list[str]:
     plain = [f"{start} {phrase}"]
     if is_of_people(profile) and phrase.endswith(f" of {SLOT}"):
         plain.append(f"{start} {SLOT} 's {phrase.removeprefix('the ').removesuffix(f' of {SLOT}')}")
-    return [
-        *plain,
-        *(each for each in generated if not each.startswith(("what is", "what are", "who is", "who are"))),
-    ]
+    return [*plain, *(each for each in generated if not each.startswith(_PLAIN_STARTS))]
 
 
 def _backward_drafts(
@@ -85,10 +83,8 @@ def _backward_drafts(
     rivals = frozenset([step] if asking == "what" and not predicate else [])
     steps = graph.steps([each.key for each in objects])
     examples = examples_among((each for each in objects if rivals.isdisjoint(steps[each.key])), graph)
-    labels, slot = (
-        Labels(type, condition=label_of(profile)),
-        NameSlot(step.reversed(), examples, None, rivals),
-    )
+    labels = Labels(type, condition=label_of(profile))
+    slot = NameSlot(step.reversed(), examples, rivals=rivals)
     if text := f"{asking} {predicate} {SLOT}" if predicate else _having(asking, head_noun(labels.condition)):
         yield Draft(text, LIST if type else _BACKWARD, labels, slot, prior, aliases_of(profile))
 

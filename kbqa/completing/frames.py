@@ -54,3 +54,7 @@ FRAMES = {
     ),
     "{type}.group({group}).select(key, sum(it, {relation}))": ("what is the {total} of {many} by {group}",),
 }
+
+
+def lists_members(query: str) -> bool:
+    return query.startswith("{type}") and "{group}" not in query

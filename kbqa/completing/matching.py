@@ -80,9 +80,8 @@ class Matcher:
         if isinstance(slot, NumberSlot):
             return [span for number, span in self._numbers if slot.least < number < slot.most]
         if slot.step not in self._having:
-            self._having[slot.step] = [span for span, steps in self._names if slot.step in steps][
-                :_NAMES_A_STEP
-            ]
+            spans = [span for span, steps in self._names if slot.step in steps]
+            self._having[slot.step] = spans[:_NAMES_A_STEP]
         return self._having[slot.step]
 
     def _is_literal(self, wording: Wording, span: _Span) -> bool:

@@ -1,8 +1,8 @@
 """The names that the typed text holds, or that it ends amid."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from kbqa import names
 from kbqa.completing.typed import Typed
@@ -41,15 +41,20 @@ class Mentions(NamedTuple):
     starts: Sequence[int]
     """Where something that is unfinished may start."""
 
+    def ending_among(self, wanted: Container[Mention | None]) -> Self:
+        """With only these unfinished ones, if it has any of them."""
+        return self._replace(
+            unfinished=[each for each in self.unfinished if each in wanted] or self.unfinished
+        )
+
 
 def mentions_in(typed: Typed, graph: Snapshot) -> Mentions:
     unfinished, starts = _unfinished(typed, graph)
-    whole = _whole(typed, graph) if typed.may_be_offered else []
-    lone = _by_one_word(typed, [*unfinished, *whole], graph) if typed.may_be_offered else []
-    found = sorted(
-        dict.fromkeys([*unfinished, *whole, *lone]),
-        key=lambda each: (each.start - each.end, each.extent),
-    )
+    found = [*unfinished]
+    if typed.may_be_offered:
+        found += _whole(typed, graph)
+        found += _by_one_word(typed, found, graph)
+    found = sorted(dict.fromkeys(found), key=lambda each: (each.start - each.end, each.extent))
     return Mentions(unfinished, found, graph.steps({each.found.node for each in found}), starts)
 
 
@@ -62,9 +67,8 @@ def _unfinished(typed: Typed, graph: Snapshot) -> tuple[list[Mention], list[int]
     end, mentions = len(typed.words), list[Mention]()
     starts = [at for at in range(max(end - _MAX_WORDS, 0), end) if _may_name(typed, at, end)]
     search = graph.named_by_prefix if typed.is_open else graph.named_with
-    for start, found in zip(
-        starts, search([typed.words[at:] for at in starts], _NAMES_A_SEARCH), strict=True
-    ):
+    results = search([typed.words[at:] for at in starts], _NAMES_A_SEARCH)
+    for start, found in zip(starts, results, strict=True):
         # "Lex G" is Lex Garcia, and not Lex and then Gerald.
         if mentions and not EMPTY_WORDS.issuperset(typed.words[mentions[0].start : start]):
             return mentions, [at for at in starts if at < start]
@@ -80,11 +84,11 @@ def _in_a_run(typed: Typed, start: int, matches: Sequence[NameMatch]) -> Iterato
     """The names that have the words one after the other."""
     for found in matches:
         words = tuple(names.words(found.name)) if can_be_typed(found.name) else ()
-        if places := [at for at in range(len(words)) if typed.leads_into(words[at:], start)]:
-            extent = (
-                Extent.WHOLE if words == typed.words[start:] else Extent.INSIDE if places[0] else Extent.START
-            )
+        if typed.leads_into(words, start):
+            extent = Extent.WHOLE if words == typed.words[start:] else Extent.START
             yield Mention(start, len(typed.words), found, extent)
+        elif any(typed.leads_into(words[at:], start) for at in range(1, len(words))):
+            yield Mention(start, len(typed.words), found, Extent.INSIDE)
 
 
 def _whole(typed: Typed, graph: Snapshot) -> list[Mention]:

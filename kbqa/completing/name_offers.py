@@ -46,18 +46,10 @@ def name_offers(
     """Things of one name are one offer, whose `about` tells of the most prominent."""
     bearers = dict(islice(_bearers(typed, mentions, outline).items(), limit))
     nodes = graph.nodes([key for keys in bearers.values() for key in keys[:_NAMESAKES]])
+    values = [key for key, node in nodes.items() if node.kind == NodeKind.VALUE]
     about = abouts(graph, nodes.values(), outline.schema.sole_type)
-    about |= {
-        key: _held_by(mentions.steps[key], outline)
-        for key, node in nodes.items()
-        if node.kind == NodeKind.VALUE
-    }
-    return [
-        Completion(
-            text=text, kind="name", about=_joined([about[key] for key in keys[:_NAMESAKES]], len(keys))
-        )
-        for text, keys in bearers.items()
-    ]
+    about |= {key: _held_by(mentions.steps[key], outline) for key in values}
+    return [Completion(text=text, kind="name", about=_joined(keys, about)) for text, keys in bearers.items()]
 
 
 def _bearers(typed: Typed, mentions: Mentions, outline: Outline) -> dict[str, list[int]]:
@@ -78,6 +70,6 @@ def _held_by(steps: Mapping[Step, int], outline: Outline) -> str | None:
     return ", ".join(islice(dict.fromkeys(labels), _LABELS)) or None
 
 
-def _joined(abouts: Sequence[str | None], count: int) -> str | None:
-    told = [*dict.fromkeys(filter(None, abouts))]
-    return " | ".join([*told, "and others"] if told and count > len(abouts) else told) or None
+def _joined(keys: Sequence[int], about: Mapping[int, str | None]) -> str | None:
+    told = [*dict.fromkeys(filter(None, (about[key] for key in keys[:_NAMESAKES])))]
+    return " | ".join([*told, "and others"] if told and keys[_NAMESAKES:] else told) or None

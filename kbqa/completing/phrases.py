@@ -1,5 +1,6 @@
 """The words that a type or a relation gives to the fields of the frames. It may have several sets of them."""
 
+import re
 from collections.abc import Sequence
 
 from kbqa.completing.labels import label_of
@@ -11,6 +12,7 @@ from kbqa.query.schema import Profile, label_stems
 
 Fields = dict[str, str]
 
+_ENDING = re.compile(r" (in|on|at)$")
 _AROUND_A_YEAR = {"are_above": "after", "are_below": "before", "are_dated": "in"}
 
 
@@ -54,18 +56,20 @@ def of_amount(profile: Profile) -> list[Fields]:
             "are_below": f"have fewer than {SLOT} {things}",
         }
         return [extremes | bounds | {"amount": f"number of {things}", "total": f"total number of {things}"}]
+    if not head_noun(label):
+        return []
     has = f"have {with_article(label)}"
     return [
         {"amount": label, "total": f"sum of the {label}" if label.startswith("total") else f"total {label}"},
         {"are_above": f"{has} over {SLOT}", "are_below": f"{has} under {SLOT}"},
         {"top": f"the highest {label}", "bottom": f"the lowest {label}"},
         {"top": f"the largest {label}", "bottom": f"the smallest {label}"},
-    ] * bool(head_noun(label))
+    ]
 
 
 def of_time(profile: Profile) -> list[Fields]:
     label, predicate = label_of(profile), predicate_of(profile)
-    start = of_several(predicate).rpartition(" ")[0] if predicate else f"have {with_article(label)}"
+    start = _ENDING.sub("", of_several(predicate)) if predicate else f"have {with_article(label)}"
     bounds = {field: f"{start} {word} {SLOT}" for field, word in _AROUND_A_YEAR.items()}
     if label in ("year", "date"):
         bounds = {

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Context
 from itertools import product
-from math import log
+from math import log1p
 from typing import NamedTuple
 
 from kbqa.completing import phrases
 from kbqa.completing.fact_questions import is_key, prior_of
-from kbqa.completing.frames import FRAMES
+from kbqa.completing.frames import FRAMES, lists_members
 from kbqa.completing.labels import aliases_of, label_of
 from kbqa.completing.outline import Column, Outline, Type, examples_among, is_nameable
 from kbqa.completing.wordings import Draft, NameSlot, NumberSlot
@@ -19,7 +19,6 @@ from kbqa.phrasing.words import is_plural
 from kbqa.store.protocol import Snapshot, Step
 from kbqa.values import ValueKind, ValueType, read_value
 
-_ROLES = ("relation", "condition", "group")
 _ALONE, _PAIRED = 12, 4
 """A frame takes each column from among so many: if it has one, and if it has two."""
 _COLUMN_PRIOR = -1.5
@@ -40,33 +39,33 @@ def type_drafts(type: Type, outline: Outline, graph: Snapshot) -> Iterator[Draft
     members = outline.members(graph, type.key)
     columns = outline.columns(graph, members)
     columns.sort(key=lambda each: (each.profile.objects.kind >= ValueKind.YEAR, -prior_of(each.profile)))
+    fields = phrases.of_type(type.noun, [each.profile for each in columns[:_PAIRED]])
+    own, parts = Part(type.noun, fields, 0.2 * log1p(type.members)), _parts(type, columns, graph)
+    has_names = any(map(is_nameable, members.values()))
+    for query in FRAMES if members else ():
+        if has_names or not lists_members(query):
+            yield from _filled(query, own, parts)
+
+
+def _parts(type: Type, columns: Sequence[Column], graph: Snapshot) -> dict[str, list[Part]]:
+    """By their role in a frame."""
     categories = [each for each in columns if _is_category(each)][:_ALONE]
-    parts = {
+    return {
         "relation": [part for each in columns for part in _compared(each)],
         "condition": [part for each in categories for part in _conditions(each, type, columns, graph)],
         "group": [_part(each, {"group": label_of(each.profile)}) for each in categories if _can_group(each)],
     }
-    own = Part(
-        type.noun,
-        phrases.of_type(type.noun, [each.profile for each in columns[:_PAIRED]]),
-        0.2 * log(type.members),
-    )
-    has_names = any(map(is_nameable, members.values()))
-    for query in FRAMES:
-        if has_names or not query.startswith("{type}") or "{group}" in query:
-            yield from _filled(query, own, parts)
 
 
 def _filled(query: str, type: Part, parts: dict[str, list[Part]]) -> Iterator[Draft]:
-    roles = [role for role in _ROLES if f"{{{role}}}" in query]
+    """Of two columns, the condition has the slot."""
+    roles = [role for role in parts if f"{{{role}}}" in query]
     for chosen in product(*(_first(parts[role], _PAIRED if roles[1:] else _ALONE) for role in roles)):
         labels = Labels(type.label, **{role: part.label for role, part in zip(roles, chosen, strict=True)})
         fields = {name: words for part in (type, *chosen) for name, words in part.fields.items()}
         slot = chosen[-1].slot if "{slot}" in query else None
-        prior, aliases = (
-            sum(part.prior for part in (type, *chosen)),
-            " ".join(part.aliases for part in chosen),
-        )
+        prior = sum(part.prior for part in (type, *chosen))
+        aliases = " ".join(part.aliases for part in chosen)
         for wording in FRAMES[query]:
             with suppress(KeyError):
                 yield Draft(wording.format_map(fields), query, labels, slot, prior, aliases)
@@ -97,9 +96,8 @@ def _can_group(column: Column) -> bool:
 
 def _conditions(column: Column, type: Type, columns: Sequence[Column], graph: Snapshot) -> Iterator[Part]:
     profile, step = column.profile, Step(column.profile.relation.key, False)
-    slot = NameSlot(
-        step, examples_among(column.ends, graph), None if profile.subjects.noun == type.label else type.key
-    )
+    unsure_type = None if profile.subjects.noun == type.label else type.key
+    slot = NameSlot(step, examples_among(column.ends, graph), unsure_type)
     yield from (_part(column, fields, slot) for fields in phrases.naming_condition(profile))
     if implying := phrases.implying_condition(profile):
         rivals = frozenset(Step(each.profile.relation.key, False) for each in columns) - {step}
@@ -124,10 +122,7 @@ def _number_slot(texts: Iterable[str], are_years: bool) -> NumberSlot | None:
     numbers = [(value, text) for value, text in values if value.type is ValueType.NUMBER]
     if len(numbers) < 3:
         return None
-    least, most, (middle, text) = (
-        numbers[0][0].magnitude,
-        numbers[-1][0].magnitude,
-        numbers[len(numbers) // 2],
-    )
+    least, most = numbers[0][0].magnitude, numbers[-1][0].magnitude
+    middle, text = numbers[len(numbers) // 2]
     is_bare = not (are_years or middle.unit) and least < (rounded := _ROUND.plus(middle.magnitude)) < most
     return NumberSlot(least, most, (f"{rounded:f}" if is_bare else text,))

@@ -75,9 +75,8 @@ def _among_the_likeliest(db: sqlite3.Connection, words: Sequence[str], limit: in
 
 
 def _first_keys(db: sqlite3.Connection, words: Sequence[str], limit: int) -> Iterator[NameMatch]:
-    for text, is_alias, key, kind, prominence in db.execute(
-        _FIRST_KEYS, [key_of(words), _LAST_LETTER, limit]
-    ):
+    rows = db.execute(_FIRST_KEYS, [key_of(words), _LAST_LETTER, limit])
+    for text, is_alias, key, kind, prominence in rows:
         yield NameMatch(text, is_alias == 1, key, KINDS[kind], prominence)
 
 
