@@ -102,7 +102,7 @@ class Stored(Generic[_Loaded]):
             if content is not None:
                 return content
             build.is_outrun = True
-        raise self._not_built(f"The graph has changed much since its {self.name} was built.")
+        raise self._not_built(f"The graph has changed since its {self.name} was built.")
 
     def _build(self, graph: Snapshot) -> _Build[_Loaded] | None:
         stamp = graph.attachment(self._stamp_name)

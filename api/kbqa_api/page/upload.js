@@ -164,7 +164,11 @@ async function runPreview(job) {
     noticesOf(state, form),
     rejectedLines(state, form),
   );
-  refuse(refusals);
+  isRefused = refusals.length > 0;
+  // The preview repeats why the load has failed, now with its fields.
+  if (isRefused && outcome.querySelector(".failure .option")) fill(outcome);
+  pointAt(refusals.flat(), form);
+  showState();
 }
 
 const asFailedJob = (error) => ({
@@ -179,15 +183,10 @@ const chooseAgain = () =>
     ".",
   );
 
-function refuse(refusals) {
-  isRefused = refusals.length > 0;
-  pointAt(refusals.flat(), form);
-  showState();
-}
-
 /** Keeps the focus, and what was open. */
 function showTables(read) {
-  const byId = (id) => [...tables.querySelectorAll("[data-field]")].find(({ dataset }) => dataset.field === id);
+  const byId = (id) =>
+    [...tables.querySelectorAll("[data-field]")].find(({ dataset }) => dataset.field === id);
   const focused = tables.contains(document.activeElement) && document.activeElement.dataset.field;
   const opened = [...tables.querySelectorAll("details[open]")].map(({ dataset }) => dataset.field);
   shownTables = read.first_rows;
@@ -242,10 +241,8 @@ async function follow({ id, isCancelling }, asked = null) {
   fields.hidden = loadButton.disabled = false;
   forgetForce();
   if (asked && state.status === "succeeded") clear();
-  else if (fileNames().length && state.status !== "failed") check();
+  else if (fileNames().length) check();
   fill(outcome, outcomeOf(state, asked && form));
-  if (asked && state.status === "failed") pointAt(state.wording.error, form);
-  showState();
   if (isAttended) outcome.focus();
   onEnded();
 }

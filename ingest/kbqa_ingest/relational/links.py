@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote, unquote
 
 from kbqa.ids import ROW_PREFIX, link_id
+from kbqa.messages import either
 from kbqa.tables import LinkMapping, LinkSchema
 from kbqa_ingest.relational import full_names, wording
 from kbqa_ingest.relational.mapping import columns_of, listed
@@ -56,11 +57,16 @@ def _mapped(
     target = next((each for each in tables if each.schema.table == said.table), None)
     if target is None:
         names = listed([each.schema.table for each in tables])
-        faults.append(table.problem(f'the mapping links to "{said.table}". The tables are: {names}.'))
+        faults.append(
+            table.problem(
+                either("the mapping links to", "a chosen link leads to")
+                + f' "{said.table}". The tables are: {names}.'
+            )
+        )
         return None
     wanted = said.references or target.schema.key
-    columns = columns_of(said.columns, table, "the mapping's link", faults)
-    references = columns_of(wanted, target, "the mapping's reference", faults)
+    columns = columns_of(said.columns, table, either("the mapping's link", "the link"), faults)
+    references = columns_of(wanted, target, either("the mapping's reference", "the linked column"), faults)
     is_name = len(said.columns) == 1 and references == target.schema.name
     if not wanted or not (is_name or len(said.columns) == len(wanted)):
         faults.append(

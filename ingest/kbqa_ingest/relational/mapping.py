@@ -70,7 +70,10 @@ def apply_mapping(
     by_name = {table.schema.table: table for table in tables}
     for name, said in mapping.tables.items():
         if name not in by_name:
-            problems.append(f'The mapping has a table "{name}". The tables are: {listed(by_name)}.')
+            problems.append(
+                either("The mapping has a table", "A correction is for a table")
+                + f' "{name}". The tables are: {listed(by_name)}.'
+            )
         elif by_name[name].parts:
             _apply(said, by_name[name], problems)
     for table in loaded:
@@ -110,7 +113,7 @@ def _apply(said: TableMapping, table: Table, problems: list[str]) -> None:
         kept.lists = {
             header: separator
             for wanted, separator in said.lists.items()
-            for header in columns_of([wanted], table, "the mapping's list", problems)
+            for header in columns_of([wanted], table, either("the mapping's list", "the list"), problems)
         }
     for wanted, kind in said.kinds.items():
         for header in columns_of([wanted], table, either("the mapping's", "the chosen column"), problems):
