@@ -34,7 +34,7 @@ _LIMIT = 10
 
 @app.command()
 def index(kb: KbOption, as_json: JsonOption = False) -> None:
-    """Build the index that `find` searches. Run it again after the graph changes."""
+    """Build the index that `find` searches. Run it again after a large change."""
     from kbqa import exploring
 
     with kbqa.KnowledgeBase(kb) as base:
@@ -62,7 +62,7 @@ def embed(
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="The seed of training.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Train the vectors that `similar` and `analogy` use. Run it again after the graph changes."""
+    """Train the vectors that `similar` and `analogy` use. Run it again after a large change."""
     from kbqa import exploring
 
     with kbqa.KnowledgeBase(kb) as base:
