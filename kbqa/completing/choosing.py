@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from kbqa import names
 from kbqa.completing.matching import Offer
-from kbqa.completing.mentions import Mention, Mentions
+from kbqa.completing.mentions import Mentions
 from kbqa.completing.wordings import Draft, NameSlot
-from kbqa.store.protocol import NameMatch, NodeKind, Snapshot
+from kbqa.store.protocol import Node, NodeKind, Snapshot
 
 _SHORTLIST = 200
 _SAME_QUERY, _SAME_LABEL, _SAME_LABELS = 1.5, 1.0, 2.0
@@ -60,23 +61,28 @@ def _filler(offer: Offer, used: Counter[str], mentions: Mentions, graph: Snapsho
         return ""
     if offer.filler is None:
         return min(slot.examples, key=used.__getitem__, default=None)
-    if offer.mention and isinstance(slot, NameSlot) and not _fits(offer.mention, slot, mentions, graph):
-        return None
+    if offer.mention and isinstance(slot, NameSlot):
+        node = mentions.nodes[offer.mention.found.node]
+        fits = slot.rivals.isdisjoint(mentions.steps[node.key]) and _leads_on(node, slot, graph)
+        return offer.filler if fits and not _has_rival(node, offer.filler, slot, graph) else None
     return offer.filler
 
 
-def _fits(mention: Mention, slot: NameSlot, mentions: Mentions, graph: Snapshot) -> bool:
-    found = mention.found
-    having = (each.found for each in mentions.all if slot.step in mentions.steps[each.found.node])
-    is_ambiguous = any(_is_rival(each, found) for each in having)
-    if is_ambiguous or not slot.rivals.isdisjoint(mentions.steps[found.node]):
-        return False
-    ends = {end for _, end in graph.pairs(slot.step, [found.node], _ENDS_SOUGHT)} - {found.node}
+def _leads_on(node: Node, slot: NameSlot, graph: Snapshot) -> bool:
+    """To something else, of the type that is asked for."""
+    ends = {end for _, end in graph.pairs(slot.step, [node.key], _ENDS_SOUGHT)} - {node.key}
     return bool(ends if slot.type is None else graph.edges_between(ends, [slot.type]))
 
 
-def _is_rival(other: NameMatch, found: NameMatch) -> bool:
-    """A question is declined if its name may as well mean another entity."""
-    are_namesakes = other.node != found.node and other.name.casefold() == found.name.casefold()
-    are_entities = other.kind == found.kind == NodeKind.ENTITY
-    return are_namesakes and are_entities and _CLEAR_LEAD * other.prominence > found.prominence
+def _has_rival(node: Node, name: str, slot: NameSlot, graph: Snapshot) -> bool:
+    """A question is declined if its name may as well mean another entity. Rows are asked together."""
+    key = names.key_of(names.words(name))
+    others = (each for each in graph.named([key]).get(key, ()) if each.node != node.key)
+    rivals = [
+        each
+        for each in others
+        if each.kind == NodeKind.ENTITY and _CLEAR_LEAD * each.prominence > node.prominence
+    ]
+    if any(each.prominence > _CLEAR_LEAD * node.prominence for each in rivals):
+        return True
+    return any(slot.step in own for own in graph.steps([each.node for each in rivals]).values())

@@ -1,5 +1,6 @@
 """The questions about one relation of a named thing, in both directions."""
 
+import re
 from collections.abc import Iterator, Sequence
 from math import log
 
@@ -8,6 +9,7 @@ from kbqa.completing.labels import aliases_of, label_of
 from kbqa.completing.outline import SEVERAL, examples_among
 from kbqa.completing.verbs import generated_questions, is_of_people, predicate_of
 from kbqa.completing.wordings import Draft, NameSlot
+from kbqa.ids import FREEBASE
 from kbqa.models.completer_inputs import Labels
 from kbqa.models.generator_inputs import SLOT
 from kbqa.phrasing import head_noun, noun_phrase, plural_noun
@@ -18,17 +20,19 @@ from kbqa.values import ValueKind, ValueType, read_value
 
 _FORWARD, _COUNT, _BACKWARD = "{slot}.{relation}", "count({slot}.{relation})", "{slot}.inv({condition})"
 _KEY_PRIOR, _TEXT_PRIOR, _BACKWARD_PRIOR = -3.0, -1.0, -1.5
-_PLAIN_STARTS = ("what is", "what are", "who is", "who are")
+_PLAIN = re.compile("(what|who) (is|are|was) ")
 
 
 def fact_drafts(profile: Profile, type: str, graph: Snapshot) -> Iterator[Draft]:
     """`type` is the noun for all its subjects, or empty."""
-    if profile.subjects.can_answer and not _is_yes_or_no(profile):
-        pairs = [(subject, object) for subject, object in profile.relation.examples if subject != object]
-        nodes = graph.nodes({key for pair in pairs for key in pair})
-        yield from _forward_drafts(profile, [nodes[subject] for subject, _ in pairs], graph)
-        if profile.objects.kind <= ValueKind.TEXT and not profile.is_symmetric:
-            yield from _backward_drafts(profile, type, [nodes[object] for _, object in pairs], graph)
+    if not profile.subjects.can_answer or _is_yes_or_no(profile):
+        return
+    pairs = [(subject, object) for subject, object in profile.relation.examples if subject != object]
+    nodes = graph.nodes({key for pair in pairs for key in pair})
+    yield from _forward_drafts(profile, [nodes[subject] for subject, _ in pairs], graph)
+    may_turn = not _is_freebase(profile) or predicate_of(profile).startswith(("was ", "died "))
+    if may_turn and profile.objects.kind <= ValueKind.TEXT and not profile.is_symmetric:
+        yield from _backward_drafts(profile, type, [nodes[object] for _, object in pairs], graph)
 
 
 def is_key(profile: Profile) -> bool:
@@ -39,6 +43,11 @@ def prior_of(profile: Profile) -> float:
     """People ask most about links and amounts, and least about keys."""
     own = _KEY_PRIOR if is_key(profile) else _TEXT_PRIOR * (profile.objects.kind is ValueKind.TEXT)
     return own + 0.1 * log(profile.relation.facts)
+
+
+def _is_freebase(profile: Profile) -> bool:
+    """The networks know those by the plain questions that people ask, and by their mirrors backwards."""
+    return profile.relation.id.startswith(FREEBASE)
 
 
 def _is_yes_or_no(profile: Profile) -> bool:
@@ -52,7 +61,12 @@ def _forward_drafts(profile: Profile, subjects: Sequence[Node], graph: Snapshot)
     counts = [own[step] for own in graph.steps([each.key for each in subjects]).values()]
     is_several = is_plural(head_noun(label)) or sum(counts) > SEVERAL * len(counts)
     texts = dict.fromkeys(_forward(profile, is_several), _FORWARD)
-    if is_several and head_noun(label) and profile.objects.kind <= ValueKind.TEXT:
+    if (
+        is_several
+        and head_noun(label)
+        and profile.objects.kind <= ValueKind.TEXT
+        and not _is_freebase(profile)
+    ):
         texts[f"how many {plural_noun(label)} does {SLOT} have"] = _COUNT
     slot = NameSlot(step, examples_among(subjects, graph))
     for text, query in texts.items():
@@ -60,16 +74,29 @@ def _forward_drafts(profile: Profile, subjects: Sequence[Node], graph: Snapshot)
 
 
 def _forward(profile: Profile, is_several: bool) -> list[str]:
-    """The generator's wordings take the place of the plain ones only where they say more."""
-    label, generated = label_of(profile), generated_questions(profile)
-    if not head_noun(label) or any(each.startswith("how many") for each in generated):
+    """The generator's wordings stand beside the plain ones only where they say more."""
+    generated = generated_questions(profile)
+    if any(each.startswith("how many") for each in generated):
         return generated
     asking = "who" if any(each.startswith("who ") for each in generated[:1]) else "what"
-    start, phrase = f"{asking} {'are' if is_several else 'is'}", noun_phrase(label, SLOT, is_several)
-    plain = [f"{start} {phrase}"]
+    if head_noun(label_of(profile)):
+        # "Which country is X from" is read as asking for an origin.
+        others = [each for each in generated if not (_PLAIN.match(each) or each.endswith(" from"))]
+        return [*_by_noun(profile, asking, is_several), *others]
+    verb, _, rest = predicate_of(profile).partition(" ")
+    if verb in ("is", "was") and any(map(_PLAIN.match, generated)):
+        return [f"{asking} {verb} {SLOT} {rest}"]
+    return generated
+
+
+def _by_noun(profile: Profile, asking: str, is_several: bool) -> Iterator[str]:
+    start, phrase = (
+        f"{asking} {'are' if is_several else 'is'}",
+        noun_phrase(label_of(profile), SLOT, is_several),
+    )
+    yield f"{start} {phrase}"
     if is_of_people(profile) and phrase.endswith(f" of {SLOT}"):
-        plain.append(f"{start} {SLOT} 's {phrase.removeprefix('the ').removesuffix(f' of {SLOT}')}")
-    return [*plain, *(each for each in generated if not each.startswith(_PLAIN_STARTS))]
+        yield f"{start} {SLOT} 's {phrase.removeprefix('the ').removesuffix(f' of {SLOT}')}"
 
 
 def _backward_drafts(

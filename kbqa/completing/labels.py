@@ -37,7 +37,9 @@ def label_of(profile: Profile) -> str:
     """Without its unit. Empty unless it is a few plain words."""
     label = profile.wordings[0]
     shorter = label.removesuffix(" name")
-    label = _UNIT.sub("", shorter if shorter in profile.wordings else label).strip()
+    label = _UNIT.sub(
+        "", shorter if shorter in profile.wordings and not shorter.endswith(" or") else label
+    ).strip()
     # A foreign key is often labelled as its table is, in the plural.
     if profile.relation.id.startswith(LINK_PREFIX) and label == inflected(profile.objects.noun or "-", True):
         label = inflected(label, False)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from math import log
 from typing import NamedTuple
 
-from kbqa.completing.mentions import Extent, Mention, Mentions
+from kbqa.completing.mentions import Extent, Mention, Mentions, can_be_typed
 from kbqa.completing.typed import Typed
 from kbqa.completing.wordings import NameSlot, NumberSlot, Wording
 from kbqa.english import EMPTY_WORDS, stem
@@ -16,6 +16,7 @@ _NUMBER = re.compile(r"(?<![\w.,])\d{1,15}(?:,\d{3})*(?:\.\d{1,6})?(?!\w)")
 _UNTELLING = EMPTY_WORDS - {"who", "when", "where", "why", "many"}
 _NAMES_A_STEP = 4
 _EXTENTS = {Extent.WHOLE: 2.0, Extent.START: 0.5, Extent.INSIDE: -0.5}
+_ALIAS = -2.0
 _EXAMPLE, _A_WORD, _A_FUNCTION_WORD, _PROMINENCE = -1.0, 1.0, 5.0, 0.3
 """Log weights: of a name that is only an example, of each typed word that is used, and of log prominence."""
 
@@ -39,7 +40,7 @@ class _Span(NamedTuple):
 class Matcher:
     def __init__(self, typed: Typed, mentions: Mentions) -> None:
         self._typed, self._numbers = typed, [*_numbers(typed)]
-        self._names = [(_span_of(each), mentions.steps[each.found.node]) for each in mentions.all]
+        self._names = [(_span_of(each, mentions), mentions.steps[each.found.node]) for each in mentions.all]
         self._having: dict[Step, list[_Span]] = {}
         self._function_words = _UNTELLING.intersection(typed.words)
         telling = (
@@ -89,9 +90,13 @@ class Matcher:
         return is_start and self._typed.leads_into(wording.after, span.end)
 
 
-def _span_of(mention: Mention) -> _Span:
+def _span_of(mention: Mention, mentions: Mentions) -> _Span:
+    """An alias gives way to the label, which is more surely understood."""
     start, end, found, extent = mention
+    label = mentions.nodes[found.node].label
     log_weight = _EXTENTS[extent] + _A_WORD * (end - start) + _PROMINENCE * log(1 + found.prominence)
+    if found.name != label and can_be_typed(label):
+        return _Span(start, end, label, log_weight + _ALIAS, mention)
     return _Span(start, end, found.name, log_weight, mention)
 
 

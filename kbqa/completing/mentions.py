@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from kbqa import names
 from kbqa.completing.typed import Typed
 from kbqa.english import EMPTY_WORDS
-from kbqa.store.protocol import NameMatch, NodeKind, Snapshot, Step
+from kbqa.store.protocol import NameMatch, Node, NodeKind, Snapshot, Step
 from kbqa.store.reading import by_prominence
 
 _MAX_NAME_LENGTH = 60
@@ -36,8 +36,8 @@ class Mentions(NamedTuple):
     """Those that end the text: the longest first, and then the most prominent."""
     all: list[Mention]
     """The longest first, and then the whole ones."""
+    nodes: Mapping[int, Node]
     steps: Mapping[int, Mapping[Step, int]]
-    """Of their nodes."""
     starts: Sequence[int]
     """Where something that is unfinished may start."""
 
@@ -55,7 +55,8 @@ def mentions_in(typed: Typed, graph: Snapshot) -> Mentions:
         found += _whole(typed, graph)
         found += _by_one_word(typed, found, graph)
     found = sorted(dict.fromkeys(found), key=lambda each: (each.start - each.end, each.extent))
-    return Mentions(unfinished, found, graph.steps({each.found.node for each in found}), starts)
+    nodes = graph.nodes({each.found.node for each in found})
+    return Mentions(unfinished, found, nodes, graph.steps(nodes), starts)
 
 
 def can_be_typed(name: str) -> bool:

@@ -45,7 +45,7 @@ def name_offers(
 ) -> list[Completion]:
     """Things of one name are one offer, whose `about` tells of the most prominent."""
     bearers = dict(islice(_bearers(typed, mentions, outline).items(), limit))
-    nodes = graph.nodes([key for keys in bearers.values() for key in keys[:_NAMESAKES]])
+    nodes = {key: mentions.nodes[key] for keys in bearers.values() for key in keys[:_NAMESAKES]}
     values = [key for key, node in nodes.items() if node.kind == NodeKind.VALUE]
     about = abouts(graph, nodes.values(), outline.schema.sole_type)
     about |= {key: _held_by(mentions.steps[key], outline) for key in values}

@@ -13,12 +13,14 @@ from kbqa.phrasing import plural_noun
 from kbqa.query.ontology import OWL
 from kbqa.query.schema import Profile, spelled_out
 from kbqa.store.protocol import Node, NodeKind, Relation, Snapshot, Step
+from kbqa.suggesting.facts import is_unspeakable
 from kbqa.tables import stored_tables
 from kbqa.vocabulary import RDFS, Role, role_of
 
 SEVERAL = 1.5
 """The mean number of facts at one end of a relation from which its things count as having several."""
 _SAMPLED_FACTS, _MAX_TYPES = 4000, 200
+_FEW_RELATIONS = 100
 _MEMBERS, _MAX_COLUMNS, _ENDS = 32, 24, 64
 _LEAST_SHARE = 0.3
 """Of a type's members that have a relation."""
@@ -52,6 +54,7 @@ class Outline:
         self._external_ids = paths.implied.external_ids
         relations = sorted(paths.index.relations.values(), key=lambda each: (-each.facts, each.id))
         self.relations = {each.key: each for each in relations if _is_about_things(each)}
+        self.is_small = len(self.relations) <= _FEW_RELATIONS
         self.types = self._types(graph, paths)
         self.nouns = {type.label: type.noun for type in self.types.values()}
         named = ((key, name) for key, each in self.relations.items() for name in (each.label, *each.aliases))
@@ -65,7 +68,9 @@ class Outline:
         self.schema.learn(graph, keys)
         profiles = (self.schema.profiles[key] for key in keys)
         return [
-            each for each in profiles if label_of(each) and each.objects.can_answer and not each.echoes_name
+            each
+            for each in profiles
+            if label_of(each) and each.objects.can_answer and not is_unspeakable(each)
         ]
 
     def types_with(self, graph: Snapshot, relation: int) -> list[int]:

@@ -18,7 +18,7 @@ from kbqa.store.protocol import Snapshot
 
 _RELATIONS, _TYPES = 8, 3
 """A text has no more topics than these, which bounds its time on any graph."""
-_FEW_RELATIONS, _AMONG_FEW = 100, 24
+_AMONG_FEW = 24
 """A graph with few relations soon has them all worded, so after its first word a text gets more of them."""
 _KEPT_WORDINGS = 40_000
 _NAMED, _BEGUN, _IMPLIED, _HAD = 2.0, 1.5, 0.5, 1.0
@@ -48,7 +48,7 @@ class Topics:
             scores |= {key: scores.get(key, 0) + _HAD + 1 / (2 + place) for key in new}
             had |= new
         is_under_way = len(typed.words) > typed.is_open
-        count = _AMONG_FEW if is_under_way and len(self._places) <= _FEW_RELATIONS else _RELATIONS
+        count = _AMONG_FEW if is_under_way and self.outline.is_small else _RELATIONS
         found = nsmallest(count, scores.keys() & self._places, lambda key: (-scores[key], self._places[key]))
         return _first(chain(found, self.outline.relations), count)
 

@@ -38,6 +38,11 @@ class Part(NamedTuple):
 def type_drafts(type: Type, outline: Outline, graph: Snapshot) -> Iterator[Draft]:
     members = outline.members(graph, type.key)
     columns = outline.columns(graph, members)
+    if not outline.is_small:
+        # Among many relations the parser finds a type only where its columns imply it.
+        columns = [each for each in columns if each.profile.subjects.noun == type.label]
+        if not columns:
+            return
     columns.sort(key=lambda each: (each.profile.objects.kind >= ValueKind.YEAR, -prior_of(each.profile)))
     fields = phrases.of_type(type.noun, [each.profile for each in columns[:_PAIRED]])
     own, parts = Part(type.noun, fields, 0.2 * log1p(type.members)), _parts(type, columns, graph)

@@ -4,11 +4,12 @@ from random import Random
 from typing import NamedTuple
 
 from kbqa import names
-from kbqa.ids import FREEBASE, readable_name
+from kbqa.ids import FREEBASE
 from kbqa.models.inputs import PathText
+from kbqa.namesakes import has_name
 from kbqa.phrasing import with_s
 from kbqa.query.schema import Profile, Schema, spelled_out
-from kbqa.store.protocol import Node, NodeKind, Relation, Snapshot, Step
+from kbqa.store.protocol import Node, Relation, Snapshot, Step
 from kbqa.vocabulary import Role, role_of
 
 PREPOSITIONS = frozenset({"of", "in", "on", "at", "to", "by", "for", "from", "with", "as", "into"})
@@ -55,8 +56,12 @@ def facts_of(relation: Relation, graph: Snapshot, schema: Schema, random: Random
 
 def _is_askable(profile: Profile, objects: list[Node]) -> bool:
     is_prose = 2 * sum(len(each.label) > _MAX_LENGTH for each in objects) > len(objects)
-    joins_two = profile.relation.id.startswith(FREEBASE) and ".." in profile.relation.id
-    return not (is_prose or joins_two or profile.echoes_name or profile.wordings[0] in _VAGUE_LABELS)
+    return not (is_prose or is_unspeakable(profile) or profile.wordings[0] in _VAGUE_LABELS)
+
+
+def is_unspeakable(profile: Profile) -> bool:
+    """Whether its label runs two relations together, or it only repeats a name."""
+    return profile.echoes_name or (profile.relation.id.startswith(FREEBASE) and ".." in profile.relation.id)
 
 
 def _text(profile: Profile, is_several: bool) -> PathText:
@@ -83,12 +88,4 @@ def _plural(phrase: str) -> str:
 
 
 def _can_show(node: Node) -> bool:
-    is_opaque = (
-        node.kind == NodeKind.ENTITY and node.label == node.term.text and not readable_name(node.label)
-    )
-    return (
-        node.kind != NodeKind.MEDIATOR
-        and not is_opaque
-        and len(node.label) <= _MAX_LENGTH
-        and bool(names.words(node.label))
-    )
+    return has_name(node) and len(node.label) <= _MAX_LENGTH and bool(names.words(node.label))
