@@ -15,23 +15,52 @@ from kbqa_api.server.settings import Settings
 
 from ..api.conftest import demo_kb, own_kb, run, serving, start  # noqa: F401 - fixtures
 from . import graphs
+from .steps import until
 
 expect.set_options(timeout=30_000)
 
 BROWSER = os.environ.get("PAGE_BROWSER", "chromium")
 PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox", "firefox-esr")}
-# The channel has Playwright drive a stock Firefox over WebDriver BiDi.
-OPTIONS = {"chromium": {"args": ["--disable-gpu"]}, "firefox": {"channel": "moz-firefox"}}
+OPTIONS = {
+    "chromium": {"args": ["--disable-gpu"]},
+    # The channel has Playwright drive a stock Firefox, whose list of downloads would take the focus.
+    "firefox": {"channel": "moz-firefox", "firefox_user_prefs": {"browser.download.alwaysOpenPanel": False}},
+}
+
+
+@pytest.fixture(scope="package")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture
+def downloaded(downloads):
+    """Presses a button, and gives the file that it saves. Playwright hears of no download in Firefox."""
+
+    def downloaded(page, name):
+        before = set(downloads.iterdir())
+        page.get_by_role("button", name=name).click()
+
+        def content():
+            new = set(downloads.iterdir()) - before
+            is_whole = len(new) == 1 and not {file.suffix for file in new} & {".part", ".crdownload"}
+            return is_whole and new.pop().read_bytes()
+
+        return until(page, content)
+
+    return downloaded
 
 
 # Not for the whole session: while Playwright runs, no other test could start an event loop.
 @pytest.fixture(scope="package")
-def browser():
+def browser(downloads):
     program = next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)
     if not program:
         pytest.skip(f"the page's tests need {BROWSER} on PATH")
     with sync_playwright() as playwright:
-        yield playwright[BROWSER].launch(executable_path=program, **OPTIONS[BROWSER])
+        yield playwright[BROWSER].launch(
+            executable_path=program, downloads_path=downloads, **OPTIONS[BROWSER]
+        )
 
 
 @pytest.fixture(scope="session")
@@ -91,7 +120,7 @@ def visit(browser):
         origin = str(client.base_url).rstrip("/")
         contexts.append(browser.new_context(base_url=origin, **options))
         page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda sent: sent.url.startswith(f"{origin}/") or faults.append(sent.url))
         page.on("console", lambda note: "Failed to load resource" in note.text or faults.append(note.text))
         page.goto(address or "/")

@@ -1,5 +1,6 @@
 """What a user does on the page, and the parts that they look at."""
 
+import time
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -19,17 +20,20 @@ def settled(page):
     return page
 
 
+def until(page, find):
+    """Gives what `find` gives, once that is something. Meanwhile Playwright handles the page's events."""
+    deadline = time.monotonic() + 30
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        page.evaluate("new Promise(requestAnimationFrame)")
+    return found
+
+
 def hold(page, pattern):
     """Keeps the next such request from the server. Gives a function that waits for its route."""
     routes = []
     page.route(pattern, lambda route: routes.append(route), times=1)
-
-    def held():
-        while not routes:
-            page.evaluate("new Promise(requestAnimationFrame)")
-        return routes[0]
-
-    return held
+    return lambda: until(page, lambda: routes)[0]
 
 
 def ask(page, question):

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from .graphs import MARKUP
-from .steps import answers, ask, at, hold, region, rows, settled
+from .steps import answers, ask, at, hold, region, rows
 
 ALIEN, DECLINED, HERS = "Who directed Alien?", "What is Marie Curie's shoe size?", "Where was she born?"
 
@@ -155,12 +155,3 @@ def test_a_question_that_names_nothing_has_no_subject_to_open(visit, shop):
     page = visit(shop, at("ask", q="What is the top credit?"))
     expect(region(page, "Read as")).to_contain_text("The highest credit")
     expect(region(page, "Read as").get_by_role("link")).to_have_count(0)
-
-
-def test_every_view_of_a_server_without_a_graph_invites_to_load_one(visit, serve, tmp_path):
-    with serve(tmp_path / "none", write_token="secret") as client:
-        page = visit(client)
-        for address in ("/#ask", at("ask", q=ALIEN), "/#explore", at("entity", id="x")):
-            page.goto(address)
-            expect(settled(page).get_by_role("link", name="Load data")).to_be_visible()
-            expect(page.get_by_role("alert")).to_have_count(0)

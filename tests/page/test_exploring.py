@@ -56,6 +56,8 @@ def test_a_picker_offers_namesakes_by_a_fact_and_keeps_the_chosen_one(visit, fil
     picker = page.get_by_role("combobox", name="Entity")
     expect(picker).to_have_value("Michael Jordan")
     expect(picker).to_have_accessible_description("American machine-learning researcher")
+    page.keyboard.type("Marie Curie\n")
+    expect(region(page, "Like Marie Curie")).to_be_visible()
 
 
 def test_a_name_that_fits_several_leads_to_a_choice_without_ids(visit, films):

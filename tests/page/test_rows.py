@@ -14,18 +14,12 @@ def sort_by(page, column, order):
     expect(page.get_by_role("columnheader", name=column)).to_have_attribute("aria-sort", order)
 
 
-def downloaded(page):
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download CSV").click()
-    return download.value.path().read_bytes()
-
-
-def test_all_rows_are_sorted_by_value_and_downloaded(visit, shop, shop_kb, run):
+def test_all_rows_are_sorted_by_value_and_downloaded(visit, shop, shop_kb, run, downloaded):
     written = run("ask", ALL_ORDERS, "--csv", "--kb", shop_kb).stdout_bytes
     headings, *expected = csv.reader(io.StringIO(written.decode()))
     page = visit(shop, at("ask", q=ALL_ORDERS))
     assert [row[0] for row in rows(page, "Rows")] == [row[0] for row in expected[:50]]
-    assert downloaded(page) == written
+    assert downloaded(page, "Download CSV") == written
 
     expected.sort(key=lambda row: -int(row[2]))
     sort_by(page, "amount", "ascending")
@@ -35,7 +29,7 @@ def test_all_rows_are_sorted_by_value_and_downloaded(visit, shop, shop_kb, run):
     expect(page.get_by_label("Pages of rows")).to_contain_text(f"51–100 of {ORDERS}")
     page.reload()
     assert [row[2] for row in rows(page, "Rows")] == [f"{int(row[2]):,}" for row in expected[50:100]]
-    assert list(csv.reader(io.StringIO(downloaded(page).decode()))) == [headings, *expected]
+    assert list(csv.reader(io.StringIO(downloaded(page, "Download CSV").decode()))) == [headings, *expected]
 
     page.get_by_role("button", name=f"Why {expected[52][0]}").click()
     expect(region(page, "Evidence")).to_contain_text(f"For the row {expected[52][0]}")

@@ -63,22 +63,21 @@ def test_answers_and_a_decline_are_taught(visit, server):
     expect(region(page, "Answer")).to_contain_text("No answer")
 
 
-def test_one_of_several_readings_with_the_same_answers_is_chosen(visit, films):
-    page = visit(films, at("ask", q="What is the zorb of Alien?"))
-    candidates = [{"id": "a1", "asks": "the director of Alien"}, {"id": "b2", "asks": "the editor of Alien"}]
+def test_one_of_several_readings_with_the_same_answers_is_chosen(visit, server):
+    reply = server.post("/v1/ask", json={"question": BORN, "min_confidence": 1}).json()
+    candidates = [{"id": each["id"], "asks": each["subject"]["label"]} for each in reply["alternatives"]]
     problem = {"detail": "Several readings.", "candidates": candidates}
-    page.route("**/v1/teach", lambda route: route.fulfill(status=422, json=problem))
-    teach(page, "These are the answers", "Ridley Scott")
+    page = visit(server, at("ask", q=BORN))
+    page.route("**/v1/teach", lambda route: route.fulfill(status=422, json=problem), times=1)
+    teach(page, "These are the answers", "England")
     expect(page.get_by_role("alert")).to_contain_text("Choose the one that you mean")
-    page.get_by_role("radio", name="editor").check()
-    sent = []
-    page.route("**/v1/teach", lambda route: sent.append(route.request.post_data_json) or route.abort())
+    page.get_by_role("radio", name="Victoria").check()
     page.get_by_role("button", name="Remember").click()
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
-    assert [each["reading"] for each in sent] == ["b2"]
+    give_token(page)
+    expect(answers(page)).to_have_text(["Harlow"])
 
 
-def test_the_glossary_defines_removes_exports_and_imports(visit, serve, shop_kb, tmp_path):
+def test_the_glossary_defines_removes_exports_and_imports(visit, serve, shop_kb, tmp_path, downloaded):
     with serve(shutil.copytree(shop_kb, tmp_path / "kb"), write_token=TOKEN) as client:
         page = visit(client, "/#glossary")
         give_token(page)
@@ -90,9 +89,7 @@ def test_the_glossary_defines_removes_exports_and_imports(visit, serve, shop_kb,
         page.keyboard.press("Enter")
         expect(entries(page, "Defined words")).to_contain_text(["cost"])
         check_accessibility(page)
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Export").click()
-        exported = download.value.path().read_bytes()
+        exported = downloaded(page, "Export")
         assert [each["name"] for each in json.loads(exported)["definitions"]] == ["cost"]
 
         for button, count in (("Remove cost", 0), ("Undo", 1), ("Remove cost", 0)):

@@ -9,9 +9,12 @@ import { card, later } from "./parts.js";
 
 const MOST_BARS = 15;
 const MOST_POINTS = 2000;
+/** The server would sort them all, for a chart that nobody asked for. */
+const MOST_ROWS = 50_000;
 
-export function chartCard({ columns, total, tree }, source) {
-  if (columns.length < 2 || total < 2) return null;
+export function chartCard({ columns, answers, total, tree }, source) {
+  const hasNumbers = kindsOf(columns, answers, tree).some((kind) => kind !== "other");
+  if (columns.length < 2 || !hasNumbers || total < 2 || total > MOST_ROWS) return null;
   return later(post("v1/table", { ...source, limit: MOST_POINTS }), (table) => {
     const plan = planOf(table, tree);
     if (!plan) return null;

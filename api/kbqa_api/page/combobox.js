@@ -55,7 +55,7 @@ export function combobox(input, search, take) {
     const { signal } = (searching = new AbortController());
     // Offers are only a help: if the search fails, submitting the form gives the reason.
     const found = input.value.trim() ? await search(input.value, signal).catch(() => []) : [];
-    if (signal.aborted) return;
+    if (signal.aborted || !input.isConnected) return;
     show(found);
     if (found.length) announce(counted(found.length, "suggestion"));
   }
@@ -78,9 +78,10 @@ export function combobox(input, search, take) {
       ArrowDown: () => move(1),
       ArrowUp: () => move(-1),
       Escape: close,
-      Enter: chosen >= 0 && (() => accept(offers[chosen])),
+      Enter: () => accept(offers[chosen]),
     };
     if (event.isComposing || !actions[event.key]) return;
+    if (event.key === "Enter" && chosen < 0) return close();
     event.preventDefault();
     actions[event.key]();
   }

@@ -27,7 +27,9 @@ export function entityField(label, { name, value, ...attributes }) {
     if (first?.match !== "id" || input.value !== value) return;
     // Only among its namesakes does it get the fact that tells it from them.
     const namesakes = await entitiesCalled(first.label).catch(() => []);
-    if (input.value === value) take(namesakes.find(({ id }) => id === first.id) ?? first);
+    if (input.value !== value) return;
+    take(namesakes.find(({ id }) => id === first.id) ?? first);
+    if (document.activeElement === input) input.select();
   }
 
   if (value) nameTheId();

@@ -43,7 +43,10 @@ function render() {
   }
   fill(main, chosen.render(parameters));
   scrollTo(0, 0);
-  if (!focusOn(main.querySelector("[data-focus]"))) focusOn(main);
+  const field = main.querySelector("[data-focus]");
+  // What is typed next takes the place of what the field holds.
+  if (focusOn(field)) field.select?.();
+  else focusOn(main);
 }
 
 function jumpToField(event) {
