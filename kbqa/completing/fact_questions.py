@@ -20,6 +20,8 @@ from kbqa.values import ValueKind, ValueType, read_value
 
 _FORWARD, _COUNT, _BACKWARD = "{slot}.{relation}", "count({slot}.{relation})", "{slot}.inv({condition})"
 _KEY_PRIOR, _TEXT_PRIOR, _BACKWARD_PRIOR = -3.0, -1.0, -1.5
+_IDIOM_PRIOR = 1.5
+"""For "which country is X in", which is more surely understood than "what is the country of X"."""
 _PLAIN = re.compile("(what|who) (is|are|was) ")
 
 
@@ -70,7 +72,8 @@ def _forward_drafts(profile: Profile, subjects: Sequence[Node], graph: Snapshot)
         texts[f"how many {plural_noun(label)} does {SLOT} have"] = _COUNT
     slot = NameSlot(step, examples_among(subjects, graph))
     for text, query in texts.items():
-        yield Draft(text, query, Labels(relation=label), slot, prior_of(profile), aliases_of(profile))
+        prior = prior_of(profile) + _IDIOM_PRIOR * (query == _FORWARD and not _PLAIN.match(text))
+        yield Draft(text, query, Labels(relation=label), slot, prior, aliases_of(profile))
 
 
 def _forward(profile: Profile, is_several: bool) -> list[str]:
@@ -81,7 +84,7 @@ def _forward(profile: Profile, is_several: bool) -> list[str]:
     asking = "who" if any(each.startswith("who ") for each in generated[:1]) else "what"
     if head_noun(label_of(profile)):
         # "Which country is X from" is read as asking for an origin.
-        others = [each for each in generated if not (_PLAIN.match(each) or each.endswith(" from"))]
+        others = [re.sub(" from$", " in", each) for each in generated if not _PLAIN.match(each)]
         return [*_by_noun(profile, asking, is_several), *others]
     verb, _, rest = predicate_of(profile).partition(" ")
     if verb in ("is", "was") and any(map(_PLAIN.match, generated)):
