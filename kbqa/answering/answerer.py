@@ -18,7 +18,7 @@ from kbqa.glossary.entries import Document, stored_document
 from kbqa.glossary.filling import Mentions
 from kbqa.glossary.glossary import Glossary
 from kbqa.glossary.uses import Uses
-from kbqa.limits import check_time
+from kbqa.limits import DEFAULT_MIN_CONFIDENCE, check_time
 from kbqa.linking.links import Pruning
 from kbqa.linking.question import Question
 from kbqa.models.model import Model
@@ -145,9 +145,8 @@ class Answerer:
         """Only the parser knows the defined words."""
         if self.glossary.words.may_be_in(text):
             search = self.search_for(text, graph, request, referent)
-            if uses := self.uses(search):
-                parsed = self.candidates(search, None, uses)
-                return Analysis(search, parsed.ranked(self.model.ranker), None, parsed, uses.keys)
+            if ways := self.uses(search):
+                return self._with_words(search, ways)
         return (yield from self.analysis(text, graph, request.deadline, referent))
 
     def analysis(
@@ -183,10 +182,10 @@ class Answerer:
     def one_fact(self, search: Search) -> Ranking | None:
         return finished(ranking_of(search, self.model))
 
-    def uses(self, search: Search) -> Uses | None:
-        """Of defined words."""
-        uses = self.glossary.words.uses(search, self.parser(search.executor).schema)
-        return Uses(uses) if uses else None
+    def uses(self, search: Search) -> list[Uses]:
+        """The ways to show the question's defined words to the parser. None if it has none."""
+        schema = self.parser(search.executor).schema
+        return Uses.ways(self.glossary.words.uses(search, schema), search.question, schema)
 
     def parse(self, search: Search, uses: Uses | None = None) -> Parse:
         question, executor = search.question, search.executor
@@ -205,7 +204,7 @@ class Answerer:
             for each in decode(parse, self.parser_model, width, margin)
             if not (each.query and turns_owner_round(each.query, parse))
         ]
-        return [*uses.expanded(decoded, parse)] if uses else decoded
+        return uses.expanded(decoded, parse) if uses else decoded
 
     def candidates(self, search: Search, one_fact: Ranking | None, uses: Uses | None = None) -> CandidateSet:
         parse = self.parse(search, uses)
@@ -223,6 +222,17 @@ class Answerer:
         question = Question(text, self.model.networks)
         known = referent and referent.link(question, graph)
         return Search(question, graph, self.paths, deadline=request.deadline, known=known)
+
+    def _with_words(self, search: Search, ways: Sequence[Uses]) -> Analysis:
+        if total := ways[0].bare_total():
+            return Analysis(search, [(1.0, Candidate(total))], None, taught=ways[0].keys)
+        tried = []
+        for uses in ways:
+            parsed = self.candidates(search, None, uses)
+            tried.append(Analysis(search, parsed.ranked(self.model.ranker), None, parsed, uses.keys))
+            if tried[-1].confidence >= DEFAULT_MIN_CONFIDENCE:
+                break
+        return max(tried, key=lambda each: each.confidence)
 
     def _corrected(
         self, text: str, graph: Snapshot, request: Request, referent: Referent | None = None

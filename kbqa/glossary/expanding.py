@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from kbqa.glossary.words import Meaning, Sort, applied
 from kbqa.parsing.rules import Malformed
+from kbqa.parsing.schema import SchemaGraph
 from kbqa.parsing.virtual import answer_key, is_virtual
 from kbqa.query import tree as t
 from kbqa.query.tree import Comparison, Function
@@ -100,6 +101,41 @@ class Expander:
         if isinstance(rows, t.Follow):
             return self._has_tables and rows.path[0].forward and self._is_single(rows.source)
         return rows == t.This() or _is_one(rows)
+
+
+def overall(meaning: Meaning) -> t.Expression | None:
+    """A measure's one value for all its rows, if it has one."""
+    if meaning.sort is Sort.TOTAL:
+        return cast("t.Expression", applied(meaning.body, meaning.owners))
+    is_summed = meaning.sort is Sort.MEASURE and _adds_up(meaning.body)
+    return t.Aggregate(Function.SUM, meaning.owners, meaning.body) if is_summed else None
+
+
+def narrowed(query: t.Query, type: int | None, condition: t.Condition, schema: SchemaGraph) -> t.Query:
+    """With the condition on the one set of this type that the query ranges over."""
+    found = {node for node in t.descendants(query) if _type_of(node, schema) == type}
+    # A row's own order is no set to choose from, and a condition on it would only blank its cells.
+    if len(found) != 1 or any(
+        isinstance(each, t.Follow) and each.path[-1].forward and t.is_correlated(each) for each in found
+    ):
+        raise Malformed
+
+    def changed(node: Any) -> Any:
+        node = t.Where(node, condition) if node in found else t.rebuilt(node, changed)
+        return t.where(node.source, node.condition) if isinstance(node, t.Where) else node
+
+    return cast("t.Query", changed(query))
+
+
+def _type_of(node: t.Query | t.Order, schema: SchemaGraph) -> int | None:
+    match node:
+        case t.Instances((key,)):
+            return key
+        case t.Follow(_, (*_, step)) if step in schema.ends:
+            return schema.ends[step].type
+        case t.Owners(step) if step in schema.ends:
+            return schema.ends[step.reversed()].type
+    return None
 
 
 def _is_one(things: t.Expression) -> bool:

@@ -43,6 +43,7 @@ class Meaning(NamedTuple):
 
 class Word(NamedTuple):
     key: str
+    name: str
     meaning: Meaning
     virtual: Virtual
 
@@ -132,7 +133,7 @@ class Words:
             try:
                 meaning = meaning_of(read_tree(tree_of(entry), executor))
                 self._words[entry.key] = Word(
-                    entry.key, meaning, _virtual(entry.name, meaning, schema, executor)
+                    entry.key, entry.name, meaning, _virtual(entry.name, meaning, schema, executor)
                 )
             except InputError:
                 executor.check()  # a time limit that has run out is an InputError too

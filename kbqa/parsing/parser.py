@@ -60,4 +60,6 @@ class Parser:
             schema = each.schema(schema)
             items, labels = each.items(items), labels.beside(schema)
         encoded = Features(question, items, schema, labels, executor.index).encoded()
+        if additions:
+            additions.respell(encoded, items, question, labels)
         return Parse(question, Options(items, len(question.pieces.ids), schema), encoded, translations)

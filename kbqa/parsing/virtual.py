@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import NamedTuple
 
-from kbqa.linking.question import Span
-from kbqa.models.parser_inputs import Sort
+from kbqa.linking.question import Question, Span
+from kbqa.models.parser_inputs import LABEL_PIECES, Encoded, Sort
 from kbqa.parsing.items import Item
+from kbqa.parsing.labels import Labels
 from kbqa.parsing.schema import SchemaGraph, Shape
 from kbqa.query.schema import End, Profile, label_stems
 from kbqa.store.protocol import Relation, Step
@@ -40,6 +41,12 @@ class Additions(NamedTuple):
     relations: Mapping[int, Virtual]
     spans: Sequence[Span]
     """The words that speak of them, and so name nothing else."""
+    types: Mapping[Span, int] = {}
+    """Words that stand for a type of the graph."""
+    nouns: Mapping[Span, str] = {}
+    """What the parser is to read in the place of some words, and of the label that they spell."""
+    hidden: frozenset[int] = frozenset()
+    """Relations of the graph."""
 
     def schema(self, plain: SchemaGraph) -> SchemaGraph:
         """A copy, which is not to learn any more."""
@@ -61,6 +68,11 @@ class Additions(NamedTuple):
     def items(self, plain: Sequence[Item]) -> list[Item]:
         """In the order of their sorts, as the parser has always seen them."""
         items = [each._replace(shape=self._widened(each.shape)) for each in plain if not self._hides(each)]
+        spans = {key: span for span, key in self.types.items()}
+        items = [
+            each._replace(span=spans[each.key]) if each.sort is Sort.TYPE and each.key in spans else each
+            for each in items
+        ]
         for key, virtual in self.relations.items():
             items.append(Item(Sort.RELATION, virtual.label, key))
             shape = Shape(None, frozenset({Step(key, False)}), ValueKind.TEXT)
@@ -70,9 +82,21 @@ class Additions(NamedTuple):
                 )
         return sorted(items, key=lambda each: each.sort)
 
+    def respell(self, encoded: Encoded, items: Sequence[Item], question: Question, labels: Labels) -> None:
+        """Changes `encoded` in place. The question keeps its length, so every span still holds."""
+        for span, noun in self.nouns.items():
+            own, places = labels.of(noun).pieces[:LABEL_PIECES], question.pieces_of(span)
+            padded = [*labels.of("the").pieces * len(places), *own][-len(places) :]
+            encoded.words[len(items) + places.start : len(items) + places.stop, 0, 0] = padded
+            for row, item in enumerate(items):
+                if is_virtual(item.key) and label_stems(item.label) == label_stems(question.as_typed(span)):
+                    encoded.words[row, 0] = [*own, *[0] * (LABEL_PIECES - len(own))]
+
     def _hides(self, item: Item) -> bool:
         if item.sort is Sort.RELATION:
-            return any(label_stems(item.label) == label_stems(each.label) for each in self.relations.values())
+            return item.key in self.hidden or any(
+                label_stems(item.label) == label_stems(each.label) for each in self.relations.values()
+            )
         is_inside = item.span is not None and any(span.holds(item.span) for span in self.spans)
         is_guess = bool(
             item.span and item.link and item.link.share < 1 and any(map(item.span.overlaps, self.spans))
@@ -92,7 +116,9 @@ class Additions(NamedTuple):
 def _are_alike(shape: Shape, own: Shape) -> bool:
     if own.type is not None and shape.type is not None:
         return own.type == shape.type
-    return own.kind is shape.kind is ValueKind.THING and not own.steps.isdisjoint(shape.steps)
+    return (own.kind is ValueKind.THING) == (shape.kind is ValueKind.THING) and not own.steps.isdisjoint(
+        shape.steps
+    )
 
 
 def _profile(key: int, virtual: Virtual) -> Profile:

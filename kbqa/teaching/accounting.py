@@ -46,6 +46,8 @@ class Part(NamedTuple):
     near: tuple[tuple[float, int], ...] = ()
     """If it takes none of those, it takes the first of these places that is left, for that gain."""
     gain: float = 1.0
+    unspelled: float = 0.0
+    """What it costs besides if it takes none of its own words, as a name does that is used twice."""
 
 
 class Tally(NamedTuple):
@@ -86,9 +88,9 @@ class Account:
 
     def added(self, tally: Tally, parts: Sequence[Part]) -> Tally:
         score, left = tally
-        for cost, spelled, near, gain in parts:
+        for cost, spelled, near, gain, unspelled in parts:
             taken = [min(free) for places in spelled if (free := places & left)]
-            score += gain * len(taken) - cost
+            score += (gain * len(taken) or -unspelled) - cost
             for fit, at in () if taken else near:
                 if at in left:
                     score, taken = score + fit, [at]
@@ -146,13 +148,13 @@ class Account:
             return Part(_UNNAMED)
         places = [at for at in item.span.places if at in self._question.content] or [item.span.start]
         gain = _NEAR_NAME if item.link and item.link.match >= Match.PART else 1.0
-        return Part(_CLAUSE, tuple(frozenset([at]) for at in places), gain=gain)
+        return Part(_CLAUSE, tuple(frozenset([at]) for at in places), gain=gain, unspelled=_UNNAMED)
 
     def _type(self, key: int, cost: float) -> Part:
         named = next((each for each in self._items if each.sort is Sort.TYPE and each.key == key), None)
         label = self._schema.type_labels.get(key) or self._executor.nodes([key])[key].label
         return (self._mention(named) if named else self._spelling(self._labels.of(label), cost))._replace(
-            cost=cost
+            cost=cost, unspelled=0
         )
 
     def _step(self, step: Step) -> list[Part]:

@@ -68,10 +68,16 @@ class Corrector:
         return max((_correction(query, search) for search in searches), key=lambda each: len(each.slots))
 
     def by_answers(self, expected: Expected) -> list[Correction]:
-        """Several if they ask different things and are about as likely."""
+        """Several if they ask different things and are about as likely.
+
+        A no or a 0 bears a query out too little for other names, unless it is the model's first choice too.
+        """
         if not (found := solutions(self._uncorrected(), expected, self._answerer)):
             raise InputError(_NOT_FOUND)
-        return [_correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
+        corrections = [_correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
+        if expected.is_nothing and len(found) == 1 and not found[0].is_models_first:
+            return [corrections[0].model_copy(update={"slots": []})]
+        return corrections
 
     def by_sure_answers(self, expected: Expected) -> Correction:
         first, *others = self.by_answers(expected)

@@ -9,7 +9,7 @@ from kbqa.linking.literals import read_literal
 from kbqa.matching import of_answers, of_rows
 from kbqa.query.execution import Executor, Page
 from kbqa.query.tree import Literal, Query
-from kbqa.reply import Answer, item_of
+from kbqa.reply import Answer, Item, item_of
 from kbqa.values.numbers import read_number
 
 SPARE_ANSWERS = 200
@@ -44,6 +44,11 @@ class Expected(NamedTuple):
         return self.is_yes_or_no or (len(self.answers) == 1 and len(self.answers[0]) <= 2 and self.width == 1)
 
     @property
+    def is_nothing(self) -> bool:
+        """Nearly any query gives a no or a 0."""
+        return [each.lower() for each in self.answers] in (["no"], ["0"])
+
+    @property
     def width(self) -> int:
         return len(self.rows[0]) if self.rows else 1
 
@@ -57,7 +62,7 @@ class Expected(NamedTuple):
         if self.rows:
             found = [of_rows(self.rows, [Answer(id=None, label="", triples=[], cells=own) for own in table])]
         else:
-            cells = [own[0] for own in table if own[0] and (by_first_cells or len(own) == 1)]
+            cells = [own[0] or Item(id=None, label="") for own in table if by_first_cells or len(own) == 1]
             spellings = {tuple(self.answers), tuple(map(plainly, self.answers))}
             found = [of_answers(each, cells) for each in spellings]
         return any(each.f1 == 1 and (each.is_in_order or not self.ordered) for each in found)

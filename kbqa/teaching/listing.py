@@ -91,7 +91,10 @@ class Lister:
         fillers = [
             each or t.Literal(slot.text) for each, slot in zip(template.taught, template.slots, strict=True)
         ]
-        return self._answers.sought(template.filled(fillers))
+        query = template.filled(fillers)
+        if isinstance(query, t.Follow) and query.repeats:  # only the plural says so
+            return self._answers.words.phrase(query)
+        return self._answers.sought(query)
 
     def _means(self, definition: Definition) -> str:
         sort, owners, body = meaning_of(tree := read_tree(definition.tree, self._executor))

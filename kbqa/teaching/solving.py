@@ -1,14 +1,14 @@
 """Finds the queries that give a question's expected answers, the one that was likeliest meant first."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from heapq import nlargest
+from itertools import chain
 from math import log
 from typing import NamedTuple
 
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.answerer import Answerer
-from kbqa.errors import Unanswerable
 from kbqa.parsing.candidates import named_in
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.query import tree as t
@@ -29,6 +29,7 @@ class Solution(NamedTuple):
     score: float
     query: t.Query
     search: Search
+    is_models_first: bool
 
 
 def solutions(analyses: Sequence[Analysis], expected: Expected, answerer: Answerer) -> list[Solution]:
@@ -69,7 +70,21 @@ class _Solver:
         if expected.is_guessable and self._account.passes_over_a_name(tally):
             return None
         is_right = expected.is_given_by(query, self._search.executor, by_first_cells=is_of_model)
-        return Solution(tally.score + bonus, query, self._search) if is_right else None
+        if not is_right:
+            return None
+        is_first = any(each.query == query for _, each in self._analysis.ranked[:1])
+        return Solution(tally.score + bonus, self._at_any_depth(query), self._search, is_first)
+
+    def _at_any_depth(self, query: t.Query) -> t.Query:
+        """A yes that holds one step up a hierarchy does not show that two steps would be a no."""
+        executor = self._search.executor
+        match query:
+            case t.Compare(t.Comparison.EQUAL, t.Follow(t.Things(), (step,)) as walk) if (
+                step.relation in executor.index.ontology.hierarchies
+            ):
+                wider = replace(query, left=replace(walk, repeats=True))
+                return wider if self._expected.is_given_by(wider, executor) else query
+        return query
 
     def _of_model(self) -> dict[t.Query, float]:
         """Its readings of one fact, and a wide beam of the parser, each with its log chance."""
@@ -78,12 +93,9 @@ class _Solver:
         for chance, reading in ranking.readings if ranking else ():
             if not reading.query.is_overview:
                 found.setdefault(reading.query.tree(ontology), log(chance * ranking.confidence + 1e-9))
-        uses = None
-        with suppress(Unanswerable):
-            uses = answerer.uses(search)
-        for each in answerer.decoded(
-            answerer.parse(search, uses) if uses else self._parse, uses, _WIDTH, _MARGIN
-        ):
+        parses = [(answerer.parse(search, uses), uses) for uses in answerer.uses(search)]
+        beams = (answerer.decoded(*each, _WIDTH, _MARGIN) for each in [*parses, (self._parse, None)])
+        for each in chain.from_iterable(beams):
             if each.query:
                 found[each.query] = max(each.log_chance, found.get(each.query, each.log_chance))
         return found

@@ -12,7 +12,8 @@ CREATE TABLE employees (
     manager_id INTEGER REFERENCES employees);
 CREATE TABLE products (id INTEGER PRIMARY KEY, name TEXT, category TEXT, cost REAL);
 CREATE TABLE orders (
-    id INTEGER PRIMARY KEY, customer_id INTEGER REFERENCES customers, employee_id INTEGER REFERENCES employees,
+    id INTEGER PRIMARY KEY, customer_id INTEGER REFERENCES customers,
+    employee_id INTEGER REFERENCES employees,
     order_date DATE, required_date DATE, shipped_date DATE, freight REAL);
 CREATE TABLE order_lines (
     id INTEGER PRIMARY KEY, order_id INTEGER REFERENCES orders, product_id INTEGER REFERENCES products,

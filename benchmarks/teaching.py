@@ -1,0 +1,142 @@
+"""What one correction mends, on the dev questions that are answered wrongly or declined, and what 50 lose.
+
+python benchmarks/teaching.py DATA [--sets hr spider ...] [--most 50] [--seed 0] [--verbose]
+
+A question without answers is taught by declining it. One whose correction is refused counts as not right, and
+so do its rewrites.
+"""
+
+import argparse
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from random import Random
+from statistics import median
+from time import process_time
+from typing import Any
+
+import teaching_cases
+from question_sets import print_header, print_row
+from teaching_cases import Asked, Case
+
+from kbqa import KnowledgeBase
+from kbqa.errors import InputError
+from kbqa.teaching.proposals import SeveralReadings
+
+SETS = ("chinook", "hr", "statements", "unesco", "nobel", "geoquery", "pathquestion", "spider")
+COLUMNS = (
+    *("Set", "Taught by", "Refused", "Right", "Rewrites right (before)", "Rewrites wrong"),
+    *("Paraphrases right (before)", "Paraphrases wrong (before)", "Right answers lost", "Median seconds"),
+)
+ALL_ANSWERS = 10_000
+SPIDER_DATABASES = 14
+
+
+class Trial:
+    """Of one way to teach, on one set."""
+
+    def __init__(self, say: Callable[..., None]) -> None:
+        self.counts, self.seconds, self._say = Counter[str](), list[float](), say
+
+    def run(self, kb: KnowledgeBase, lessons: list[tuple[Case, dict[str, Any]]], right: list[Case]) -> None:
+        """Each correction alone, and then all together."""
+        entries = [entry for case, way in lessons for entry in self._alone(kb, case, way)]
+        kb.import_glossary(json.dumps({"corrections": entries}))
+        self._count(kb, [each.asked for each in right] if entries else [], "others")
+        kb.import_glossary("{}", replace=True)
+
+    def _alone(self, kb: KnowledgeBase, case: Case, way: dict[str, Any]) -> list[dict[str, Any]]:
+        variants = {"rewrites": case.rewrites(), "paraphrases": case.paraphrases()}
+        for kind, asked in variants.items():
+            self._count(kb, asked, f"{kind} before", is_quiet=True)
+        started = process_time()
+        try:
+            correction = kb.teach(case.asked.question, **way).correction
+        except InputError as refusal:
+            self._say("REFUSED", case.asked.question, str(case.answers)[:60], str(refusal)[:400])
+            self.counts.update({"taught": 1, "refused": 1, "several": isinstance(refusal, SeveralReadings)})
+            self.counts.update({kind: len(asked) for kind, asked in variants.items()})
+            return []
+        finally:
+            self.seconds.append(process_time() - started)
+        self._say("TAUGHT", correction.text, [each.text for each in correction.slots])
+        for kind, asked in {"taught": [case.asked], **variants}.items():
+            self._count(kb, asked, kind)
+        kb.forget(correction.id)
+        return [correction.model_dump()]
+
+    def _count(self, kb: KnowledgeBase, questions: list[Asked], kind: str, is_quiet: bool = False) -> None:
+        for question, is_right in questions:
+            reply = kb.ask(question, limit=ALL_ANSWERS, triples_limit=0)
+            outcome = "right" if is_right(reply) else "wrong" if reply.answers else "declined"
+            self.counts.update([kind, f"{kind} {outcome}"])
+            if outcome != "right" and not is_quiet:
+                self._say(f"  {kind} {outcome}:", question, "=>", reply.text[:150], reply.taught)
+
+    def add(self, other: "Trial") -> None:
+        self.counts.update(other.counts)
+        self.seconds += other.seconds
+
+    def _right(self, kind: str) -> str:
+        return (
+            f"{self.counts[f'{kind} right']} of {self.counts[kind]} ({self.counts[f'{kind} before right']})"
+        )
+
+    def cells(self) -> list[str]:
+        counts = self.counts
+        return [
+            f"{counts['refused']} ({counts['several']} with a choice)",
+            f"{counts['taught right']} of {counts['taught']}",
+            self._right("rewrites"),
+            f"{counts['rewrites wrong']}",
+            self._right("paraphrases"),
+            f"{counts['paraphrases wrong']} ({counts['paraphrases before wrong']})",
+            f"{counts['others'] - counts['others right']} of {counts['others']}",
+            f"{median(self.seconds or [0]):.2f}",
+        ]
+
+
+def trials(folder: Path, most: int, random: Random, say: Callable[..., None]) -> dict[str, Trial]:
+    is_spider, found = folder.name == "spider", defaultdict[str, Trial](partial(Trial, say))
+    for kb, cases in (teaching_cases.of_spider if is_spider else teaching_cases.of_folder)(folder):
+        verdicts = [
+            each.asked.is_right(kb.ask(each.asked.question, limit=ALL_ANSWERS, triples_limit=0))
+            for each in cases
+        ]
+        right, wrong = (
+            [case for case, own in zip(cases, verdicts, strict=True) if own is wanted]
+            for wanted in (True, False)
+        )
+        wrong = random.sample(wrong, min(len(wrong), -(-2 * most // SPIDER_DATABASES) if is_spider else most))
+        by_answers = [
+            (each, {"answers": each.answers} if each.answers else {"decline": True}) for each in wrong
+        ]
+        found["answers"].run(kb, by_answers, right)
+        if by_tree := [(each, {"tree": tree}) for each in wrong if (tree := each.tree())]:
+            found["tree"].run(kb, by_tree, right)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--most", type=int, default=50, help="corrections of one set; twice that for Spider")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--verbose", action="store_true")
+    options = parser.parse_args()
+    say = print if options.verbose else lambda *_: None
+    totals = defaultdict[str, Trial](partial(Trial, say))
+    print_header(COLUMNS)
+    for name in options.sets:
+        for way, trial in trials(options.data / name, options.most, Random(options.seed), say).items():
+            print_row([name, way, *trial.cells()])
+            totals[way].add(trial)
+    for way, trial in totals.items():
+        print_row(["all", way, *trial.cells()])
+
+
+if __name__ == "__main__":
+    main()
