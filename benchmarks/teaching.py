@@ -3,7 +3,8 @@
 python benchmarks/teaching.py DATA [--sets hr spider ...] [--most 50] [--seed 0] [--verbose]
 
 A question without answers is taught by declining it. One whose correction is refused counts as not right, and
-so do its rewrites.
+so do its rewrites. A gold tree is left out if it does not give the gold rows,
+as where the gold SQL cuts a tie.
 """
 
 import argparse
@@ -61,7 +62,12 @@ class Trial:
             return []
         finally:
             self.seconds.append(process_time() - started)
-        self._say("TAUGHT", correction.text, [each.text for each in correction.slots])
+        self._say(
+            "TAUGHT",
+            correction.text,
+            [each.text for each in correction.slots],
+            [each.name for each in correction.words],
+        )
         for kind, asked in {"taught": [case.asked], **variants}.items():
             self._count(kb, asked, kind)
         kb.forget(correction.id)
@@ -72,7 +78,7 @@ class Trial:
             reply = kb.ask(question, limit=ALL_ANSWERS, triples_limit=0)
             outcome = "right" if is_right(reply) else "wrong" if reply.answers else "declined"
             self.counts.update([kind, f"{kind} {outcome}"])
-            if outcome != "right" and not is_quiet:
+            if outcome != "right" and not is_quiet and (outcome, kind) != ("declined", "paraphrases"):
                 self._say(f"  {kind} {outcome}:", question, "=>", reply.text[:150], reply.taught)
 
     def add(self, other: "Trial") -> None:
@@ -114,7 +120,11 @@ def trials(folder: Path, most: int, random: Random, say: Callable[..., None]) ->
             (each, {"answers": each.answers} if each.answers else {"decline": True}) for each in wrong
         ]
         found["answers"].run(kb, by_answers, right)
-        if by_tree := [(each, {"tree": tree}) for each in wrong if (tree := each.tree())]:
+        if by_tree := [
+            (each, {"tree": tree})
+            for each in wrong
+            if (tree := each.tree()) and each.asked.is_right(kb.query(tree, limit=ALL_ANSWERS))
+        ]:
             found["tree"].run(kb, by_tree, right)
     return found
 

@@ -20,7 +20,7 @@ from kbqa import KnowledgeBase, names
 from kbqa.english import EMPTY_WORDS
 from kbqa.evaluation.questions import GoldQuestion
 from kbqa.evaluation.scoring import evaluate
-from kbqa.evaluation.spider import Spider, connect, distinct_rows
+from kbqa.evaluation.spider import Question, Spider, connect, distinct_rows
 from kbqa.evaluation.spider_sql import Gold, gold_of
 from kbqa.query.execution import Executor
 from kbqa.query.ontology import Ontology
@@ -79,26 +79,21 @@ def of_spider(folder: Path) -> Graphs:
         questions = spider.questions("valid")
         for name in sorted({each.database for each in questions}):
             database = spider.database(name)
-            with loaded([database]) as kb, closing(connect(database)) as db:
-                own = [(each, gold_of(db, each.sql)) for each in questions if each.database == name]
-                yield (
-                    kb,
-                    [
-                        Case(
-                            _of_rows(text, gold),
-                            [
-                                [None if cell is None else str(cell) for cell in row]
-                                for row in gold.rows
-                                if any(row) or 0 in row
-                            ],
-                            partial(_of_sql, sql, kb),
-                            partial(_with_other_values, text, sql, database),
-                            [_of_rows(synonyms, gold) for _ in {synonyms} - {text, None} if synonyms].copy,
-                        )
-                        for (_, text, sql, synonyms), gold in own
-                        if distinct_rows(gold.rows)
-                    ],
-                )
+            with loaded([database]) as kb:
+                yield kb, [*_of_database(database, [each for each in questions if each.database == name], kb)]
+
+
+def _of_database(database: Path, questions: list[Question], kb: KnowledgeBase) -> Iterator[Case]:
+    for _, text, sql, synonyms in questions:
+        with closing(connect(database)) as db:
+            gold = gold_of(db, sql)
+        rows = [
+            [None if cell is None else str(cell) for cell in row] for row in gold.rows if distinct_rows([row])
+        ]
+        others = [synonyms, *(each.text for each in questions if each.sql == sql)]
+        variants = partial(_with_other_values, text, sql, database), partial(_of_same_sql, text, others, gold)
+        if rows:
+            yield Case(_of_rows(text, gold), rows, partial(_of_sql, sql, kb), *variants)
 
 
 def _asked(record: dict[str, Any]) -> Asked:
@@ -113,6 +108,11 @@ def _of_rows(question: str, gold: Gold) -> Asked:
         )
 
     return Asked(question, is_right)
+
+
+def _of_same_sql(question: str, wordings: list[str | None], gold: Gold) -> list[Asked]:
+    """Spider-Syn's, and those of Spider's own other annotators."""
+    return [_of_rows(each, gold) for each in dict.fromkeys(wordings) if each and each != question]
 
 
 def _masked(question: str, graph: Snapshot, to_members: set[Step]) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from kbqa.glossary.entries import Document, stored_document
 from kbqa.glossary.filling import Mentions
 from kbqa.glossary.glossary import Glossary
 from kbqa.glossary.uses import Uses
+from kbqa.glossary.words import Words
 from kbqa.limits import DEFAULT_MIN_CONFIDENCE, check_time
 from kbqa.linking.links import Pruning
 from kbqa.linking.question import Question
@@ -143,11 +144,16 @@ class Answerer:
         self, text: str, graph: Snapshot, request: Request, referent: Referent | None = None
     ) -> Staged[Analysis]:
         """Only the parser knows the defined words."""
-        if self.glossary.words.may_be_in(text):
-            search = self.search_for(text, graph, request, referent)
-            if ways := self.uses(search):
-                return self._with_words(search, ways)
-        return (yield from self.analysis(text, graph, request.deadline, referent))
+        words, hints = self.glossary.words, self.glossary.hints
+        if words.may_be_in(text) and (
+            defined := self._with(words, self.search_for(text, graph, request, referent))
+        ):
+            return defined
+        plain = yield from self.analysis(text, graph, request.deadline, referent)
+        if plain.confidence >= DEFAULT_MIN_CONFIDENCE or not hints.may_be_in(text):
+            return plain
+        hinted = self._with(hints, plain.search)
+        return hinted if hinted and hinted.confidence >= DEFAULT_MIN_CONFIDENCE else plain
 
     def analysis(
         self, text: str, graph: Snapshot, deadline: float = inf, referent: Referent | None = None
@@ -182,10 +188,10 @@ class Answerer:
     def one_fact(self, search: Search) -> Ranking | None:
         return finished(ranking_of(search, self.model))
 
-    def uses(self, search: Search) -> list[Uses]:
+    def uses(self, words: Words, search: Search) -> list[Uses]:
         """The ways to show the question's defined words to the parser. None if it has none."""
         schema = self.parser(search.executor).schema
-        return Uses.ways(self.glossary.words.uses(search, schema), search.question, schema)
+        return Uses.ways(words.uses(search, schema), search.question, schema)
 
     def parse(self, search: Search, uses: Uses | None = None) -> Parse:
         question, executor = search.question, search.executor
@@ -223,7 +229,10 @@ class Answerer:
         known = referent and referent.link(question, graph)
         return Search(question, graph, self.paths, deadline=request.deadline, known=known)
 
-    def _with_words(self, search: Search, ways: Sequence[Uses]) -> Analysis:
+    def _with(self, words: Words, search: Search) -> Analysis | None:
+        """None if the question uses none of them."""
+        if not (ways := self.uses(words, search)):
+            return None
         if total := ways[0].bare_total():
             return Analysis(search, [(1.0, Candidate(total))], None, taught=ways[0].keys)
         tried = []

@@ -31,11 +31,30 @@ class Slot(Strict):
     types: list[str] = Field([], description="The ids of a name's types.")
 
 
+class Alias(Strict):
+    name: str
+    target: str | None = Field(None, description="An id, with ^ before it for a relation read backwards.")
+    value: str | None = Field(None, description="A stored value, in the place of a `target`.")
+
+    @property
+    def key(self) -> str:
+        return digest("alias", self.name, self.target, self.value and names.words(self.value))
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if bool(self.target) == bool(self.value):
+            raise ValueError('give either a "target" or a "value"')
+        return self
+
+
 class Correction(Strict):
     question: str
     tree: Json | None = None
     decline: bool = False
     slots: list[Slot] = []
+    words: list[Alias] = Field(
+        [], description="Its words for relations. They are tried on declined questions."
+    )
     trained: bool = Field(False, description="Whether it is an example of the last training.")
 
     @property
@@ -52,22 +71,6 @@ class Definition(Strict):
     @property
     def key(self) -> str:
         return digest("definition", tokens_of(self.name).texts)
-
-
-class Alias(Strict):
-    name: str
-    target: str | None = Field(None, description="An id, with ^ before it for a relation read backwards.")
-    value: str | None = Field(None, description="A stored value, in the place of a `target`.")
-
-    @property
-    def key(self) -> str:
-        return digest("alias", self.name, self.target, self.value and names.words(self.value))
-
-    @model_validator(mode="after")
-    def _names_one_thing(self) -> Self:
-        if bool(self.target) == bool(self.value):
-            raise ValueError('give either a "target" or a "value"')
-        return self
 
 
 class Document(Strict):

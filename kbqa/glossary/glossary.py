@@ -3,7 +3,7 @@
 from kbqa.glossary.corrections import Corrections
 from kbqa.glossary.entries import Document
 from kbqa.glossary.value_aliases import ValueAliases
-from kbqa.glossary.words import Words
+from kbqa.glossary.words import Words, is_backward
 
 
 class Glossary:
@@ -12,5 +12,9 @@ class Glossary:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.corrections = Corrections(document.corrections)
-        self.words = Words(document.definitions, document.aliases)
+        self.words = Words(
+            [(each.key, each) for each in (*document.definitions, *filter(is_backward, document.aliases))]
+        )
+        self.hints = Words([(each.key, word) for each in document.corrections for word in each.words], True)
+        """What corrected questions call relations. They are tried where the model would decline."""
         self.values = ValueAliases(document.aliases)

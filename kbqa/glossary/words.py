@@ -1,6 +1,7 @@
 """Defined words and backward aliases: what each means for one item, and where a question uses it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
 from typing import Any, NamedTuple, TypeVar, cast
@@ -18,6 +19,7 @@ from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.query.paths import start_of
 from kbqa.query.schema import spelled_out
+from kbqa.store.protocol import Step
 from kbqa.tree_json.writing import BACKWARD, Json
 from kbqa.values import ValueKind
 
@@ -75,13 +77,6 @@ def meaning_of(tree: t.Query) -> Meaning:
     raise InputError("Its tree is neither a Where nor a Select of one column, over a type or owners.")
 
 
-def tree_of(entry: Definition | Alias) -> Json | None:
-    if isinstance(entry, Definition):
-        return entry.tree
-    walk = {"op": "Follow", "source": {"op": "This"}, "path": [entry.target]}
-    return {"op": "Select", "source": {"op": "Owners", "step": entry.target}, "columns": [walk]}
-
-
 def is_backward(alias: Alias) -> bool:
     return (alias.target or "").startswith(BACKWARD)
 
@@ -101,11 +96,18 @@ def shape_of(things: t.Expression, schema: SchemaGraph, executor: Executor) -> S
 class Words:
     """For one version of a graph. A word is looked up when a question first has part of it."""
 
-    def __init__(self, definitions: Sequence[Definition], aliases: Sequence[Alias]) -> None:
+    def __init__(self, entries: Sequence[tuple[str, Definition | Alias]], are_hints: bool = False) -> None:
+        """Each with the id by which a reply names it.
+
+        A hint that does not fit the graph is passed over, where any other word is a reason to decline.
+        """
         self._entries: dict[str, list[Definition | Alias]] = {}
-        self._words: dict[str, Word | str] = {}
-        for entry in (*definitions, *filter(is_backward, aliases)):
-            self._entries.setdefault(tokens_of(entry.name).texts[0], []).append(entry)
+        self._words: dict[str, Word | None] = {}
+        self._are_hints = are_hints
+        self._ids = {entry.key: id for id, entry in entries}
+        for entry in {each.key: each for _, each in entries}.values():
+            for first in tokens_of(entry.name).texts[:1]:
+                self._entries.setdefault(first, []).append(entry)
 
     def may_be_in(self, text: str) -> bool:
         return bool(self._entries) and not self._entries.keys().isdisjoint(tokens_of(text).texts)
@@ -119,26 +121,41 @@ class Words:
             for places in _runs(entry.name, word, tokens, search, schema):
                 span = search.question.span_at(*tokens.extent(places))
                 is_taken = any(span.overlaps(each.span) and span != each.span for each in uses)
-                if span.length and not (
-                    is_taken or _is_part(span, places, search, schema, isinstance(word, str))
+                if (
+                    not span.length
+                    or is_taken
+                    or _is_part(span, places, search, schema, self._are_hints or not word)
                 ):
-                    if isinstance(word, str):
-                        raise Unanswerable(f'The meaning of "{entry.name}" no longer fits the graph. {word}')
-                    uses.append(Use(word, span))
+                    continue
+                if not (word or self._are_hints):
+                    raise Unanswerable(
+                        f'The meaning of "{entry.name}" no longer fits the graph. Define it again.'
+                    )
+                uses += [Use(word, span)] if word else []
         return uses
 
-    def _word(self, entry: Definition | Alias, schema: SchemaGraph, executor: Executor) -> Word | str:
-        """Or why it does not fit the graph."""
+    def _word(self, entry: Definition | Alias, schema: SchemaGraph, executor: Executor) -> Word | None:
+        """None if it does not fit the graph."""
         if entry.key not in self._words:
-            try:
-                meaning = meaning_of(read_tree(tree_of(entry), executor))
-                self._words[entry.key] = Word(
-                    entry.key, entry.name, meaning, _virtual(entry.name, meaning, schema, executor)
+            word = None
+            with suppress(InputError):
+                meaning = meaning_of(read_tree(_tree_of(entry, schema, executor), executor))
+                word = Word(
+                    self._ids[entry.key], entry.name, meaning, _virtual(entry.name, meaning, schema, executor)
                 )
-            except InputError:
-                executor.check()  # a time limit that has run out is an InputError too
-                self._words[entry.key] = "Define it again, or remove it from the glossary."
+            executor.check()  # a time limit that has run out is an InputError too
+            self._words[entry.key] = word
         return self._words[entry.key]
+
+
+def _tree_of(entry: Definition | Alias, schema: SchemaGraph, executor: Executor) -> Json | None:
+    if isinstance(entry, Definition):
+        return entry.tree
+    key = executor.index.ontology.keys.get((entry.target or "").removeprefix(BACKWARD), 0)
+    schema.learn(executor, {key} & schema.relations.keys())
+    step = {"path": [entry.target], "both_ways": schema.is_mutual(Step(key, True))}
+    walk = {"op": "Follow", "source": {"op": "This"}, **step}
+    return {"op": "Select", "source": {"op": "Owners", "step": entry.target}, "columns": [walk]}
 
 
 def _virtual(name: str, meaning: Meaning, schema: SchemaGraph, executor: Executor) -> Virtual:
@@ -159,12 +176,12 @@ def _noun(shape: Shape, schema: SchemaGraph) -> tuple[str, ...]:
 
 
 def _runs(
-    name: str, word: Word | str, tokens: Tokens, search: Search, schema: SchemaGraph
+    name: str, word: Word | None, tokens: Tokens, search: Search, schema: SchemaGraph
 ) -> Iterator[range]:
     """ "Late" alone counts where the question speaks of orders, or names one."""
     whole = tokens_of(name).texts
-    short = whole if isinstance(word, str) else tokens_of(word.virtual.label).texts
-    if isinstance(word, str) or short == whole:
+    short = tokens_of(word.virtual.label).texts if word else whole
+    if not word or short == whole:
         return tokens.runs_of(whole)
     if not any(tokens.runs_of(whole[len(short) :])):
         things = (each.nodes for links in search.links.values() for each in links if each.match < Match.PART)
@@ -174,7 +191,7 @@ def _runs(
 
 
 def _is_part(span: Span, places: range, search: Search, schema: SchemaGraph, or_all: bool) -> bool:
-    """Of a name or a label: "price" in "unit price"."""
+    """Of a name or a label: "price" in "unit price". With `or_all`, a whole label counts too."""
     if search.longer_name(span):
         return True
     tokens = tokens_of(search.question.text)

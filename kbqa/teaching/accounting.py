@@ -19,9 +19,9 @@ from kbqa.query.execution import Executor
 from kbqa.query.tree import Comparison, Function
 from kbqa.store.protocol import Step
 
-_STEP, _JOIN, _OPERATOR, _CLAUSE, _UNNAMED = 0.4, 0.15, 0.45, 0.05, 0.8
+_STEP, _JOIN, _OPERATOR, _CLAUSE, _UNNAMED, _BACKWARD = 0.4, 0.15, 0.45, 0.05, 0.8, 0.06
 """Costs."""
-_ANY_WORD, _LIKENESS, _NEAR_NAME = 0.3, 0.3, 0.7
+_ANY_WORD, _LIKENESS, _NEAR_NAME = 0.33, 0.2, 0.7
 """Gains: of a relation for a word that it may be jargon for, for its label's fit, and of part of a name."""
 _CUES = {
     Function.COUNT: "many number count",
@@ -35,8 +35,14 @@ _CUES = {
     Comparison.AT_LEAST: "least since between",
     Comparison.AT_MOST: "most until between",
 }
-_RANKS = frozenset({"top", "bottom", "maximum", "minimum", "max", "min", "most", "least", "first", "last"})
+_HIGHEST = frozenset(
+    {"top", "maximum", "max", "most", "highest", "largest", "biggest", "greatest", "longest"}
+)
+_LOWEST = frozenset({"bottom", "minimum", "min", "least", "fewest", "lowest", "smallest", "shortest"})
+_OF_COUNTS = frozenset({"top", "most", "least", "fewest", "number"})
 _AT_ANY_DEPTH = frozenset({"all", "any", "total", "depth", "indirectly", "ancestors", "descendants", "under"})
+_LAST = ((0.0, -1),)
+"""The `near` of a part that guesses at no word, and takes its own after the names have taken theirs."""
 
 
 class Part(NamedTuple):
@@ -54,6 +60,8 @@ class Tally(NamedTuple):
     score: float
     left: frozenset[int]
     """The places of the words that nothing has taken."""
+    idle: float = 0.0
+    """The cost of the steps and operators that no word asked for."""
 
 
 class Account:
@@ -71,7 +79,7 @@ class Account:
         self._vectors = {at: self._labels.of(question.words[at]).vectors[0] for at in question.content}
         self._steps: dict[Step, list[Part]] = {}
         self._cues: dict[frozenset[str], frozenset[int]] = {}
-        self._ranking = _RANKS.union(
+        self._ranking = (_HIGHEST | _LOWEST).union(
             word for word in question.words if word.endswith("st") and english.compares(word)
         )
 
@@ -87,7 +95,7 @@ class Account:
         )
 
     def added(self, tally: Tally, parts: Sequence[Part]) -> Tally:
-        score, left = tally
+        score, left, idle = tally
         for cost, spelled, near, gain, unspelled in parts:
             taken = [min(free) for places in spelled if (free := places & left)]
             score += (gain * len(taken) or -unspelled) - cost
@@ -95,8 +103,12 @@ class Account:
                 if at in left:
                     score, taken = score + fit, [at]
                     break
-            left = left.difference(taken)
-        return Tally(score, left)
+            left, idle = left.difference(taken), idle + cost * (not taken and abs(cost) > _JOIN)
+        return Tally(score, left, idle)
+
+    def unspelled(self, query: t.Query) -> frozenset[int]:
+        """The places of the words that are no name, label or operator of the query."""
+        return self.added(self.start, [each._replace(near=()) for each in self.parts(query)]).left
 
     def passes_over_a_name(self, tally: Tally) -> bool:
         """Or over a number or a date."""
@@ -127,12 +139,15 @@ class Account:
                 yield self._cue(frozenset(_CUES[kind].split()), _OPERATOR + _CLAUSE * ("=" in kind))
             case t.Not() | t.Compare(Comparison.UNEQUAL) | t.Combine(t.SetOperator.DIFFERENCE):
                 yield self._cue(english.NEGATIONS | {"other", "else"}, _UNNAMED)
-            case t.Order():
-                yield self._cue(self._ranking, _UNNAMED)
+            case t.Order(value, descending):
+                is_count = isinstance(value, t.Aggregate) and value.function is Function.COUNT
+                words = _OF_COUNTS if is_count else self._ranking
+                yield self._cue(words - (_LOWEST if descending else _HIGHEST), _UNNAMED)
+                yield Part(-_OPERATOR * is_count)  # "most" stands for the count too
             case t.Top() | t.Select():
                 numbers = {ranked_by(node, "limit"), ranked_by(node, "place")} - {None, 1}
                 yield from (self._literal(t.Literal(str(number))) for number in numbers)
-            case t.Arithmetic() | t.Combine() | t.Or():
+            case t.Arithmetic() | t.Combine() | t.Or() | t.Exists():
                 yield Part(_OPERATOR)
             case t.Where() | t.DatePart():
                 yield Part(_CLAUSE)
@@ -175,18 +190,15 @@ class Account:
             for at, vector in self._vectors.items()
         }
         is_join = start.are_mediators or (bool(schema.tables) and schema.is_anonymous(step))
-        cost = (
-            (_JOIN if is_join else _STEP)
-            - _LIKENESS * max(fits.values(), default=0) * (not is_join)
-            + _CLAUSE * (not step.forward) / 5
-        )
-        near = sorted(((max(fit, 0 if is_join else _ANY_WORD), at) for at, fit in fits.items()), reverse=True)
+        cost = _JOIN if is_join else _STEP - _LIKENESS * max(fits.values(), default=0)
+        cost += _BACKWARD * (not step.forward and schema.is_loop(step.relation))
+        near = sorted(((max(fit, _ANY_WORD), at) for at, fit in fits.items()), reverse=True)
         spelled = max(
             (self._spelling(each, cost) for each in own), key=lambda part: sum(map(bool, part.spelled))
         )
-        yield spelled._replace(near=tuple((fit * (1 - _LIKENESS * is_join * 3), at) for fit, at in near))
+        yield spelled._replace(near=_LAST if is_join else tuple(near))
         for type in {end.type, start.type} - {None}:
-            yield self._type(type or 0, 0)._replace(near=((0.0, -1),), gain=1 - _CLAUSE)
+            yield self._type(type or 0, 0)._replace(near=_LAST, gain=1 - _CLAUSE)
 
     def _spelling(self, label: Label, cost: float) -> Part:
         content = self._question.content

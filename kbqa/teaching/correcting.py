@@ -8,19 +8,22 @@ from kbqa.answering.answerer import Answerer
 from kbqa.answering.presenting import Presenter
 from kbqa.answering.request import Request
 from kbqa.errors import InputError, Unanswerable
-from kbqa.glossary.entries import Correction, Document
+from kbqa.glossary.entries import Alias, Correction, Document
 from kbqa.glossary.filling import Mentions
 from kbqa.glossary.templates import read_tree, with_holes, wording
 from kbqa.limits import MAX_TREE_ITEMS
 from kbqa.linking.links import Match
 from kbqa.messages import either
+from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.query import tree as t
 from kbqa.query.execution import Page
 from kbqa.store.protocol import Snapshot
+from kbqa.teaching.accounting import Account
 from kbqa.teaching.expected import Expected
 from kbqa.teaching.slots import slots_in
 from kbqa.teaching.solving import solutions
+from kbqa.teaching.vocabulary import words_in
 from kbqa.tree_json.writing import to_json
 from kbqa.turns import finished
 
@@ -56,7 +59,7 @@ class Corrector:
             if candidate.reading and is_overview
             else candidate.query
         )
-        return _correction(read_tree(shown.tree, search.executor) if shown.tree else query, search)
+        return self._correction(read_tree(shown.tree, search.executor) if shown.tree else query, search)
 
     def by_tree(self, tree: object) -> Correction:
         """Of the things that a follow-up may mean, it is for the one that has most of the tree's names."""
@@ -65,7 +68,7 @@ class Corrector:
         ]
         query = read_tree(tree, searches[0].executor)
         searches[0].executor.run(query, Page(1, triples_limit=0))
-        return max((_correction(query, search) for search in searches), key=lambda each: len(each.slots))
+        return max((self._correction(query, search) for search in searches), key=lambda each: len(each.slots))
 
     def by_answers(self, expected: Expected) -> list[Correction]:
         """Several if they ask different things and are about as likely.
@@ -74,9 +77,9 @@ class Corrector:
         """
         if not (found := solutions(self._uncorrected(), expected, self._answerer)):
             raise InputError(_NOT_FOUND)
-        corrections = [_correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
+        corrections = [self._correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
         if expected.is_nothing and len(found) == 1 and not found[0].is_models_first:
-            return [corrections[0].model_copy(update={"slots": []})]
+            return [corrections[0].model_copy(update={"slots": [], "words": []})]
         return corrections
 
     def by_sure_answers(self, expected: Expected) -> Correction:
@@ -109,12 +112,28 @@ class Corrector:
             for text, own in self._meanings
         ]
 
+    def _correction(self, query: t.Query, search: Search) -> Correction:
+        if (tree := to_json(query, search.executor)) is None:
+            raise InputError(
+                f"This reading lists more than {MAX_TREE_ITEMS:,} things, and so cannot be kept."
+            )
+        slots = slots_in([*t.descendants(query)], Mentions(search))
+        return Correction(
+            question=search.question.text, tree=tree, slots=slots, words=self._words(query, search)
+        )
 
-def _correction(query: t.Query, search: Search) -> Correction:
-    if (tree := to_json(query, search.executor)) is None:
-        raise InputError(f"This reading lists more than {MAX_TREE_ITEMS:,} things, and so cannot be kept.")
-    slots = slots_in([*t.descendants(query)], Mentions(search))
-    return Correction(question=search.question.text, tree=tree, slots=slots)
+    def _words(self, query: t.Query, search: Search) -> list[Alias]:
+        answerer, question = self._answerer, search.question
+        if FOLLOWS in question.text or answerer.glossary.words.may_be_in(question.text):
+            return []
+        try:
+            items = answerer.parse(search).options.items
+        except Unanswerable:
+            return []
+        parser = answerer.parser(search.executor)
+        return words_in(
+            query, question, Account(question, items, parser, search.executor), parser.schema, parser.labels
+        )
 
 
 def with_corrections(

@@ -28,7 +28,7 @@ _LOOKED_UP = 3
 _Way = tuple[Any, Sequence[Part]]
 
 
-class _Set(NamedTuple):
+class Reached(NamedTuple):
     tree: t.Expression
     tally: Tally
     shape: Shape
@@ -46,6 +46,8 @@ class Enumeration:
     ) -> None:
         self._account, self._extensions, self._schema = account, extensions, schema
         self._executor, self._expected = executor, expected
+        self.sets: list[Reached] = []
+        """Those that were kept."""
         self._seen: set[object] = set()
         self._onward: dict[Shape, list[_Way]] = {}
         self._endings: dict[Shape, list[_Way]] = {}
@@ -56,14 +58,15 @@ class Enumeration:
         """Each as an ending and the set that it applies to, which is quicker than putting them together."""
         proposed = [(self._account.of(each), THIS, each) for each in self._extensions.starts()]
         for width in _WIDTHS:
-            sets, tried = list[_Set](), nlargest(_TRIED * width, proposed, key=lambda each: each[0].score)
+            sets, tried = list[Reached](), nlargest(_TRIED * width, proposed, key=lambda each: each[0].score)
             for tally, way, source in tried:
                 if len(sets) < width and (found := self._read(extended(way, source), tally)):
                     sets += [found] * bool(found.size)
-                    yield from self._ended(found)
+                    self.sets += [found] * bool(found.size)
+                    yield from self._ended(found) if self._expected.width == 1 else ()
             proposed = [each for found in sets for each in self._widened(found)]
 
-    def _read(self, tree: t.Expression, tally: Tally) -> _Set | None:
+    def _read(self, tree: t.Expression, tally: Tally) -> Reached | None:
         """None if the same words have led to the same set before."""
         try:
             keys = self._executor.keys(tree)
@@ -73,9 +76,9 @@ class Enumeration:
             return None
         self._seen.add(seen)
         shape = self._schema.shape_of(self._executor, keys[:: len(keys) // _SAMPLED + 1].tolist())
-        return _Set(tree, tally, shape, len(keys))
+        return Reached(tree, tally, shape, len(keys))
 
-    def _widened(self, found: _Set) -> Iterator[tuple[Tally, Any, t.Expression]]:
+    def _widened(self, found: Reached) -> Iterator[tuple[Tally, Any, t.Expression]]:
         account, shape = self._account, found.shape
         if shape not in self._onward:
             ways = self._extensions.onward(shape, account.has_cue(account.start, english.NEGATIONS))
@@ -85,7 +88,7 @@ class Enumeration:
             if may_narrow or isinstance(way, t.Follow):
                 yield account.added(found.tally, parts), way, found.tree
 
-    def _ended(self, found: _Set) -> Iterator[tuple[Tally, Any, t.Expression]]:
+    def _ended(self, found: Reached) -> Iterator[tuple[Tally, Any, t.Expression]]:
         account, count, shape = self._account, len(self._expected.answers), found.shape
         if count <= found.size <= count + SPARE_ANSWERS and not shape.are_mediators and self._may_hold(shape):
             yield found.tally, THIS, found.tree

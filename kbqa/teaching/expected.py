@@ -1,12 +1,13 @@
 """The answers that a question should get, and whether a query gives just those."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from kbqa.errors import InputError, Unanswerable
 from kbqa.limits import MAX_TAUGHT_ANSWERS
 from kbqa.linking.literals import read_literal
-from kbqa.matching import of_answers, of_rows
+from kbqa.matching import Agreement, of_answers, of_rows
 from kbqa.query.execution import Executor, Page
 from kbqa.query.tree import Literal, Query
 from kbqa.reply import Answer, Item, item_of
@@ -14,6 +15,7 @@ from kbqa.values.numbers import read_number
 
 SPARE_ANSWERS = 200
 """Namesakes let a query give more rows than there are answers."""
+_BLANK = Item(id=None, label="")
 
 
 class Expected(NamedTuple):
@@ -54,20 +56,31 @@ class Expected(NamedTuple):
 
     def is_given_by(self, query: Query, executor: Executor, by_first_cells: bool = False) -> bool:
         """`by_first_cells` lets a table stand for the answers in its first column."""
+        table = self.cells_of(query, executor)
+        if not self.rows:
+            return self.are([own[0] or _BLANK for own in table if by_first_cells or len(own) == 1])
+        return self._is_whole(
+            of_rows(self.rows, [Answer(id=None, label="", triples=[], cells=own) for own in table])
+        )
+
+    def are(self, cells: Sequence[Item]) -> bool:
+        spellings = {tuple(self.answers), tuple(map(plainly, self.answers))}
+        return any(self._is_whole(of_answers(each, cells)) for each in spellings)
+
+    def cells_of(self, query: Query, executor: Executor) -> list[list[Item | None]]:
+        """None if it cannot be run, or has far too many rows."""
         try:
-            rows = executor.run(query, Page(len(self.answers) + SPARE_ANSWERS, triples_limit=0)).rows
+            result = executor.run(query, Page(len(self.answers) + SPARE_ANSWERS, triples_limit=0))
         except Unanswerable:
-            return False
-        table = [[cell and item_of(cell.node) for cell in row.cells] for row in rows]
-        if self.rows:
-            found = [of_rows(self.rows, [Answer(id=None, label="", triples=[], cells=own) for own in table])]
-        else:
-            cells = [own[0] or Item(id=None, label="") for own in table if by_first_cells or len(own) == 1]
-            spellings = {tuple(self.answers), tuple(map(plainly, self.answers))}
-            found = [of_answers(each, cells) for each in spellings]
-        return any(each.f1 == 1 and (each.is_in_order or not self.ordered) for each in found)
+            return []
+        rows = result.rows if result.total == len(result.rows) else []
+        return [[cell and item_of(cell.node) for cell in row.cells] for row in rows]
+
+    def _is_whole(self, agreement: Agreement) -> bool:
+        return agreement.f1 == 1 and (agreement.is_in_order or not self.ordered)
 
 
+@lru_cache(maxsize=MAX_TAUGHT_ANSWERS)
 def plainly(answer: str) -> str:
     """A number or a date as a reply spells it: "1,200" is 1200, and "3 May 1901" is 1901-05-03."""
     if number := read_number(answer):

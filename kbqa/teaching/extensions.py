@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 
-from kbqa.linking.literals import LiteralKind
+from kbqa.glossary.words import applied
+from kbqa.linking.links import Match
+from kbqa.linking.literals import Found, LiteralKind
 from kbqa.linking.question import Question
 from kbqa.models.parser_inputs import Sort
 from kbqa.parsing.items import Item
@@ -18,6 +20,10 @@ THIS = t.This()
 _ORDERS = (Comparison.GREATER, Comparison.LESS)
 _COMPARISONS = (Comparison.EQUAL, *_ORDERS, Comparison.AT_LEAST, Comparison.AT_MOST)
 _SUMMARIES = (Function.SUM, Function.MEAN, Function.LEAST, Function.GREATEST, Function.MEDIAN)
+_OF_SHARING = frozenset(
+    {"same", "share", "shared", "shares", "sharing", "co", "fellow", "together", "alongside"}
+)
+"""Only with one of these does a query go from things to a value, and on to others that have it."""
 _FEW_STEPS = 40
 """Things with more, as in Wikidata, get no conditions or rankings that take two steps."""
 
@@ -29,7 +35,8 @@ class Extensions:
         self, question: Question, items: Sequence[Item], schema: SchemaGraph, executor: Executor
     ) -> None:
         self._schema, self._executor, self._stems = schema, executor, {*question.content.values()}
-        self._names = [each for each in items if each.sort in (Sort.NAME, Sort.CHOICE)]
+        self._names = [each for each in items if each.sort is Sort.CHOICE or _is_surely_name(each, question)]
+        self._may_share = not _OF_SHARING.isdisjoint(question.words)
         self._types = [each for each in items if each.sort is Sort.TYPE]
         self._literals = [each.literal for each in items if each.literal]
         self._relations = [
@@ -55,7 +62,7 @@ class Extensions:
     def onward(self, shape: Shape, may_deny: bool) -> Iterator[t.Expression]:
         """To other sets of things."""
         for step in self.steps(shape):
-            if self._schema.ends[step].kind is ValueKind.THING or self._leads_to_category(step):
+            if self._schema.ends[step].kind is ValueKind.THING or (self._may_share and self._is_fact(step)):
                 yield self.walk(THIS, step)
             if self._schema.is_loop(step.relation) and not self._schema.is_mutual(step):
                 yield t.Follow(THIS, (step,), repeats=True)
@@ -79,6 +86,14 @@ class Extensions:
         for figure, descending in product((t.Aggregate(Function.COUNT, THIS), *totals), (True, False)):
             order = t.Order(figure, descending)
             yield t.Select(THIS, (t.GroupKey(),), (self.walk(THIS, step),), order=(order,), limit=1)
+
+    def frequent(self, step: Step) -> Iterator[t.Expression]:
+        """The values that more or fewer items have than a number says."""
+        for literal, comparison in product(self._literals, _COMPARISONS):
+            having = t.Compare(comparison, t.Aggregate(Function.COUNT, THIS), literal.value)
+            yield from [t.Select(THIS, (t.GroupKey(),), (self.walk(THIS, step),), having)] * (
+                literal.kind is LiteralKind.NUMBER
+            )
 
     def claims(self, shape: Shape) -> Iterator[t.Condition]:
         yield t.Exists(THIS)
@@ -110,11 +125,27 @@ class Extensions:
         schema = self._schema
         return t.Follow(source, (step,), None, schema.is_mutual(step), False, schema.ends[step].are_mediators)
 
-    def _leads_to_category(self, step: Step) -> bool:
-        """Things may share it, as in "born in the same year"."""
-        return (
-            step.relation in self._executor.index.relations
-            and step.relation not in self._executor.index.identifiers
+    def values(self, shape: Shape) -> Iterator[t.Expression]:
+        """What a table may show of each item."""
+        yield from (walk for walk in self._walks(shape) if not walk.to_mediators)
+        yield from (each for each in self._figures(shape) if isinstance(each, t.Aggregate))
+
+    def sortable(self, value: t.Expression) -> t.Expression:
+        """Things are sorted by their names."""
+        kind = self._schema.ends[value.path[0]].kind if isinstance(value, t.Follow) else None
+        if (kind is ValueKind.THING or value == THIS) and self._schema.name_step:
+            return t.Text(t.Follow(value, (self._schema.name_step,)))
+        return t.Text(value) if kind is ValueKind.TEXT else value
+
+    def _is_fact(self, step: Step) -> bool:
+        """Neither a name nor a key."""
+        index = self._executor.index
+        return step.relation in index.relations and step.relation not in index.identifiers
+
+    def _may_compare(self, value: t.Expression, literal: Found) -> bool:
+        kind = self._schema.ends[value.path[0]].kind if isinstance(value, t.Follow) else ValueKind.NUMBER
+        return literal.kind is LiteralKind.YEAR or (literal.kind is LiteralKind.DATE) == (
+            kind is not ValueKind.NUMBER
         )
 
     def _walks(self, shape: Shape) -> Iterator[t.Follow]:
@@ -134,9 +165,7 @@ class Extensions:
         """The walks to numbers and dates."""
         for walk in self._walks(shape):
             (step,) = walk.path
-            if (
-                self._schema.ends[step].kind or 0
-            ) >= ValueKind.NUMBER and step.relation not in self._executor.index.identifiers:
+            if (self._schema.ends[step].kind or 0) >= ValueKind.NUMBER and self._is_fact(step):
                 yield walk
 
     def _figures(self, shape: Shape) -> Iterator[t.Expression]:
@@ -160,7 +189,8 @@ class Extensions:
         yield from self._by_identity(shape)
         for literal in self._literals:
             for value, comparison in product(self._figures(shape), _COMPARISONS):
-                yield t.Compare(comparison, value, literal.value)
+                if self._may_compare(value, literal):
+                    yield t.Compare(comparison, value, literal.value)
             if shape.are_mediators and literal.kind in (LiteralKind.YEAR, LiteralKind.DATE):
                 yield t.During(literal.value)
         for value, comparison in product(self._ordered(shape), _ORDERS):
@@ -175,12 +205,33 @@ class Extensions:
                 yield t.Compare(Comparison.UNEQUAL, THIS, t.Things(item.nodes))
 
     def _against_others(self, value: t.Follow, comparison: Comparison, shape: Shape) -> Iterator[t.Condition]:
-        """More than a named thing has, than the item's own manager has, or than the average."""
+        """More than the item's own manager has, than what is named has, or than the average."""
         (step,) = value.path
         if value.source != THIS and step in shape.steps:
             yield t.Compare(comparison, self.walk(THIS, step), value)
+        extreme = Function.GREATEST if comparison is Comparison.GREATER else Function.LEAST
+        for item in (each for each in self._names if each.span):
+            things, first = (
+                t.Things(item.nodes),
+                value.source.path[0] if isinstance(value.source, t.Follow) else step,
+            )
+            if first in item.shape.steps:
+                yield t.Compare(comparison, value, applied(value, things))
+            for back in (
+                self.steps(item.shape) if item.shape.kind is ValueKind.TEXT and value.source == THIS else ()
+            ):
+                if step in self._schema.ends[back].steps:
+                    yield t.Compare(comparison, value, t.Aggregate(extreme, self.walk(things, back), value))
         if value.source == THIS:
-            for item in self._names:
-                if item.span and step in item.shape.steps:
-                    yield t.Compare(comparison, value, self.walk(t.Things(item.nodes), step))
             yield t.Compare(comparison, value, t.Aggregate(Function.MEAN, t.Owners(step), value))
+
+
+def _is_surely_name(item: Item, question: Question) -> bool:
+    """Any word is part of some name."""
+    if item.sort is not Sort.NAME or item.link is None:
+        return False
+    span = item.link.span
+    is_marked = span.start in question.capitals or (
+        span == question.likeliest[0] and not question.is_common_word(span)
+    )
+    return item.link.match < Match.PART or is_marked

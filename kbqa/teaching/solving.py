@@ -1,6 +1,7 @@
 """Finds the queries that give a question's expected answers, the one that was likeliest meant first."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from heapq import nlargest
 from itertools import chain
@@ -9,6 +10,8 @@ from typing import NamedTuple
 
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.answerer import Answerer
+from kbqa.errors import Unanswerable
+from kbqa.glossary.words import applied
 from kbqa.parsing.candidates import named_in
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.query import tree as t
@@ -16,13 +19,18 @@ from kbqa.teaching.accounting import Account
 from kbqa.teaching.enumeration import Enumeration, extended
 from kbqa.teaching.expected import Expected
 from kbqa.teaching.extensions import Extensions
+from kbqa.teaching.tables import Tables, items_of
 
 _WIDTH, _MARGIN = 16, 12.0
 _MODEL_BONUS, _BONUS_A_NAT = 1.0, 0.1
 """For a query that the model is sure of, and how much less for each nat that it is less likely."""
 _MAX_RUN = 400
 _AS_GOOD = 0.02
-_LEAST_SCORE = 0.0
+_LEAST_SCORE, _MOST_IDLE = 0.0, 1.0
+_TABLED_SETS, _SAMPLED, _SHORTEST_ORDER = 8, 16, 3
+_OF_ORDER = frozenset(
+    {"ascending", "descending", "sorted", "sort", "ordered", "order", "alphabetical", "alphabetically"}
+)
 
 
 class Solution(NamedTuple):
@@ -50,6 +58,10 @@ class _Solver:
         search.question.tag_closely(answerer.model.networks)
         self._parser, self._parse = answerer.parser(search.executor), answerer.parse(search)
         self._account = Account(search.question, self._parse.options.items, self._parser, search.executor)
+        self._extensions = Extensions(
+            search.question, self._parse.options.items, self._parser.schema, search.executor
+        )
+        self._tables = Tables(self._account, self._extensions, search.executor, expected)
 
     def solutions(self) -> Iterator[Solution]:
         best = _LEAST_SCORE
@@ -69,11 +81,24 @@ class _Solver:
         tally, expected = self._account.of(query), self._expected
         if expected.is_guessable and self._account.passes_over_a_name(tally):
             return None
+        if not is_of_model and tally.idle > _MOST_IDLE:
+            return None
         is_right = expected.is_given_by(query, self._search.executor, by_first_cells=is_of_model)
         if not is_right:
             return None
         is_first = any(each.query == query for _, each in self._analysis.ranked[:1])
-        return Solution(tally.score + bonus, self._at_any_depth(query), self._search, is_first)
+        return Solution(tally.score + bonus, self._sorted(self._at_any_depth(query)), self._search, is_first)
+
+    def _sorted(self, query: t.Query) -> t.Query:
+        executor = self._search.executor
+        if _OF_ORDER.isdisjoint(self._search.question.words) or len(self._expected.answers) < _SHORTEST_ORDER:
+            return query
+        with suppress(Unanswerable):
+            if items := items_of(query):
+                return self._tables.sorted(
+                    query, self._parser.schema.shape_of(executor, executor.keys(items)[:_SAMPLED].tolist())
+                )
+        return query
 
     def _at_any_depth(self, query: t.Query) -> t.Query:
         """A yes that holds one step up a hierarchy does not show that two steps would be a no."""
@@ -93,19 +118,37 @@ class _Solver:
         for chance, reading in ranking.readings if ranking else ():
             if not reading.query.is_overview:
                 found.setdefault(reading.query.tree(ontology), log(chance * ranking.confidence + 1e-9))
-        parses = [(answerer.parse(search, uses), uses) for uses in answerer.uses(search)]
+        parses = [
+            (answerer.parse(search, uses), uses) for uses in answerer.uses(answerer.glossary.words, search)
+        ]
         beams = (answerer.decoded(*each, _WIDTH, _MARGIN) for each in [*parses, (self._parse, None)])
         for each in chain.from_iterable(beams):
             if each.query:
-                found[each.query] = max(each.log_chance, found.get(each.query, each.log_chance))
+                query = _without_blanks(each.query)
+                found[query] = max(each.log_chance, found.get(query, each.log_chance))
         return found
 
     def _enumerated(self) -> Iterator[tuple[float, t.Query]]:
-        search, schema = self._search, self._parser.schema
-        extensions = Extensions(search.question, self._parse.options.items, schema, search.executor)
-        queries = Enumeration(self._account, extensions, schema, search.executor, self._expected).queries()
-        for tally, way, source in nlargest(_MAX_RUN, queries, key=lambda each: each[0].score):
+        """The best first."""
+        account = self._account
+        listing = Enumeration(
+            account, self._extensions, self._parser.schema, self._search.executor, self._expected
+        )
+        for tally, way, source in nlargest(_MAX_RUN, listing.queries(), key=lambda each: each[0].score):
             yield tally.score, extended(way, source)
+        if self._expected.rows:
+            sets = nlargest(_TABLED_SETS, listing.sets, key=lambda each: each.tally.score)
+            sets += [each for each in listing.sets if isinstance(each.tree, t.Instances) and each not in sets]
+            tables = [table for each in sets for table in self._tables.of(each.tree, each.shape, each.size)]
+            yield from sorted(((account.of(each).score, each) for each in tables), key=lambda each: -each[0])
+
+
+def _without_blanks(query: t.Query) -> t.Query:
+    """A table of one column has a blank row for each thing without a value, and a list has none."""
+    match query:
+        case t.Select(source, (t.Follow() as walk,), None, None, ()):
+            return applied(walk, source)
+    return query
 
 
 def _gist(query: t.Query) -> Hashable:
