@@ -15,6 +15,10 @@ class QuestionError(InputError):
     """A question, or an option sent with it, cannot be used as given."""
 
 
+class BadContext(QuestionError):
+    """A context is cut off, or is none of kbqa's. The question can be asked again without it."""
+
+
 class Unanswerable(Exception):
     """A query has no answer that is surely right. The message is the reason for declining."""
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from kbqa import ntriples
 from kbqa.answering.request import Request
 from kbqa.errors import QuestionError
+from kbqa.glossary import ATTACHMENT
 from kbqa.ids import canonical_id
 from kbqa.limits import (
     DEFAULT_LIMIT,
@@ -219,6 +220,15 @@ class KnowledgeBase:
 
         with self.store.snapshot() as graph:
             return listing_of(graph)
+
+    def glossary_notices(self) -> list[str]:
+        """For after a write: a word on the entries that do not fit the graph, if there are any."""
+        with self.store.snapshot() as graph:
+            if not (graph.aliases or graph.attachment(ATTACHMENT)):
+                return []
+            from kbqa.teaching.listing import notices
+
+            return notices(graph)
 
     def import_glossary(self, content: str | bytes, *, replace: bool = False) -> Listing:
         """Add all of a file's entries or none. `replace` also removes those that it lacks."""

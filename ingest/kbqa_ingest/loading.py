@@ -164,6 +164,7 @@ def _write(
             f"Names still come from {', '.join(written.name_predicates)}, as an earlier load asked. "
             "To read such triples as facts, replace again with " + flag("forget-name-predicates") + "."
         )
+    pipeline.report.notices += kb.glossary_notices()
     return written
 
 

@@ -39,6 +39,8 @@ class Adaptation(NamedTuple):
     """What the examples call each relation, by its id. Only the parser and the ranker read these."""
     decoder: bytes = b""
     """In place of the parser's own, if there were examples beyond one fact."""
+    defers: bool = False
+    """Whether it reads only the questions that the plain model would decline, and so can lose no answer."""
 
 
 def parser_folder(networks: Networks) -> Path:
@@ -53,7 +55,7 @@ def parser_fingerprint(networks: Networks) -> str:
 
 
 def pack(adaptation: Adaptation, networks: Networks, examples: bytes) -> bytes:
-    shifts, aliases, decoder = adaptation
+    shifts, aliases, decoder, defers = adaptation
     parts = {"aliases": json.dumps(aliases).encode(), "decoder": decoder, "examples": examples}
     content = io.BytesIO()
     np.savez_compressed(
@@ -62,6 +64,7 @@ def pack(adaptation: Adaptation, networks: Networks, examples: bytes) -> bytes:
         format_version=FORMAT_VERSION,
         networks=networks.manifest.fingerprint,
         parser=parser_fingerprint(networks),
+        defers=defers,
         paths=list(shifts),
         shifts=np.array(list(shifts.values())),
         **{name: np.frombuffer(part, np.uint8) for name, part in parts.items()},
@@ -80,10 +83,11 @@ def stored_adaptation(graph: Snapshot, networks: Networks) -> Adaptation:
         return Adaptation({})
     shifts = dict(zip(arrays["paths"].tolist(), arrays["shifts"], strict=True))
     aliases, decoder = json.loads(_part(arrays, "aliases") or "{}"), _part(arrays, "decoder")
+    defers = bool(arrays.get("defers", False))
     if _PATH_DECODER in arrays or (decoder and arrays["parser"] != parser_fingerprint(networks)):
         _warn_once(_OTHER_PARSER, "examples" in arrays, zlib.crc32(content))
-        return Adaptation(shifts, aliases)
-    return Adaptation(shifts, aliases, decoder)
+        return Adaptation(shifts, aliases, defers=defers)
+    return Adaptation(shifts, aliases, decoder, defers)
 
 
 def stored_examples(graph: Snapshot) -> bytes:

@@ -53,7 +53,8 @@ class Answerer:
         self.model = model
         self.version, self._basis = graph.version, _basis_of(graph)
         self.glossary = Glossary(stored_document(graph))
-        shifts, self._aliases, decoder = adaptation or stored_adaptation(graph, model.networks)
+        shifts, self._aliases, decoder, defers = adaptation or stored_adaptation(graph, model.networks)
+        self._plain = Answerer(model, graph, Adaptation({})) if defers else None
         self.paths = Paths(graph, model.networks, shifts)
         self.parser_model = model.parser.with_decoder(decoder) if decoder else model.parser
         self.is_warm = False
@@ -83,6 +84,9 @@ class Answerer:
                 self.paths.warm_up(Step(relation.key, forward), graph)
         self.paths.warm_up_wide(graph, _WIDE_STEPS_A_RELATION * count)
         self.parser(self.executor(graph))
+        if self._plain:
+            self._plain._resident = self._resident
+            self._plain.warm_up(graph, count)
         self.is_warm = True
 
     def executor(self, graph: Snapshot) -> Executor:
@@ -115,16 +119,23 @@ class Answerer:
     def staged_reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
         graph = self.view(graph)
         try:
-            is_relating = relating.has_cue(question) and not self._corrected(question, graph, request)
-            if is_relating and (
-                related := relating.reply(question, self.search_for(question, graph, request), request)
-            ):
-                return related
-            analyses = yield from self.analyses(question, graph, request)
-            yield
-            return (yield from replying.reply(question, analyses, request))
+            reply = yield from self._reply(question, graph, request)
         except Unanswerable as reason:
-            return Reply.declined(question, str(reason))
+            reply = Reply.declined(question, str(reason))
+        if request.context and (reply.reason or not reply.context):
+            search = self.search_for(question, graph, request)
+            reply.context = follow_ups.after_no_reading(search, reply.context or request.context)
+        return reply
+
+    def _reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
+        is_relating = relating.has_cue(question) and not self._corrected(question, graph, request)
+        if is_relating and (
+            related := relating.reply(question, self.search_for(question, graph, request), request)
+        ):
+            return related
+        analyses = yield from self.analyses(question, graph, request)
+        yield
+        return (yield from replying.reply(question, analyses, request))
 
     def analyses(self, question: str, graph: Snapshot, request: Request) -> Staged[list[Analysis]]:
         """Of each thing that it may mean, the likeliest first."""
@@ -149,10 +160,11 @@ class Answerer:
             defined := self._with(words, self.search_for(text, graph, request, referent))
         ):
             return defined
-        plain = yield from self.analysis(text, graph, request.deadline, referent)
-        if plain.confidence >= DEFAULT_MIN_CONFIDENCE or not hints.may_be_in(text):
-            return plain
-        hinted = self._with(hints, plain.search)
+        for answerer in filter(None, (self._plain, self)):
+            plain = yield from answerer.analysis(text, graph, request.deadline, referent)
+            if plain.confidence >= DEFAULT_MIN_CONFIDENCE:
+                return plain
+        hinted = self._with(hints, plain.search) if hints.may_be_in(text) else None
         return hinted if hinted and hinted.confidence >= DEFAULT_MIN_CONFIDENCE else plain
 
     def analysis(

@@ -13,17 +13,20 @@ from pydantic import TypeAdapter
 
 from kbqa import names
 from kbqa.english import content_words
-from kbqa.errors import QuestionError, Unanswerable
+from kbqa.errors import BadContext, Unanswerable
 from kbqa.limits import MAX_CONTEXT_LENGTH, MAX_QUESTION_LENGTH
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Question, Span
+from kbqa.messages import either
 from kbqa.parsing.features import FOLLOWS
-from kbqa.reply import Item
-from kbqa.store.protocol import Snapshot
+from kbqa.parsing.one_fact.readings import Search
+from kbqa.reply import Item, item_of
+from kbqa.store.protocol import NodeKind, Snapshot
 
 _MAX_REFERENTS = 20
 _MAX_NAME_LENGTH = 80
 _EARLIER_READ = 2
+_LIKELY_NAME = -2.0
 _FILLER = re.compile(r"^\W*(?:(?:and|so|then|ok|okay|also|now)\b\W*)+", re.IGNORECASE)
 _ELLIPSIS = re.compile(r"(?:(?:what|how) about|same for)\s+", re.IGNORECASE)
 _PREPOSITION = re.compile(r"(?:in|for|of|at|on|from)\s+", re.IGNORECASE)
@@ -82,6 +85,26 @@ def context_of(
         if len(packed) <= MAX_CONTEXT_LENGTH:
             return packed
     return None
+
+
+def after_no_reading(search: Search, packed: str | None) -> str | None:
+    """The context after a question that got none of its own. If it names something, that is now the topic."""
+    question, context = search.question, _unpacked(packed) if packed else None
+    things = (
+        each
+        for span in search.mentions
+        for each in search.links[span]
+        if each.kind is not NodeKind.VALUE and not search.is_type(each)
+        if span.start in question.capitals
+        or (each.match < Match.PART and question.log_chance(span) > _LIKELY_NAME)
+    )
+    if (link := next(things, None)) is None:
+        return packed
+    subjects = [*map(item_of, search.executor.nodes(link.nodes[:_MAX_REFERENTS]).values())]
+    is_topic = context and context.subject and context.subject[0] == subjects[0].label[:_MAX_NAME_LENGTH]
+    return (
+        packed if is_topic else context_of(question, [link.span], subjects * (link.match < Match.TYPO), [], 0)
+    )
 
 
 Meaning = tuple[str, Referent | None]
@@ -161,8 +184,9 @@ def _unpacked(packed: str) -> _Context:
     except ValueError:
         context = None
     if context is None or len(context.question) > (_EARLIER_READ + 2) * MAX_QUESTION_LENGTH:
-        raise QuestionError(
-            "The context is not one that kbqa gave. Send a reply's context unchanged, or none."
+        raise BadContext(
+            "The context is not one that kbqa gave. "
+            + either("Send a reply's context unchanged, or none.", "Start a new topic.")
         )
     return context
 

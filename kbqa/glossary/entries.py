@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from kbqa import names
 from kbqa.errors import StoreError
+from kbqa.glossary import ATTACHMENT
 from kbqa.glossary.wordings import tokens_of
 from kbqa.store.protocol import Snapshot
 from kbqa.tree_json.writing import Json
 
-ATTACHMENT = "glossary"
 FORMAT_VERSION = 1
 
 Role = Literal["name", "literal", "text", "limit", "place"]
@@ -55,11 +55,15 @@ class Correction(Strict):
     words: list[Alias] = Field(
         [], description="Its words for relations. They are tried on declined questions."
     )
-    trained: bool = Field(False, description="Whether it is an example of the last training.")
+    trained: bool = Field(False, description="Whether it comes from an example of training.")
 
     @property
     def key(self) -> str:
         return digest("correction", tokens_of(self.question).texts)
+
+    def alone(self) -> Self:
+        """For its own question, and no other."""
+        return self.model_copy(update={"slots": [], "words": []})
 
 
 class Definition(Strict):

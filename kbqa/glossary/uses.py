@@ -93,6 +93,9 @@ class Uses:
         used = {span for word, span in self._uses for key in keys if self._words.get(key) == word}
         if any(self._is_asked(span) and span not in used for _, span in self._uses):
             raise Malformed
+        # One example is too little to tell what a word means of things that only joins lead to.
+        if self._uses and self._uses[0].word.is_hint and not _relations(query) <= keys:
+            raise Malformed
         nouns = {
             key: span
             for word, span in self._uses
@@ -139,3 +142,9 @@ class Uses:
         labels, stems = self._schema.type_labels, {*self._question.content.values()}
         types = (word.virtual.start.type for word in self._words.values())
         return any(type is not None and label_stems(labels[type]) <= stems for type in types)
+
+
+def _relations(query: t.Query) -> set[int]:
+    return {
+        step.relation for node in t.descendants(query) if isinstance(node, t.Follow) for step in node.path
+    }

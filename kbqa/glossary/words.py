@@ -48,6 +48,7 @@ class Word(NamedTuple):
     name: str
     meaning: Meaning
     virtual: Virtual
+    is_hint: bool = False
 
 
 class Use(NamedTuple):
@@ -141,7 +142,11 @@ class Words:
             with suppress(InputError):
                 meaning = meaning_of(read_tree(_tree_of(entry, schema, executor), executor))
                 word = Word(
-                    self._ids[entry.key], entry.name, meaning, _virtual(entry.name, meaning, schema, executor)
+                    self._ids[entry.key],
+                    entry.name,
+                    meaning,
+                    _virtual(entry.name, meaning, schema, executor),
+                    self._are_hints,
                 )
             executor.check()  # a time limit that has run out is an InputError too
             self._words[entry.key] = word

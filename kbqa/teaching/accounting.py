@@ -62,6 +62,8 @@ class Tally(NamedTuple):
     """The places of the words that nothing has taken."""
     idle: float = 0.0
     """The cost of the steps and operators that no word asked for."""
+    guessed: frozenset[int] = frozenset()
+    """The places of the words that were taken with no likeness."""
 
 
 class Account:
@@ -95,16 +97,17 @@ class Account:
         )
 
     def added(self, tally: Tally, parts: Sequence[Part]) -> Tally:
-        score, left, idle = tally
+        score, left, idle, guessed = tally
         for cost, spelled, near, gain, unspelled in parts:
             taken = [min(free) for places in spelled if (free := places & left)]
             score += (gain * len(taken) or -unspelled) - cost
             for fit, at in () if taken else near:
                 if at in left:
                     score, taken = score + fit, [at]
+                    guessed |= {at} if fit == _ANY_WORD else set()
                     break
             left, idle = left.difference(taken), idle + cost * (not taken and abs(cost) > _JOIN)
-        return Tally(score, left, idle)
+        return Tally(score, left, idle, guessed)
 
     def unspelled(self, query: t.Query) -> frozenset[int]:
         """The places of the words that are no name, label or operator of the query."""

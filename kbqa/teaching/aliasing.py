@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from kbqa.errors import InputError
-from kbqa.glossary.entries import ATTACHMENT, Alias, Document
+from kbqa.glossary import ATTACHMENT
+from kbqa.glossary.entries import Alias, Document
 from kbqa.glossary.wordings import tokens_of
 from kbqa.glossary.words import is_backward
 from kbqa.ids import canonical_id

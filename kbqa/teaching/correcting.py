@@ -79,7 +79,7 @@ class Corrector:
             raise InputError(_NOT_FOUND)
         corrections = [self._correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
         if expected.is_nothing and len(found) == 1 and not found[0].is_models_first:
-            return [corrections[0].model_copy(update={"slots": [], "words": []})]
+            return [corrections[0].alone()]
         return corrections
 
     def by_sure_answers(self, expected: Expected) -> Correction:

@@ -109,11 +109,9 @@ class Enumeration:
         for step in extensions.steps(shape):
             if step in self._arriving or step.relation not in self._executor.index.relations:
                 yield extensions.walk(THIS, step)
-                if (
-                    self._schema.ends[step].kind is not ValueKind.THING
-                    and len(expected.answers) <= _LOOKED_UP
-                ):
-                    yield from extensions.commonest(shape, step)
+            if step in self._arriving and self._schema.ends[step].kind is not ValueKind.THING:
+                yield from extensions.frequent(step)
+                yield from extensions.commonest(shape, step) if len(expected.answers) <= _LOOKED_UP else ()
         if expected.is_yes_or_no:
             yield from extensions.claims(shape)
         elif len(expected.answers) == 1 and plainly(expected.answers[0]).lstrip("-")[:1].isdigit():

@@ -35,7 +35,9 @@ class Extensions:
         self, question: Question, items: Sequence[Item], schema: SchemaGraph, executor: Executor
     ) -> None:
         self._schema, self._executor, self._stems = schema, executor, {*question.content.values()}
-        self._names = [each for each in items if each.sort is Sort.CHOICE or _is_surely_name(each, question)]
+        self._names = [
+            each for each in items if _is_surely_name(each, question) or _is_one_of_two(each, schema)
+        ]
         self._may_share = not _OF_SHARING.isdisjoint(question.words)
         self._types = [each for each in items if each.sort is Sort.TYPE]
         self._literals = [each.literal for each in items if each.literal]
@@ -235,3 +237,8 @@ def _is_surely_name(item: Item, question: Question) -> bool:
         span == question.likeliest[0] and not question.is_common_word(span)
     )
     return item.link.match < Match.PART or is_marked
+
+
+def _is_one_of_two(item: Item, schema: SchemaGraph) -> bool:
+    """A question need not spell a yes or a sex. Any other value that it does not name would fit by luck."""
+    return item.sort is Sort.CHOICE and len(schema.choices.get(item.key, ())) == 2

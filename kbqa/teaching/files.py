@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator, model_v
 from kbqa.errors import InputError
 from kbqa.glossary.entries import FORMAT_VERSION, Alias, Correction, Definition, Slot, Strict
 from kbqa.limits import MAX_GLOSSARY_BYTES
+from kbqa.messages import either
 
 _FAULTS_SHOWN = 3
 
@@ -63,7 +64,13 @@ class GlossaryFile(BaseModel):
 def read_file(content: str | bytes) -> GlossaryFile:
     plain = _json(content)
     if not isinstance(plain, dict):
-        raise InputError('A glossary is one JSON object, with "corrections", "definitions" and "aliases".')
+        raise InputError(
+            "This file is no glossary. "
+            + either(
+                'It must be one JSON object, with "corrections", "definitions" and "aliases".',
+                "Choose one that Export has saved.",
+            )
+        )
     if isinstance(format := plain.get("format"), int) and format > FORMAT_VERSION:
         raise InputError("This glossary was written by a newer kbqa. Upgrade kbqa.")
     try:

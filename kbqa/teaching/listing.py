@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from kbqa.answering.answers import Answers
 from kbqa.answering.clauses import Scope
-from kbqa.errors import InputError
+from kbqa.errors import InputError, KbqaError
 from kbqa.glossary.entries import FORMAT_VERSION, Alias, Correction, Definition, stored_document
 from kbqa.glossary.templates import Template, read_tree
 from kbqa.glossary.value_aliases import stored_values
@@ -150,14 +150,15 @@ def listing_of(graph: Snapshot) -> Listing:
     )
 
 
-def notice(graph: Snapshot) -> str | None:
-    """For after a load: the entries that no longer fit."""
-    if not (stale := [each for each in listing_of(graph).entries if each.problem]):
-        return None
+def notices(graph: Snapshot) -> list[str]:
+    """Of the entries that do not fit. The write before this has taken effect, so nothing is raised."""
+    try:
+        stale = [each for each in listing_of(graph).entries if each.problem]
+    except KbqaError as error:
+        return [f"The glossary could not be checked. {error}"]
     told = " ".join(f'"{each.text}": {each.problem}' for each in stale[:_TOLD])
     count = (
         "1 entry of the glossary does" if len(stale) == 1 else f"{len(stale):,} entries of the glossary do"
     )
-    return f"{count} not fit the graph, and will not be applied. {told} " + either(
-        "`kbqa glossary` lists them.", "The glossary marks them."
-    )
+    where = either("`kbqa glossary` lists them.", "The glossary marks them.")
+    return [f"{count} not fit the graph, and will not be applied. {told} " + where] if stale else []

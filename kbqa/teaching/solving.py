@@ -25,8 +25,8 @@ _WIDTH, _MARGIN = 16, 12.0
 _MODEL_BONUS, _BONUS_A_NAT = 1.0, 0.1
 """For a query that the model is sure of, and how much less for each nat that it is less likely."""
 _MAX_RUN = 400
-_AS_GOOD = 0.02
-_LEAST_SCORE, _MOST_IDLE = 0.0, 1.0
+_AS_GOOD, _AS_GUESSED = 0.02, 0.4
+_MOST_IDLE = 1.0
 _TABLED_SETS, _SAMPLED, _SHORTEST_ORDER = 8, 16, 3
 _OF_ORDER = frozenset(
     {"ascending", "descending", "sorted", "sort", "ordered", "order", "alphabetical", "alphabetically"}
@@ -38,6 +38,8 @@ class Solution(NamedTuple):
     query: t.Query
     search: Search
     is_models_first: bool
+    guessed: frozenset[int]
+    """The places of the words that it takes for relations whose labels are not like them."""
 
 
 def solutions(analyses: Sequence[Analysis], expected: Expected, answerer: Answerer) -> list[Solution]:
@@ -46,9 +48,15 @@ def solutions(analyses: Sequence[Analysis], expected: Expected, answerer: Answer
     found.sort(key=lambda each: -each.score)
     kinds: dict[Hashable, Solution] = {}
     for each in found:
-        if each.score >= found[0].score - _AS_GOOD:
+        if each.score >= found[0].score - (_AS_GUESSED if _are_guesses(found[0], each) else _AS_GOOD):
             kinds.setdefault(_gist(each.query), each)
     return [*kinds.values()]
+
+
+def _are_guesses(one: Solution, other: Solution) -> bool:
+    """Whether they differ only in the relation that an unknown word stands for."""
+    are_as_long = len([*t.descendants(one.query)]) == len([*t.descendants(other.query)])
+    return bool(one.guessed) and one.guessed == other.guessed and are_as_long
 
 
 class _Solver:
@@ -64,16 +72,16 @@ class _Solver:
         self._tables = Tables(self._account, self._extensions, search.executor, expected)
 
     def solutions(self) -> Iterator[Solution]:
-        best = _LEAST_SCORE
+        best = least = 0 if self._expected.is_guessable else -_MOST_IDLE
         for query, log_chance in self._of_model().items():
             bonus = max(_MODEL_BONUS + _BONUS_A_NAT * log_chance, 0)
             if found := self._judged(query, bonus, is_of_model=True):
                 best = max(best, found.score)
                 yield found
         for score, query in self._enumerated():
-            if score < best - _AS_GOOD:
+            if score < best - _AS_GUESSED:
                 break
-            if (found := self._judged(query)) and found.score >= _LEAST_SCORE:
+            if (found := self._judged(query)) and found.score >= least:
                 best = max(best, found.score)
                 yield found
 
@@ -83,11 +91,29 @@ class _Solver:
             return None
         if not is_of_model and tally.idle > _MOST_IDLE:
             return None
+        query = self._by_name(query)
         is_right = expected.is_given_by(query, self._search.executor, by_first_cells=is_of_model)
         if not is_right:
             return None
         is_first = any(each.query == query for _, each in self._analysis.ranked[:1])
-        return Solution(tally.score + bonus, self._sorted(self._at_any_depth(query)), self._search, is_first)
+        return Solution(
+            tally.score + bonus,
+            self._sorted(self._at_any_depth(query)),
+            self._search,
+            is_first,
+            tally.guessed,
+        )
+
+    def _by_name(self, query: t.Query) -> t.Query:
+        """A thing alone would be answered with its description."""
+        graph, step = self._search.graph, self._parser.schema.name_step
+        if (
+            isinstance(query, t.Things)
+            and step
+            and any(each.description for each in graph.details(query.keys).values())
+        ):
+            return t.Follow(query, (step,))
+        return query
 
     def _sorted(self, query: t.Query) -> t.Query:
         executor = self._search.executor

@@ -32,7 +32,7 @@ class Tables:
         ]
 
     def of(self, items: t.Expression, shape: Shape, size: int) -> Iterator[t.Select]:
-        """A row for each item, one row of totals, or a row for each group. Each column is tried alone first."""
+        """A row for each item, one row of totals, or a row for each group. A column is first tried alone."""
         extensions, rows = self._extensions, len(self._expected.rows)
         values, totals = [THIS, *extensions.values(shape)], [_COUNT, *extensions.summaries(shape)]
         yield from self._filled(t.Select(items, ()), values) if size <= 2 * rows else ()

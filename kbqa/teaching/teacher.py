@@ -138,12 +138,13 @@ class Teacher:
                     raise
                 fault = error
         reply = answerer.reply(text, graph, request._replace(limit=1))
-        if not reply.tree:
-            raise InputError(
-                f"As a formula: {fault} " * bool(fault)
-                + f"As a question: {reply.reason or 'It has no query.'}"
-            )
-        return defining.by_tree(name, reply.tree, schema, executor)
+        tree = reply.tree or (
+            reply.reading and Corrector(text, answerer, graph, request).by_reading(reply.reading.id).tree
+        )
+        if not tree:
+            reason = reply.reason or "It has no query."
+            raise InputError(f"As a formula: {fault} As a question: {reason}" if fault else reason)
+        return defining.by_tree(name, tree, schema, executor)
 
 
 def _without(glossary: Document, id: str) -> Document:

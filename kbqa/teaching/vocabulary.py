@@ -23,8 +23,6 @@ _PLAIN = (
     t.Compare,
     t.This,
     t.And,
-    t.Literal,
-    t.Period,
     t.Aggregate,
 )
 
@@ -34,7 +32,7 @@ def words_in(
 ) -> list[Alias]:
     """A word goes with the relation that is most like it, or with the only one that is left for it.
 
-    In a query that ranks or denies, a word may as well be an operator, as "oldest" is.
+    In a query that ranks, compares or denies, a word may as well be an operator, as "oldest" is.
     """
     if not all(isinstance(node, _PLAIN) for node in t.descendants(query)):
         return []

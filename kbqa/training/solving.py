@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from kbqa.answering.answerer import Answerer
 from kbqa.answering.request import Request
+from kbqa.errors import Unanswerable
 from kbqa.evaluation.questions import GoldQuestion
-from kbqa.models.parser_inputs import MAX_QUESTION_PIECES
 from kbqa.parsing.one_fact.facts import Fact
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.parsing.parser import Parse
@@ -17,8 +17,6 @@ from kbqa.training.learned_aliases import Usage, skips_relation, usage_of
 from kbqa.training.shifts import Example
 
 _NAMESAKES = 8
-_DECLINE_MARGIN = 0.25
-"""How far below the bar the paths of a wrongly answered question must fall, to outweigh the parser."""
 _SURELY_BEYOND = 2.0
 """The logit that no single fact answers a question."""
 
@@ -44,8 +42,7 @@ def solve(gold: GoldQuestion, plain: Answerer, adapted: Answerer, graph: Snapsho
     search = plain.search(gold.question, graph)
     example, fact, beyond = _one_fact(gold, search)
     if not gold.answers:
-        margin = _DECLINE_MARGIN * is_answered(gold.question, plain, graph)
-        return Solved(example and example._replace(bar=example.bar - margin))
+        return Solved(example)
     if not (parse := parse_of(search, adapted)):
         return Solved(example)
     labels = adapted.parser(search.executor).labels
@@ -65,10 +62,10 @@ def solve(gold: GoldQuestion, plain: Answerer, adapted: Answerer, graph: Snapsho
 
 def parse_of(search: Search, answerer: Answerer) -> Parse | None:
     """None for a question that the parser cannot read."""
-    question, executor = search.question, search.executor
-    if not question.words or len(question.pieces.ids) > MAX_QUESTION_PIECES:
+    try:
+        return answerer.parse(search)
+    except Unanswerable:
         return None
-    return answerer.parser(executor).prepare(question, executor, search.plain_links)
 
 
 def is_answered(question: str, answerer: Answerer, graph: Snapshot) -> bool:

@@ -35,3 +35,20 @@ def test_a_decline_names_the_word_and_what_comes_nearest_in_meaning(demo):
     reason = demo.ask("Where was Alan Turing's mother born?").reason
     assert '"mother"' in reason
     assert "parent" in reason
+
+
+@pytest.mark.parametrize(
+    "declined",
+    [
+        "What is Marie Curie's shoe size?",
+        "What other hobbies did Marie Curie have?",
+        "what did marie curie eat for her breakfast",
+        "How is Marie Curie related to Alien?",
+        "Marie Curie " + "very " * 90,
+    ],
+)
+def test_a_declined_question_that_names_someone_changes_the_topic(demo, declined):
+    reply = demo.ask(declined, context=demo.ask("Who directed Alien?").context, min_confidence=0.99)
+    assert [each.label for each in demo.ask("Where was she born?", context=reply.context).answers] == [
+        "Warsaw"
+    ]

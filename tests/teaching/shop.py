@@ -5,6 +5,10 @@ from contextlib import closing
 from datetime import date, timedelta
 from random import Random
 
+from kbqa.notation.reading import read_query
+from kbqa.query.execution import Executor
+from kbqa.tree_json.writing import to_json
+
 SCHEMA = """
 CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT, country TEXT, city TEXT);
 CREATE TABLE employees (
@@ -64,3 +68,13 @@ def write_shop(path, change=""):
                 insert("order_lines", order, product, random.randint(24, 120) / 4, random.randint(1, 20))
         db.executescript(change)
     return path
+
+
+def labels(reply):
+    return sorted(each.label for each in reply.answers)
+
+
+def teach_notation(kb, question, notation, **options):
+    with kb.store.snapshot() as graph:
+        tree = to_json(read_query(notation, graph), Executor(graph))
+    return kb.teach(question, tree=tree, **options)

@@ -229,8 +229,34 @@ def test_a_worse_model_is_not_kept(kb):
         assert graph.attachment(ATTACHMENT) == stored
 
 
-def test_too_few_or_foreign_answers_are_explained(kb):
-    with pytest.raises(InputError, match="needs 10 different questions"):
-        adapt(kb, questions(SHIPS[:2]))
+def test_a_few_examples_hold_as_corrections_and_leave_the_model_alone(kb, tmp_path):
+    told = train(kb, written(tmp_path / "q.jsonl", questions(SHIPS[:1]))).stdout
+    assert "Learned from 3 of 3" in told and "held back" not in told
+    assert right(kb, SHIPS[:1]) == 3 and right(kb, SHIPS[30:]) >= 28 and not learned(kb).shifts
+    kb.teach("who sings", decline=True)
+    assert train(kb, "--forget").exit_code == 0
+    assert [each.question for each in kb.glossary().corrections] == ["who sings"]
+
+
+def test_examples_of_one_wording_that_disagree_each_hold(kb):
+    asked = [
+        GoldQuestion(question=f"who glorps {ship}", answers=[CREW[ship, code]])
+        for ship, code in zip(SHIPS, JARGON, strict=False)
+    ]
+    assert adapt(kb, asked).wrong == 0 and solved(kb, asked) == len(asked)
+
+
+def test_training_loses_no_answer_of_the_plain_model(kb, tmp_path):
+    loaded(kb, tmp_path / "cooks.tsv", [(ship, "cook", CREW[ship, "zq2"] + " Jr") for ship in SHIPS])
+    plain = [
+        GoldQuestion(question=f"Who is the cook of {ship}?", answers=[CREW[ship, "zq2"] + " Jr"])
+        for ship in SHIPS
+    ]
+    were_right = [each for each in plain if solved(kb, [each])]
+    adapt(kb, questions(SHIPS[:10]))
+    assert learned(kb).shifts and solved(kb, were_right) == len(were_right) > 30
+
+
+def test_foreign_answers_are_explained(kb):
     with pytest.raises(InputError, match="ids, names or values"):
         adapt(kb, [q.model_copy(update={"answers": ["Nobody"]}) for q in questions(SHIPS[:5])])

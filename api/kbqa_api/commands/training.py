@@ -76,6 +76,11 @@ def train_model(
 
 def _say_report(report: AdaptationReport) -> None:
     say(f"Learned from {report.usable:,} of {report.questions:,} questions.")
-    say(f"On {report.held_back:,} held back from a trial, with default settings:")
-    say_scores("Model", [("before", report.before), ("after", report.after)])
-    say("The new model is in use." if report.kept else "The new model was worse, so the old one stays.")
+    if report.held_back:
+        say(f"On {report.held_back:,} held back from a trial, with default settings:")
+        say_scores("Model", [("before", report.before), ("after", report.after)])
+        say("The new model is in use." if report.kept else "The new model was worse, so the old one stays.")
+    if report.corrections:
+        say(f"Kept {report.corrections:,} as corrections, which `kbqa glossary` lists.")
+    if report.wrong:
+        say(f"Still wrong: {report.wrong:,}. `kbqa eval` names them.")

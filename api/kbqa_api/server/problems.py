@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from kbqa.browsing import UnknownEntity
-from kbqa.errors import InputError, KbqaError, MissingExtraError, StoreBusy, StoreUnavailable
+from kbqa.errors import BadContext, InputError, KbqaError, MissingExtraError, StoreBusy, StoreUnavailable
 from kbqa.messages import Message, Parts, either, message_of
 from kbqa.store.errors import StoreMissing
 from kbqa_api.server.logs import without_credentials
@@ -21,6 +21,7 @@ MEDIA_TYPE = "application/problem+json"
 CUT_OFF = "The body was cut off."
 NO_GRAPH = "urn:kbqa:problem:no-graph"
 BUILDING = "urn:kbqa:problem:building"
+BAD_CONTEXT = "urn:kbqa:problem:bad-context"
 _FAULTS_SHOWN = 5
 _RETRY_SOON = {"Retry-After": "1"}
 
@@ -82,6 +83,10 @@ async def _unusable(_: Request, error: InputError) -> Response:
     return problem(404 if isinstance(error, UnknownEntity) else 422, message_of(error))
 
 
+async def _bad_context(_: Request, error: BadContext) -> Response:
+    return problem(422, message_of(error), type=BAD_CONTEXT)
+
+
 async def _not_installed(_: Request, error: MissingExtraError) -> Response:
     return problem(404, message_of(error))
 
@@ -117,6 +122,7 @@ async def _unexpected(_: Request, __: Exception) -> Response:
 HANDLERS: dict[Any, Any] = {
     HTTPException: _refused,
     RequestValidationError: _invalid,
+    BadContext: _bad_context,
     InputError: _unusable,
     MissingExtraError: _not_installed,
     ClientDisconnect: _cut_off,

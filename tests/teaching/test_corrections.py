@@ -1,0 +1,302 @@
+"""A correction holds for its question, and for its wording about other names and values."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from kbqa.errors import InputError
+from kbqa.glossary.wordings import splits, tokens_of, wording_of
+from kbqa.teaching.proposals import SeveralReadings
+
+from .shop import CUSTOMERS, EMPLOYEES, labels, teach_notation
+
+CREW = "who is in the crew of {}"
+NAMESAKES = """
+    @prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+    :ann a :Person; rdfs:label "Ann Roe"; :zq1 :oslo; :age 31 .
+    :bo1 a :Person; rdfs:label "Bo Lund"; :zq1 :rome; :age 40 .
+    :bo2 a :Person; rdfs:label "Bo Lund"; :zq1 :bern; :age 52 .
+    :cy1 a :Person; rdfs:label "Cy Dahl"; :zq1 :rome . :cy2 a :Person; rdfs:label "Cy Dahl"; :zq1 :bern .
+    :ship a :Ship; rdfs:label "Ann Roe"; :zq1 :bern .
+    :oslo a :City; rdfs:label "Oslo" . :rome a :City; rdfs:label "Rome" . :bern a :City; rdfs:label "Bern" .
+"""
+
+
+def crew(sql, name):
+    rows = sql(
+        "SELECT e.name FROM employees e JOIN employees m ON m.id = e.manager_id WHERE m.name = ?", name
+    )
+    return sorted(name for (name,) in rows)
+
+
+def test_answers_teach_a_query_that_holds_for_other_names(shop, sql):
+    taught = shop.teach(CREW.format("Omar Reyes"), answers=["tom okafor", "Mia Lund", "Ravi Nair"])
+    assert labels(taught.reply) == crew(sql, "Omar Reyes")
+    assert "Tom" not in shop.glossary().as_file()
+    reply = shop.ask("Who is in the CREWS of ida voss?!")
+    assert (labels(reply), reply.confidence, reply.taught) == (
+        crew(sql, "Ida Voss"),
+        1,
+        [taught.correction.id],
+    )
+    assert (
+        reply.reading.subject.label == "Ida Voss"
+        and reply.sparql
+        and all(each.triples for each in reply.answers)
+    )
+    assert labels(shop.query(reply.tree)) == labels(reply)
+    assert labels(shop.ask(CREW.format("Brandt"))) == crew(sql, "Lena Brandt")
+    assert not shop.ask(CREW.format("Mia Lund")).answers
+    assert not shop.ask(CREW.format("Chai")).taught
+
+
+@pytest.mark.parametrize(
+    ("taught", "answers", "asked", "query"),
+    [
+        ("zorp of Ida Voss", ["4 March 1961"], "zorp of Mia Lund", "SELECT zq7 FROM employees WHERE id = 5"),
+        ("how big is Omar Reyes's crew", ["3"], "how big is Ida Voss's crew", "SELECT 2"),
+        ("wage bill under Omar Reyes", ["18,540"], "wage bill under Ida Voss", "SELECT 8370 + 7640"),
+        ("priciest thing in Drinks", ["Fudge"], "priciest thing in Sweets", "SELECT 'Miso'"),
+        (
+            "staff over 8000",
+            ["Ida Voss", "Omar Reyes"],
+            "staff over 6.5k",
+            "SELECT name FROM employees WHERE salary > 6500",
+        ),
+    ],
+)
+def test_the_search_finds_paths_counts_totals_extremes_and_conditions(
+    shop, sql, taught, answers, asked, query
+):
+    shop.teach(taught, answers=answers)
+    assert labels(shop.ask(asked)) == sorted(str(value) for (value,) in sql(query))
+
+
+def test_rows_and_their_order_are_found(shop, sql):
+    rows = [[name, str(bonus)] for name, bonus in sql("SELECT name, bonus FROM employees ORDER BY salary")]
+    reply = shop.teach("the roster with extras, sorted by wage", answers=rows).reply
+    assert [[cell.label for cell in each.cells] for each in reply.answers] == rows
+
+
+@pytest.mark.parametrize(
+    ("taught", "notation", "asked", "query"),
+    [
+        (
+            "blorps in 1997",
+            "count(order.where(shipped_date == 1997))",
+            "blorps in March 1998",
+            "shipped_date LIKE '1998-03%'",
+        ),
+        (
+            "blorps in March",
+            "count(order.where(month_of_year(order_date) == 3))",
+            "blorps in July",
+            "order_date LIKE '%-07-%'",
+        ),
+        (
+            "blorps from 50 to 90",
+            "count(order.where(50 <= freight <= 90))",
+            "blorps from 20 to 150",
+            "freight BETWEEN 20 AND 150",
+        ),
+        (
+            "blorps of the UK",
+            'count(order.where(customer.country == "UK"))',
+            "blorps of Spain",
+            "customer_id = 7",
+        ),
+        ("blorps of the top 3", "count(order.top(freight, 3))", "blorps of the top five", "id <= 5"),
+        (
+            "blorps with ol",
+            'count(order.where(contains(customer.name, "ol")))',
+            "blorps with Elm",
+            "customer_id = 5",
+        ),
+    ],
+)
+def test_numbers_dates_values_limits_and_texts_are_slots(shop, sql, taught, notation, asked, query):
+    teach_notation(shop, taught, notation)
+    assert labels(shop.ask(asked)) == [str(sql(f"SELECT count(*) FROM orders WHERE {query}")[0][0])]
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "blorps < 50",
+        "blorps > Chai",
+        "blorps > March 1997",
+        "no blorps > 50",
+        "blorps > 50 or 60",
+        "blorps > -",
+    ],
+)
+def test_another_sign_word_or_kind_of_value_is_another_wording(shop, asked):
+    teach_notation(shop, "blorps > 50", "count(order.where(freight > 50))")
+    assert not shop.ask(asked).taught
+
+
+def test_a_name_that_is_said_twice_or_used_in_two_ways_is_not_half_replaced(shop):
+    teach_notation(shop, "zorp Ida Voss with Ida Voss", '"Ida Voss".salary + "Ida Voss".bonus')
+    assert labels(shop.ask("zorp Mia Lund with Mia Lund")) == ["6470"]
+    assert not shop.ask("zorp Mia Lund with Ida Voss").taught
+    teach_notation(shop, "blorp 3", "order.where(freight > 3).top(freight, 3)")
+    assert not shop.ask("blorp 4").taught
+
+
+def test_namesakes_are_offered_and_each_taught_one_stays(kb_of):
+    kb = kb_of(NAMESAKES, "people.ttl")
+    teach = {"op": "Follow", "path": ["http://example.org/zq1"]}
+    kb.teach("glorp Ann Roe", tree={**teach, "source": {"op": "Things", "items": ["http://example.org/ann"]}})
+    assert labels(kb.ask("glorp Ann Roe")) == ["Oslo"]
+    unsure = kb.ask("glorp Bo Lund")
+    assert not unsure.answers and 'Several things are called "Bo Lund"' in unsure.reason
+    ids = {labels(kb.ask("glorp Bo Lund", reading=each.id))[0]: each.id for each in unsure.alternatives}
+    assert set(ids) == {"Rome", "Bern"} and kb.ask("glorp Bo Lund", min_confidence=0).answers
+    kb.teach("glorp Bo Lund", reading=ids["Bern"])
+    kb.teach("glorp Cy Dahl", answers=["Rome"])
+    assert [labels(kb.ask(f"glorp {name}")) for name in ("Bo Lund", "Cy Dahl")] == [["Bern"], ["Rome"]]
+
+
+@pytest.mark.parametrize("name", ["Zed Quux", "Mia Lumd", "Okafor", "Zed Voss"])
+def test_an_unknown_or_doubtful_name_never_gets_a_no(shop, name):
+    teach_notation(shop, "does Ida Voss glorp Omar Reyes", '"Omar Reyes".manager == "Ida Voss"')
+    assert labels(shop.ask("does Ida Voss glorp Mia Lund")) == ["no"]
+    assert not shop.ask(f"does Ida Voss glorp {name}").answers
+
+
+def test_a_no_is_too_little_to_hold_for_other_names(shop):
+    taught = shop.teach("does Ida Voss glorp Mia Lund", answers=["no"])
+    assert labels(taught.reply) == ["no"]
+    assert (
+        not taught.correction.slots
+        or taught.reply.tree == shop.ask(taught.reply.question, min_confidence=0).tree
+    )
+
+
+def test_answers_that_nothing_or_several_things_give_are_refused(kb_of):
+    kb = kb_of("Alpha | zq1 | Ann\nAlpha | zq2 | Ann\nBeta | zq1 | Bo\nBeta | zq2 | Cy")
+    with pytest.raises(InputError, match=r"No reading .* gives exactly these"):
+        kb.teach("glorp of Alpha", answers=["Ann", "Nobody"])
+    with pytest.raises(SeveralReadings, match="--reading") as refusal:
+        kb.teach("glorp of Alpha", answers=["Ann"])
+    assert not kb.glossary().entries
+    (second,) = (each.id for each in refusal.value.proposals if "zq2" in each.asks)
+    with pytest.raises(InputError, match="no reading with that id"):
+        kb.teach("glorp of Beta", reading=second)
+    kb.teach("glorp of Alpha", reading=second)
+    assert labels(kb.ask("glorp of Beta")) == ["Cy"]
+
+
+def test_a_reading_of_the_model_can_be_taught_asked_for_and_taught_again(kb_of):
+    kb, question = kb_of(NAMESAKES, "people.ttl"), "How old is Bo Lund?"
+    reply = kb.ask(question, min_confidence=1)
+    first, second = reply.alternatives[:2]
+    given = [labels(kb.ask(question, reading=each.id)) for each in (first, second)]
+    assert not reply.answers and given[0] != given[1]
+    assert labels(kb.teach(question, reading=second.id).reply) == labels(kb.ask(question)) == given[1]
+    assert labels(kb.ask(question, reading=first.id)) == given[0]
+    kb.teach(question, reading=first.id)
+    assert labels(kb.ask(question)) == given[0] and len(kb.glossary().corrections) == 1
+
+
+def test_a_later_correction_of_the_wording_replaces_the_earlier(shop):
+    teach_notation(shop, "glorp of Ida Voss", '"Ida Voss".salary')
+    teach_notation(shop, "glorp of Chai", '"Chai".cost')
+    teach_notation(shop, "Glorp of Mia Lund?", '"Mia Lund".bonus')
+    assert [labels(shop.ask(f"glorp of {name}")) for name in ("Ida Voss", "Tofu")] == [["150"], ["1.75"]]
+    shop.teach("glorp of Tom Okafor", decline=True)
+    assert not shop.ask("glorp of Mia Lund", min_confidence=0).answers
+    assert [each.question for each in shop.glossary().corrections] == ["glorp of Chai", "glorp of Tom Okafor"]
+
+
+def test_a_decline_holds_for_others_unless_only_a_fact_was_lacking(shop):
+    reading = shop.ask("What is the salary of Ida Voss?").reading
+    taught = shop.teach("What is the salary of Ida Voss?", decline=True)
+    for name in ("Ida Voss", "Mia Lund"):
+        reply = shop.ask(f"what is the salary of {name}", min_confidence=0)
+        assert (reply.answers, reply.taught) == (
+            [],
+            [taught.correction.id],
+        ) and "taught to decline" in reply.reason
+    assert labels(shop.ask("What is the salary of Ida Voss?", reading=reading.id)) == ["9100"]
+    shop.teach("Who is the manager of Ida Voss?", decline=True)
+    assert labels(shop.ask("Who is the manager of Mia Lund?")) == ["Omar Reyes"]
+    shop.teach("What is the bonus of Zed Quux?", decline=True)
+    assert labels(shop.ask("What is the bonus of Mia Lund?")) == ["290"]
+
+
+def test_follow_ups_use_corrections_and_can_be_corrected(shop, sql):
+    first = shop.teach(CREW.format("Omar Reyes"), answers=crew(sql, "Omar Reyes")).reply
+    assert labels(shop.ask("and Lena Brandt?", context=first.context)) == ["Sofia Marin"]
+    assert labels(shop.ask("What is his salary?", context=first.context)) == ["8370"]
+    shop.teach("what is his zorp", answers=["185"], context=first.context)
+    assert labels(shop.ask("what is Mia Lund's zorp")) == ["290"]
+    listed = shop.ask("customers in Germany")
+    teach_notation(
+        shop,
+        "only by the sea",
+        'customer.where(country == "Germany", city == "Kiel")',
+        context=listed.context,
+    )
+    assert labels(shop.ask("only by the sea", context=listed.context)) == ["Damson Stores"]
+    with pytest.raises(InputError, match="not clear who"):
+        shop.teach("what is his zorp", answers=["185"])
+
+
+def test_a_corrections_word_serves_other_wordings_that_would_be_declined(shop):
+    taught = shop.teach("what is the glorp of Ida Voss", answers=["9100"])
+    assert [(each.name, each.target[-6:]) for each in taught.correction.words] == [("glorp", "salary")]
+    for question, answer in {"who has the highest glorp": "Ida Voss", "average glorp": "6910"}.items():
+        assert labels(shop.ask(question)) == [answer]
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        {},
+        {"decline": True, "answers": ["x"]},
+        {"answers": []},
+        {"answers": "Oslo"},
+        {"answers": [" "]},
+        {"tree": {"op": "No"}},
+        {"reading": "x"},
+    ],
+)
+def test_a_correction_that_says_too_little_or_too_much_is_refused(shop, way):
+    with pytest.raises(InputError):
+        shop.teach("glorp of Ida Voss", **way)
+    assert not shop.glossary().entries
+
+
+WORDS = st.sampled_from(
+    ["glorp", "of", "the", "The", "'s", "?", "<", "-5", "1997", "not", "is", "A", "Oslo", "é", "her"]
+)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(WORDS, max_size=4),
+    st.sampled_from([*EMPLOYEES]),
+    st.lists(WORDS, max_size=3),
+    st.sampled_from([*CUSTOMERS]),
+)
+def test_the_very_question_gets_the_taught_answer_whatever_was_taught_before(
+    shop, sql, before, name, after, other
+):
+    question = " ".join([*before, name, *after, other])
+    try:
+        teach_notation(shop, question, f'count(order.where(employee == "{name}", customer == "{other}"))')
+    except InputError as refusal:
+        assert "not clear who" in str(refusal)
+        return
+    keys = [*EMPLOYEES].index(name) + 1, [*CUSTOMERS].index(other) + 1
+    ((count,),) = sql("SELECT count(*) FROM orders WHERE employee_id = ? AND customer_id = ?", *keys)
+    assert labels(shop.ask(question)) == [str(count)]
+
+
+@given(st.text(max_size=60), st.data())
+def test_any_text_has_its_own_wording(text, data):
+    tokens = tokens_of(text)
+    cuts = sorted(data.draw(st.sets(st.integers(0, len(tokens.texts)), max_size=4)))
+    slots = [range(*each) for each in zip(cuts[::2], cuts[1::2], strict=False) if each[1] - each[0] < 10]
+    assert tuple(slots) in splits(wording_of(tokens, slots), tokens)
