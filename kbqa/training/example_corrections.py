@@ -1,5 +1,6 @@
 """Keeps the examples that are still answered wrongly as corrections, so that every one holds."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -30,29 +31,34 @@ def corrections_of(
         verdicts = [_is_right(gold, taught, graph) for gold in solved]
         at_fault = {id for is_right, reply in verdicts if not is_right for id in reply.taught}
         at_fault |= made.keys() - {each.key for each in taught.glossary.document.corrections}
-        if not (
-            narrowed := {
-                id: made[id].alone() for id in at_fault & made.keys() if made[id] != made[id].alone()
-            }
-        ):
-            return [*made.values()], [
-                gold for gold, (is_right, _) in zip(solved, verdicts, strict=True) if is_right
-            ]
-        made |= narrowed
+        narrowed = {id: made[id].alone() for id in at_fault & made.keys() if made[id] != made[id].alone()}
+        judged = [(gold, is_right) for gold, (is_right, _) in zip(solved, verdicts, strict=True)]
+        # Those that a correction was mending, until it was narrowed, need their own.
+        relying = [
+            gold
+            for gold, is_right in judged
+            if not is_right and Correction(question=gold.question).key not in made
+        ]
+        if not (changes := narrowed or _made(relying, taught, graph)[0]):
+            return [*made.values()], [gold for gold, is_right in judged if is_right]
+        made |= changes
     return [], solved
 
 
 def _made(
     examples: Sequence[GoldQuestion], answerer: Answerer, graph: Snapshot
 ) -> tuple[dict[str, Correction], list[GoldQuestion]]:
-    """By their ids, and with the examples that are right or have one."""
+    """By their ids, and with the examples that are right or have one. Twins that disagree get none."""
     made: dict[str, Correction] = {}
-    solved = []
+    taught, solved, answers = answerer, [], defaultdict[str, set[frozenset[str]]](set)
+    for gold in examples:
+        answers[gold.question].add(frozenset(gold.answers))
     for gold in track(examples, "Correcting"):
-        if _is_right(gold, answerer, graph)[0]:
+        may_correct = len(made) < MAX_CORRECTIONS and len(answers[gold.question]) == 1
+        if _is_right(gold, taught, graph)[0]:
             solved.append(gold)
-        elif len(made) < MAX_CORRECTIONS and (correction := _correction(gold, answerer, graph)):
-            made[correction.key] = correction
+        elif may_correct and (correction := _correction(gold, answerer, graph)):
+            made[correction.key], taught = correction, _knowing([correction], taught, graph)
             solved.append(gold)
     return made, solved
 

@@ -157,35 +157,7 @@ def test_a_fault_is_named(shop, name, expression, message):
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(
-        st.sampled_from(
-            [
-                "salary",
-                "orders",
-                "where",
-                "freight",
-                "sum",
-                "count",
-                "(",
-                ")",
-                ".",
-                ",",
-                "*",
-                "-",
-                "=",
-                ">",
-                "in",
-                "not",
-                "'",
-                "1",
-                "$",
-                "UK",
-                "it",
-                "[",
-                "]",
-                "top",
-                "has",
-            ]
-        ),
+        st.sampled_from(PIECES),
         max_size=7,
     )
 )

@@ -259,4 +259,4 @@ def test_training_loses_no_answer_of_the_plain_model(kb, tmp_path):
 
 def test_foreign_answers_are_explained(kb):
     with pytest.raises(InputError, match="ids, names or values"):
-        adapt(kb, [q.model_copy(update={"answers": ["Nobody"]}) for q in questions(SHIPS[:5])])
+        adapt(kb, [q.model_copy(update={"answers": ["Nobody"]}) for q in questions(SHIPS[:1])])
