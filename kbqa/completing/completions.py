@@ -64,7 +64,8 @@ def _offers(typed: Typed, answerer: Answerer, graph: Snapshot, limit: int) -> Of
     likely = mentions.ending_among({offer.mention for offer in literal})
     labels = label_offers(typed, mentions, topics.outline, answerer.glossary.document)
     names = [*labels, *name_offers(typed, likely, topics.outline, graph, limit)]
-    return Offers(names[:limit], questions, any(each.filler is None for each in literal))
+    is_amid_function_word = not labels and any(each.filler is None for each in literal)
+    return Offers(names[:limit], questions, are_questions_first=is_amid_function_word)
 
 
 def _key(text: str) -> tuple[str, ...]:
