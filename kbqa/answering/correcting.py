@@ -19,7 +19,7 @@ from kbqa.query import tree as t
 from kbqa.turns import Staged
 
 _TAUGHT_TO_DECLINE = "This knowledge base was taught to decline questions that are worded so."
-_PART_OF_NAME, _OTHER_TYPE, _DOUBTFUL = 0.9, 0.8, 0.5
+_NEARLY, _OTHER_TYPE, _DOUBTFUL = 0.9, 0.8, 0.5
 """Confidences. A mistyped name is doubtful, and so is part of one where the answer could be "no"."""
 
 
@@ -101,7 +101,9 @@ def _learn_relations(query: t.Query, search: Search) -> None:
 def _sureness(fit: Fit) -> float:
     if fit.match is Match.TYPO or (fit.match is Match.PART and isinstance(fit.template.query, t.Condition)):
         return _DOUBTFUL
-    return _OTHER_TYPE if not fit.is_alike else _PART_OF_NAME if fit.match is Match.PART else 1.0
+    if not fit.is_alike:
+        return _OTHER_TYPE
+    return _NEARLY if fit.match is Match.PART or fit.is_loose else 1.0
 
 
 def _items(fillers: Sequence[Filler], search: Search) -> list[Item]:

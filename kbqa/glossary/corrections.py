@@ -9,7 +9,15 @@ from kbqa.errors import InputError
 from kbqa.glossary.entries import Correction
 from kbqa.glossary.filling import Filler, Mentions, fillers
 from kbqa.glossary.templates import Template, wording
-from kbqa.glossary.wordings import splits, tokens_of
+from kbqa.glossary.wordings import (
+    Tokens,
+    Wording,
+    asks_whether,
+    loose_splits,
+    loose_wordings,
+    splits,
+    tokens_of,
+)
 from kbqa.linking.links import Match
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
@@ -22,6 +30,8 @@ class Worded(NamedTuple):
 
     correction: Correction
     places: tuple[range, ...]
+    is_loose: bool = False
+    """Whether it has it only if idle words are left aside."""
 
 
 class Fit(NamedTuple):
@@ -30,6 +40,7 @@ class Fit(NamedTuple):
     """A filler for each slot, in each way that namesakes allow."""
     is_itself: bool
     """Whether this is the very question that was taught."""
+    is_loose: bool
     unknown: str = ""
     """With no choices, the name that the graph lacks."""
 
@@ -42,39 +53,51 @@ class Fit(NamedTuple):
         return all(each.is_alike for own in self.choices for each in own)
 
 
+class _Known(NamedTuple):
+    rank: tuple[bool, int, bool, int]
+    """It starts with whether the wording is the exact one."""
+    wording: Wording
+    correction: Correction
+
+    def ways_in(self, tokens: Tokens) -> list[Worded]:
+        if self.rank[0]:
+            return [Worded(self.correction, places) for places in splits(self.wording, tokens)]
+        is_alike = asks_whether(tokens) == asks_whether(tokens_of(self.correction.question))
+        return [
+            Worded(self.correction, places, True) for places in loose_splits(self.wording, tokens) if is_alike
+        ]
+
+
 class Corrections:
     """For one version of a graph. A tree is looked up when a question first has its wording."""
 
     def __init__(self, corrections: Sequence[Correction]) -> None:
-        self._by_word: dict[str, list[tuple[int, Correction]]] = {}
-        self._wordings = [*map(wording, corrections)]
+        self._by_word: dict[str | None, list[_Known]] = {}
         self._templates: dict[str, Template | None] = {}
         for at, correction in enumerate(corrections):
-            longest = max(filter(None, self._wordings[at]), key=len, default="")
-            self._by_word.setdefault(longest, []).append((at, correction))
+            own = wording(correction)
+            for each, is_loose in (
+                (own, False),
+                *((loose, True) for loose in loose_wordings(own) if any(loose)),
+            ):
+                longest = max(filter(None, each), key=len, default=None)
+                rank = not is_loose, sum(map(bool, each)), not correction.decline, at
+                self._by_word.setdefault(longest, []).append(_Known(rank, each, correction))
 
     def worded_like(self, text: str) -> list[Worded]:
         """The very question first, then the wording with most words of its own, then the latest."""
         if not self._by_word:
             return []
         tokens = tokens_of(text)
-        words, wordings = {*tokens.texts, "", None}, self._wordings
+        words = {*tokens.texts, None}
         near = [
-            (
-                (
-                    tokens_of(each.question).texts == tokens.texts,
-                    sum(map(bool, wordings[at])),
-                    not each.decline,
-                    at,
-                ),
-                each,
-            )
-            for word in words
-            for at, each in self._by_word.get(word or "", ())
-            if word is not None and words.issuperset(wordings[at])
+            each for word in words for each in self._by_word.get(word, ()) if words.issuperset(each.wording)
         ]
-        near.sort(key=lambda each: each[0], reverse=True)
-        return [Worded(each, places) for rank, each in near for places in splits(wordings[rank[-1]], tokens)]
+        near.sort(
+            key=lambda each: (tokens_of(each.correction.question).texts == tokens.texts, each.rank),
+            reverse=True,
+        )
+        return [worded for each in near for worded in each.ways_in(tokens)]
 
     def best(self, worded: Sequence[Worded], mentions: Mentions) -> Fit | None:
         """The first that the names fit without a doubt, or else the least doubtful."""
@@ -96,13 +119,13 @@ class Corrections:
         return self._templates[correction.key]
 
     def _fits(self, worded: Sequence[Worded], mentions: Mentions) -> Iterator[Fit]:
-        for correction, places in worded:
+        for correction, places, is_loose in worded:
             template = self.template(correction, mentions.search.executor)
-            if template and (fit := _fit(template, places, mentions)):
+            if template and (fit := _fit(template, places, is_loose, mentions)):
                 yield fit
 
 
-def _fit(template: Template, places: Sequence[range], mentions: Mentions) -> Fit | None:
+def _fit(template: Template, places: Sequence[range], is_loose: bool, mentions: Mentions) -> Fit | None:
     mentions.search.check_time()
     is_itself = tokens_of(template.correction.question).texts == mentions.tokens.texts
     found = [fillers(template, at, own, mentions) for at, own in enumerate(places)]
@@ -116,7 +139,7 @@ def _fit(template: Template, places: Sequence[range], mentions: Mentions) -> Fit
             for way in ways
             if all(way[at].tree == each.tree for at, each in zip(template.firsts, way, strict=True))
         ]
-        fit = Fit(template, choices, is_itself)
+        fit = Fit(template, choices, is_itself, is_loose)
         is_doubtful = not fit.is_alike or fit.match >= Match.PART
         return fit if choices and not (template.correction.decline and is_doubtful) else None
     are_unknown = all(
@@ -125,5 +148,5 @@ def _fit(template: Template, places: Sequence[range], mentions: Mentions) -> Fit
     )
     # Elsewhere the model declines an unknown name. Here it might say "no", or count none.
     if are_unknown and isinstance(template.query, t.Condition | t.Aggregate):
-        return Fit(template, [], is_itself, mentions.typed(unfilled[0][1]))
+        return Fit(template, [], is_itself, is_loose, mentions.typed(unfilled[0][1]))
     return None

@@ -3,15 +3,52 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from kbqa import names, phrasing
+from kbqa.english import AUXILIARIES, EMPTY_WORDS
 from kbqa.linking.question import MAX_MENTION_WORDS
 
 # These signs change what is asked, and "|" parts a follow-up from the question before it.
 _TOKEN = re.compile(rf"{names.WORD.pattern}|[<>=≤≥≠%$€£¥*|]|!(?==)|(?<![\w-])-(?=\d)")
 _MAX_SPLITS = 100
+_IDLE = frozenset(
+    {
+        "what",
+        "which",
+        "who",
+        "whats",
+        "is",
+        "are",
+        "was",
+        "were",
+        "do",
+        "doe",
+        "did",
+        "a",
+        "an",
+        "all",
+        "there",
+    }
+    | {
+        "please",
+        "tell",
+        "show",
+        "give",
+        "list",
+        "find",
+        "return",
+        "me",
+        "us",
+        "can",
+        "could",
+        "you",
+        "that",
+        "our",
+    }
+)
+"""Tokens that say nothing of what is asked, once it is known whether a yes or a no is."""
 
 Wording = tuple[str | None, ...]
 """Tokens, with None for each slot."""
@@ -44,6 +81,35 @@ def tokens_of(text: str) -> Tokens:
 def wording_of(tokens: Tokens, slots: Sequence[range]) -> Wording:
     starts, inner = {each[0] for each in slots}, {at for each in slots for at in each[1:]}
     return tuple(None if at in starts else text for at, text in enumerate(tokens.texts) if at not in inner)
+
+
+def asks_whether(tokens: Tokens) -> bool:
+    return tokens.texts[:1] in [(_plain(each),) for each in AUXILIARIES]
+
+
+def loose_wordings(wording: Wording) -> set[Wording]:
+    """Without idle words, and also with "X's birthday" as "birthday of X" and the other way round."""
+    own = tuple(each for at, each in enumerate(wording) if not _is_idle(wording, at))
+    if own[-2:] == ("of", None) and own.count(None) == 1 and EMPTY_WORDS.isdisjoint(own[:-2]):
+        return {own, (None, "s", *own[:-2])}
+    if (
+        (None, "s") in pairwise(own)
+        and own.count(None) == 1
+        and EMPTY_WORDS.isdisjoint(own[(at := own.index(None)) + 2 :])
+    ):
+        return {own, (*own[:at], *own[at + 2 :], "of", None)}
+    return {own}
+
+
+def loose_splits(wording: Wording, tokens: Tokens) -> list[tuple[range, ...]]:
+    kept = [at for at in range(len(tokens.texts)) if not _is_idle(tokens.texts, at)]
+    ways = splits(wording, Tokens(tuple(tokens.texts[at] for at in kept), ()))
+    return [tuple(range(kept[each[0]], kept[each[-1]] + 1) for each in way) for way in ways]
+
+
+def _is_idle(texts: Wording, at: int) -> bool:
+    """So is the "s" of "what's"."""
+    return texts[at] in _IDLE or (texts[at] == "s" and at > 0 and texts[at - 1] in _IDLE)
 
 
 def splits(wording: Wording, tokens: Tokens) -> list[tuple[range, ...]]:

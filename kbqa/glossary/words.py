@@ -1,16 +1,18 @@
 """Defined words and backward aliases: what each means for one item, and where a question uses it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
 from typing import Any, NamedTuple, TypeVar, cast
 
+from kbqa.english import EMPTY_WORDS
 from kbqa.errors import InputError, Unanswerable
 from kbqa.glossary.entries import Alias, Definition
 from kbqa.glossary.templates import read_tree
 from kbqa.glossary.wordings import Tokens, tokens_of
 from kbqa.linking.links import Match
+from kbqa.linking.literals import literals_in
 from kbqa.linking.question import Span
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.parsing.schema import SchemaGraph, Shape
@@ -180,26 +182,35 @@ def _noun(shape: Shape, schema: SchemaGraph) -> tuple[str, ...]:
     return () if shape.type is None else tokens_of(schema.type_labels.get(shape.type, "")).texts
 
 
-def _runs(
-    name: str, word: Word | None, tokens: Tokens, search: Search, schema: SchemaGraph
-) -> Iterator[range]:
-    """ "Late" alone counts where the question speaks of orders, or names one."""
+def _runs(name: str, word: Word | None, tokens: Tokens, search: Search, schema: SchemaGraph) -> list[range]:
+    """ "Late" without its noun counts where the question speaks of orders, or names one."""
     whole = tokens_of(name).texts
     short = tokens_of(word.virtual.label).texts if word else whole
+    runs = [each[: len(short)] for each in tokens.runs_of(whole)]
     if not word or short == whole:
-        return tokens.runs_of(whole)
-    if not any(tokens.runs_of(whole[len(short) :])):
-        things = (each.nodes for links in search.links.values() for each in links if each.match < Match.PART)
-        if all(schema.shape_of(search.executor, nodes).type != word.virtual.start.type for nodes in things):
-            return iter(())
-    return tokens.runs_of(short)
+        return runs
+    alone = [each for each in tokens.runs_of(short) if each not in runs and _is_predicate(each, tokens)]
+    if not alone or any(tokens.runs_of(whole[len(short) :])):
+        return runs + alone
+    things = (each.nodes for links in search.links.values() for each in links if each.match < Match.PART)
+    is_named = any(
+        schema.shape_of(search.executor, nodes).type == word.virtual.start.type for nodes in things
+    )
+    return runs + alone * is_named
+
+
+def _is_predicate(places: range, tokens: Tokens) -> bool:
+    """Unlike the "long" of "how long" or of "long albums"."""
+    after = tokens.texts[places.stop : places.stop + 1]
+    return tokens.texts[places[0] - 1] != "how" and (EMPTY_WORDS | {"per", "but"}).issuperset(after)
 
 
 def _is_part(span: Span, places: range, search: Search, schema: SchemaGraph, or_all: bool) -> bool:
-    """Of a name or a label: "price" in "unit price". With `or_all`, a whole label counts too."""
-    if search.longer_name(span):
-        return True
+    """Of a name, an amount or a label: "price" in "unit price". With `or_all`, a whole label counts too."""
     tokens = tokens_of(search.question.text)
+    amounts = (tokens.covering(each.start, each.end) for each in literals_in(search.question.text))
+    if search.longer_name(span) or any(places[0] in each and each != places for each in amounts):
+        return True
     first = tokens.texts[places[0]][:3]
     labels = (each.label for each in schema.relations.values() if first in each.label.lower())
     return any(

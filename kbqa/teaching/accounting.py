@@ -113,6 +113,10 @@ class Account:
         """The places of the words that are no name, label or operator of the query."""
         return self.added(self.start, [each._replace(near=()) for each in self.parts(query)]).left
 
+    def is_whole(self, query: t.Query) -> bool:
+        """Whether it spells every telling word, and has no part that none asked for."""
+        return not self.of(query).idle and self.unspelled(query).isdisjoint(self._question.content)
+
     def passes_over_a_name(self, tally: Tally) -> bool:
         """Or over a number or a date."""
         capitals = self._question.capitals

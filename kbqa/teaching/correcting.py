@@ -73,12 +73,14 @@ class Corrector:
     def by_answers(self, expected: Expected) -> list[Correction]:
         """Several if they ask different things and are about as likely.
 
-        A no or a 0 bears a query out too little for other names, unless it is the model's first choice too.
+        A no, a 0, or a yes about one thing bears a query out too little for other names, unless that is the
+        model's first choice too.
         """
         if not (found := solutions(self._uncorrected(), expected, self._answerer)):
             raise InputError(_NOT_FOUND)
         corrections = [self._correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
-        if expected.is_nothing and len(found) == 1 and not found[0].is_models_first:
+        is_weak = expected.is_nothing or (expected.is_yes_or_no and len(corrections[0].slots) < 2)
+        if is_weak and len(found) == 1 and not found[0].is_models_first:
             return [corrections[0].alone()]
         return corrections
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
+from time import monotonic
 from typing import Any, NamedTuple
 
 from kbqa import english, names
@@ -54,13 +55,17 @@ class Enumeration:
         self._arriving = self._steps_to_answers()
         self._number = read_number(expected.answers[0]) if len(expected.answers) == 1 else None
 
-    def queries(self) -> Iterator[tuple[Tally, Any, t.Expression]]:
+    def queries(self, stop: float) -> Iterator[tuple[Tally, Any, t.Expression]]:
         """Each as an ending and the set that it applies to, which is quicker than putting them together."""
         proposed = [(self._account.of(each), THIS, each) for each in self._extensions.starts()]
         for width in _WIDTHS:
             sets, tried = list[Reached](), nlargest(_TRIED * width, proposed, key=lambda each: each[0].score)
             for tally, way, source in tried:
-                if len(sets) < width and (found := self._read(extended(way, source), tally)):
+                if (
+                    len(sets) < width
+                    and monotonic() < stop
+                    and (found := self._read(extended(way, source), tally))
+                ):
                     sets += [found] * bool(found.size)
                     self.sets += [found] * bool(found.size)
                     yield from self._ended(found) if self._expected.width == 1 else ()

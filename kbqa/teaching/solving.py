@@ -6,6 +6,7 @@ from dataclasses import replace
 from heapq import nlargest
 from itertools import chain
 from math import log
+from time import monotonic
 from typing import NamedTuple
 
 from kbqa.answering.analysis import Analysis
@@ -15,6 +16,8 @@ from kbqa.glossary.words import applied
 from kbqa.parsing.candidates import named_in
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.query import tree as t
+from kbqa.query.ontology import Ontology
+from kbqa.store.protocol import Step
 from kbqa.teaching.accounting import Account
 from kbqa.teaching.enumeration import Enumeration, extended
 from kbqa.teaching.expected import Expected
@@ -25,6 +28,8 @@ _WIDTH, _MARGIN = 16, 12.0
 _MODEL_BONUS, _BONUS_A_NAT = 1.0, 0.1
 """For a query that the model is sure of, and how much less for each nat that it is less likely."""
 _MAX_RUN = 400
+_SECONDS = 30
+"""On a large graph the search ends then, with what it has."""
 _AS_GOOD, _AS_GUESSED = 0.02, 0.4
 _MOST_IDLE = 1.0
 _TABLED_SETS, _SAMPLED, _SHORTEST_ORDER = 8, 16, 3
@@ -49,7 +54,7 @@ def solutions(analyses: Sequence[Analysis], expected: Expected, answerer: Answer
     kinds: dict[Hashable, Solution] = {}
     for each in found:
         if each.score >= found[0].score - (_AS_GUESSED if _are_guesses(found[0], each) else _AS_GOOD):
-            kinds.setdefault(_gist(each.query), each)
+            kinds.setdefault(_gist(each.query, each.search.executor.index.ontology), each)
     return [*kinds.values()]
 
 
@@ -72,18 +77,24 @@ class _Solver:
         self._tables = Tables(self._account, self._extensions, search.executor, expected)
 
     def solutions(self) -> Iterator[Solution]:
-        best = least = 0 if self._expected.is_guessable else -_MOST_IDLE
-        for query, log_chance in self._of_model().items():
-            bonus = max(_MODEL_BONUS + _BONUS_A_NAT * log_chance, 0)
-            if found := self._judged(query, bonus, is_of_model=True):
-                best = max(best, found.score)
-                yield found
-        for score, query in self._enumerated():
-            if score < best - _AS_GUESSED:
+        """The slow search is spared if one of the model's accounts for every word."""
+        bonuses = {
+            query: max(_MODEL_BONUS + _BONUS_A_NAT * each, 0) for query, each in self._of_model().items()
+        }
+        found = [
+            *filter(None, (self._judged(query, bonus, is_of_model=True) for query, bonus in bonuses.items()))
+        ]
+        yield from found
+        if any(self._account.is_whole(each.query) for each in found):
+            return
+        least = 0 if self._expected.is_guessable else -_MOST_IDLE
+        best, stop = max([least, *(each.score for each in found)]), monotonic() + _SECONDS
+        for score, query in self._enumerated(stop - _SECONDS / 3):
+            if score < best - _AS_GUESSED or monotonic() > stop:
                 break
-            if (found := self._judged(query)) and found.score >= least:
-                best = max(best, found.score)
-                yield found
+            if (solution := self._judged(query)) and solution.score >= least:
+                best = max(best, solution.score)
+                yield solution
 
     def _judged(self, query: t.Query, bonus: float = 0, is_of_model: bool = False) -> Solution | None:
         tally, expected = self._account.of(query), self._expected
@@ -154,13 +165,13 @@ class _Solver:
                 found[query] = max(each.log_chance, found.get(query, each.log_chance))
         return found
 
-    def _enumerated(self) -> Iterator[tuple[float, t.Query]]:
+    def _enumerated(self, stop: float) -> Iterator[tuple[float, t.Query]]:
         """The best first."""
         account = self._account
         listing = Enumeration(
             account, self._extensions, self._parser.schema, self._search.executor, self._expected
         )
-        for tally, way, source in nlargest(_MAX_RUN, listing.queries(), key=lambda each: each[0].score):
+        for tally, way, source in nlargest(_MAX_RUN, listing.queries(stop), key=lambda each: each[0].score):
             yield tally.score, extended(way, source)
         if self._expected.rows:
             sets = nlargest(_TABLED_SETS, listing.sets, key=lambda each: each.tally.score)
@@ -177,12 +188,17 @@ def _without_blanks(query: t.Query) -> t.Query:
     return query
 
 
-def _gist(query: t.Query) -> Hashable:
-    """The same for two ways to write one query."""
+def _gist(query: t.Query, ontology: Ontology) -> Hashable:
+    """The same for two ways to write one query, also by a relation and by its inverse."""
     kinds = {
         getattr(node, field)
         for node in t.descendants(query)
         for field in ("function", "comparison", "descending", "operator")
         if hasattr(node, field)
     }
-    return named_in(query), frozenset(kinds - {t.Comparison.EQUAL})
+    named = (_least_alike(each, ontology) if isinstance(each, int) else each for each in named_in(query))
+    return frozenset(named), frozenset(kinds - {t.Comparison.EQUAL})
+
+
+def _least_alike(relation: int, ontology: Ontology) -> int:
+    return min((step.relation for step in ontology.branches(Step(relation, True))[0].steps), default=relation)

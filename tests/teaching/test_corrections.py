@@ -135,6 +135,22 @@ def test_another_sign_word_or_kind_of_value_is_another_wording(shop, asked):
     assert not shop.ask(asked).taught
 
 
+def test_idle_words_and_the_form_of_a_possessive_do_not_count(shop):
+    teach_notation(shop, "What is Ida Voss's top glorp?", 'max("Ida Voss".inv(manager), salary)')
+    for asked in (
+        "Omar Reyes's top glorp",
+        "Please tell me the top glorp of Omar Reyes",
+        "what's Omar Reyes's top glorp",
+    ):
+        assert labels(shop.ask(asked)) == ["6910"]
+    for asked in (
+        "Is Omar Reyes's top glorp?",
+        "Who is Omar Reyes top glorp of?",
+        "whose top glorp is Omar Reyes",
+    ):
+        assert not shop.ask(asked).taught
+
+
 def test_a_name_that_is_said_twice_or_used_in_two_ways_is_not_half_replaced(shop):
     teach_notation(shop, "zorp Ida Voss with Ida Voss", '"Ida Voss".salary + "Ida Voss".bonus')
     assert labels(shop.ask("zorp Mia Lund with Mia Lund")) == ["6470"]

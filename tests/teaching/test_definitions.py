@@ -62,11 +62,12 @@ def test_other_questions_are_read_as_before(shop):
     questions = [
         "average unit price",
         "who was hired late in 1997",
-        "how big is Oslo",
-        "orders of Cedar Deli",
+        "how big is Cedar Deli",
+        "orders of the last 3 days",
     ]
     before = [shop.ask(each) for each in questions]
     shop.define("price", "cost * 2")
+    shop.define("days", "shipped date - order date")
     shop.define("late orders", "shipped date > required date")
     shop.define("big customers", "customers where count(orders) > 5")
     assert [shop.ask(each) for each in questions] == before
@@ -155,12 +156,7 @@ def test_a_fault_is_named(shop, name, expression, message):
 
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.lists(
-        st.sampled_from(PIECES),
-        max_size=7,
-    )
-)
+@given(st.lists(st.sampled_from(PIECES), max_size=7))
 def test_no_formula_ends_in_another_error(shop, pieces):
     try:
         assert shop.define("zorp", " ".join([*pieces, "* 1"])).problem is None
