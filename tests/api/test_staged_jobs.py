@@ -124,6 +124,10 @@ def test_staging_refuses_bad_names_and_readers(client, problem):
     problem(client.post("/v1/jobs/files?filename=a", content=b"a", headers={"Authorization": ""}), 401)
 
 
+def test_the_description_of_the_routes_has_no_reference_that_leads_nowhere(client):
+    assert '"#/$defs/' not in client.get("/openapi.json").text
+
+
 def test_one_worker_builds_at_a_time(new_location, monkeypatch):
     with KnowledgeBase(new_location()) as kb:
         one, other = Lease(kb.store), Lease(kb.store)

@@ -94,8 +94,12 @@ def takes(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def takes_json(model: type[BaseModel]) -> dict[str, Any]:
+    return takes("application/json", schema_of(model))
+
+
+def schema_of(model: type[BaseModel]) -> dict[str, Any]:
     schema = model.model_json_schema()
-    return takes("application/json", _inlined(schema, schema.pop("$defs", {})))
+    return dict(_inlined(schema, schema.pop("$defs", {})))
 
 
 def _inlined(part: Any, definitions: dict[str, Any]) -> Any:

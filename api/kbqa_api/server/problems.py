@@ -15,6 +15,7 @@ from kbqa.browsing import UnknownEntity
 from kbqa.errors import BadContext, InputError, KbqaError, MissingExtraError, StoreBusy, StoreUnavailable
 from kbqa.messages import Message, Parts, either, message_of
 from kbqa.store.errors import StoreMissing
+from kbqa_api.server.bodies import schema_of
 from kbqa_api.server.logs import without_credentials
 
 MEDIA_TYPE = "application/problem+json"
@@ -133,7 +134,7 @@ HANDLERS: dict[Any, Any] = {
     Exception: _unexpected,
 }
 
-_CONTENT = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+_CONTENT = {MEDIA_TYPE: {"schema": schema_of(Problem)}}
 RESPONSES: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "The request cannot be used as sent, or not now.", "content": _CONTENT},
     503: {"description": "The knowledge base is not available.", "content": _CONTENT},
