@@ -43,6 +43,7 @@ QUESTIONS = {
     "What is the top credit?": "max(customer, credit)",
     "How many orders are there?": "count(order)",
     "Show profit by region": "order.group(region).select(key, sum(it, profit), count(it))",
+    "Show the first orders": "order.select(it, region).sort(year(ordered)).limit(2)",
     "Show takings by product": "order.group(product).select(key, sum(it, amount))",
     "Show takings by customer": "order.group(customer).select(key, sum(it, amount))",
     "Show takings by month": "order.group(month(ordered)).select(key, sum(it, amount))",

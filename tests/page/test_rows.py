@@ -55,7 +55,7 @@ def test_quantities_get_separators_and_years_codes_and_keys_none(visit, shop):
         ("ticket #", "1234567"): "1234567",
         ("agent", "0012345"): "0012345",
         ("born", "1867-11-07"): "1867-11-07",
-        ("address", "12500 Elm Street"): "12500 Elm Street",
+        ("address", "12500 Broadway"): "12500 Broadway",
         ("mass", "12345e10"): "12345e10",
     }
     write = """async (cases) => {
@@ -105,3 +105,8 @@ def test_a_late_page_of_rows_does_not_replace_a_newer_one(visit, shop):
         late.continue_()
     page.evaluate("new Promise(requestAnimationFrame)")
     expect(page.locator("[aria-sort]")).to_have_text("ordered")
+
+
+def test_a_table_keeps_its_sentences_word_of_ties(visit, shop):
+    page = visit(shop, at("ask", q="Show the first orders"))
+    expect(region(page, "Answer")).to_contain_text("Some rows tie for a place.")

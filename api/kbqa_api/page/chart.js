@@ -10,10 +10,10 @@ import { card, later } from "./parts.js";
 const MOST_BARS = 15;
 const MOST_POINTS = 2000;
 /** The server would sort them all, for a chart that nobody asked for. */
-const MOST_ROWS = 50_000;
+const MOST_ROWS = 20_000;
 
 export function chartCard({ columns, answers, total, tree }, source) {
-  const hasNumbers = kindsOf(columns, answers, tree).some((kind) => kind !== "other");
+  const hasNumbers = kindsOf(columns, answers, tree).includes("quantity");
   if (columns.length < 2 || !hasNumbers || total < 2 || total > MOST_ROWS) return null;
   return later(post("v1/table", { ...source, limit: MOST_POINTS }), (table) => {
     const plan = planOf(table, tree);
@@ -42,10 +42,7 @@ function planOf({ columns, rows }, tree) {
     tree,
   );
   const operator = (at) => tree?.columns?.[at]?.op;
-  const isAmount = (at) => kinds[at] === "quantity" || (kinds[at] === "year" && operator(at) === "Aggregate");
-  const measures = places.filter(
-    (at) => columns[at].kind === "number" && isAmount(at) && operator(at) !== "GroupKey",
-  );
+  const measures = places.filter((at) => columns[at].kind === "number" && kinds[at] === "quantity");
   const others = places.filter((at) => !measures.includes(at));
   const time = others.find(
     (at) => columns[at].kind === "date" || (kinds[at] === "year" && columns[at].kind === "number"),

@@ -49,6 +49,7 @@ const TOOLS = [
     takesEntities: true,
     render: async (found) => [
       taken(found.entity),
+      lead("Compared with ", named(found.entity)),
       await matches(`Like ${found.entity.label}`, found.matches),
     ],
   },
@@ -149,7 +150,8 @@ const taken = (...entities) =>
     (entity) => entity.notice && h("p", { class: "notice warning", role: "alert" }, entity.notice),
   );
 
-const lead = (...parts) => h("p", { class: "lead" }, parts);
+const named = (entity) => [itemLink(entity), entity.about && ` (${entity.about})`];
+const lead = (...parts) => h("p", { class: "lead taken" }, parts);
 
 async function analogy({ a, b, c, answers, guesses }) {
   const question = [
@@ -164,7 +166,7 @@ async function analogy({ a, b, c, answers, guesses }) {
 
 async function connections({ start, end, chains }) {
   announce(counted(chains.length, "chain"));
-  const question = [taken(start, end), lead("From ", itemLink(start), " to ", itemLink(end))];
+  const question = [taken(start, end), lead("From ", named(start), " to ", named(end))];
   if (!chains.length) return [question, notice("No short chain of facts was found between them.")];
   const list = h(
     "ul",

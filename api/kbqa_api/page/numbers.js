@@ -2,7 +2,8 @@
 
 import { get } from "./api.js";
 
-const AMOUNT = /^([-+−]?\p{Sc}?-?)(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?([%\p{Sc}]| [^\d\s]\S*)?$/u;
+const AMOUNT =
+  /^([-+−]?\p{Sc}?-?)(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?([%\p{Sc}]| [^\d\s]\S{0,2}| \p{Ll}\S*)?$/u;
 const CODE_TYPE = /#(token|gYear|anyURI)$/;
 const CODE =
   /\b(ids?|identifiers?|codes?|keys?|no|nr|num|numbers?|refs?|zip|postal|postcode|(tele)?phone|mobile|fax|account|serial|barcode|isbn|issn|ean|upc|sku|ssn|pin)( \d+)?$/;

@@ -11,8 +11,8 @@ import { choice, readingText } from "./readings.js";
 import { countedCard, csvButton, rowsCard } from "./rows.js";
 import { teaching } from "./teaching.js";
 
-/** More answers than these are a table. */
-export const LISTED = 12;
+/** More answers than these are a table. With fewer, "they" could not stand for all that the server allows. */
+export const LISTED = 20;
 const SURE = 0.7;
 
 /** `asked` holds the parameters of the address that gave this reply. `edit` is a button. */
@@ -92,8 +92,23 @@ function answerSide(reply) {
       h("p", { class: "sentence" }, reply.reason),
     );
   }
+  if (!isTabular(reply)) return side("Answer", list(reply), sentence(reply));
   const count = h("p", { class: "answers" }, counted(reply.total, "row"));
-  return side("Answer", isTabular(reply) ? count : list(reply), sentence(reply));
+  return side(
+    "Answer",
+    count,
+    reply.total > 1 && reply.columns.length > 1 ? caveats(reply) : sentence(reply),
+  );
+}
+
+/** The rest of such a sentence only repeats the first rows. */
+function caveats({ text }) {
+  const [ties, unknown] = [
+    /\((with ties|tied at .*)\)\.( This|$)/.test(text),
+    text.match(/This leaves out .*$/),
+  ];
+  const told = [ties && "Some rows tie for a place.", unknown?.[0]].filter(Boolean).join(" ");
+  return told && h("p", { class: "sentence" }, told);
 }
 
 function list({ columns, answers, tree }) {
@@ -103,7 +118,7 @@ function list({ columns, answers, tree }) {
   return h(
     "ul",
     { class: length > 60 || hasNamesakes ? "answers many" : "answers" },
-    answers.map((answer) => h("li", null, itemLink(answer, write(answer)))),
+    answers.map((answer) => h("li", null, itemLink(answer, write(answer) || "no value"))),
   );
 }
 

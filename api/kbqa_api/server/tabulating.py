@@ -19,8 +19,8 @@ from kbqa_api.server.bodies import json_response, read_json, takes_json
 from kbqa_api.server.desk import Desk
 
 MAX_PAGE = 2000
-MAX_ROWS = 200_000
-"""To sort them, or to write them as CSV, all are held in memory."""
+MAX_ROWS = 100_000
+"""To sort them, or to write them as CSV, all are held in memory. This many take half the time limit."""
 _CSV_RESPONSE: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
 
 
