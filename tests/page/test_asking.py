@@ -21,11 +21,11 @@ def test_the_files_come_with_a_strict_policy_and_are_revalidated(films):
 
 
 def test_an_answer_comes_with_all_its_evidence(visit, films):
-    reply = films.post("/v1/ask", json={"question": "Where was Beckham born?"}).json()
+    reply = films.post("/v1/ask", json={"question": "Where was David Beckham born?"}).json()
     page = visit(films)
     ask(page, reply["question"])
     expect(answers(page)).to_have_text(["Leytonstone"])
-    expect(page.locator("mark")).to_have_text("Beckham")
+    expect(page.locator("mark")).to_have_text("David Beckham")
     expect(page.locator(".confidence")).to_contain_text(f"{reply['confidence']:.0%}")
     expect(page.locator(".sentence")).to_have_text(reply["text"])
     expect(page.get_by_role("status")).to_have_text(reply["text"])
@@ -42,12 +42,12 @@ def test_an_answer_comes_with_all_its_evidence(visit, films):
 def test_another_reading_is_chosen_by_keyboard_and_its_link_is_shared(visit, films):
     page = visit(films)
     page.keyboard.type("Where was Beckham born?\n")
-    expect(answers(page)).to_contain_text(["Leytonstone"])
-    focused = []
-    while not any("fashion designer" in text for text in focused):
-        assert len(focused) < 15, focused
+    other = page.get_by_role("link", name="fashion designer")
+    expect(other).to_be_visible()
+    for _ in range(15):
         page.keyboard.press("Tab")
-        focused.append(page.evaluate("document.activeElement.textContent"))
+        if other.evaluate("link => link === document.activeElement"):
+            break
     page.keyboard.press("Enter")
     expect(answers(page)).to_contain_text(["Harlow"])
     page.evaluate("() => { navigator.clipboard.writeText = async (text) => (window.copied = text) }")
@@ -56,7 +56,7 @@ def test_another_reading_is_chosen_by_keyboard_and_its_link_is_shared(visit, fil
     shared = visit(films, page.evaluate("copied"))
     expect(answers(shared)).to_contain_text(["Harlow"])
     page.go_back()
-    expect(answers(page)).to_contain_text(["Leytonstone"])
+    expect(other).to_be_focused()
 
 
 def test_a_follow_up_takes_a_declined_questions_subject_and_survives_a_shared_link(visit, films):

@@ -35,43 +35,39 @@ export function chartCard({ columns, answers, total, tree }, source) {
 
 /** The places of the columns: the `measures` to draw, the `keys` that name a row, and perhaps the `time`. */
 function planOf({ columns, rows }, tree) {
-  const places = [...columns.keys()];
-  const kinds = kindsOf(
-    columns.map(({ label }) => label),
-    rows,
-    tree,
-  );
-  const operator = (at) => tree?.columns?.[at]?.op;
-  const measures = places.filter((at) => columns[at].kind === "number" && kinds[at] === "quantity");
+  const [places, headings] = [[...columns.keys()], columns.map(({ label }) => label)];
+  const kinds = kindsOf(headings, rows, tree);
+  const is = (op) => (at) => tree?.columns?.[at].op === op;
+  const isNumber = (kind) => (at) => columns[at].kind === "number" && kinds[at] === kind;
+  const measures = places.filter(isNumber("quantity"));
   const others = places.filter((at) => !measures.includes(at));
-  const time = others.find(
-    (at) => columns[at].kind === "date" || (kinds[at] === "year" && columns[at].kind === "number"),
-  );
-  const groupKeys = others.filter((at) => operator(at) === "GroupKey");
+  const groupKeys = others.filter(is("GroupKey"));
   const keys = groupKeys.length ? groupKeys : others.slice(0, 1);
-  const isGrouped = groupKeys.length > 0 || measures.some((at) => operator(at) === "Aggregate");
-  if (!measures.length || !keys.length || !(isGrouped || (time !== undefined && others.length <= 2)))
-    return null;
-  const hasOwnOrder = tree?.order?.length > 0 || keys.every((at) => columns[at].kind !== "text");
-  return { measures, keys, time, hasOwnOrder, series: groupKeys.filter((at) => at !== time) };
+  const isGrouped = groupKeys.length > 0 || measures.some(is("Aggregate"));
+  const time = (isGrouped ? keys : others).find((at) => columns[at].kind === "date" || isNumber("year")(at));
+  const isDated = time !== undefined && others.length <= 2;
+  if (!measures.length || !keys.length || !(isGrouped || isDated)) return null;
+  return {
+    measures,
+    keys,
+    time,
+    series: groupKeys.filter((at) => at !== time),
+    isOrdered: !!tree?.order?.length,
+  };
 }
 
 /** Of a result that is too large to draw, the server picks the latest rows or the highest. */
-async function chart(table, { keys, time, hasOwnOrder, series }, measure, source) {
-  const isWhole = table.rows.length === table.total;
-  const top = (sort, limit) => post("v1/table", { ...source, sort, descending: true, limit });
+async function chart(table, { keys, time, series, isOrdered }, measure, source) {
+  const sorted = (sort, descending, limit) => post("v1/table", { ...source, sort, descending, limit });
   if (time !== undefined) {
-    const latest = isWhole ? table : await top(time, MOST_POINTS);
+    const latest = table.total <= MOST_POINTS ? table : await sorted(time, true, MOST_POINTS);
     const lines = seriesOf(latest.rows, time, measure, series);
     if (lines) return lineChart(latest, lines, time, measure);
   }
-  const { rows } = hasOwnOrder ? table : await top(measure, MOST_BARS);
-  return barChart(
-    { ...table, rows: rows.slice(0, MOST_BARS) },
-    keys,
-    measure,
-    hasOwnOrder ? "first" : "highest",
-  );
+  if (isOrdered) return barChart({ ...table, rows: table.rows.slice(0, MOST_BARS) }, keys, measure, "first");
+  // A few groups that are numbers, such as ratings, keep their own order.
+  const isByKey = table.total <= MOST_BARS && table.columns[keys[0]].kind !== "text";
+  return barChart(await sorted(isByKey ? keys[0] : measure, !isByKey, MOST_BARS), keys, measure, "highest");
 }
 
 function measurePicker(columns, measures, show) {

@@ -24,7 +24,7 @@ export function evidence(reply, source, isTable) {
     return toldApart(h("div", { class: "stack" }, cards(reply, shown, offset, whose)));
   });
   element.classList.add("evidence");
-  return element;
+  return Object.assign(element, { tabIndex: -1 });
 }
 
 const rowCaption = ({ label }) =>

@@ -42,9 +42,8 @@ function kindOf(heading, items) {
   const words = inWords(heading);
   const values = items.filter((item) => item && (item.id !== null || /\d/.test(item.label)));
   const all = (test) => values.length > 0 && values.every(test);
-  if (!all(({ id, label, datatype }) => id === null && AMOUNT.test(label) && !CODE_TYPE.test(datatype))) {
-    return "other";
-  }
+  const isAmount = ({ id, label }) => id === null && AMOUNT.test(label.replace(/,(?=\d{3})/g, ""));
+  if (!all((item) => isAmount(item) && !CODE_TYPE.test(item.datatype))) return "other";
   if (COUNT_OR_SUM.test(words)) return "quantity";
   if (CODE.test(words) || keys.some((key) => ` ${words}`.endsWith(` ${key}`))) return "other";
   const year = YEAR.test(words) ? /^\d{4}(\.\d+)?$/ : /^(1\d|20)\d\d$/;

@@ -11,7 +11,7 @@ import { choice, readingText } from "./readings.js";
 import { countedCard, csvButton, rowsCard } from "./rows.js";
 import { teaching } from "./teaching.js";
 
-/** More answers than these are a table. With fewer, "they" could not stand for all that the server allows. */
+/** More answers than these are a table. A follow-up's "they" can stand for this many. */
 export const LISTED = 20;
 const SURE = 0.7;
 

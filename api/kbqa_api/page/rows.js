@@ -74,7 +74,9 @@ function header(label, at, { sort, descending }, kind) {
 function evidenceButton({ place, cells }) {
   function onclick() {
     change({ row: place, triples: null });
-    document.querySelector(".evidence").scrollIntoView({ block: "start" });
+    const evidence = document.querySelector(".evidence");
+    evidence.focus({ preventScroll: true });
+    evidence.scrollIntoView();
   }
   const name = `Why ${cells[0]?.label ?? "this row"}`;
   const button = h("button", { class: "quiet", type: "button", "aria-label": name, onclick }, "Why");
