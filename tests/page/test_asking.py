@@ -53,10 +53,10 @@ def test_another_reading_is_chosen_by_keyboard_and_its_link_is_shared(visit, fil
     page.evaluate("() => { navigator.clipboard.writeText = async (text) => (window.copied = text) }")
     page.get_by_role("button", name="Copy link").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    shared = visit(films, page.evaluate("copied"))
-    expect(answers(shared)).to_contain_text(["Harlow"])
     page.go_back()
     expect(other).to_be_focused()
+    shared = visit(films, page.evaluate("copied"))
+    expect(answers(shared)).to_contain_text(["Harlow"])
 
 
 def test_a_follow_up_takes_a_declined_questions_subject_and_survives_a_shared_link(visit, films):

@@ -27,7 +27,7 @@ const plain = ({ label }) => h("span", { dir: "auto" }, label);
 
 function step(words) {
   const isReversed = words.endsWith(REVERSED);
-  const arrow = h("span", { class: "arrow", "aria-hidden": "true" }, isReversed ? " ←\u00a0" : " →\u00a0");
-  if (!isReversed) return [arrow, words];
-  return [arrow, words.slice(0, -REVERSED.length), h("span", { class: "unseen" }, REVERSED)];
+  const arrow = h("span", { class: "arrow", "aria-hidden": "true" }, isReversed ? "←\u00a0" : "→\u00a0");
+  if (!isReversed) return [" ", arrow, words];
+  return [" ", arrow, words.slice(0, -REVERSED.length), h("span", { class: "unseen" }, REVERSED)];
 }
