@@ -30,7 +30,7 @@ from kbqa.training.sql import NoRows, UnsupportedSql, tree_of_sql
 from kbqa.tree_json.writing import to_json
 
 PARAPHRASES = Path(__file__).with_name("teaching_paraphrases.json")
-"""Model-written, by set and by the question's line."""
+"""Model-written, by set and by the question's line: one close to it, and one in other words."""
 MOST_VARIANTS = 3
 _LONGEST_NAME = 8
 

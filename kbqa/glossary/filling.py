@@ -13,6 +13,7 @@ from kbqa.linking.literals import Found, LiteralKind, literals_in
 from kbqa.linking.question import Span
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.query import tree as t
+from kbqa.query.schema import spelled_out
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.values import ValueKind
 from kbqa.values.dates import MONTH_NAMES
@@ -82,6 +83,13 @@ class Mentions:
                 types[node] |= {type}.difference(ontology.software_classes)
         return types
 
+    def noun_at(self, at: int, types: Collection[int]) -> int:
+        """How many tokens from here on name one of these types, as the second of "Jordan river" does."""
+        nouns = (
+            tokens_of(spelled_out(node.label)).texts for node in self.search.executor.nodes(types).values()
+        )
+        return max((len(noun) for noun in nouns if self.tokens.texts[at : at + len(noun)] == noun), default=0)
+
     def steps(self, nodes: Collection[int]) -> set[Step]:
         return set[Step]().union(*self.search.paths.implied.steps(self.search.graph, nodes).values())
 
@@ -111,7 +119,7 @@ def fillers(template: Template, at: int, places: range, mentions: Mentions) -> l
     slot, taught = template.slots[at], template.taught[at]
     is_taught = names.fold(mentions.typed(places)) == names.fold(slot.text) and taught is not None
     if slot.role == "name":
-        things = [*_things(template, at, places, mentions)]
+        things = _named(template, at, places, mentions)
         if is_taught and isinstance(taught, t.Things) and not mentions.search.known:
             return _as_taught(things, taught) or [Filler(taught, mentions.span(places))]
         closest = min(map(_distance, things), default=None)
@@ -119,6 +127,28 @@ def fillers(template: Template, at: int, places: range, mentions: Mentions) -> l
     read = _text if slot.role == "text" else _literal if slot.role == "literal" else _rank
     tree = taught if is_taught else read(template, at, places, mentions)
     return [Filler(tree, mentions.span(places))] if tree else []
+
+
+def _named(template: Template, at: int, places: range, mentions: Mentions) -> list[Filler]:
+    """A name may have its type after it. Where all the entities of a name were taught, all are meant."""
+    spellings = [
+        places,
+        *(
+            places[:cut]
+            for cut in range(1, len(places))
+            if mentions.noun_at(places[cut], template.types[at]) == len(places) - cut
+        ),
+    ]
+    things = [each for own in spellings for each in _things(template, at, own, mentions)]
+    alike = [
+        each.link
+        for each in things
+        if each.link and each.link.kind is NodeKind.ENTITY and _distance(each) == (Match.SHORT, False)
+    ]
+    if not (alike and template.slots[at].means.get("items", ())[1:]):
+        return things
+    link = alike[0]._replace(nodes=tuple(each.nodes[0] for each in alike))
+    return [Filler(t.Things(link.nodes), link.span, link)]
 
 
 def _as_taught(things: list[Filler], taught: t.Things) -> list[Filler]:

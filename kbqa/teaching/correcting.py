@@ -80,6 +80,7 @@ class Corrector:
             raise InputError(_NOT_FOUND)
         corrections = [self._correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
         is_weak = expected.is_nothing or (expected.is_yes_or_no and len(corrections[0].slots) < 2)
+        is_weak &= isinstance(found[0].query, t.Condition | t.Aggregate)
         if is_weak and len(found) == 1 and not found[0].is_models_first:
             return [corrections[0].alone()]
         return corrections

@@ -90,7 +90,7 @@ class Enumeration:
             self._onward[shape] = [(way, account.parts(way)) for way in ways]
         may_narrow = found.size > 1 or self._expected.is_guessable or shape.are_mediators
         for way, parts in self._onward[shape]:
-            if may_narrow or isinstance(way, t.Follow):
+            if (may_narrow or isinstance(way, t.Follow)) and not self._extensions.is_detour(way, found.tree):
                 yield account.added(found.tally, parts), way, found.tree
 
     def _ended(self, found: Reached) -> Iterator[tuple[Tally, Any, t.Expression]]:

@@ -78,6 +78,12 @@ class Extensions:
         for value, descending, place in product(self._figures(shape), (True, False), places):
             yield t.Top(THIS, (t.Order(value, descending),), *place)
 
+    def is_detour(self, way: t.Expression, source: t.Expression) -> bool:
+        """Straight back along the last step, or a second ranking."""
+        if isinstance(way, t.Follow) and isinstance(source, t.Follow):
+            return way.path == t.reverse(source.path) and not self._may_share
+        return isinstance(way, t.Top) and isinstance(source, t.Top)
+
     def summaries(self, shape: Shape) -> Iterator[t.Expression]:
         for function, value in product(_SUMMARIES, self._ordered(shape)):
             yield t.Aggregate(function, THIS, value)
@@ -101,7 +107,8 @@ class Extensions:
         yield t.Exists(THIS)
         for item in (*self._names, *self._types):
             other = t.Instances(item.nodes) if item.sort is Sort.TYPE else t.Things(item.nodes)
-            if item.span and (item.sort is Sort.TYPE or item.shape.type == shape.type):
+            is_alike = item.shape.type == shape.type and not item.shape.steps.isdisjoint(shape.steps)
+            if item.span and (item.sort is Sort.TYPE or is_alike):
                 yield t.Compare(Comparison.EQUAL, THIS, other)
         for value in self._ordered(shape):
             others = [*(each.value for each in self._literals)]

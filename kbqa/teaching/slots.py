@@ -57,16 +57,28 @@ def _of_things(things: t.Things, links: Sequence[Link], mentions: Mentions) -> I
     """Some of the rows of a name were picked by more than the name, which another name could not repeat."""
     types, executor = mentions.types(things.keys), mentions.search.executor
     shared, taken = set[int].intersection(*types.values()), set[int]()
-    for each in (each for each in links if {*things.keys} <= {*each.nodes}):
+    for each in (each for each in (*links, *_together(links, things)) if {*things.keys} <= {*each.nodes}):
         others = mentions.types({*each.nodes} - {*things.keys}).values()
         if any(each.kind is NodeKind.VALUE or not shared or shared & own for own in others):
             continue
         places = mentions.tokens.covering(*mentions.question.characters(each.span))
         is_repeat = not taken or each.match < Match.PART
         if places and is_repeat and taken.isdisjoint(places) and (means := to_json(things, executor)):
+            places = range(places[0], places.stop + mentions.noun_at(places.stop, shared))
             taken.update(places)
             ids = sorted(node.term.text for node in executor.nodes(shared).values())
             yield places, Slot(text=mentions.typed(places), role="name", means=means, types=ids)
+
+
+def _together(links: Sequence[Link], things: t.Things) -> Iterator[Link]:
+    """All the entities of one name, for a query that asks of several."""
+    entities = [
+        each
+        for each in links
+        if each.kind is NodeKind.ENTITY and each.match <= Match.ALIAS and things.keys[1:]
+    ]
+    for first in {each.span: each for each in entities}.values():
+        yield first._replace(nodes=tuple({each.nodes[0] for each in entities if each.span == first.span}))
 
 
 def _of_literal(node: t.Literal | t.Period, mentions: Mentions) -> Iterator[_Placed]:

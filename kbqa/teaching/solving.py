@@ -13,11 +13,15 @@ from kbqa.answering.analysis import Analysis
 from kbqa.answering.answerer import Answerer
 from kbqa.errors import Unanswerable
 from kbqa.glossary.words import applied
+from kbqa.linking.links import Link, Match
+from kbqa.models.parser_inputs import Sort
 from kbqa.parsing.candidates import named_in
+from kbqa.parsing.items import Item
 from kbqa.parsing.one_fact.readings import Search
+from kbqa.parsing.schema import SchemaGraph
 from kbqa.query import tree as t
 from kbqa.query.ontology import Ontology
-from kbqa.store.protocol import Step
+from kbqa.store.protocol import NodeKind, Step
 from kbqa.teaching.accounting import Account
 from kbqa.teaching.enumeration import Enumeration, extended
 from kbqa.teaching.expected import Expected
@@ -70,10 +74,9 @@ class _Solver:
         self._search = search = analysis.search
         search.question.tag_closely(answerer.model.networks)
         self._parser, self._parse = answerer.parser(search.executor), answerer.parse(search)
-        self._account = Account(search.question, self._parse.options.items, self._parser, search.executor)
-        self._extensions = Extensions(
-            search.question, self._parse.options.items, self._parser.schema, search.executor
-        )
+        items = [*self._parse.options.items, *_all_namesakes(search, self._parser.schema)]
+        self._account = Account(search.question, items, self._parser, search.executor)
+        self._extensions = Extensions(search.question, items, self._parser.schema, search.executor)
         self._tables = Tables(self._account, self._extensions, search.executor, expected)
 
     def solutions(self) -> Iterator[Solution]:
@@ -178,6 +181,21 @@ class _Solver:
             sets += [each for each in listing.sets if isinstance(each.tree, t.Instances) and each not in sets]
             tables = [table for each in sets for table in self._tables.of(each.tree, each.shape, each.size)]
             yield from sorted(((account.of(each).score, each) for each in tables), key=lambda each: -each[0])
+
+
+def _all_namesakes(search: Search, schema: SchemaGraph) -> Iterator[Item]:
+    """For "in which states is a Springfield?", those of one type together."""
+    for span, links in search.plain_links.items():
+        by_type: dict[int | None, list[Link]] = {}
+        for each in links if links[1:] else ():
+            if each.kind is NodeKind.ENTITY and each.match <= Match.ALIAS:
+                by_type.setdefault(schema.shape_of(search.executor, each.nodes).type, []).append(each)
+        for first, *others in by_type.values():
+            if others:
+                nodes = tuple(each.nodes[0] for each in (first, *others))
+                yield Item(
+                    Sort.NAME, first.name, 0, nodes, schema.shape_of(search.executor, nodes), span, first
+                )
 
 
 def _without_blanks(query: t.Query) -> t.Query:

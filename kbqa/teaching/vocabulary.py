@@ -15,16 +15,6 @@ from kbqa.tree_json.writing import BACKWARD
 
 _ALIKE = 0.35
 _MAX_WORDS = 2
-_PLAIN = (
-    t.Follow,
-    t.Things,
-    t.Instances,
-    t.Where,
-    t.Compare,
-    t.This,
-    t.And,
-    t.Aggregate,
-)
 
 
 def words_in(
@@ -34,7 +24,7 @@ def words_in(
 
     In a query that ranks, compares or denies, a word may as well be an operator, as "oldest" is.
     """
-    if not all(isinstance(node, _PLAIN) for node in t.descendants(query)):
+    if not all(map(_is_plain, t.descendants(query))):
         return []
     stems, left = {*question.content.values()}, account.unspelled(query) & question.content.keys()
     steps = [
@@ -61,6 +51,12 @@ def words_in(
         )
         for span, step in found.items()
     ]
+
+
+def _is_plain(node: t.Query | t.Order) -> bool:
+    if isinstance(node, t.Compare):
+        return node.comparison is t.Comparison.EQUAL and isinstance(node.right, t.Things)
+    return isinstance(node, t.Follow | t.Things | t.Instances | t.Where | t.This | t.And | t.Aggregate)
 
 
 def _steps(query: t.Query) -> Iterator[Step]:

@@ -173,6 +173,13 @@ def test_namesakes_are_offered_and_each_taught_one_stays(kb_of):
     assert [labels(kb.ask(f"glorp {name}")) for name in ("Bo Lund", "Cy Dahl")] == [["Bern"], ["Rome"]]
 
 
+def test_a_name_may_stand_for_all_its_namesakes_and_have_its_type_after_it(kb_of):
+    kb = kb_of(NAMESAKES + ':di a :Person; rdfs:label "Di Berg"; :zq1 :oslo .', "people.ttl")
+    kb.teach("where does a Bo Lund person glorp", answers=["Rome", "Bern"])
+    assert labels(kb.ask("where does a Cy Dahl glorp")) == ["Bern", "Rome"]
+    assert labels(kb.ask("where does a Di Berg person glorp")) == ["Oslo"]
+
+
 @pytest.mark.parametrize("name", ["Zed Quux", "Mia Lumd", "Okafor", "Zed Voss"])
 def test_an_unknown_or_doubtful_name_never_gets_a_no(shop, name):
     teach_notation(shop, "does Ida Voss glorp Omar Reyes", '"Omar Reyes".manager == "Ida Voss"')
