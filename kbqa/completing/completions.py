@@ -60,12 +60,12 @@ def _offers(typed: Typed, answerer: Answerer, graph: Snapshot, limit: int) -> Of
     literal, loose = Matcher(typed, mentions).offers(wordings)
     questions = chosen(literal, mentions, graph, limit) or chosen(loose, mentions, graph, limit)
     questions = [each for each in questions if not _is_taught_to_decline(each.text, answerer)]
-    # After "who directed", only what has a director is a likely name.
-    likely = mentions.ending_among({offer.mention for offer in literal})
-    labels = label_offers(typed, mentions, topics.outline, answerer.glossary.document)
-    names = [*labels, *name_offers(typed, likely, topics.outline, graph, limit)]
-    is_amid_function_word = not labels and any(each.filler is None for each in literal)
-    return Offers(names[:limit], questions, are_questions_first=is_amid_function_word)
+    # After "who directed", only what has a director is a likely name, and no label is.
+    fillers = {offer.mention for offer in literal}
+    is_amid_slot = bool(fillers) and fillers <= {*mentions.unfinished}
+    labels = [] if is_amid_slot else label_offers(typed, mentions, topics.outline, answerer.glossary.document)
+    names = [*labels, *name_offers(typed, mentions.ending_among(fillers), topics.outline, graph, limit)]
+    return Offers(names[:limit], questions, are_questions_first=None in fillers and not labels)
 
 
 def _key(text: str) -> tuple[str, ...]:

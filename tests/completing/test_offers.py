@@ -39,6 +39,11 @@ def test_the_longest_run_of_words_names_one_thing(potters):
     assert offered(potters, "Blue H", "name") == ["Blue Heron"]
 
 
+def test_only_what_fits_the_question_is_offered_for_its_name(potters):
+    texts = [each.text for each in complete(potters, "Which studios are in Po").completions]
+    assert texts == ["Which studios are in Portugal?"]
+
+
 def test_namesakes_are_one_offer_that_tells_them_apart(potters):
     (offer,) = (each for each in complete(potters, "Reik").completions if each.kind == "name")
     assert re.fullmatch(r"potter; \w+: Northlight \| potter; \w+: Tin Lantern", offer.about)
