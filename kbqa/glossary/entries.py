@@ -28,13 +28,22 @@ class Slot(Strict):
     text: str
     role: Role = Field(description="`text` is looked for in others. `limit` and `place` are of a ranking.")
     means: Json = Field(description="The node of the tree that it stands for.")
-    types: list[str] = Field([], description="The ids of a name's types.")
+    types: list[str] = Field(default=[], description="The ids of a name's types.")
+
+    @model_validator(mode="after")
+    def _means_its_kind(self) -> Self:
+        items = self.means.get("items")
+        if (self.role == "name") != (isinstance(items, list) and bool(items)):
+            raise ValueError('a name, and no other slot, "means" Things')
+        return self
 
 
 class Alias(Strict):
     name: str
-    target: str | None = Field(None, description="An id, with ^ before it for a relation read backwards.")
-    value: str | None = Field(None, description="A stored value, in the place of a `target`.")
+    target: str | None = Field(
+        default=None, description="An id, with ^ before it for a relation read backwards."
+    )
+    value: str | None = Field(default=None, description="A stored value, in the place of a `target`.")
 
     @property
     def key(self) -> str:
@@ -55,7 +64,7 @@ class Correction(Strict):
     words: list[Alias] = Field(
         [], description="Its words for relations. They are tried on declined questions."
     )
-    trained: bool = Field(False, description="Whether it comes from an example of training.")
+    trained: bool = Field(default=False, description="Whether it comes from an example of training.")
 
     @property
     def key(self) -> str:
@@ -68,9 +77,9 @@ class Correction(Strict):
 
 class Definition(Strict):
     name: str
-    expression: str | None = Field(None, description="Null if it was defined by a question.")
+    expression: str | None = Field(default=None, description="Null if it was defined by a question.")
     tree: Json | None = None
-    uses: list[str] = Field([], description="The names of the other definitions in its expression.")
+    uses: list[str] = Field(default=[], description="The names of the other definitions in its expression.")
 
     @property
     def key(self) -> str:

@@ -49,13 +49,15 @@ class Expander:
                 meaning := self._meaning(walk)
             ) and meaning.sort is Sort.SET:
                 return _holds(_as_asked(meaning.body, node, walk.path[0]), self._expanded(walk.source))
-            case t.Aggregate(function, walk, None) if function is not Function.COUNT and self._meaning(walk):
-                return self._expanded(t.Aggregate(function, walk.source, replace(walk, source=t.This())))
-            case t.Aggregate(Function.SUM, source, walk) if meaning := self._meaning(walk):
-                return self._summed(meaning, self._expanded(source), self._expanded(walk.source))
-            case t.Aggregate(Function.COUNT, walk) if (meaning := self._meaning(walk)) and _is_number(
-                meaning
+            case t.Aggregate(function, t.Follow() as walk, None) if (
+                function is not Function.COUNT and self._meaning(walk)
             ):
+                return self._expanded(t.Aggregate(function, walk.source, replace(walk, source=t.This())))
+            case t.Aggregate(Function.SUM, source, t.Follow() as walk) if meaning := self._meaning(walk):
+                return self._summed(meaning, self._expanded(source), self._expanded(walk.source))
+            case t.Aggregate(Function.COUNT, t.Follow() as walk) if (
+                meaning := self._meaning(walk)
+            ) and _is_number(meaning):
                 return self._expanded(walk)
             case t.Follow() if meaning := self._meaning(node):
                 return self._followed(meaning, node)

@@ -120,8 +120,8 @@ def fillers(template: Template, at: int, places: range, mentions: Mentions) -> l
     is_taught = names.fold(mentions.typed(places)) == names.fold(slot.text) and taught is not None
     if slot.role == "name":
         things = _named(template, at, places, mentions)
-        if is_taught and isinstance(taught, t.Things) and not mentions.search.known:
-            return _as_taught(things, taught) or [Filler(taught, mentions.span(places))]
+        if is_taught and isinstance(taught, t.Things) and (meant := _as_taught(things, taught)):
+            return meant
         closest = min(map(_distance, things), default=None)
         return [each for each in things if _distance(each) == closest]
     read = _text if slot.role == "text" else _literal if slot.role == "literal" else _rank
@@ -131,14 +131,12 @@ def fillers(template: Template, at: int, places: range, mentions: Mentions) -> l
 
 def _named(template: Template, at: int, places: range, mentions: Mentions) -> list[Filler]:
     """A name may have its type after it. Where all the entities of a name were taught, all are meant."""
-    spellings = [
-        places,
-        *(
-            places[:cut]
-            for cut in range(1, len(places))
-            if mentions.noun_at(places[cut], template.types[at]) == len(places) - cut
-        ),
+    nouns = [
+        cut
+        for cut in range(1, len(places))
+        if mentions.noun_at(places[cut], template.types[at]) == len(places) - cut
     ]
+    spellings = [places[:cut] for cut in (len(places), *nouns)]
     things = [each for own in spellings for each in _things(template, at, own, mentions)]
     alike = [
         each.link

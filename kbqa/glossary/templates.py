@@ -34,7 +34,7 @@ def wording(correction: Correction) -> Wording:
     return wording_of(tokens_of(correction.question), slot_places(correction))
 
 
-def with_holes(correction: Correction) -> Any:
+def with_holes(correction: Correction) -> object:
     """As JSON. Two corrections that read their wording alike have the same."""
     slots = correction.slots
 

@@ -8,6 +8,7 @@ from kbqa.answering.answerer import Answerer
 from kbqa.answering.presenting import Presenter
 from kbqa.answering.request import Request
 from kbqa.errors import InputError, Unanswerable
+from kbqa.glossary.corrections import Corrections
 from kbqa.glossary.entries import Alias, Correction, Document
 from kbqa.glossary.filling import Mentions
 from kbqa.glossary.templates import read_tree, with_holes, wording
@@ -106,7 +107,7 @@ class Corrector:
         tagged = [t.Things(each.nodes) for each in search.links.get(search.question.likeliest[0], ())[:1]]
         mentions = Mentions(search)
         slots = slots_in(nodes, mentions, Match.DEMONYM) or slots_in(tagged, mentions, Match.DEMONYM)
-        return Correction(question=search.question.text, decline=True, slots=slots)
+        return self._checked(Correction(question=search.question.text, decline=True, slots=slots), search)
 
     def _uncorrected(self) -> list[Analysis]:
         answerer = self._answerer
@@ -120,10 +121,23 @@ class Corrector:
             raise InputError(
                 f"This reading lists more than {MAX_TREE_ITEMS:,} things, and so cannot be kept."
             )
-        slots = slots_in([*t.descendants(query)], Mentions(search))
-        return Correction(
-            question=search.question.text, tree=tree, slots=slots, words=self._words(query, search)
+        slots, words = slots_in([*t.descendants(query)], Mentions(search)), self._words(query, search)
+        return self._checked(
+            Correction(question=search.question.text, tree=tree, slots=slots, words=words), search
         )
+
+    def _checked(self, correction: Correction, search: Search) -> Correction:
+        """It holds alone unless its own names fill its slots just as they were taught."""
+        own, text = Corrections([correction]), correction.question
+        asked = search if search.known else self._answerer.search_for(text, self._graph, self._request)
+        fit = own.best(own.worded_like(text), Mentions(asked))
+        if not (fit and fit.choices and fit.match < Match.PART):
+            return correction.alone()
+        fillers = [each.tree for each in fit.choices[0]]
+        is_same = (
+            correction.decline or to_json(fit.template.filled(fillers), search.executor) == correction.tree
+        )
+        return correction if is_same and len(fit.choices) == 1 else correction.alone()
 
     def _words(self, query: t.Query, search: Search) -> list[Alias]:
         answerer, question = self._answerer, search.question

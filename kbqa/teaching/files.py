@@ -11,18 +11,19 @@ from kbqa.limits import MAX_GLOSSARY_BYTES
 from kbqa.messages import either
 
 _FAULTS_SHOWN = 3
+_MAX_DEPTH = 100
 
 
 class _Written(Strict):
-    id: str | None = Field(None, exclude=True)
-    text: str | None = Field(None, exclude=True)
-    problem: str | None = Field(None, exclude=True)
+    id: str | None = Field(default=None, exclude=True)
+    text: str | None = Field(default=None, exclude=True)
+    problem: str | None = Field(default=None, exclude=True)
     """These three are for the reader, and count for nothing."""
 
 
 class WrittenCorrection(Correction, _Written):
-    answers: list[str] | None = Field(None, exclude=True, description="In the place of a tree.")
-    slots: list[Slot] | None = Field(None, description="Found if they are left out.")  # type: ignore[assignment]
+    answers: list[str] | None = Field(default=None, exclude=True, description="In the place of a tree.")
+    slots: list[Slot] | None = Field(default=None, description="Found if they are left out.")  # type: ignore[assignment]
 
     @field_validator("answers", mode="before")
     @classmethod
@@ -92,6 +93,7 @@ def _json(content: str | bytes) -> Any:
             object_pairs_hook=_once_each,
         )
         json.dumps(plain, ensure_ascii=False, allow_nan=False).encode()
+        _check_depth(plain)
     except json.JSONDecodeError as error:
         raise InputError(f"Line {error.lineno} of the glossary is not valid JSON: {error.msg}.") from None
     except UnicodeError:
@@ -99,6 +101,20 @@ def _json(content: str | bytes) -> Any:
     except (RecursionError, ValueError):
         raise InputError("The glossary is nested too deeply, or has a number that JSON lacks.") from None
     return plain
+
+
+def _check_depth(plain: Any) -> None:
+    """Before anything else recurses into it."""
+    level = [plain]
+    for _ in range(_MAX_DEPTH):
+        level = [
+            each
+            for part in level
+            if isinstance(part, dict | list)
+            for each in (part.values() if isinstance(part, dict) else part)
+        ]
+    if level:
+        raise RecursionError
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

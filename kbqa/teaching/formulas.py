@@ -123,7 +123,9 @@ class Formulas:
             return ()
         if own := [step for step in steps if schema.has(shape, step)]:
             return (own[0],)
-        joins = [(schema.route(shape.type, schema.ends[step.reversed()].type), (step,)) for step in steps]
+        joins: list[tuple[Route | None, Route]] = [
+            (schema.route(shape.type, schema.ends[step.reversed()].type), (step,)) for step in steps
+        ]
         joins.append((schema.route(shape.type, self._types.get(name)), ()))
         routes = [
             (*join, *last)

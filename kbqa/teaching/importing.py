@@ -16,7 +16,8 @@ from kbqa.teaching.correcting import Corrector
 from kbqa.teaching.expected import Expected
 from kbqa.teaching.files import GlossaryFile, WrittenCorrection, WrittenDefinition
 
-_Written, _Entry = TypeVar("_Written"), TypeVar("_Entry")
+_Written = TypeVar("_Written")
+_Entry = TypeVar("_Entry")
 
 
 def entries_of(

@@ -1,7 +1,7 @@
 """The glossary as a user sees it: each entry with its id, in words, and with what keeps it from applying."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
@@ -51,13 +51,16 @@ class Listing(BaseModel):
     aliases: list[ListedAlias]
 
     @property
+    def kinds(self) -> dict[str, Sequence[Listed]]:
+        return {"corrections": self.corrections, "definitions": self.definitions, "aliases": self.aliases}
+
+    @property
     def entries(self) -> list[Listed]:
         return [*self.corrections, *self.definitions, *self.aliases]
 
     def as_file(self) -> str:
         """JSON with a line for each field. A formula stands without its tree, which an edit would outdate."""
-        kinds = {"corrections": self.corrections, "definitions": self.definitions, "aliases": self.aliases}
-        lists = [f'  "{kind}": [{",".join(map(_written, own))}\n  ]' for kind, own in kinds.items()]
+        lists = [f'  "{kind}": [{",".join(map(_written, own))}\n  ]' for kind, own in self.kinds.items()]
         return "{\n" + ",\n".join([f'  "format": {self.format}', *lists]) + "\n}\n"
 
 

@@ -155,9 +155,10 @@ class _Solver:
         """Its readings of one fact, and a wide beam of the parser, each with its log chance."""
         answerer, search, found = self._answerer, self._search, dict[t.Query, float]()
         ontology, ranking = search.executor.index.ontology, self._analysis.one_fact
-        for chance, reading in ranking.readings if ranking else ():
+        readings, confidence = (ranking.readings, ranking.confidence) if ranking else ([], 0)
+        for chance, reading in readings:
             if not reading.query.is_overview:
-                found.setdefault(reading.query.tree(ontology), log(chance * ranking.confidence + 1e-9))
+                found.setdefault(reading.query.tree(ontology), log(chance * confidence + 1e-9))
         parses = [
             (answerer.parse(search, uses), uses) for uses in answerer.uses(answerer.glossary.words, search)
         ]

@@ -91,6 +91,13 @@ def test_it_outlives_the_taught_row_and_the_model_and_says_what_no_longer_fits(o
     assert len(own_shop.glossary().entries) == len(ASKED)
 
 
+def test_a_name_counts_and_not_the_key_that_it_had(own_shop, tmp_path):
+    teach_notation(own_shop, "glorp of Ravi Nair", '"Ravi Nair".bonus')
+    renamed = "UPDATE employees SET name = iif(id = 6, 'Uma Pike', 'Ravi Nair') WHERE id IN (5, 6)"
+    load(own_shop, write_shop(tmp_path / "shop.sqlite", renamed), replace=True)
+    assert labels(own_shop.ask("glorp of Ravi Nair")) == ["290"]
+
+
 def test_a_file_can_be_written_and_edited_by_hand(shop):
     written = {
         "corrections": [
@@ -125,6 +132,8 @@ def test_a_file_can_be_written_and_edited_by_hand(shop):
         (b"\xe9\xe9\xe9", "not UTF-8"),
         (b"[]", "no glossary"),
         (b"[" * 100_000, "too deeply"),
+        (b'{"corrections": [{"tree": ' + b"[" * 200 + b"]" * 200 + b"}]}", "too deeply"),
+        (b'{"corrections": [{"slots": [{"text": "x", "role": "name", "means": {"items": 5}}]}]}', "Things"),
         (b'{"format": 2, "new": 1}', "newer kbqa"),
         (b'{"alias": []}', "In alias: Extra"),
         (b'{"aliases": [], "aliases": []}', "twice"),

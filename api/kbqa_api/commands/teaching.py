@@ -115,14 +115,9 @@ def _tree(text: str) -> dict[str, Any]:
 
 
 def _say_listing(listing: Listing) -> None:
-    kinds = {
-        "Corrections": listing.corrections,
-        "Definitions": listing.definitions,
-        "Aliases": listing.aliases,
-    }
-    for kind, entries in kinds.items():
+    for kind, entries in listing.kinds.items():
         if entries:
-            say(kind, bold=True)
+            say(kind.capitalize(), bold=True)
         for entry in entries:
             say(f"  {entry.id}  {entry.text}")
             if entry.problem:
