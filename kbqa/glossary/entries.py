@@ -62,7 +62,7 @@ class Correction(Strict):
     decline: bool = False
     slots: list[Slot] = []
     words: list[Alias] = Field(
-        [], description="Its words for relations. They are tried on declined questions."
+        default=[], description="Its words for relations. They are tried on declined questions."
     )
     trained: bool = Field(default=False, description="Whether it comes from an example of training.")
 

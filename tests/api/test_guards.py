@@ -77,7 +77,9 @@ def test_every_route_but_the_probes_needs_a_token(app_with, problem):
                 problem(response, 401)
                 assert response.headers["WWW-Authenticate"] == "Bearer"
             writes = paths[path][method]["security"] == [{"token": []}]
-            assert writes == path.startswith(("/v1/jobs", "/v1/triples"))
+            assert writes == path.startswith(
+                ("/v1/jobs", "/v1/triples", "/v1/teach", "/v1/define", "/v1/glossary")
+            )
             assert (client.request(method, path, headers=bearer("r")).status_code == 401) == writes
             assert client.request(method, path, headers=bearer("w")).status_code in (200, 400, 404, 422)
         assert {client.get(path).status_code for path in (*OPEN, "/")} == {200}
