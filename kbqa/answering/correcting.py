@@ -19,8 +19,8 @@ from kbqa.query import tree as t
 from kbqa.turns import Staged
 
 _TAUGHT_TO_DECLINE = "This knowledge base was taught to decline questions that are worded so."
-_NEARLY, _OTHER_TYPE, _DOUBTFUL = 0.9, 0.8, 0.5
-"""Confidences. A mistyped name is doubtful, and so is part of one where the answer could be "no"."""
+_NEARLY, _DOUBTFUL = 0.9, 0.5
+"""Confidences. A thing of another kind is doubtful, as a mistyped name is, and part of one before a "no"."""
 
 
 def analyses(fit: Fit, search: Search, untaught: Staged[Analysis], wants_all: bool) -> Staged[list[Analysis]]:
@@ -34,10 +34,14 @@ def analyses(fit: Fit, search: Search, untaught: Staged[Analysis], wants_all: bo
         model = yield from untaught
     except Unanswerable:
         return [taught]
-    taught = taught._replace(ranked=_vouched_for(taught, model))
+    if fit.is_alike:
+        taught = taught._replace(ranked=_vouched_for(taught, model))
     if wants_all:
         return [taught, model]
-    return [model if not fit.is_alike and model.confidence >= DEFAULT_MIN_CONFIDENCE else taught]
+    is_of_other = fit.is_shared and not _shares_names(model, taught.used(taught.ranked[0][1]))
+    return [
+        model if model.confidence >= DEFAULT_MIN_CONFIDENCE and (is_of_other or not fit.is_alike) else taught
+    ]
 
 
 def _declining(fit: Fit, search: Search, untaught: Staged[Analysis]) -> Staged[Analysis]:
@@ -99,11 +103,10 @@ def _learn_relations(query: t.Query, search: Search) -> None:
 
 
 def _sureness(fit: Fit) -> float:
-    if fit.match is Match.TYPO or (fit.match is Match.PART and isinstance(fit.template.query, t.Condition)):
+    is_claim = isinstance(fit.template.query, t.Condition)
+    if not fit.is_alike or fit.match is Match.TYPO or (fit.match is Match.PART and is_claim):
         return _DOUBTFUL
-    if not fit.is_alike:
-        return _OTHER_TYPE
-    return _NEARLY if fit.match is Match.PART or fit.is_loose else 1.0
+    return _NEARLY if fit.match is Match.PART or fit.is_loose or fit.is_shared else 1.0
 
 
 def _items(fillers: Sequence[Filler], search: Search) -> list[Item]:
@@ -111,26 +114,26 @@ def _items(fillers: Sequence[Filler], search: Search) -> list[Item]:
         Item(Sort.NAME, link.name, nodes=link.nodes, span=span, link=link)
         if link
         else Item(Sort.LITERAL, search.question.as_typed(span), span=span)
-        for _, span, link, _ in fillers
+        for _, span, link, *_ in fillers
     ]
 
 
 def _vouched_for(taught: Analysis, model: Analysis) -> list[Ranked]:
     """The model can tell which namesake is meant, or that a name is mistyped. A "no" takes no such risk."""
-    things = [*t.descendants(model.ranked[0][1].query)] if model.ranked else []
     for at, (confidence, each) in enumerate(taught.ranked):
-        names = [t.Things(item.nodes) for item in taught.used(each) if item.nodes]
         is_no = (
             isinstance(each.query, t.Condition) and each.result and each.result.rows[0].first.label == "no"
         )
-        if (
-            confidence < model.confidence
-            and not is_no
-            and all(any(_is_among(node, name) for node in things) for name in names)
-        ):
+        if confidence < model.confidence and not is_no and _shares_names(model, taught.used(each)):
             others, scale = (
                 taught.ranked[:at] + taught.ranked[at + 1 :],
                 (1 - model.confidence) / (1 - confidence),
             )
             return [(model.confidence, each), *((chance * scale, other) for chance, other in others)]
     return taught.ranked
+
+
+def _shares_names(model: Analysis, items: Sequence[Item]) -> bool:
+    """Whether the model's first reading speaks of all these things."""
+    nodes = [*t.descendants(model.ranked[0][1].query)] if model.ranked else []
+    return all(any(_is_among(node, t.Things(each.nodes)) for node in nodes) for each in items if each.nodes)

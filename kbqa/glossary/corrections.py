@@ -49,6 +49,10 @@ class Fit(NamedTuple):
         return max((each.match for own in self.choices for each in own), default=Match.NAME)
 
     @property
+    def is_shared(self) -> bool:
+        return any(each.is_shared for own in self.choices for each in own)
+
+    @property
     def is_alike(self) -> bool:
         return all(each.is_alike for own in self.choices for each in own)
 

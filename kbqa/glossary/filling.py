@@ -1,6 +1,6 @@
 """What the words in a slot's place may stand for."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from kbqa.linking.literals import Found, LiteralKind, literals_in
 from kbqa.linking.question import Span
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.query import tree as t
+from kbqa.query.ontology import SUBCLASS_OF
 from kbqa.query.schema import spelled_out
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.values import ValueKind
@@ -30,7 +31,9 @@ class Filler(NamedTuple):
     span: Span
     link: Link | None = None
     is_alike: bool = True
-    """False for a thing that can take the step, but has none of the taught one's types."""
+    """False for a thing that can take the step, but is of another kind than the taught one."""
+    is_shared: bool = False
+    """Whether a thing of another kind has the name too, as a state has a river's."""
 
     @property
     def match(self) -> Match:
@@ -82,6 +85,18 @@ class Mentions:
             ):
                 types[node] |= {type}.difference(ontology.software_classes)
         return types
+
+    def with_wider(self, types: Collection[int]) -> set[int]:
+        """And the classes just above them."""
+        steps = self.search.executor.index.ontology.branches(Step(SUBCLASS_OF, True))[0].steps
+        return {
+            *types,
+            *(
+                end
+                for step in steps
+                for _, end in self.search.graph.pairs(step, types, _TYPES_A_NODE * len(types))
+            ),
+        }
 
     def noun_at(self, at: int, types: Collection[int]) -> int:
         """How many tokens from here on name one of these types, as the second of "Jordan river" does."""
@@ -137,7 +152,11 @@ def _named(template: Template, at: int, places: range, mentions: Mentions) -> li
         if mentions.noun_at(places[cut], template.types[at]) == len(places) - cut
     ]
     spellings = [places[:cut] for cut in (len(places), *nouns)]
-    things = [each for own in spellings for each in _things(template, at, own, mentions)]
+    things = [
+        each if own == places else each._replace(is_shared=False)
+        for own in spellings
+        for each in _things(template, at, own, mentions)
+    ]
     alike = [
         each.link
         for each in things
@@ -152,26 +171,39 @@ def _named(template: Template, at: int, places: range, mentions: Mentions) -> li
 def _as_taught(things: list[Filler], taught: t.Things) -> list[Filler]:
     """The namesake that was meant, with any rows and values of its name that have come since."""
     own = [each for each in things if each.link and not {*taught.keys}.isdisjoint(each.link.nodes)]
-    return [each._replace(link=each.link._replace(match=Match.NAME)) for each in own[:1] if each.link]
+    return [
+        each._replace(link=each.link._replace(match=Match.NAME), is_shared=False)
+        for each in own[:1]
+        if each.link
+    ]
 
 
 def _distance(filler: Filler) -> tuple[Match, bool]:
     return max(filler.match, Match.SHORT), not filler.is_alike
 
 
-def _things(template: Template, at: int, places: range, mentions: Mentions) -> Iterator[Filler]:
+def _things(template: Template, at: int, places: range, mentions: Mentions) -> list[Filler]:
     items, taught = template.slots[at].means.get("items", [""]), template.taught[at]
     is_value, wanted, steps = not isinstance(items[0], str), template.types[at], template.steps[at]
     if not steps and isinstance(taught, t.Things):
         steps = frozenset(mentions.steps(taught.keys))
-    for link in {each.nodes: each for each in reversed(mentions.links(places))}.values():
-        if (link.kind is NodeKind.VALUE) != is_value:
-            continue
-        types = mentions.types(link.nodes) if wanted else {}
-        alike = tuple(node for node, own in types.items() if not wanted.isdisjoint(own))
-        if alike or not steps.isdisjoint(mentions.steps(link.nodes)):
-            own = link._replace(nodes=alike or link.nodes)
-            yield Filler(t.Things(own.nodes), link.span, own, bool(alike) or not any(types.values()))
+    links = {each.nodes: each for each in reversed(mentions.links(places))}.values()
+    links_of_sort = [link for link in links if (link.kind is NodeKind.VALUE) == is_value]
+    found = [*filter(None, (_thing(link, wanted, steps, mentions) for link in links_of_sort))]
+    is_shared = sum(each.is_alike for each in found) < len(links_of_sort)
+    return [each._replace(is_shared=is_shared) for each in found]
+
+
+def _thing(link: Link, wanted: frozenset[int], steps: frozenset[Step], mentions: Mentions) -> Filler | None:
+    """Without a wanted type it must take one of the steps. Then a big city is like a city."""
+    types = mentions.types(link.nodes) if wanted else {}
+    if alike := tuple(node for node, own in types.items() if not wanted.isdisjoint(own)):
+        return Filler(t.Things(alike), link.span, link._replace(nodes=alike))
+    if steps.isdisjoint(mentions.steps(link.nodes)):
+        return None
+    own = set[int]().union(*types.values())
+    is_alike = not own or not mentions.with_wider(own).isdisjoint(mentions.with_wider(wanted))
+    return Filler(t.Things(link.nodes), link.span, link, is_alike)
 
 
 def _literal(template: Template, at: int, places: range, mentions: Mentions) -> t.Expression | None:

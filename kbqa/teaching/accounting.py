@@ -19,7 +19,7 @@ from kbqa.query.execution import Executor
 from kbqa.query.tree import Comparison, Function
 from kbqa.store.protocol import Step
 
-_STEP, _JOIN, _OPERATOR, _CLAUSE, _UNNAMED, _BACKWARD = 0.4, 0.15, 0.45, 0.05, 0.8, 0.06
+_STEP, _JOIN, _OPERATOR, _CLAUSE, _UNNAMED, _BACKWARD = 0.4, 0.15, 0.45, 0.05, 0.8, 0.15
 """Costs."""
 _ANY_WORD, _LIKENESS, _NEAR_NAME = 0.33, 0.2, 0.7
 """Gains: of a relation for a word that it may be jargon for, for its label's fit, and of part of a name."""
@@ -30,8 +30,8 @@ _CUES = {
     Function.MEDIAN: "median",
     Function.LEAST: "minimum min lowest smallest earliest least",
     Function.GREATEST: "maximum max highest largest latest biggest",
-    Comparison.GREATER: "more over above after greater larger higher longer later bigger exceeding",
-    Comparison.LESS: "less fewer under below before smaller lower shorter earlier",
+    Comparison.GREATER: "more over above after greater larger higher longer later bigger older younger",
+    Comparison.LESS: "less fewer under below before smaller lower shorter earlier older younger",
     Comparison.AT_LEAST: "least since between",
     Comparison.AT_MOST: "most until between",
 }

@@ -24,6 +24,7 @@ _OF_SHARING = frozenset(
     {"same", "share", "shared", "shares", "sharing", "co", "fellow", "together", "alongside"}
 )
 """Only with one of these does a query go from things to a value, and on to others that have it."""
+_OF_NAME = Shape(kind=ValueKind.TEXT)
 _FEW_STEPS = 40
 """Things with more, as in Wikidata, get no conditions or rankings that take two steps."""
 
@@ -141,7 +142,7 @@ class Extensions:
 
     def sortable(self, value: t.Expression) -> t.Expression:
         """Things are sorted by their names."""
-        kind = self._schema.ends[value.path[0]].kind if isinstance(value, t.Follow) else None
+        kind = self._schema.ends.get(value.path[0], _OF_NAME).kind if isinstance(value, t.Follow) else None
         if (kind is ValueKind.THING or value == THIS) and self._schema.name_step:
             return t.Text(t.Follow(value, (self._schema.name_step,)))
         return t.Text(value) if kind is ValueKind.TEXT else value

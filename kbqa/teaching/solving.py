@@ -1,5 +1,6 @@
 """Finds the queries that give a question's expected answers, the one that was likeliest meant first."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -37,9 +38,10 @@ _SECONDS = 30
 _AS_GOOD, _AS_GUESSED = 0.02, 0.4
 _MOST_IDLE = 1.0
 _TABLED_SETS, _SAMPLED, _SHORTEST_ORDER = 8, 16, 3
-_OF_ORDER = frozenset(
-    {"ascending", "descending", "sorted", "sort", "ordered", "order", "alphabetical", "alphabetically"}
+_ASKS_FOR_ORDER = re.compile(
+    r"\b(ascending|descending|sort|sorted|ordered by|order (of|by)|alphabetical)", re.I
 )
+_OUT_OF_ORDER = 2.0
 
 
 class Solution(NamedTuple):
@@ -88,14 +90,14 @@ class _Solver:
             *filter(None, (self._judged(query, bonus, is_of_model=True) for query, bonus in bonuses.items()))
         ]
         yield from found
-        if any(self._account.is_whole(each.query) for each in found):
+        if any(self._account.is_whole(each.query) and self._is_in_order(each.query) for each in found):
             return
         least = 0 if self._expected.is_guessable else -_MOST_IDLE
         best, stop = max([least, *(each.score for each in found)]), monotonic() + _SECONDS
         for score, query in self._enumerated(stop - _SECONDS / 3):
-            if score < best - _AS_GUESSED or monotonic() > stop:
+            if score < max(best - _AS_GUESSED, least) or monotonic() > stop:
                 break
-            if (solution := self._judged(query)) and solution.score >= least:
+            if solution := self._judged(query):
                 best = max(best, solution.score)
                 yield solution
 
@@ -110,13 +112,16 @@ class _Solver:
         if not is_right:
             return None
         is_first = any(each.query == query for _, each in self._analysis.ranked[:1])
-        return Solution(
-            tally.score + bonus,
-            self._sorted(self._at_any_depth(query)),
-            self._search,
-            is_first,
-            tally.guessed,
-        )
+        query = self._sorted(self._at_any_depth(query))
+        score = tally.score + bonus - _OUT_OF_ORDER * (not self._is_in_order(query))
+        return Solution(score, query, self._search, is_first, tally.guessed)
+
+    def _is_in_order(self, query: t.Query) -> bool:
+        """That of the answers counts only if the question asks for one."""
+        expected, search = self._expected, self._search
+        if len(expected.answers) < _SHORTEST_ORDER or not _ASKS_FOR_ORDER.search(search.question.text):
+            return True
+        return expected._replace(ordered=True).is_given_by(query, search.executor, by_first_cells=True)
 
     def _by_name(self, query: t.Query) -> t.Query:
         """A thing alone would be answered with its description."""
@@ -131,7 +136,7 @@ class _Solver:
 
     def _sorted(self, query: t.Query) -> t.Query:
         executor = self._search.executor
-        if _OF_ORDER.isdisjoint(self._search.question.words) or len(self._expected.answers) < _SHORTEST_ORDER:
+        if self._is_in_order(query):
             return query
         with suppress(Unanswerable):
             if items := items_of(query):

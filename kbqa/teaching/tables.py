@@ -44,7 +44,7 @@ class Tables:
     def sorted(self, query: t.Query, shape: Shape) -> t.Query:
         """In the order of the answers, if some order gives that."""
         table, in_order = _as_table(query), self._expected._replace(ordered=True)
-        if table is None or table.order:
+        if table is None or table.limit:
             return query
         figures = [*table.columns] if table.group_by else [*self._extensions.values(shape), *table.columns]
         keys = self._best([self._extensions.sortable(each) for each in figures], _TRIED_ORDERS)

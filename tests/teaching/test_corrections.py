@@ -1,5 +1,7 @@
 """A correction holds for its question, and for its wording about other names and values."""
 
+import json
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -178,6 +180,18 @@ def test_a_name_may_stand_for_all_its_namesakes_and_have_its_type_after_it(kb_of
     kb.teach("where does a Bo Lund person glorp", answers=["Rome", "Bern"])
     assert labels(kb.ask("where does a Cy Dahl glorp")) == ["Bern", "Rome"]
     assert labels(kb.ask("where does a Di Berg person glorp")) == ["Oslo"]
+
+
+def test_a_thing_of_another_kind_is_only_offered_unless_a_class_joins_the_two(kb_of):
+    more = """:ark a :Ship; rdfs:label "Grey Ark"; :zq1 :rome . :Pilot rdfs:subClassOf :Person .
+        :eva a :Pilot; rdfs:label "Eva Holm"; :zq1 :bern ."""
+    kb = kb_of(NAMESAKES + more, "people.ttl")
+    wording = kb.teach("glorp Ann Roe", answers=["Oslo"]).correction.model_dump() | {"words": []}
+    kb.import_glossary(json.dumps({"corrections": [wording]}))
+    assert labels(kb.ask("glorp Eva Holm")) == ["Bern"]
+    offered = kb.ask("glorp Grey Ark")
+    assert not offered.answers
+    assert labels(kb.ask("glorp Grey Ark", reading=offered.alternatives[0].id)) == ["Rome"]
 
 
 @pytest.mark.parametrize("name", ["Zed Quux", "Mia Lumd", "Okafor", "Zed Voss"])
