@@ -17,7 +17,8 @@ class Option:
     value: str | None = None
     file: str | None = None
     table: str | None = None
-    """These two say what it would be given for."""
+    column: str | None = None
+    """These three say what it would be given for."""
 
 
 Parts = tuple[str | Option, ...]

@@ -57,9 +57,13 @@ def test_files_are_previewed_and_loaded_as_one_and_can_then_be_searched(client):
     )
     refused = finished(client, files=[offices, staff])
     assert "--encoding cp1252" in refused["error"]
-    assert {"name": "encoding", "value": "cp1252", "file": "staff.csv", "table": None} in refused["wording"][
-        "error"
-    ]
+    assert {
+        "name": "encoding",
+        "value": "cp1252",
+        "file": "staff.csv",
+        "table": None,
+        "column": None,
+    } in refused["wording"]["error"]
     assert str(client.scratch) not in str(refused)
 
     files = [offices, staff | {"encoding": "cp1252", "date_order": "dmy"}]

@@ -8,6 +8,7 @@ from kbqa_api.server.indexing.lease import Lease
 from kbqa_ingest import load
 
 from ..api.test_wording import flags_in_messages
+from ..ingest.relational.test_possible_links import CLERKS, LETTERS
 from .loading_steps import READ, WRITE, as_writer, button, card, choose, enter, load_button, previewed
 from .steps import PHONE, answers, ask, check_accessibility, region, rows, scrolls_sideways
 
@@ -162,6 +163,16 @@ def test_a_refusal_leads_to_the_mode_the_key_and_the_force(page, server, tmp_pat
     load_button(page).click()
     expect(card(page)).to_contain_text("1 deleted")
     assert stored(server)["crew"]["rows"] == 0
+
+
+def test_a_notice_links_the_columns_that_may_be_foreign_keys(page, tmp_path):
+    choose(page, tmp_path, "clerks.csv", CLERKS)
+    choose(page, tmp_path, "letters.csv", LETTERS)
+    for column in ("recipient_id", "sender_id"):
+        notice = card(page).get_by_role("listitem").filter(has_text=f"{column} of")
+        notice.get_by_role("button", name="Link to clerks").click()
+        expect(page.get_by_role("img", name=f"{column} of letters links to clerks.")).to_be_visible()
+    expect(card(page)).not_to_contain_text("is no link")
 
 
 def test_every_option_that_a_message_names_has_a_field(page, tmp_path):

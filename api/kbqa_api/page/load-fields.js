@@ -36,8 +36,9 @@ export function pointAt(parts, form) {
   }
 }
 
-function find({ name, file, table }, form) {
-  const fields = [...form.querySelectorAll("[data-option]")].filter(({ dataset }) => dataset.option === name);
+function find({ name, file, table, column }, form) {
+  const isIt = ({ dataset }) => dataset.option === name && (!column || dataset.column === column);
+  const fields = [...form.querySelectorAll("[data-option]")].filter(isIt);
   return fields.find(({ dataset }) => [file, table, ""].includes(dataset.for)) ?? fields[0];
 }
 
@@ -55,7 +56,9 @@ function follow(option, form) {
   const input = inputs.find(({ value }) => value === option.value) ?? inputs[0];
   input?.focus();
   if (!input || !(option.value || input.type === "radio")) return;
-  if (input.matches("select")) input.value = option.value;
+  // A table whose key is also its name is only listed "by name".
+  const isMeant = ({ text }) => [labelOf(option), `${labelOf(option)}, by name`].includes(text);
+  if (input.matches("select")) input.value = [...input.options].find(isMeant)?.value ?? option.value;
   else for (const each of inputs) each.checked = each === input;
   input.dispatchEvent(new Event("change", { bubbles: true }));
 }

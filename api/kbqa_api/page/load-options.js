@@ -103,6 +103,7 @@ export const LOAD_OPTIONS = {
 const ALL = { ...MODES, ...FILE_OPTIONS, ...TABLE_OPTIONS, ...LOAD_OPTIONS };
 
 export function labelOf({ name, value }) {
+  if (name === "link") return `Link to ${value}`;
   const { label, choices } = ALL[name] ?? { label: name.replaceAll("_", " ") };
   return value ? (choices?.[value] ?? `${label}: ${value}`) : label;
 }

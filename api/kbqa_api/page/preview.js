@@ -3,7 +3,7 @@
 import { correct, correctionsOf } from "./corrections.js";
 import { counted, h, number } from "./dom.js";
 import { choice, fieldOf, select, ticked } from "./load-fields.js";
-import { TABLE_OPTIONS } from "./load-options.js";
+import { labelOf, TABLE_OPTIONS } from "./load-options.js";
 import { hint, table } from "./parts.js";
 import { linksDrawing } from "./table-links.js";
 
@@ -108,21 +108,22 @@ function kindField(header, schema, all, say) {
   );
   const isByName = ({ table, references }) =>
     all.some((each) => each.table === table && String(each.name) === String(references));
+  const linkLabel = (each) =>
+    labelOf({ name: "link", value: each.table }) + (isByName(each) ? ", by name" : "");
   const choices = {
     ...(kind === "empty" && { empty: "Empty" }),
     ...KINDS,
     ...(unit && { [kind]: `${KINDS[kind]} (${unit})` }),
-    ...Object.fromEntries(
-      [...links].map(([id, each]) => [id, `Link to ${each.table}${isByName(each) ? ", by name" : ""}`]),
-    ),
+    ...Object.fromEntries([...links].map(([id, each]) => [id, linkLabel(each)])),
   };
   const onchange = ({ target: { value } }) => say(kindCorrection(header, value, links.get(value), schema));
   const label = `Kind of ${header} in ${schema.table}`;
-  return select(
+  const list = select(
     { class: "kind", "aria-label": label, "data-field": label, onchange },
     choices,
     link ? idOf(link) : kind,
   );
+  return h("div", { ...fieldOf("link", schema.table), "data-column": header }, list);
 }
 
 /** A column can hold a row's key, or its name. */

@@ -86,14 +86,18 @@ def infer_links(tables: Sequence[Table]) -> None:
 
 def _infer_person_links(tables: Sequence[Table]) -> None:
     texts = [column for table in tables for column in _sources(table) if _kind(column) == "text"]
-    for source, target in person_links(texts, tables, _may_link):
+    for source, target in person_links(texts, tables, may_link):
         if not _repeats_link(source, Column(target, target.schema.name[0])):
             _add_link(source.table, [source.header], target, target.schema.name)
 
 
 def _sources(table: Table) -> Iterator[Column]:
-    if table.schema.mapping.links is not None:
-        return
+    if table.schema.mapping.links is None:
+        yield from unlinked_columns(table)
+
+
+def unlinked_columns(table: Table) -> Iterator[Column]:
+    """Those whose cells could be keys."""
     linked = {header for link in table.schema.links for header in link.columns}
     lists = {header for part in table.parts for header in part.sheet.lists}
     skipped = linked | lists
@@ -132,7 +136,7 @@ def _may_identify(column: Column, place: int) -> bool:
     """In a short table, any column can be without repeats by chance."""
     if column.words in (subject_of(column.table.schema.label), ("label",)):  # nested records refer to a label
         return True
-    return column.identifies and (place == 0 or column.is_own or _rows(column.table) >= _MANY_ROWS)
+    return column.identifies and (place == 0 or column.is_own or rows_of(column.table) >= _MANY_ROWS)
 
 
 def _candidates(sources: Sequence[Column], targets: Sequence[Column]) -> dict[Column, list[Candidate]]:
@@ -140,14 +144,14 @@ def _candidates(sources: Sequence[Column], targets: Sequence[Column]) -> dict[Co
     found = defaultdict(list)
     for target in targets:
         for source, overlap in samples.overlaps(all_values(target.table, [target.header])).items():
-            if source != target and _may_link(source.table, target.table):
+            if source != target and may_link(source.table, target.table):
                 candidate = Candidate(evidence_for(source, target), overlap, target)
                 if _is_plausible(source, candidate, source in unique):
                     found[source].append(candidate)
     return found
 
 
-def _may_link(table: Table, target: Table) -> bool:
+def may_link(table: Table, target: Table) -> bool:
     """Two databases are each whole, however alike their names."""
     are_apart = table.schema.database and target.schema.database and _origin(table) != _origin(target)
     return bool(table.parts or target.parts) and not are_apart
@@ -182,7 +186,7 @@ def _extends(source: Column, candidate: Candidate) -> bool:
         return True
     if evidence >= Evidence.ENDING and not source.is_own:
         return _owner(target) > _owner(source) or evidence is Evidence.ENDING
-    is_lesser = _owner(source)[2:] < _owner(target)[2:] and _rows(source.table) <= _rows(target.table)
+    is_lesser = _owner(source)[2:] < _owner(target)[2:] and rows_of(source.table) <= rows_of(target.table)
     return source.is_key and target.is_key and is_lesser and _is_unmistakable(source, overlap)
 
 
@@ -196,14 +200,14 @@ def _is_unmistakable(source: Column, overlap: Overlap) -> bool:
     return overlap.found >= _FEWEST_VALUES and is_sparse and density**overlap.found < _CHANCE
 
 
-def _rows(table: Table) -> int:
+def rows_of(table: Table) -> int:
     return table.rows if table.parts else table.schema.rows
 
 
 def _owner(column: Column) -> tuple[bool, bool, bool, int]:
     """Of the tables that have a column, the one with the highest of these is what it identifies."""
     is_subject = column.words == subject_of(column.table.schema.label)
-    return column.is_own or is_subject, column.is_key, bool(column.table.schema.name), _rows(column.table)
+    return column.is_own or is_subject, column.is_key, bool(column.table.schema.name), rows_of(column.table)
 
 
 def _origin(table: Table) -> str:
@@ -251,7 +255,7 @@ def _infer_composite_links(tables: Sequence[Table]) -> None:
         key = target.schema.key or list(target.headers)[:_MAX_KEY_COLUMNS]
         if key[1:] and any(Column(target, each).identifies for each in key[:2]):
             for table in dict.fromkeys(column.table for column in having[Column(target, key[0]).words]):
-                if table is not target and table.schema.mapping.links is None and _may_link(table, target):
+                if table is not target and table.schema.mapping.links is None and may_link(table, target):
                     _try_composite_link(table, target, key)
 
 

@@ -16,6 +16,7 @@ from kbqa_ingest.relational.grouping import grouped
 from kbqa_ingest.relational.mapping import read_mapping
 from kbqa_ingest.relational.outdated import Outdated
 from kbqa_ingest.relational.planning import Plan
+from kbqa_ingest.relational.possible_links import notice_possible_links
 from kbqa_ingest.relational.published import Published
 from kbqa_ingest.relational.refusals import overwriting_refusal, refusals
 from kbqa_ingest.relational.removing import removed_triples
@@ -80,6 +81,7 @@ class TableLoad:
             for table, match in matches.items():
                 self._refuse(map(table.problem, refusals(match, self._choice.force)), problems)
             raise_problems(problems)
+            notice_possible_links(tables, self._choice.is_dry_run)
             if self._intent in ("load", "refresh"):
                 notice_vanished(tables)
             for plan in planning.plans_for(tables, matches, published, self._intent):
