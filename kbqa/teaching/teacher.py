@@ -25,6 +25,7 @@ Answers = Sequence[str] | Sequence[Sequence[str | None]]
 class Taught(BaseModel):
     correction: ListedCorrection
     reply: Reply = Field(description="The one that the question now gets.")
+    replaced: list[ListedCorrection] = Field(description="The earlier ones whose place it has taken.")
 
 
 class UnknownEntry(InputError):
@@ -60,9 +61,11 @@ class Teacher:
                     reply.reason
                     or "This follow-up would still be read in another way. Teach it as a whole question."
                 )
-            listed = Lister(graph).correction(correction)
+            kept = {*map(id, draft.corrections)}
+            replaced = [each for each in answerer.glossary.document.corrections if id(each) not in kept]
+            listed, *earlier = map(Lister(graph).correction, [correction, *replaced])
         self.add(Document(corrections=[correction]))
-        return Taught(correction=listed, reply=reply)
+        return Taught(correction=listed, reply=reply, replaced=earlier)
 
     def define(self, name: str, expression: str, request: Request) -> ListedDefinition:
         defining.check_name(name)

@@ -134,7 +134,9 @@ function sentence({ text, columns, answers, tree }) {
 }
 
 function certainty({ reason, confidence, taught }) {
-  const origin = taught.length > 0 && hint("As taught in the ", h("a", { href: "#glossary" }, "glossary"));
+  // A declined question may only have a defined word in it.
+  const how = reason ? "Read with the " : "As taught in the ";
+  const origin = taught.length > 0 && hint(how, h("a", { href: "#glossary" }, "glossary"));
   if (reason) return origin;
   const classes = confidence < SURE ? "confidence unsure" : "confidence";
   return [

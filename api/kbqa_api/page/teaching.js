@@ -101,18 +101,24 @@ async function teach({ q, context }, correction, form) {
   };
   const outcome = h("div", { class: "outcome" });
   const undo = quietButton("Undo", () =>
-    attempt(undo, outcome, async () => {
-      await removeEntry(taught.correction.id);
-      askAgain(h("p", { class: "notice success" }, "The correction is removed."), undo);
-    }),
+    attempt(undo, outcome, async () => askAgain(await takeBack(taught), undo)),
   );
   askAgain(
     h(
       "div",
       { class: "notice success" },
       h("p", null, `Remembered: ${taught.correction.text}`, undo),
+      taught.replaced.map(({ text }) => h("p", null, `It replaces: ${text}`)),
       outcome,
     ),
     form,
   );
+}
+
+async function takeBack({ correction, replaced }) {
+  // It is gone already if an earlier try failed halfway.
+  await removeEntry(correction.id).catch((error) => error.status === 404 || Promise.reject(error));
+  if (replaced.length) await post("v1/glossary", { corrections: replaced });
+  const back = replaced.map(({ text }) => ` Put back: ${text}`);
+  return h("p", { class: "notice success" }, "The correction is removed.", back);
 }
