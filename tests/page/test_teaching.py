@@ -61,6 +61,9 @@ def test_answers_and_a_decline_are_taught(visit, server):
     expect(answers(page)).to_have_text(["Ridley Scott"])
     teach(page, "This should be declined")
     expect(region(page, "Answer")).to_contain_text("No answer")
+    expect(page.locator(".success")).to_contain_text("It replaces: What is the zorb of Alien?")
+    page.get_by_role("button", name="Undo").click()
+    expect(answers(page)).to_have_text(["Ridley Scott"])
 
 
 def test_one_of_several_readings_with_the_same_answers_is_chosen(visit, server):
@@ -100,6 +103,32 @@ def test_the_glossary_defines_removes_exports_and_imports(visit, serve, shop_kb,
             page.locator("[type=file]").set_input_files(file)
             expect(page.get_by_role(role)).to_contain_text(told)
         expect(entries(page, "Defined words")).to_have_count(1)
+
+
+def test_aliases_are_added_by_names(visit, server):
+    page = visit(server, "/#glossary")
+    give_token(page)
+
+    def add(name, target, kind="Whatever has that name"):
+        page.get_by_label("It is").select_option(label=kind)
+        page.get_by_label("Your word").fill(name)
+        page.get_by_label("Stands for").fill(target)
+        page.keyboard.press("Enter")
+
+    add("oeuvre", "zorb")
+    expect(page.get_by_role("alert")).to_contain_text('Nothing has the name "zorb"')
+    add("oeuvre", "director", "A link, read backwards")
+    expect(entries(page, "Aliases")).to_contain_text(['oeuvre → the relation "director", backwards'])
+    for each in ("David Beckham", "Victoria Beckham"):
+        add("Becks", each)
+        expect(region(page, "Aliases")).to_contain_text(each)
+    add("Posh", "Becks")
+    expect(page.get_by_role("alert")).to_contain_text("Choose the one that you mean")
+    check_accessibility(page)
+    page.get_by_role("radio", name="Victoria").check()
+    page.get_by_role("button", name="Add").click()
+    expect(region(page, "Aliases")).to_contain_text("Posh → Victoria Beckham")
+    expect(page.get_by_role("radio")).to_have_count(0)
 
 
 def test_a_server_that_takes_no_writes_says_so(visit, films):

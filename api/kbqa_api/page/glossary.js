@@ -2,6 +2,8 @@
 
 import { call, get, post } from "./api.js";
 import { announce, fill, h, number } from "./dom.js";
+import { select } from "./load-fields.js";
+import { toldApart } from "./namesakes.js";
 import { attempt, card, downloadButton, hint, later, quietButton } from "./parts.js";
 import { removeEntry } from "./teaching.js";
 
@@ -11,6 +13,11 @@ const SECTIONS = {
   aliases: ["Aliases", "None yet."],
 };
 const MEANINGS = 'A formula over columns, or a question such as "orders shipped after their required date".';
+const ALIAS_KINDS = {
+  any: "Whatever has that name",
+  value: "A value in a column",
+  reverse: "A link, read backwards",
+};
 
 export function glossaryView() {
   document.title = "Glossary · kbqa";
@@ -50,7 +57,7 @@ function editor(glossary) {
   }
 
   show(glossary);
-  const tools = h("div", { class: "stack" }, defineCard(changed), fileCard(changed));
+  const tools = h("div", { class: "stack" }, defineCard(changed), aliasCard(changed), fileCard(changed));
   return [outcome, h("div", { class: "split wide-first top-aligned" }, lists, tools)];
 }
 
@@ -73,28 +80,62 @@ function section(name, entries, removeButton) {
   return h("section", { class: "card", "aria-label": title }, h("h2", null, title, count), list);
 }
 
-function defineCard(changed) {
-  const field = (label, name, placeholder) =>
-    h(
-      "label",
-      { class: "field" },
-      label,
-      h("input", { name, placeholder, required: true, autocomplete: "off" }),
-    );
-  const [save, outcome] = [h("button", { class: "primary" }, "Define"), h("div", { class: "outcome" })];
-  async function define() {
-    const definition = Object.fromEntries(new FormData(form));
-    await post("v1/define", definition);
+function field(label, name, placeholder) {
+  const input = h("input", { name, placeholder, required: true, autocomplete: "off" });
+  return h("label", { class: "field" }, label, input);
+}
+
+/** `send` gets the values of the fields, and gives what to say. */
+function entryForm(fields, action, send, changed) {
+  const [save, outcome] = [h("button", { class: "primary" }, action), h("div", { class: "outcome" })];
+  async function submit() {
+    const told = await send(Object.fromEntries(new FormData(form)));
     form.reset();
-    await changed(`Defined: ${definition.name}`);
+    await changed(told);
   }
   function onsubmit(event) {
     event.preventDefault();
-    attempt(save, outcome, define);
+    attempt(save, outcome, submit);
   }
+  const form = h("form", { class: "stack", onsubmit }, fields, outcome, h("div", null, save));
+  return form;
+}
+
+function defineCard(changed) {
   const fields = [field("Word", "name", "revenue"), field("Means", "expression", "unit price * quantity")];
-  const form = h("form", { class: "stack", onsubmit }, fields, hint(MEANINGS), outcome, h("div", null, save));
-  return card("Define a word", form);
+  const define = (definition) => post("v1/define", definition).then(() => `Defined: ${definition.name}`);
+  return card("Define a word", entryForm([fields, hint(MEANINGS)], "Define", define, changed));
+}
+
+function aliasCard(changed) {
+  const [target, choices] = [field("Stands for", "target", "UK"), h("div", { class: "stack", hidden: true })];
+  const kind = h("label", { class: "field" }, "It is", select({ name: "kind" }, ALIAS_KINDS, "any"));
+  const offer = (candidates) => (fill(choices, candidates.map(candidate)).hidden = !candidates.length);
+  for (const each of [target, kind]) each.addEventListener("input", () => offer([]));
+  async function add({ chosen, ...alias }) {
+    try {
+      await post("v1/glossary/aliases", { ...alias, target: chosen ?? alias.target });
+    } catch (error) {
+      offer(error.problem?.candidates ?? []);
+      await toldApart(choices);
+      throw error;
+    }
+    offer([]);
+    return `Added: ${alias.name}`;
+  }
+  const fields = [field("Your word", "name", "Britain"), target, kind, choices];
+  return card("Add an alias", entryForm(fields, "Add", add, changed));
+}
+
+function candidate({ id, label, about }) {
+  const input = h("input", { type: "radio", name: "chosen", value: id, required: true });
+  const name = h("span", { dir: "auto", "data-id": id }, label);
+  return h(
+    "label",
+    { class: "choice" },
+    input,
+    h("span", null, name, " ", h("span", { class: "about" }, about)),
+  );
 }
 
 function fileCard(changed) {

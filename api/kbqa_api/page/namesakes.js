@@ -7,7 +7,7 @@ const MOST = 200;
 
 /** Puts a fact under each link whose name another thing in the element has too, and gives the element. */
 export async function toldApart(element) {
-  const links = [...element.querySelectorAll("a[data-id]")];
+  const links = [...element.querySelectorAll("[data-id]")];
   const nameOf = (link) => link.textContent.toLowerCase();
   const shared = links.filter((a) =>
     links.some((b) => a.dataset.id !== b.dataset.id && nameOf(a) === nameOf(b)),

@@ -2,9 +2,9 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
@@ -17,8 +17,9 @@ from kbqa.messages import message_of
 from kbqa.store.base import PATIENCE_SECONDS
 from kbqa.teaching.files import GlossaryFile
 from kbqa.teaching.listing import ListedDefinition, Listing
-from kbqa.teaching.proposals import SeveralReadings
+from kbqa.teaching.proposals import Proposal, SeveralReadings
 from kbqa.teaching.teacher import Taught, UnknownEntry
+from kbqa_api.lookup import Named, SeveralThings, find_id
 from kbqa_api.server import problems
 from kbqa_api.server.asking import Question
 from kbqa_api.server.bodies import json_response, read_json, takes_json
@@ -58,6 +59,18 @@ class DefineRequest(BaseModel):
     )
 
 
+class AliasRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    name: str = Field(examples=["Britain"])
+    target: str = Field(
+        min_length=1, max_length=MAX_QUESTION_LENGTH, examples=["UK"], description="An id, a name or a value."
+    )
+    kind: Literal["any", "value", "reverse"] = Field(
+        "any", description="A value whatever else has that name, or a relation read backwards."
+    )
+
+
 def routes(kb: KnowledgeBase) -> APIRouter:
     router = APIRouter(prefix="/v1")
     # In turn, and in a thread of their own, so that writes that wait take no thread from the reads.
@@ -90,12 +103,25 @@ def routes(kb: KnowledgeBase) -> APIRouter:
         """Add all of these entries or none. `replace` also removes the others."""
         return await write(partial(kb.import_glossary, await request.body(), replace=replace))
 
+    @router.post("/glossary/aliases", status_code=204, openapi_extra=takes_json(AliasRequest))
+    async def alias(request: Request) -> Response:
+        """Give an entity, a type, a relation or a value another name."""
+        return await write(partial(_add_alias, kb, await read_json(request, AliasRequest)))
+
     @router.delete("/glossary/{id}", status_code=204)
     async def forget(id: str) -> Response:
         """Remove one entry."""
         return await write(partial(kb.forget, id))
 
     return router
+
+
+def _add_alias(kb: KnowledgeBase, asked: AliasRequest) -> None:
+    is_reversed = asked.kind == "reverse"
+    if asked.kind != "value" and (id := find_id(kb, asked.target, is_reversed)):
+        kb.add_alias("^" * is_reversed + id, asked.name)
+    else:
+        kb.add_value_alias(asked.target, asked.name)
 
 
 def _write(kb: KnowledgeBase, work: Callable[[], BaseModel | None], arrived: float) -> Response:
@@ -107,6 +133,12 @@ def _write(kb: KnowledgeBase, work: Callable[[], BaseModel | None], arrived: flo
     except UnknownEntry as error:
         raise HTTPException(404, str(error)) from None
     except SeveralReadings as error:
-        body = json.loads(bytes(problems.problem(422, message_of(error)).body))
-        body["candidates"] = [each._asdict() for each in error.proposals]
-        return Response(json.dumps(body), 422, media_type=problems.MEDIA_TYPE)
+        return _choice(error, error.proposals)
+    except SeveralThings as error:
+        return _choice(error, error.choices)
+
+
+def _choice(error: Exception, candidates: Iterable[Proposal | Named]) -> Response:
+    body = json.loads(bytes(problems.problem(422, message_of(error)).body))
+    body["candidates"] = [each._asdict() for each in candidates]
+    return Response(json.dumps(body), 422, media_type=problems.MEDIA_TYPE)
