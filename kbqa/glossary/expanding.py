@@ -19,9 +19,12 @@ _MEMBERS = t.GroupKey(-1)
 class Expander:
     """Raises Malformed for a use that means nothing, such as the sum of several rows' ratios."""
 
-    def __init__(self, meanings: Mapping[int, Meaning], has_tables: bool, lists_rows: bool) -> None:
+    def __init__(
+        self, meanings: Mapping[int, Meaning], has_tables: bool, lists_rows: bool, says_per: bool
+    ) -> None:
         """`lists_rows` says that the question names the rows' type, and so wants a value for each."""
-        self._meanings, self._has_tables, self._lists_rows = meanings, has_tables, lists_rows
+        self._meanings, self._has_tables = meanings, has_tables
+        self._lists_rows, self._says_per = lists_rows, says_per
 
     def query(self, query: t.Query) -> t.Query:
         expanded: t.Query = _with_members_as_this(self._whole(query))
@@ -34,10 +37,27 @@ class Expander:
         match query, self._meaning(query):
             case t.Follow(t.Things() as thing), Meaning(Sort.SET, _, body):
                 return _holds(body, thing)
-            case t.Follow(source), Meaning(Sort.MEASURE, _, body) if self._lists_rows and not _is_one(source):
-                return t.Select(self._expanded(source), (body,))
-        expanded: t.Query = self._expanded(query)
+            case t.Follow(source), Meaning(Sort.MEASURE, _, body) if not _is_one(source):
+                if len(_columns(body)) == 1 and not self._lists_rows:
+                    return cast("t.Query", applied(body, self._expanded(source)))
+                if self._lists_rows or _is_ratio(body):
+                    return t.Select(self._expanded(source), (body,))
+        expanded: t.Query = self._expanded(
+            self._per_item(query) if self._says_per and not self._lists_rows else query
+        )
         return expanded
+
+    def _per_item(self, query: t.Query) -> t.Query:
+        """The average revenue per customer is that of their totals, and not that of each one's lines."""
+        if not isinstance(query, t.Select) or query.order or query.having:
+            return query
+        match [each for each in query.columns if not isinstance(each, t.This | t.GroupKey)]:
+            case [t.Aggregate(Function.MEAN, _, walk) as mean] if (own := self._meaning(walk)) and _is_amount(
+                own
+            ):
+                totals = replace(query, columns=(replace(mean, function=Function.SUM),))
+                return t.Aggregate(Function.MEAN, totals)
+        return query
 
     def _meaning(self, node: object) -> Meaning | None:
         """Of the word that this node follows."""
@@ -96,6 +116,8 @@ class Expander:
             raise Malformed
         if meaning.sort is not Sort.TOTAL and (meaning.sort is Sort.PATH or self._is_single(rows)):
             return t.Aggregate(Function.SUM, items, applied(meaning.body, rows))
+        if meaning.sort is Sort.MEASURE and not _is_ratio(meaning.body):
+            return t.Aggregate(Function.SUM, applied(rows, items), meaning.body)
         return self._value(meaning, applied(rows, items))
 
     def _is_single(self, rows: t.Expression) -> bool:
@@ -149,8 +171,29 @@ def _is_number(meaning: Meaning) -> bool:
 
 
 def _adds_up(value: t.Expression) -> bool:
-    """A ratio does not, unless it only changes the unit."""
-    return not any(
+    """Without being asked to. One that only scales a column is listed, as that column is."""
+    return len(_columns(value)) > 1 and not _is_ratio(value)
+
+
+def _columns(value: t.Expression) -> list[t.Follow]:
+    walks = [node for node in t.descendants(value) if isinstance(node, t.Follow)]
+    return [each for each in walks if all(each is not other.source for other in walks)]
+
+
+def _is_amount(meaning: Meaning) -> bool:
+    """Such as price times quantity, which is spoken of in totals."""
+    products = (
+        node
+        for node in t.descendants(meaning.body)
+        if isinstance(node, t.Arithmetic) and node.operator is t.Operator.TIMES
+    )
+    is_product = any(t.is_correlated(each.left) and t.is_correlated(each.right) for each in products)
+    return meaning.sort is Sort.MEASURE and is_product and not _is_ratio(meaning.body)
+
+
+def _is_ratio(value: t.Expression) -> bool:
+    """Not one that only changes the unit."""
+    return any(
         isinstance(node, t.Arithmetic)
         and node.operator in (t.Operator.RATIO, t.Operator.PERCENTAGE)
         and t.is_correlated(node.right)

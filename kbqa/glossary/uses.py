@@ -7,7 +7,7 @@ from kbqa import phrasing
 from kbqa.glossary.directions import as_owned, is_directed_noun
 from kbqa.glossary.expanding import Expander, narrowed, overall
 from kbqa.glossary.joined import joined_columns
-from kbqa.glossary.wordings import tokens_of
+from kbqa.glossary.wordings import asks_whether, tokens_of
 from kbqa.glossary.words import Sort, Use
 from kbqa.linking.question import Question, Span
 from kbqa.models import parser_inputs
@@ -69,7 +69,9 @@ class Uses:
     def expanded(self, decoded: Sequence[Decoded], parse: Parse) -> list[Decoded]:
         """Without the queries that pass over a word or misuse it. The others share their chance."""
         meanings = {key: word.meaning for key, word in self._words.items()}
-        expander = Expander(meanings, bool(self._schema.tables), self._speaks_of_rows())
+        expander = Expander(
+            meanings, bool(self._schema.tables), self._speaks_of_rows(), "per" in self._question.words
+        )
         kept = [*self._kept(decoded, parse, expander)]
         ruled_out = sum(exp(each.log_chance) for each in decoded) - sum(exp(each.log_chance) for each in kept)
         gain = -log1p(-min(ruled_out, _MOST_RULED_OUT))
@@ -125,18 +127,23 @@ class Uses:
         return phrasing.inflected(last, False) != last
 
     def _ingredients(self) -> frozenset[int]:
-        """The columns that a measure is made of. The parser would multiply revenue by quantity once more."""
+        """The numbers of a measure, and in a yes-or-no question the dates of a set, unless they are named.
+
+        The parser would multiply revenue by quantity once more.
+        """
+        is_claim = asks_whether(tokens_of(self._question.text))
         bodies = (
-            word.meaning.body for word, _ in self._uses if word.meaning.sort in (Sort.MEASURE, Sort.TOTAL)
+            word.meaning.body
+            for word, _ in self._uses
+            if is_claim or word.meaning.sort in (Sort.MEASURE, Sort.TOTAL)
         )
         steps = {
             node.path[-1] for body in bodies for node in t.descendants(body) if isinstance(node, t.Follow)
         }
         schema, stems = self._schema, {*self._question.content.values()}
-        numbers = (
-            step.relation for step in steps & schema.ends.keys() if schema.ends[step].kind is ValueKind.NUMBER
-        )
-        return frozenset(key for key in numbers if stems.isdisjoint(label_stems(schema.relations[key].label)))
+        kinds = (ValueKind.NUMBER, ValueKind.DATE)[: 1 + is_claim]
+        keys = (step.relation for step in steps & schema.ends.keys() if schema.ends[step].kind in kinds)
+        return frozenset(key for key in keys if stems.isdisjoint(label_stems(schema.relations[key].label)))
 
     def _speaks_of_rows(self) -> bool:
         labels, stems = self._schema.type_labels, {*self._question.content.values()}

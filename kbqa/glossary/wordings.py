@@ -41,8 +41,6 @@ _IDLE = frozenset(
         "return",
         "me",
         "us",
-        "can",
-        "could",
         "you",
         "that",
         "our",
@@ -108,7 +106,9 @@ def loose_splits(wording: Wording, tokens: Tokens) -> list[tuple[range, ...]]:
 
 
 def _is_idle(texts: Wording, at: int) -> bool:
-    """So is the "s" of "what's"."""
+    """So is the "s" of "what's", and the "can" of "can you"."""
+    if texts[at] in ("can", "could"):
+        return texts[at + 1 : at + 2] == ("you",)
     return texts[at] in _IDLE or (texts[at] == "s" and at > 0 and texts[at - 1] in _IDLE)
 
 

@@ -144,6 +144,8 @@ class Account:
                 yield from [self._cue(_AT_ANY_DEPTH)] * repeats
             case t.Aggregate(kind) | t.Compare(kind) if kind in _CUES:
                 yield self._cue(frozenset(_CUES[kind].split()), _OPERATOR + _CLAUSE * ("=" in kind))
+            case t.Not(t.Exists()):  # a word such as "outstanding" may stand for a missing value
+                yield self._cue(english.NEGATIONS, _JOIN)
             case t.Not() | t.Compare(Comparison.UNEQUAL) | t.Combine(t.SetOperator.DIFFERENCE):
                 yield self._cue(english.NEGATIONS | {"other", "else"}, _UNNAMED)
             case t.Order(value, descending):

@@ -68,11 +68,13 @@ def by_tree(name: str, written: Json, schema: SchemaGraph, executor: Executor) -
 
 def _definition(name: str, text: str | None, tree: t.Query, executor: Executor) -> Definition:
     """Running it shows whether its columns can be added, multiplied or compared."""
+    sort, owners, body = meaning_of(tree)
+    tried = t.Where(owners, t.Exists(body)) if sort in (Sort.MEASURE, Sort.PATH) else tree
     try:
-        total = executor.run(tree, Page(1, triples_limit=0)).total
+        rows = executor.run(tried, Page(1, triples_limit=0)).rows
     except Unanswerable as reason:
         raise InputError(str(reason)) from None
-    if meaning_of(tree).sort is not Sort.SET and not total:
+    if sort is not Sort.SET and not (rows and rows[0].cells[0]):
         raise InputError("It gives no value for any row. Check that its columns hold numbers.")
     return Definition(name=name, expression=text, tree=to_json(tree, executor))
 

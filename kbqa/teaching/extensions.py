@@ -70,7 +70,10 @@ class Extensions:
             if self._schema.is_loop(step.relation) and not self._schema.is_mutual(step):
                 yield t.Follow(THIS, (step,), repeats=True)
         for condition in self._conditions(shape):
-            yield from (t.Where(THIS, each) for each in (condition, t.Not(condition))[: 1 + may_deny])
+            yield from (
+                t.Where(THIS, each)
+                for each in (condition, t.Not(condition))[: 1 + (may_deny or isinstance(condition, t.Exists))]
+            )
         numbers = (
             each.value for each in self._literals if each.kind in (LiteralKind.NUMBER, LiteralKind.ORDINAL)
         )

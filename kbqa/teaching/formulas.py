@@ -46,7 +46,7 @@ class Formulas:
         """A set is a Where over its type. A measure is a Select over the rows that it is of."""
         source, *where = self.spelling.in_python(text, [name]).split(WHERE)
         node = _parsed(" and ".join(f"({each})" for each in where) or source)
-        owner = self._type(source) if where else self._owner(node)
+        owner = self._type(source) if where else self._coarsest(node)
         body = ast.unparse(self._joined(node, owner, may_branch=_is_test(node)))
         if _is_test(node):
             return read_query(f"{self._written(owner)}.where({body})", self._executor)
@@ -70,6 +70,21 @@ class Formulas:
         if isinstance(owner, t.Instances):
             return _identifier(self._schema.type_labels[owner.classes[0]])
         return f"owners({_identifier(self._schema.relations[owner.step.relation].label)})"
+
+    def _coarsest(self, node: ast.expr) -> _Owner:
+        """Of totals over orders and over their lines, the orders, so that each row counts once."""
+        totals = [
+            each for each in _operands(node, ast.Call) if isinstance(each, ast.Call) and _is_total(each)
+        ]
+        owners = [*dict.fromkeys(self._owner(each) for each in totals)]
+        if not owners[1:]:
+            return self._owner(node)
+        for owner in owners:
+            routes = (self._route(self._written(each), owner, may_branch=True) for each in owners)
+            with suppress(InputError):
+                if not any(step.forward for route in routes for step in route):
+                    return owner
+        raise InputError("Its totals are of rows that do not belong to one another. Define each by itself.")
 
     def _owner(self, node: ast.expr) -> _Owner:
         """What has all that is named, with the fewest joins."""
@@ -153,6 +168,8 @@ class Formulas:
                 return self._path(self._route(next(self._names(node)), owner, may_branch))
             case ast.Call(ast.Name(function), [value]) if function in _AGGREGATES:
                 return self._total(function, value, owner)
+            case ast.BinOp() if may_branch and self._is_of_other_rows(node, owner):
+                return self._total("sum", node, owner)
         may_branch &= not isinstance(node, ast.BinOp)
         for field, child in ast.iter_fields(node):
             if isinstance(child, ast.expr) and field != "func":
@@ -164,10 +181,16 @@ class Formulas:
                 ]
         return node
 
+    def _is_of_other_rows(self, node: ast.expr, owner: _Owner) -> bool:
+        """As revenue is in "orders where revenue > 400"."""
+        named = [*self._names(node)]
+        is_summed = any(_operands(node, ast.Call))
+        return bool(named) and not is_summed and not any(self._costs([owner], [name]) for name in named)
+
     def _total(self, function: str, value: ast.expr, owner: _Owner) -> ast.expr:
         if function == "count":
             return ast.Call(ast.Name(function), [self._joined(value, owner, may_branch=True)], [])
-        rows = owner if self._costs([owner], [*self._names(value)]) else self._owner(value)
+        rows = owner if self._costs([owner], [*self._names(value)]).get(owner) == 0 else self._owner(value)
         route = () if rows == owner else self._route(self._written(rows), owner, may_branch=True)
         return ast.Call(ast.Name(function), [self._path(route), self._joined(value, rows, False)], [])
 
@@ -198,8 +221,12 @@ def _operands(node: ast.AST, kind: type[ast.AST]) -> Iterator[ast.AST]:
         yield from _operands(child, kind)
 
 
+def _is_total(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) in _AGGREGATES
+
+
 def _outside_totals(node: ast.AST) -> Iterator[ast.AST]:
-    if not (isinstance(node, ast.Call) and ast.unparse(node.func) in _AGGREGATES):
+    if not _is_total(node):
         yield node
         for child in node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node):
             yield from _outside_totals(child)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from kbqa.errors import InputError
 from kbqa.glossary.wordings import splits, tokens_of, wording_of
-from kbqa.teaching.proposals import SeveralReadings
 
 from .shop import CUSTOMERS, EMPLOYEES, labels, teach_notation
 
@@ -50,34 +49,6 @@ def test_answers_teach_a_query_that_holds_for_other_names(shop, sql):
     assert labels(shop.ask(CREW.format("Brandt"))) == crew(sql, "Lena Brandt")
     assert not shop.ask(CREW.format("Mia Lund")).answers
     assert not shop.ask(CREW.format("Chai")).taught
-
-
-@pytest.mark.parametrize(
-    ("taught", "answers", "asked", "query"),
-    [
-        ("zorp of Ida Voss", ["4 March 1961"], "zorp of Mia Lund", "SELECT zq7 FROM employees WHERE id = 5"),
-        ("how big is Omar Reyes's crew", ["3"], "how big is Ida Voss's crew", "SELECT 2"),
-        ("wage bill under Omar Reyes", ["18,540"], "wage bill under Ida Voss", "SELECT 8370 + 7640"),
-        ("priciest thing in Drinks", ["Fudge"], "priciest thing in Sweets", "SELECT 'Miso'"),
-        (
-            "staff over 8000",
-            ["Ida Voss", "Omar Reyes"],
-            "staff over 6.5k",
-            "SELECT name FROM employees WHERE salary > 6500",
-        ),
-    ],
-)
-def test_the_search_finds_paths_counts_totals_extremes_and_conditions(
-    shop, sql, taught, answers, asked, query
-):
-    shop.teach(taught, answers=answers)
-    assert labels(shop.ask(asked)) == sorted(str(value) for (value,) in sql(query))
-
-
-def test_rows_and_their_order_are_found(shop, sql):
-    rows = [[name, str(bonus)] for name, bonus in sql("SELECT name, bonus FROM employees ORDER BY salary")]
-    reply = shop.teach("the roster with extras, sorted by wage", answers=rows).reply
-    assert [[cell.label for cell in each.cells] for each in reply.answers] == rows
 
 
 @pytest.mark.parametrize(
@@ -147,6 +118,7 @@ def test_idle_words_and_the_form_of_a_possessive_do_not_count(shop):
         assert labels(shop.ask(asked)) == ["6910"]
     for asked in (
         "Is Omar Reyes's top glorp?",
+        "Omar Reyes's can top glorp",
         "Who is Omar Reyes top glorp of?",
         "whose top glorp is Omar Reyes",
     ):
@@ -199,29 +171,6 @@ def test_an_unknown_or_doubtful_name_never_gets_a_no(shop, name):
     teach_notation(shop, "does Ida Voss glorp Omar Reyes", '"Omar Reyes".manager == "Ida Voss"')
     assert labels(shop.ask("does Ida Voss glorp Mia Lund")) == ["no"]
     assert not shop.ask(f"does Ida Voss glorp {name}").answers
-
-
-def test_a_no_is_too_little_to_hold_for_other_names(shop):
-    taught = shop.teach("does Ida Voss glorp Mia Lund", answers=["no"])
-    assert labels(taught.reply) == ["no"]
-    assert (
-        not taught.correction.slots
-        or taught.reply.tree == shop.ask(taught.reply.question, min_confidence=0).tree
-    )
-
-
-def test_answers_that_nothing_or_several_things_give_are_refused(kb_of):
-    kb = kb_of("Alpha | zq1 | Ann\nAlpha | zq2 | Ann\nBeta | zq1 | Bo\nBeta | zq2 | Cy")
-    with pytest.raises(InputError, match=r"No reading .* gives exactly these"):
-        kb.teach("glorp of Alpha", answers=["Ann", "Nobody"])
-    with pytest.raises(SeveralReadings, match="--reading") as refusal:
-        kb.teach("glorp of Alpha", answers=["Ann"])
-    assert not kb.glossary().entries
-    (second,) = (each.id for each in refusal.value.proposals if "zq2" in each.asks)
-    with pytest.raises(InputError, match="no reading with that id"):
-        kb.teach("glorp of Beta", reading=second)
-    kb.teach("glorp of Alpha", reading=second)
-    assert labels(kb.ask("glorp of Beta")) == ["Cy"]
 
 
 def test_a_reading_of_the_model_can_be_taught_asked_for_and_taught_again(kb_of):

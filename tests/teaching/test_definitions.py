@@ -42,6 +42,7 @@ QUESTIONS = {
     "how many late orders": f"SELECT count(*) FROM orders WHERE {LATE}",
     "how many late orders per customer": f"""SELECT name, sum({LATE}) FROM orders JOIN customers c
         ON c.id = customer_id GROUP BY 1""",
+    "average revenue per customer": f"SELECT avg(own) FROM (SELECT {REVENUE} AS own {LINES} GROUP BY c.id)",
     "revenue of late orders": f"SELECT {REVENUE} {LINES} WHERE {LATE}",
     "is order 7 late": f"SELECT iif({LATE}, 'yes', 'no') FROM orders WHERE id = 7",
     "is order 2 late": f"SELECT iif({LATE}, 'yes', 'no') FROM orders WHERE id = 2",
@@ -56,6 +57,15 @@ def test_defined_words_combine_with_everything(defined, sql):
         assert reply.taught and reply.sparql and rows(defined.query(reply.tree)) == rows(reply)
     (answer,) = defined.ask("revenue of order 7", min_confidence=0).answers
     assert {"unit_price", "quantity"} <= {each.relation.label.replace(" ", "_") for each in answer.triples}
+
+
+def test_a_total_counts_each_of_its_rows_once_and_a_scaled_column_is_not_added_up(defined, sql):
+    defined.define("landed", "sum(revenue) + sum(freight)")
+    defined.define("list price", "unit price * 1.2")
+    landed = f"SELECT {REVENUE} + (SELECT sum(freight) FROM orders) {LINES}"
+    assert same_rows(sql(landed), rows(defined.ask("landed")))
+    prices = sql(f"SELECT unit_price * 1.2 {LINES} WHERE p.name = 'Chai'")
+    assert same_rows(prices, rows(defined.ask("What is the list price of Chai?", min_confidence=0)))
 
 
 def test_other_questions_are_read_as_before(shop):
@@ -87,6 +97,10 @@ def test_other_questions_are_read_as_before(shop):
             "orders where customer.city in (Oslo, “Lyon”) and not freight > 150",
             "customer_id IN (5, 6) AND freight <= 150",
         ),
+        (
+            "orders where unit price * quantity > 400",
+            f"(SELECT {REVENUE} FROM order_lines WHERE order_id = o.id) > 400",
+        ),
         ("orders where employee <> Ida Voss", "employee_id != 1"),
         ("orders where shipped date - order date > 14", LATE),
         (
@@ -113,7 +127,7 @@ FORMULAS = st.recursive(
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(FORMULAS, st.booleans())
 def test_any_arithmetic_gives_what_sql_does(shop, sql, formula, is_tight):
-    formula = f"bonus - {formula}"
+    formula = f"salary + bonus - {formula}"
     shop.define("zorp", formula.replace(" ", "") if is_tight else formula)
     assert same_rows(sql(f"SELECT sum({formula}) FROM employees"), rows(shop.ask("zorp")))
 
@@ -136,7 +150,8 @@ def test_a_question_or_a_taught_reading_defines_too(shop, sql):
         ("zorp", "id * 2", "could be of"),
         ("zorp", "sum(salary) + bonus", "mixes totals"),
         ("zorp", "orders where freight * 2", "comes a condition"),
-        ("zorp", "orders where freight > quantity * unit price", "in a sum or a count"),
+        ("zorp", "orders where freight * quantity > 2", "in a sum or a count"),
+        ("zorp", "salary / 0", "no value"),
         ("zorp", "widgets where freight > 2", "no type"),
         ("zorp", "2 + 2", "names no column"),
         (
