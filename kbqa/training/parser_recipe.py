@@ -30,6 +30,7 @@ _SHAPES: Mapping[GraphShape, float] = {
     "flattened": 1,
     "mediated": 0.15,
     "thinned": 0.7,
+    "namesakes": 1,
 }
 
 

@@ -7,9 +7,11 @@ import pytest
 
 from kbqa import KnowledgeBase
 from kbqa.errors import Unanswerable
+from kbqa.names import key_of, words
 from kbqa.parsing.missing import is_complete
 from kbqa.query.execution import Executor, Page
 from kbqa.query.schema import spelled_out
+from kbqa.query.tree import Things, descendants
 from kbqa.store.protocol import NodeKind
 from kbqa.tables import stored_tables
 from kbqa.training import annotated, reshaping
@@ -76,7 +78,21 @@ def test_a_thinned_graph_lacks_what_many_of_its_questions_need(source, scratch):
     pytest.fail("no graph")
 
 
-@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "thinned"])
+@on("film_roles")
+def test_questions_among_namesakes_keep_their_things(source, scratch):
+    originals = dict(source.annotations)
+    for executor, annotations in reshaped(source, scratch, "namesakes", Random(0)):
+        assert len(annotations) > 5
+        for text, query in (each for each in annotations if is_complete(each.query)):
+            things = (key for node in descendants(query) if isinstance(node, Things) for key in node.keys)
+            keys = [key_of(words(node.label)) for node in executor.nodes(set(things)).values()]
+            assert any(len(found) > 1 for found in executor.graph.named(keys).values()), text
+            assert executor.run(query, Page()).total == source.executor.run(originals[text], Page()).total
+        return
+    pytest.fail("no graph")
+
+
+@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape not in ("thinned", "namesakes")])
 def test_rewritten_trees_give_the_same_answers(source, scratch, shape):
     originals, compared = dict(source.annotations), 0
     for executor, annotations in reshaped(source, scratch, shape, Random(0)):

@@ -7,11 +7,11 @@ from typing import Literal, get_args
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.query.execution import Executor
 from kbqa.training.parser_data import Annotated
-from kbqa.training.reshaping import flattening, links, merging, rdf, thinning
+from kbqa.training.reshaping import flattening, links, merging, namesakes, rdf, thinning
 from kbqa.training.reshaping.graph import Graph
 from kbqa.training.reshaping.storing import as_batch, read_graph, stored_annotations
 
-GraphShape = Literal["rdf", "untyped", "reversed", "flattened", "mediated", "thinned"]
+GraphShape = Literal["rdf", "untyped", "reversed", "flattened", "mediated", "thinned", "namesakes"]
 SHAPES: tuple[GraphShape, ...] = get_args(GraphShape)
 MAX_TRIPLES = 20_000
 
@@ -51,4 +51,6 @@ def _reshape(graph: Graph, shape: GraphShape, random: Random) -> bool:
         rdf.drop_types(graph)
     rdf.restyle_labels(graph, random)
     rdf.make_ids_opaque(graph)
+    if shape == "namesakes":
+        namesakes.add_namesakes(graph, random)
     return True
