@@ -40,7 +40,7 @@ from kbqa.store.protocol import Snapshot, Step
 from kbqa.store.sqlite.resident import Resident, held_if_small
 from kbqa.turns import Staged, finished, in_turns
 
-EARLY_EXIT = 0.93
+EARLY_EXIT = 0.9
 """A one-fact reading that is this sure is answered without the parser."""
 _WIDE_STEPS_A_RELATION = 10
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from kbqa import names
 from kbqa.embedding.tokeniser import MAX_PIECES, Pieces
 from kbqa.english import EMPTY_WORDS, singulars, stem
+from kbqa.linking.signs import with_signs_spelled
 from kbqa.models.runtime import Networks
 
 MAX_MENTION_WORDS = 24
@@ -59,7 +60,7 @@ def _all_spans(words: int) -> list[Span]:
 class Question:
     def __init__(self, text: str, networks: Networks, may_guess: bool = False) -> None:
         self.text, self._tokeniser = text, networks.tokeniser
-        self.pieces = networks.tokeniser.pieces(text)
+        self.pieces = with_signs_spelled(networks.tokeniser.pieces(text), text, networks.tokeniser)
         if len(self.pieces.ids) > MAX_PIECES:
             self.pieces = Pieces(self.pieces.ids[:MAX_PIECES], self.pieces.offsets[:MAX_PIECES])
         self.embedded = networks.embed(self.pieces)

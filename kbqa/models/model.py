@@ -5,12 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from kbqa.models.early_exit import EarlyExit
 from kbqa.models.parser_runtime import ParserModel
 from kbqa.models.perceptron import Perceptron
 from kbqa.models.runtime import FORMAT_VERSION, Networks
 
 SHIPPED = Path(__file__).parent / "shipped"
-FACT_RANKER_FILE, RANKER_FILE, EARLY_EXIT_FILE = "fact-ranker.npz", "ranker.npz", "early-exit.npz"
+FACT_RANKER_FILE, RANKER_FILE = "fact-ranker.npz", "ranker.npz"
 
 
 class Model(NamedTuple):
@@ -20,7 +21,7 @@ class Model(NamedTuple):
     parser: ParserModel
     ranker: Perceptron
     """Scores the candidates against giving no answer."""
-    early_exit: Perceptron
+    early_exit: EarlyExit
     """Says how sure the first one-fact reading is by itself. A sure one needs no parser."""
 
 
@@ -35,10 +36,8 @@ def load_model(folder: Path | None = None) -> Model:
             "parser and rankers. Run `kbqa train-model` again to fit those to it."
         )
         return _shipped()._replace(networks=networks)
-    fact_ranker, ranker, early_exit = (
-        Perceptron.load(folder / name) for name in (FACT_RANKER_FILE, RANKER_FILE, EARLY_EXIT_FILE)
-    )
-    return Model(networks, fact_ranker, ParserModel(folder, networks.words), ranker, early_exit)
+    fact_ranker, ranker = (Perceptron.load(folder / name) for name in (FACT_RANKER_FILE, RANKER_FILE))
+    return Model(networks, fact_ranker, ParserModel(folder, networks.words), ranker, EarlyExit(folder))
 
 
 @lru_cache(maxsize=1)

@@ -1,4 +1,4 @@
-"""The small network behind the rankers and the early exit."""
+"""The small network behind the rankers."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -27,9 +27,6 @@ class Perceptron:
         weights, floors, output, bias = self._folded
         scores: Floats = np.maximum(rows.dot(weights), floors).dot(output) + bias
         return scores
-
-    def logit(self, row: list[float]) -> float:
-        return self(np.fromiter(row, np.float32, len(row))[None]).item()
 
     @cached_property
     def _folded(self) -> tuple[Floats, Floats, Floats, Floats]:

@@ -26,7 +26,7 @@ class _Mixer(nn.Module):
         return states + functional.relu(near + self.whole(states.max(1, keepdim=True).values))
 
 
-class _Reader(nn.Module):
+class Reader(nn.Module):
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
@@ -43,7 +43,7 @@ class TaggerStudent(nn.Module):
     def __init__(self, width: int = 96) -> None:
         super().__init__()
         self.narrow = Dense(WORD_WIDTH, width)
-        self.reader = _Reader(width, layers=3)
+        self.reader = Reader(width, layers=3)
         self.marks = Dense(width, 3)
 
     def forward(self, vectors: Tensor, neighbours: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ class Student(nn.Module):
         super().__init__()
         self.narrow = Dense(WORD_WIDTH, width)
         self.roles = nn.Parameter(torch.randn(len(Role), width) / 2)
-        self.reader = _Reader(width, layers=2)
+        self.reader = Reader(width, layers=2)
         self.glances = Dense(width, _GLANCES)
         self.widen = Dense(_GLANCES * WORD_WIDTH + 2 * width, _HIDDEN)
         self.think = Dense(_HIDDEN, _HIDDEN)

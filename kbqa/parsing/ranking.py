@@ -1,5 +1,6 @@
 """Weighs the candidates against each other and against giving no answer. A change needs a new ranker."""
 
+from collections import Counter
 from collections.abc import Sequence
 from math import exp, log, log1p
 from typing import NamedTuple
@@ -16,12 +17,13 @@ from kbqa.parsing.decoding import Decoded
 from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.items import Item
 from kbqa.parsing.labels import Labels
+from kbqa.parsing.namesakes import with_prior
 from kbqa.parsing.one_fact.ranking import Ranking
 from kbqa.parsing.parser import Parse
 from kbqa.query import tree as t
 
 _FLOOR = 1e-4
-_DECODED_FEATURES = 21
+_DECODED_FEATURES = 25
 
 Ranked = tuple[float, Candidate]
 """With the chance that it is right."""
@@ -37,6 +39,8 @@ class CandidateSet(NamedTuple):
     def ranked(self, ranker: Perceptron) -> list[Ranked]:
         """The best first."""
         chances = chances_of(self.rows(), ranker) if self.candidates else []
+        if not self._is_known:  # there the ranker goes by CFO's order, which has the prior
+            chances = with_prior(chances, self.candidates, self.parse.options.items)
         return sorted(zip(chances, self.candidates, strict=True), key=lambda each: -each[0])
 
     def rows(self) -> Floats:
@@ -67,23 +71,27 @@ class CandidateSet(NamedTuple):
         pieces, first = self.parse.question.pieces_of(Span(word, word + 1)), len(self.parse.options.items)
         return float(decoded.attention[first + pieces.start : first + pieces.stop].sum())
 
+    @property
+    def _is_known(self) -> bool:
+        return bool(self.one_fact and self.one_fact.best.profile.known_index >= 0)
+
     def _of_question(self) -> list[float]:
         missing, beyond = map(self.chance_of, (Keyword.MISSING, Keyword.BEYOND))
         question, empty = (
             self.parse.question,
             sum(each.chance for each in self.candidates if not each.gives_answer),
         )
-        is_known = bool(self.one_fact and self.one_fact.best.profile.known_index >= 0)
         return [
             *_both(missing),
             *_both(beyond),
             *_both(empty),
             *_both(max(each.chance for each in self.candidates)),
             *_both(self.one_fact.confidence if self.one_fact else 0),
-            is_known,
+            self._is_known,
             FOLLOWS in question.text,
             min(len(question.words), 30) / 10,
             log1p(len(self.labels.keys)) / 3,
+            len(self.parse.options.schema.tables) == 1,
         ]
 
     def _row(self, candidate: Candidate) -> list[float]:
@@ -98,6 +106,8 @@ class CandidateSet(NamedTuple):
             min(log1p(result.total if result else 0), 4) / 2,
             bool(result and result.trace.has_ties),
             bool(first and first.node.label in ("0", "no")),
+            bool(first and first.node.label.startswith("-")),
+            bool(first and t.Things((first.node.key,)) in named_in(query)),
             *(isinstance(query, kind) for kind in (t.Condition, t.Aggregate, t.Select, t.Arithmetic, t.Top)),
             *(self._fit(candidate.decoded) if candidate.decoded else [0.0] * _DECODED_FEATURES),
             *self._of_one_fact(candidate),
@@ -107,12 +117,13 @@ class CandidateSet(NamedTuple):
         """What CFO makes of it. A longer query may share its last relation with the one-fact reading."""
         ranking = self.one_fact
         if ranking is None:
-            return [0.0] * 7
+            return [0.0] * 8
         best, is_it = ranking.best, candidate.reading is not None
         odds = log((ranking.confidence + _FLOOR) / (1 - ranking.confidence + _FLOOR)) / 4
         own = (
             1,
             ranking.confidence,
+            ranking.readings[0][0],
             odds,
             ranking.support.misses_type,
             odds * (best.profile.known_index >= 0),
@@ -129,6 +140,8 @@ class CandidateSet(NamedTuple):
         question, used = self.parse.question, self.used(decoded)
         left, unknown = self.unexplained(decoded), set(self.unexplained(None))
         fits = [self.labels.fit(question, each.label) for each in used if each.sort is Sort.RELATION]
+        type_fits = [self.labels.fit(question, each.label) for each in used if each.sort is Sort.TYPE]
+        surplus = self._surplus(decoded)
         links = [each.link for each in used if each.link]
         skipped = [each for each in self.parse.options.items if each.span and {*each.span.places} & {*left}]
         attended = [self.attention(decoded, at) for at in left]
@@ -153,7 +166,18 @@ class CandidateSet(NamedTuple):
             min(max(attended, default=0), 2),
             not (links or any(each.literal for each in used)),
             self._has_namesake(used),
+            min(type_fits, default=1),
+            any(each.sort is Sort.TYPE and each.span is None for each in used),
+            min(max(surplus, default=0), 2),
+            max(min(surplus, default=0), -2),
         ]
+
+    def _surplus(self, decoded: Decoded) -> list[float]:
+        """How much more often the question spells each relation than the query uses it, if it does at all."""
+        items, stems = self.parse.options.items, [*self.parse.question.content.values()]
+        uses = Counter(at for at in decoded.tokens if at < len(items) and items[at].sort is Sort.RELATION)
+        spelled = {at: min(map(stems.count, self.labels.of(items[at].label).stems)) for at in uses}
+        return [count - uses[at] for at, count in spelled.items() if count]
 
     def _has_namesake(self, used: list[Item]) -> bool:
         spans = {each.span for each in used if each.sort is Sort.NAME}

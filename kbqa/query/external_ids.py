@@ -1,10 +1,10 @@
 """The relations that give a thing's key in some other catalogue. Most of Wikidata's are such."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 
 from kbqa.query.schema import label_stems, spelled_out
-from kbqa.store.protocol import Relation, Snapshot
+from kbqa.store.protocol import Relation, Snapshot, Step
 from kbqa.vocabulary import DESCRIBES_TABLE, WIKIBASE, property_of
 
 _PROPERTY_TYPE, _EXTERNAL_ID = WIKIBASE + "#propertyType", WIKIBASE + "#ExternalId"
@@ -25,6 +25,18 @@ class ExternalIds:
             return False
         own = label_stems(self._labels[relation])
         return len(own & stems) < (1 if len(own - {"id"}) < 2 else 2)
+
+    def without_unasked(
+        self, steps: dict[int, dict[Step, int]], stems: Iterable[str]
+    ) -> dict[int, dict[Step, int]]:
+        """Of each node's steps."""
+        if not self._labels:
+            return steps
+        said = set(stems)
+        return {
+            node: {step: count for step, count in own.items() if not self.is_unasked(step.relation, said)}
+            for node, own in steps.items()
+        }
 
 
 def _declared(graph: Snapshot) -> set[str]:

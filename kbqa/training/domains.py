@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from kbqa.evaluation.simplequestions import Tagged
 from kbqa.parsing.one_fact.paths import stems_of
+from kbqa.query.operators import Comparison
 from kbqa.query.schema import spelled_out
 from kbqa.training.phrases import WrittenPhrases
 
@@ -35,6 +36,12 @@ class Common(BaseModel):
     roles: list[str]
     adjectives: list[str]
     """These four make near misses, on graphs that do not know them."""
+    hedges: list[str]
+    vicinities: list[str]
+    sequels: list[str]
+    """These three make a question ask for something that no fact says."""
+    number_bounds: dict[Comparison, list[str]]
+    date_bounds: dict[Comparison, list[str]]
 
 
 COMMON = Common(**tomllib.loads((_FOLDER / "common/common.toml").read_text(encoding="utf-8")))

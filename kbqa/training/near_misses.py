@@ -1,10 +1,11 @@
-"""Near misses made by changing a question's words: a swap of names, or one more noun, adjective or step.
+"""Near misses made by changing a question's words: a swap of names, a bound for a value, or one more word.
 
 A name that is only cut short is no miss, and is made here to stand beside them.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -20,10 +21,10 @@ from kbqa.store.protocol import NodeKind
 from kbqa.training.domains import COMMON
 from kbqa.training.parser_data import Annotated, Annotation
 from kbqa.training.reshaping.graph import bottom_up
+from kbqa.values import ValueType, read_value
 
 _UNKNOWN_TYPE = t.Instances((MISSING,))
-_SWAPPED = 8
-"""Few questions can be swapped, so those are tried so many times as often."""
+_BEFORE_VALUES = r"(?:\b(in|on) |\bexactly |(?<= is | of )|(?<= has )|(?<= with | have | cost ))"
 
 
 class NearMisses:
@@ -36,9 +37,12 @@ class NearMisses:
         )
 
     def of(self, annotations: list[Annotation], share: float) -> Iterator[Annotation]:
-        """Each way is tried on that share of the questions."""
+        """Each way is tried on that share of the questions, times a weight for how seldom it can be taken."""
         ways: dict[Callable[[str, t.Query], Annotation | None], float] = {
-            self._swapped: _SWAPPED,
+            self._swapped: 8,
+            self._bounded: 24,
+            self._hedged: 4,
+            self._with_longer_name: 0.2,
             self._shortened: 2,
             self._with_step: 0.8,
             self._with_noun: 1.5,
@@ -46,8 +50,8 @@ class NearMisses:
         }
         for text, query in annotations:
             for way, weight in ways.items() if query and is_complete(query) and FOLLOWS not in text else ():
-                if query and self._random.random() < share * weight and (found := way(text, query)):
-                    yield found
+                tries = range(int(share * weight + self._random.random()))
+                yield from filter(None, (way(text, query) for _ in tries if query))
 
     def _swapped(self, text: str, query: t.Query) -> Annotation | None:
         """As "is France the capital of Paris", which is no question about the capital of France."""
@@ -60,6 +64,55 @@ class NearMisses:
             return None
         swapped = text[: first.start()] + second[0] + between + first[0] + text[second.end() :]
         return Annotation(swapped, _replaced(query, {one: other, other: one}))
+
+    def _bounded(self, text: str, query: t.Query) -> Annotation | None:
+        """As "born since 1879", where the bound is itself a stored value."""
+        literals = _nodes(query, t.Literal)
+        equal = [
+            each
+            for each in _nodes(query, t.Compare)
+            if each.comparison is t.Comparison.EQUAL and [each.right] == literals
+        ]
+        if (
+            len(equal) != 1
+            or not isinstance(walk := equal[0].left, t.Follow)
+            or walk.path[-1].relation in self._executor.index.identifiers
+        ):
+            return None
+        if not (
+            found := re.search(rf"(?i){_BEFORE_VALUES}({re.escape(literals[0].text)})\b(?![.,:/-]\d)", text)
+        ):
+            return None
+        is_date = read_value(found[2]).type is ValueType.DATE or bool(
+            re.fullmatch(r"(?:1[5-9]|20)\d\d", found[2])
+        )
+        if is_date != bool(found[1]):
+            return None
+        comparison, phrases = self._random.choice(
+            [*(COMMON.date_bounds if is_date else COMMON.number_bounds).items()]
+        )
+        changed = text[: found.start()] + self._random.choice(phrases).format(found[2]) + text[found.end() :]
+        return Annotation(changed, _replaced(query, {equal[0]: replace(equal[0], comparison=comparison)}))
+
+    def _hedged(self, text: str, _: t.Query) -> Annotation | None:
+        """As "who almost won" and "shops near Cork"."""
+        found, phrases = re.match(r"(?i)who ()\w+ed ", text), COMMON.hedges
+        if not found:
+            found, phrases = (
+                re.search(r"(?:s|born|lives?|based|located) (in )[A-Z][a-z]+\W*$", text),
+                COMMON.vicinities,
+            )
+        if not (found and (phrase := self._unknown(phrases, text))):
+            return None
+        return Annotation(f"{text[: found.start(1)]}{phrase} {text[found.end(1) :]}", None)
+
+    def _with_longer_name(self, text: str, query: t.Query) -> Annotation | None:
+        """As "Alien 2"."""
+        if not ((named := self._named(text, query)) and (ending := self._unknown(COMMON.sequels, text))):
+            return None
+        things, found = self._random.choice([*named.items()])
+        changed = f"{text[: found.end()]} {ending}{text[found.end() :]}"
+        return Annotation(changed, _replaced(query, {things: t.Things((MISSING,))}))
 
     def _shortened(self, text: str, query: t.Query) -> Annotation | None:
         """As "Curie" for Marie Curie. The example is left out if that does not link her."""

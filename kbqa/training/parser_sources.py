@@ -163,10 +163,10 @@ class Sources:
                 with corpora.knowledge_base(name) as kb, kb.store.snapshot() as graph:
                     yield Answered(graph, [(row["question"], row["answers"]) for row in unseen[:count]])
 
-    def simple_questions(self, count: int) -> Iterator[Annotated]:
+    def simple_questions(self, part: slice) -> Iterator[Annotated]:
         """Those that the one-fact networks have not learned from."""
         corpora = self._corpora
-        unseen = [each for each in corpora.simple.questions("train") if is_held_back(each.text)][:count]
+        unseen = [each for each in corpora.simple.questions("train") if is_held_back(each.text)][part]
         with corpora.knowledge_base("simplequestions") as kb, kb.store.snapshot() as graph:
             subjects, relations = graph.node_keys({each.subject for each in unseen}), graph.relation_keys
             yield Annotated(
@@ -180,9 +180,9 @@ class Sources:
                 ],
             )
 
-    def invented_facts(self) -> Iterator[Answered]:
+    def invented_facts(self, turn: int) -> Iterator[Answered]:
         """One-fact questions on the held-back domains, with loosely typed names, and some to decline."""
-        domains, random = held_back_domains(), Random(self._seed)
+        domains, random = held_back_domains(), Random(self._seed + turn)
         with KnowledgeBase(self._scratch / "invented.kb") as kb:
             for domain in domains:
                 invented = InventedGraph(domain, random.choice(_SHAPES), random)

@@ -1,7 +1,8 @@
 """Adds the early exit and then the ranker to a model, from questions whose right reply is known."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,15 +13,18 @@ from kbqa.answering.answerer import Answerer
 from kbqa.embedding.word_vectors import Floats
 from kbqa.evaluation.web_tables import without_notes
 from kbqa.matching import Normaliser
-from kbqa.models.model import EARLY_EXIT_FILE, FACT_RANKER_FILE, RANKER_FILE, Model
+from kbqa.models.early_exit import EarlyExit, ExitInputs
+from kbqa.models.model import FACT_RANKER_FILE, RANKER_FILE, Model
 from kbqa.models.parser_runtime import ParserModel
 from kbqa.models.perceptron import Perceptron
-from kbqa.models.runtime import Networks
+from kbqa.models.runtime import Embedded, Networks
 from kbqa.store.protocol import Snapshot
-from kbqa.training.early_exit import exit_examples, fit_early_exit
+from kbqa.training.early_exit import exit_examples, export_early_exit, fit_early_exit
+from kbqa.training.fitting import Run
 from kbqa.training.parser_data import Annotated
 from kbqa.training.parser_ranker import Judge, by_answers, by_query, fit_ranker, ranker_examples
 from kbqa.training.parser_sources import Answered, Sources, scaled, some
+from kbqa.training.reshaping import GraphShape
 
 
 class _Unfitted(Perceptron):
@@ -30,22 +34,39 @@ class _Unfitted(Perceptron):
         return np.zeros(len(rows), np.float32)
 
 
+class _UnfittedExit(EarlyExit):
+    def __init__(self) -> None:
+        """It has no file."""
+
+    def chance(self, question: Embedded, inputs: ExitInputs) -> float:
+        return 0
+
+
 _UNFITTED = _Unfitted(*[np.empty(0, np.float32)] * 5)
 _ONE_FACT, _ON_WIKIDATA = 1000, 500
 _LEAST_OVERLAP = 0.6
+_EXIT_STEPS, _EXIT_TABLES = 5000, 400
+_EXIT_SHAPES: Mapping[GraphShape, float] = {"rdf": 0.15, "untyped": 0.2, "flattened": 0.3, "thinned": 0.5}
 
 Questions = Iterable[tuple[str, Judge]]
 Judged = Iterator[tuple[Snapshot, Questions]]
 _Example = TypeVar("_Example")
 
 
-def add_rankers(folder: Path, sources: Sources, seed: int, effort: float) -> None:
+def add_rankers(folder: Path, sources: Sources, run: Run, effort: float) -> None:
     """`folder` holds the networks, the fact ranker and the parser."""
-    (folder / EARLY_EXIT_FILE).unlink(missing_ok=True)
-    exits = examples(for_early_exit(sources, effort), model_in(folder), exit_examples, effort)
-    fit_early_exit([*chain.from_iterable(exits.values())], seed).save(folder / EARLY_EXIT_FILE)
-    ranked = examples(held_back(sources, effort), model_in(folder), ranker_examples, effort)
-    fit_ranker([*chain.from_iterable(ranked.values())], seed).save(folder / RANKER_FILE)
+    model = model_in(folder, _UnfittedExit())
+    exits = [
+        *chain.from_iterable(examples(for_early_exit(sources, effort), model, exit_examples, effort).values())
+    ]
+    network = fit_early_exit(
+        exits, model.networks.words, replace(run, may_halve=False), scaled(_EXIT_STEPS, effort)
+    )
+    export_early_exit(network, exits[0], model.networks.words, folder)
+    ranked = examples(
+        held_back(sources, effort), model_in(folder, EarlyExit(folder)), ranker_examples, effort
+    )
+    fit_ranker([*chain.from_iterable(ranked.values())], run.seed).save(folder / RANKER_FILE)
 
 
 def held_back(sources: Sources, effort: float) -> dict[str, Judged]:
@@ -62,34 +83,41 @@ def held_back(sources: Sources, effort: float) -> dict[str, Judged]:
         "composed": _with_queries(sources.composed(True, 0), 3),
         "loops": _with_queries(sources.composed(True, 0, loops=True), 2),
         "wikidata": _with_queries(sources.wikidata(True, scaled(_ON_WIKIDATA, effort))),
-        "simplequestions": _with_queries(sources.simple_questions(scaled(_ONE_FACT, effort))),
+        "simplequestions": _with_queries(sources.simple_questions(slice(scaled(_ONE_FACT, effort)))),
         "tables": _with_answers(sources.web_tables(True), 1, without_notes),
         "one fact": _with_answers(sources.one_fact(scaled(_ONE_FACT, effort)), _LEAST_OVERLAP),
-        "invented": _with_answers(sources.invented_facts(), _LEAST_OVERLAP),
+        "invented": _with_answers(sources.invented_facts(0), _LEAST_OVERLAP),
     }
 
 
 def for_early_exit(sources: Sources, effort: float) -> dict[str, Judged]:
-    """It does not hear the parser, so the parser's own questions are new to it too."""
-    more = {
-        "more written": _with_queries(sources.written(False), 2),
-        "more near misses": _with_queries(sources.near_misses(sources.written(False), 0.06)),
-        "more composed": _with_queries(sources.composed(True, 1)),
+    """The one-fact networks learned from none of these. The ranker, which reads the exit, has other questions
+    wherever there are enough."""
+    return {
+        "spider": _with_queries(sources.spider(False), 3),
+        "written": _with_queries(sources.written(False)),
+        "reshaped": _with_queries(sources.reshaped(sources.written(False), _EXIT_SHAPES)),
+        "near misses": _with_queries(
+            sources.near_misses(chain(sources.written(False), sources.composed(True, 3)), 0.24)
+        ),
+        "composed": _with_queries(chain(*(sources.composed(True, turn) for turn in (1, 4)))),
+        "loops": _with_queries(sources.composed(True, 1, loops=True)),
+        "wikidata": _with_queries(sources.wikidata(True, scaled(2 * _ON_WIKIDATA, effort))),
+        "simplequestions": _with_queries(
+            sources.simple_questions(slice(scaled(_ONE_FACT, effort), scaled(3 * _ONE_FACT, effort)))
+        ),
+        "tables": _with_answers(
+            islice(sources.web_tables(False), scaled(_EXIT_TABLES, effort)), 1, without_notes
+        ),
+        "one fact": _with_answers(sources.one_fact(scaled(_ONE_FACT, effort)), _LEAST_OVERLAP),
+        "invented": _with_answers(chain(*(sources.invented_facts(turn) for turn in (1, 2))), _LEAST_OVERLAP),
     }
-    return held_back(sources, effort) | more
 
 
-def model_in(folder: Path) -> Model:
-    """With what is fitted so far. Finding the candidates needs no ranker."""
-    networks, exit_file = Networks(folder), folder / EARLY_EXIT_FILE
-    fact_ranker, parser = Perceptron.load(folder / FACT_RANKER_FILE), ParserModel(folder, networks.words)
-    return Model(
-        networks,
-        fact_ranker,
-        parser,
-        _UNFITTED,
-        Perceptron.load(exit_file) if exit_file.exists() else _UNFITTED,
-    )
+def model_in(folder: Path, early_exit: EarlyExit) -> Model:
+    """Finding the candidates needs no ranker."""
+    networks, fact_ranker = Networks(folder), Perceptron.load(folder / FACT_RANKER_FILE)
+    return Model(networks, fact_ranker, ParserModel(folder, networks.words), _UNFITTED, early_exit)
 
 
 def examples(

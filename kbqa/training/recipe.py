@@ -68,7 +68,7 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
     sources = Sources(settings.data, work / "graphs", load, settings.seed)
     add_parser(work, sources, run, settings.effort)
     Console(stderr=True, log_path=False).log("Fitting the early exit and the ranker")
-    add_rankers(work, sources, settings.seed, settings.effort)
+    add_rankers(work, sources, run, settings.effort)
     record_probes(work, load)
     # The manifest moves last, so that a folder which has one is whole.
     for path in sorted(work.glob("*.*"), key=lambda path: path.name == "model.json"):

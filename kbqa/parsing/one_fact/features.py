@@ -246,9 +246,7 @@ class Features:
         if details and details.types:
             types = stems_of(" ".join(details.types))
         else:
-            steps = self.search.steps.get(node, ())
-            self.search.paths.schema.learn(self.search.graph, [step.relation for step in steps])
-            types = self.search.paths.implied_types(steps)
+            types = self.search.paths.implied_types(self.search.steps.get(node, ()))
         description = details.description.text[:300] if details and details.description else ""
         return types, content_stems(names.words(f"{description} {name}"))
 

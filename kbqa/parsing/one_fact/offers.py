@@ -23,11 +23,7 @@ def offers_of(
     steps: Mapping[Link, Mapping[Step, int]], question: Question, graph: Snapshot, paths: Paths
 ) -> Offers:
     schema, span = paths.schema, next(iter(steps)).span
-    is_unasked, stems = paths.implied.external_ids.is_unasked, {*question.content.values()}
-    by_step = {
-        step: own for step, own in links_by_step(steps).items() if not is_unasked(step.relation, stems)
-    }
-    profiles = schema.profiles
+    by_step, profiles = links_by_step(steps), schema.profiles
     schema.learn(graph, [*map(itemgetter(0), by_step)])
     noun, done = question.owned_noun(span), question.done_verb(span)
     owned = [noun, *english.singulars(noun)] if noun else []

@@ -188,7 +188,6 @@ class Paths:
     def usual_steps(self, step: Step, graph: Snapshot) -> list[Step]:
         """What else the nodes that have this step tend to have."""
         if step not in self._usual:
-            self.schema.learn(graph, [step.relation])
             examples = self.schema.profiles[step.relation].relation.examples
             peers = graph.steps({pair[not step.forward] for pair in examples})
             counts = Counter(each for steps in peers.values() for each in steps)

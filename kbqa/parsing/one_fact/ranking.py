@@ -45,7 +45,7 @@ def ranking_of(search: Search, model: Model) -> Staged[Ranking | None]:
     support = support_of(best, features, [(chance, best), *others])
     if not best.query.path and not features.has_description(best):
         best = _with_definition(search, best, [reading for _, reading in ranked])
-    confidence = 1 / (1 + exp(-max(model.early_exit.logit(support.row), -30)))
+    confidence = model.early_exit.chance(search.question.embedded, support.inputs)
     return Ranking([(chance, best), *others], support, confidence)
 
 

@@ -88,8 +88,12 @@ class Search:
         self.mentions = self._choose_mentions()
         for span in self.mentions:
             self.links[span] += owners(self.links[span], self.graph, self.paths.schema)
-        self.steps = self.paths.implied.steps(
-            self.graph, {node for links in self.links.values() for each in links for node in each.nodes}
+        implied, nodes = (
+            self.paths.implied,
+            {node for own in self.links.values() for each in own for node in each.nodes},
+        )
+        self.steps = implied.external_ids.without_unasked(
+            implied.steps(self.graph, nodes), self.question.content.values()
         )
         drop_longer_names(self.links, self.question, self.is_type)
         self.check_time()

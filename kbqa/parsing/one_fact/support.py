@@ -1,22 +1,25 @@
 """How well the best one-fact reading accounts for its question. A change needs a new early exit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import log
 from typing import NamedTuple
 
-from kbqa import english
-from kbqa.linking.links import Link
+from kbqa.linking.question import span_of
+from kbqa.models.early_exit import ExitInputs, Mark
 from kbqa.parsing.one_fact.features import PRIORS, Features
 from kbqa.parsing.one_fact.readings import Reading, Search
 from kbqa.store.protocol import UNLIMITED, Step
+from kbqa.values import ValueKind
 
 _NO_LEAD = -0.4
 _MAX_TYPED = 2000
 
+_Labels = Sequence[frozenset[str]]
+"""The stems of each."""
+
 
 class Support(NamedTuple):
-    row: list[float]
-    """What the early exit reads."""
+    inputs: ExitInputs
     lacking: Step | None
     """A step that fits the question better, that others of its kind have, and that the subject lacks."""
     misses_type: bool
@@ -32,6 +35,8 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
     of_relation = sum([p for p, each in ranked if each.query.path == path and each.link.span == span])
     has_label_word, (_, _, bar, beyond) = features.has_label_word(best), best.understanding.strongest
     misses_type, is_narrowed = _types(search, best)
+    unexplained = features.unexplained(best)
+    labels = _nearby_labels(search, best) if unexplained else ()
     row = [
         *features.row(best)[:-PRIORS],
         *(chance, log(chance), of_relation, chance / of_relation),
@@ -44,15 +49,23 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
         span.overlaps(features.tagged),
         search.is_hasty,
         misses_type,
-        *_left_over(best, features),
+        *_of_path(best),
+        *_left_over(best, features, unexplained, labels),
     ]
     is_lacking = lead > 0 and best.transformer + lead > bar
-    return Support(
-        row,
-        lacking if is_lacking else None,
-        misses_type,
-        is_narrowed,
-    )
+    inputs = ExitInputs(row, _marks(search, best, unexplained, labels), best.profile.topics)
+    return Support(inputs, lacking if is_lacking else None, misses_type, is_narrowed)
+
+
+def _of_path(best: Reading) -> list[float]:
+    profile = best.profile
+    return [
+        all(step.forward for step in best.query.path),
+        best.query.both_ways,
+        len(best.query.anchors) > 1,
+        bool(profile.target_type) and profile.source_type == profile.target_type,
+        profile.target_kind == ValueKind.THING,
+    ]
 
 
 def _types(search: Search, best: Reading) -> tuple[bool, bool]:
@@ -73,42 +86,47 @@ def _types(search: Search, best: Reading) -> tuple[bool, bool]:
     return misses, misses and len(answers) > 1 and bool(facts)
 
 
-def _left_over(best: Reading, features: Features) -> list[float]:
+def _left_over(best: Reading, features: Features, unexplained: list[int], labels: _Labels) -> list[float]:
     """What the rest of the question holds that the reading makes no use of."""
-    search, question, span = features.search, features.search.question, best.link.span
-    unexplained = features.unexplained(best)
-    rest, loose = (
-        question.words[: span.start] + question.words[span.stop :],
-        [question.words[at] for at in unexplained],
-    )
-    unused: list[Link] = [each for each in search.others(span) if {*each.span.places} <= {*unexplained}]
-    share = _other_label(best, features, unexplained)
+    search, question = features.search, features.search.question
+    unused = [each for each in search.others(best.link.span) if {*each.span.places} <= {*unexplained}]
+    left = {features.content[at] for at in unexplained}
+    share = max([len(each & left) / len(each) for each in labels], default=0)
     return [
-        min(len(rest), 16) / 8,
-        min(sum(word in ("of", "s") for word in rest), 3) / 2,
-        any(word[0].isdigit() for word in loose),
-        sum(map(english.compares, loose)),
-        not english.NEGATIONS.isdisjoint(rest),
-        question.words[0] in english.AUXILIARIES and span.start > 0,
-        "many" in rest,
-        "and" in rest or "or" in rest,
-        bool(unused),
+        min(len(question.words) - best.link.span.length, 16) / 8,
         max([question.log_chance(each.span) for each in unused], default=-15) / 5,
-        any(search.is_type(each) for each in search.others(span)),
         *(share, share == 1, share == 1 and features.has_label_word(best)),
         _repeats_label(best, features),
     ]
 
 
-def _other_label(best: Reading, features: Features, unexplained: list[int]) -> float:
-    """How much of a nearby relation's label the unexplained words spell."""
-    search, left = features.search, {features.content[at] for at in unexplained}
-    if not (left and best.query.path):
-        return 0
-    labels = search.paths.usual_labels(
-        (*search.typical_steps(best), best.query.path[-1].reversed()), search.graph
-    )
-    return max([len(each & left) / len(each) for each in labels], default=0)
+def _nearby_labels(search: Search, best: Reading) -> _Labels:
+    """Of the relations that things like the subject, or like the answers, tend to have."""
+    last = (step.reversed() for step in best.query.path[-1:])
+    return search.paths.usual_labels((*search.typical_steps(best), *last), search.graph)
+
+
+def _marks(search: Search, best: Reading, unexplained: list[int], labels: _Labels) -> list[int]:
+    question, profile, span = search.question, best.profile, best.link.span
+    content, others = question.content.items(), search.others(span)
+    places: dict[Mark, Iterable[int]] = {
+        Mark.MENTION: span.places,
+        Mark.LABEL: [at for at, stem in content if stem in profile.label_stems],
+        Mark.ANSWER_TYPE: [at for at, stem in content if stem in profile.target_type],
+        Mark.CONTEXT: best.explained,
+        Mark.UNEXPLAINED: unexplained,
+        Mark.OTHER_NAME: [at for each in others if not search.is_type(each) for at in each.span.places],
+        Mark.TYPE_NAME: [at for each in others if search.is_type(each) for at in each.span.places],
+        Mark.OTHER_LABEL: [at for at in unexplained if any(question.content[at] in own for own in labels)],
+        Mark.CAPITAL: question.capitals,
+    }
+    marks = [0] * len(question.pieces.ids)
+    for mark, words in places.items():
+        bit = int(mark)
+        for at in words:
+            for piece in question.pieces_of(span_of(at, at + 1)):
+                marks[piece] |= bit
+    return marks
 
 
 def _repeats_label(best: Reading, features: Features) -> bool:
