@@ -8,7 +8,7 @@ demo: install
 	$(BIN)/kbqa demo
 
 test: install-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 bench: install-dev
 	$(if $(DATA),,$(error Name the data folder: make bench DATA=DIR))
