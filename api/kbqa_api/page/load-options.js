@@ -7,7 +7,7 @@ export const MODES = {
     label: "Refresh",
     about: "Make these tables match the files. Other rows of theirs are deleted.",
   },
-  replace: { label: "Replace", about: "Delete everything that is stored, and keep only these files." },
+  replace: { label: "Replace", about: "Delete all the stored data, and keep only these files." },
 };
 
 export const FORMATS = {

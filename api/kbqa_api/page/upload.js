@@ -33,7 +33,7 @@ import { previewOf } from "./preview.js";
 const SETTLING_MILLISECONDS = 250;
 const WARNINGS = {
   refresh: (names) => `Delete the stored rows of these tables that are not in ${names}?`,
-  replace: (names) => `Delete everything that is stored, and keep only ${names}?`,
+  replace: (names) => `Delete all the stored data, and keep only ${names}? The glossary stays.`,
 };
 
 // These elements outlive the view, so that a user can go and ask questions during a load.

@@ -25,7 +25,9 @@ def report_table(plan: Plan, updated: int, published: Published, report: ReadRep
         return
     fields = dict(table.schema)
     deleted = match.absent if match.intent == "refresh" else 0
-    counts = {"rows": table.rows, "new": match.new, "updated": updated, "deleted": deleted}
+    # A replace compares no cells, so a row whose key was stored may well have changed.
+    new = table.rows if match.intent == "replace" else match.new
+    counts = {"rows": table.rows, "new": new, "updated": updated, "deleted": deleted}
     report.tables.append(LoadedTable.model_validate(fields | counts))
     for sheet in (part.sheet for part in table.parts):
         sheet.reading.report.tables.append(
