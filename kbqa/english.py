@@ -16,6 +16,10 @@ _EMPTY = """is are was were be been being am do does did has have had can could 
 EMPTY_WORDS = FUNCTION_WORDS | frozenset(_EMPTY.split())
 """Words that say nothing of which entity or relation is meant."""
 
+NEGATIONS = frozenset(
+    {"not", "no", "never", "without", "except", "excluding", "t", "nor", "neither", "outside", "cannot"}
+    | {f"{verb}nt" for verb in ("is", "are", "was", "were", "do", "does", "did", "has", "have")}
+)
 _COMPARISONS = frozenset(
     {
         "most",
