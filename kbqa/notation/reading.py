@@ -147,9 +147,9 @@ class _Reader:
                 value = self.read(values[0], _Scope(members.sample)).tree if values else None
                 return _Read(t.Aggregate(_FUNCTIONS[name], members.tree, value))
             case _, [ast.Constant(str() as text)]:
-                members = self._resolver.instances(name, None)[1]
-                things, keys = self._resolver.things(text, members)
-                if not keys <= members:
+                of_type = self._resolver.instances(name, None)[1]
+                things, keys = self._resolver.things(text, of_type)
+                if not keys <= of_type:
                     raise InputError(f"No {name} in the graph is called {text!r}.")
                 return _Read(things, keys)
         raise InputError(f"The notation has no function {name} with {len(arguments)} arguments.")

@@ -28,7 +28,8 @@ class Parse(NamedTuple):
     translations: Translations
 
     def start(self) -> Rule[Query]:
-        return self.translations.expanded((yield from Grammar(self.options, self.question).query()))
+        query: Query = self.translations.expanded((yield from Grammar(self.options, self.question).query()))
+        return query
 
 
 class Parser:
