@@ -44,18 +44,31 @@ def by_formula(
 def with_definitions(
     earlier: Sequence[Definition], new: Sequence[Definition], schema: SchemaGraph, executor: Executor
 ) -> list[Definition]:
-    """The formulas that name a new one are read again."""
-    keys = {each.key for each in new}
+    """The formulas that name a new one are read again. A stale one blocks only a changed meaning."""
+    keys, before = {each.key for each in new}, {each.key: each.expression for each in earlier}
+    changed = {each.key for each in new if before.get(each.key, each.expression) != each.expression}
     definitions = [*(each for each in earlier if each.key not in keys), *new]
     for at, each in enumerate(definitions):
-        if each.expression and not keys.isdisjoint(Definition(name=name).key for name in each.uses):
+        used = {Definition(name=name).key for name in each.uses}
+        if each.expression and used & keys:
             try:
                 definitions[at] = by_formula(each.name, each.expression, definitions, schema, executor)
             except InputError as error:
-                raise InputError(
-                    f'"{each.name}" is defined by it, and could no longer be read. {error}'
-                ) from None
+                if used & changed or not is_stale(each, executor):
+                    raise InputError(
+                        f'"{each.name}" is defined by it, and could no longer be read. {error} '
+                        f'Remove "{each.name}" first, or define it again.'
+                    ) from None
     return definitions
+
+
+def is_stale(definition: Definition, executor: Executor) -> bool:
+    """Whether it has a tree that does not fit this graph."""
+    try:
+        read_tree(definition.tree, executor)
+    except InputError:
+        return definition.tree is not None
+    return False
 
 
 def by_tree(name: str, written: Json, schema: SchemaGraph, executor: Executor) -> Definition:

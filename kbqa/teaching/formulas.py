@@ -166,6 +166,8 @@ class Formulas:
         match node:
             case ast.Name():
                 return self._path(self._route(next(self._names(node)), owner, may_branch))
+            case ast.Attribute(attr=name) if name.startswith("_"):
+                next(self._names(ast.Name(name)))  # the notation's own error would show its insides
             case ast.Call(ast.Name(function), [value]) if function in _AGGREGATES:
                 return self._total(function, value, owner)
             case ast.BinOp() if may_branch and self._is_of_other_rows(node, owner):

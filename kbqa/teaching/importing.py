@@ -61,6 +61,8 @@ def _definition(
         for stored in answerer.glossary.document.definitions:
             if (stored.name, stored.expression) == (written.name, written.expression):
                 return stored
+        if defining.is_stale(written, executor):  # it was exported, and is no typing error
+            return Definition(**written.model_dump())
         raise
 
 

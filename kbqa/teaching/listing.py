@@ -1,6 +1,7 @@
 """The glossary as a user sees it: each entry with its id, in words, and with what keeps it from applying."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from kbqa.glossary.entries import FORMAT_VERSION, Alias, Correction, Definition,
 from kbqa.glossary.templates import Template, read_tree
 from kbqa.glossary.value_aliases import stored_values
 from kbqa.glossary.words import Sort, is_backward, meaning_of
+from kbqa.ids import COLUMN_PREFIX, LINK_PREFIX, relation_words
 from kbqa.messages import either
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
@@ -23,7 +25,8 @@ from kbqa.tree_json.writing import BACKWARD
 
 _Entry = TypeVar("_Entry", Correction, Definition, Alias)
 _TOLD = 3
-_NOT_EXPORTED = {"id", "problem", "uses"}
+_OWN_RELATION = re.compile(f'"((?:{COLUMN_PREFIX}|{LINK_PREFIX})[^"]+)"')
+_NOT_EXPORTED = {"id", "problem"}
 
 
 class Listed(BaseModel):
@@ -59,13 +62,14 @@ class Listing(BaseModel):
         return [*self.corrections, *self.definitions, *self.aliases]
 
     def as_file(self) -> str:
-        """JSON with a line for each field. A formula stands without its tree, which an edit would outdate."""
+        """JSON with a line for each field. A formula has its tree only if stale, since an edit outdates it."""
         lists = [f'  "{kind}": [{",".join(map(_written, own))}\n  ]' for kind, own in self.kinds.items()]
         return "{\n" + ",\n".join([f'  "format": {self.format}', *lists]) + "\n}\n"
 
 
 def _written(entry: Listed) -> str:
-    derived = {"tree"} if isinstance(entry, Definition) and entry.expression else set()
+    is_formula = isinstance(entry, Definition) and entry.expression
+    derived = {"tree", "uses"} if is_formula and not entry.problem else set()
     fields = entry.model_dump(exclude=_NOT_EXPORTED | derived, exclude_defaults=True)
     lines = (f'      "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items())
     return "\n    {\n" + ",\n".join(lines) + "\n    }"
@@ -132,8 +136,8 @@ def _fields(entry: _Entry, head: str, in_words: Callable[[_Entry], str]) -> dict
 
 
 def _plain(error: InputError) -> str:
-    """Without the place in the tree, and the advice on how to write one."""
-    message = str(error)
+    """Without the place in the tree, the advice on how to write one, and the ids that tables are given."""
+    message = _OWN_RELATION.sub(lambda found: f'"{relation_words(found[1])}"', str(error))
     return (
         message.partition(": ")[2].partition(". ")[0].rstrip(".") + "."
         if message.startswith("At tree")

@@ -91,6 +91,21 @@ def test_it_outlives_the_taught_row_and_the_model_and_says_what_no_longer_fits(o
     assert len(own_shop.glossary().entries) == len(ASKED)
 
 
+def test_a_formula_that_no_longer_fits_blocks_no_import(own_shop, tmp_path):
+    own_shop.define("revenue", "unit price * quantity")
+    own_shop.define("gross", "revenue + order.freight")
+    renamed = write_shop(tmp_path / "a.sqlite", "ALTER TABLE orders RENAME freight TO carriage")
+    load(own_shop, renamed, replace=True)
+    listing = own_shop.glossary()
+    assert [each.problem for each in listing.entries] == [None, 'The graph has no relation "freight".']
+    assert own_shop.import_glossary(listing.as_file()) == listing
+    own_shop.import_glossary("{}", replace=True)
+    assert own_shop.import_glossary(listing.as_file()) == listing
+    # Its tree would hold the old meaning when the column came back.
+    with pytest.raises(InputError, match=r'nothing called "freight".* Remove "gross" first'):
+        own_shop.define("revenue", "unit price * quantity * 2")
+
+
 def test_a_name_counts_and_not_the_key_that_it_had(own_shop, tmp_path):
     teach_notation(own_shop, "glorp of Ravi Nair", '"Ravi Nair".bonus')
     renamed = "UPDATE employees SET name = iif(id = 6, 'Uma Pike', 'Ravi Nair') WHERE id IN (5, 6)"
