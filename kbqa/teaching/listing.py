@@ -62,7 +62,7 @@ class Listing(BaseModel):
         return [*self.corrections, *self.definitions, *self.aliases]
 
     def as_file(self) -> str:
-        """JSON with a line for each field. A formula has its tree only if stale, since an edit outdates it."""
+        """JSON with a line for each field. Only a stale formula has its tree, which an edit would outdate."""
         lists = [f'  "{kind}": [{",".join(map(_written, own))}\n  ]' for kind, own in self.kinds.items()]
         return "{\n" + ",\n".join([f'  "format": {self.format}', *lists]) + "\n}\n"
 
