@@ -3,7 +3,8 @@
 python benchmarks/teaching.py DATA [--sets hr spider ...] [--most 50] [--seed 0] [--verbose]
 
 A question without answers is taught by declining it. One whose correction is refused counts as not right, and
-so do its rewrites. A gold tree is left out if it does not give the gold rows,
+so do its rewrites. Where readings are offered, the one that gets most rewrites right is picked, and these
+corrections have a row of their own too. A gold tree is left out if it does not give the gold rows,
 as where the gold SQL cuts a tie.
 """
 
@@ -24,6 +25,7 @@ from teaching_cases import Asked, Case
 
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError
+from kbqa.teaching.listing import ListedCorrection
 from kbqa.teaching.proposals import SeveralReadings
 
 SETS = ("chinook", "hr", "statements", "unesco", "nobel", "geoquery", "pathquestion", "spider")
@@ -40,6 +42,8 @@ class Trial:
 
     def __init__(self, say: Callable[..., None]) -> None:
         self.counts, self.seconds, self._say = Counter[str](), list[float](), say
+        self.picked = Counter[str]()
+        """The part of the counts that is of corrections for which a reading had to be picked."""
 
     def run(self, kb: KnowledgeBase, lessons: list[tuple[Case, dict[str, Any]]], right: list[Case]) -> None:
         """Each correction alone, and then all together."""
@@ -50,26 +54,27 @@ class Trial:
 
     def _alone(self, kb: KnowledgeBase, case: Case, way: dict[str, Any]) -> list[dict[str, Any]]:
         variants = {"rewrites": case.rewrites(), "paraphrases": case.paraphrases()}
+        before = self.counts.copy()
         for kind, asked in variants.items():
             self._count(kb, asked, f"{kind} before", is_quiet=True)
-        started = process_time()
+        started, is_picked = process_time(), False
         try:
             correction = kb.teach(case.asked.question, **way).correction
+        except SeveralReadings as choice:
+            self._say("OFFERED", case.asked.question, str(choice))
+            correction, is_picked = _picked(kb, case, choice, variants["rewrites"]), True
         except InputError as refusal:
-            self._say("REFUSED", case.asked.question, str(case.answers)[:60], str(refusal)[:400])
-            self.counts.update({"taught": 1, "refused": 1, "several": isinstance(refusal, SeveralReadings)})
-            self.counts.update({kind: len(asked) for kind, asked in variants.items()})
+            self._say("REFUSED", case.asked.question, str(case.answers)[:60], str(refusal)[:40])
+            self.counts.update(
+                {"taught": 1, "refused": 1} | {kind: len(own) for kind, own in variants.items()}
+            )
             return []
         finally:
             self.seconds.append(process_time() - started)
-        self._say(
-            "TAUGHT",
-            correction.text,
-            [each.text for each in correction.slots],
-            [each.name for each in correction.words],
-        )
+        self._say("TAUGHT", correction.text, [each.text for each in correction.slots])
         for kind, asked in {"taught": [case.asked], **variants}.items():
             self._count(kb, asked, kind)
+        self.picked.update(self.counts - before if is_picked else ())
         kb.forget(correction.id)
         return [correction.model_dump()]
 
@@ -83,25 +88,41 @@ class Trial:
 
     def add(self, other: "Trial") -> None:
         self.counts.update(other.counts)
+        self.picked.update(other.picked)
         self.seconds += other.seconds
 
-    def _right(self, kind: str) -> str:
-        return (
-            f"{self.counts[f'{kind} right']} of {self.counts[kind]} ({self.counts[f'{kind} before right']})"
-        )
+    def print(self, name: str, way: str) -> None:
+        print_row([name, way, *_cells(self.counts), f"{median(self.seconds or [0]):.2f}"])
+        if self.picked:
+            print_row([name, "of these, with a pick", *_cells(self.picked), ""])
 
-    def cells(self) -> list[str]:
-        counts = self.counts
-        return [
-            f"{counts['refused']} ({counts['several']} with a choice)",
-            f"{counts['taught right']} of {counts['taught']}",
-            self._right("rewrites"),
-            f"{counts['rewrites wrong']}",
-            self._right("paraphrases"),
-            f"{counts['paraphrases wrong']} ({counts['paraphrases before wrong']})",
-            f"{counts['others'] - counts['others right']} of {counts['others']}",
-            f"{median(self.seconds or [0]):.2f}",
-        ]
+
+def _picked(
+    kb: KnowledgeBase, case: Case, choice: SeveralReadings, rewrites: list[Asked]
+) -> ListedCorrection:
+    def right_with(id: str) -> int:
+        taught = kb.teach(case.asked.question, reading=id)
+        right = sum(is_right(kb.ask(text, limit=ALL_ANSWERS)) for text, is_right in rewrites)
+        kb.forget(taught.correction.id)
+        return right
+
+    best = max((each.id for each in choice.proposals), key=right_with)
+    return kb.teach(case.asked.question, reading=best).correction
+
+
+def _cells(counts: Counter[str]) -> list[str]:
+    def right(kind: str) -> str:
+        return f"{counts[f'{kind} right']} of {counts[kind]} ({counts[f'{kind} before right']})"
+
+    return [
+        f"{counts['refused']}",
+        f"{counts['taught right']} of {counts['taught']}",
+        right("rewrites"),
+        f"{counts['rewrites wrong']}",
+        right("paraphrases"),
+        f"{counts['paraphrases wrong']} ({counts['paraphrases before wrong']})",
+        f"{counts['others'] - counts['others right']} of {counts['others']}",
+    ]
 
 
 def trials(folder: Path, most: int, random: Random, say: Callable[..., None]) -> dict[str, Trial]:
@@ -142,10 +163,10 @@ def main() -> None:
     print_header(COLUMNS)
     for name in options.sets:
         for way, trial in trials(options.data / name, options.most, Random(options.seed), say).items():
-            print_row([name, way, *trial.cells()])
+            trial.print(name, way)
             totals[way].add(trial)
     for way, trial in totals.items():
-        print_row(["all", way, *trial.cells()])
+        trial.print("all", way)
 
 
 if __name__ == "__main__":

@@ -177,17 +177,19 @@ class KnowledgeBase:
         *,
         reading: str | None = None,
         answers: Answers | None = None,
+        same_as: str | None = None,
         tree: dict[str, Any] | None = None,
         decline: bool = False,
         context: str | None = None,
         timeout: float | None = None,
     ) -> Taught:
-        """Correct a question, and its wording about other names, by one of the first four options.
+        """Correct a question, and its wording about other names, by one of the first five options.
 
         `answers` are names, ids or values, or rows of them. Only the query that gives them is kept.
+        `same_as` is another wording, which is answered rightly.
         """
         request = Request.checked(reading=reading, context=context, timeout=timeout)
-        return self.teacher().teach(question, request, answers, tree, decline)
+        return self.teacher().teach(question, request, answers, same_as, tree, decline)
 
     def define(
         self, name: str, expression: str, *, reading: str | None = None, timeout: float | None = None

@@ -84,9 +84,13 @@ def _as_taught(fit: Fit, search: Search) -> Analysis:
     """Namesakes share the confidence evenly, unless they give the same answer."""
     ways = {fit.template.filled([each.tree for each in way]): way for way in fit.choices}
     _learn_relations(next(iter(ways)), search)
-    share, shares = _sureness(fit) / len(ways), dict[object, Ranked]()
-    for query in ways:
-        candidate = Candidate(query) if share == 1 else Candidate(query).run(search.executor)
+    is_sure = _sureness(fit) == len(ways) == 1
+    candidates = [Candidate(query) if is_sure else Candidate(query).run(search.executor) for query in ways]
+    if len(ways) > 1 and sum(slot.role == "name" for slot in fit.template.slots) > 1:
+        # One name tells which is meant by the other, as in "Springfield, Missouri".
+        candidates = [each for each in candidates if each.gives_answer] or candidates
+    share, shares = _sureness(fit) / len(candidates), dict[object, Ranked]()
+    for candidate in candidates:
         so_far, first = shares.get(outcome := candidate.outcome(), (0.0, candidate))
         shares[outcome] = round(so_far + share, 9), first
     ranked = sorted(shares.values(), key=lambda each: (not each[1].gives_answer, -each[0]))

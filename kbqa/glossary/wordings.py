@@ -13,38 +13,9 @@ from kbqa.linking.question import MAX_MENTION_WORDS
 # These signs change what is asked, and "|" parts a follow-up from the question before it.
 _TOKEN = re.compile(rf"{names.WORD.pattern}|[<>=≤≥≠%$€£¥*|]|!(?==)|(?<![\w-])-(?=\d)")
 _MAX_SPLITS = 100
-_IDLE = frozenset(
-    {
-        "what",
-        "which",
-        "who",
-        "whats",
-        "is",
-        "are",
-        "was",
-        "were",
-        "do",
-        "doe",
-        "did",
-        "a",
-        "an",
-        "all",
-        "there",
-    }
-    | {
-        "please",
-        "tell",
-        "show",
-        "give",
-        "list",
-        "find",
-        "return",
-        "me",
-        "us",
-        "you",
-        "that",
-        "our",
-    }
+_IDLE = re.compile(
+    "what|whats|which|who|is|are|was|were|do|doe|did|a|an|all|there|that|our"
+    "|please|tell|show|give|list|find|return|me|us|you"
 )
 """Tokens that say nothing of what is asked, once it is known whether a yes or a no is."""
 
@@ -109,7 +80,7 @@ def _is_idle(texts: Wording, at: int) -> bool:
     """So is the "s" of "what's", and the "can" of "can you"."""
     if texts[at] in ("can", "could"):
         return texts[at + 1 : at + 2] == ("you",)
-    return texts[at] in _IDLE or (texts[at] == "s" and at > 0 and texts[at - 1] in _IDLE)
+    return bool(_IDLE.fullmatch(texts[at - (texts[at] == "s" and at > 0)] or ""))
 
 
 def splits(wording: Wording, tokens: Tokens) -> list[tuple[range, ...]]:

@@ -23,9 +23,12 @@ _STEP, _JOIN, _OPERATOR, _CLAUSE, _UNNAMED, _BACKWARD = 0.4, 0.15, 0.45, 0.05, 0
 """Costs."""
 _ANY_WORD, _LIKENESS, _NEAR_NAME = 0.33, 0.2, 0.7
 """Gains: of a relation for a word that it may be jargon for, for its label's fit, and of part of a name."""
+_RELATIONAL = 0.25
+"""A further gain for the noun of "X's partner" or "the partner of X", which stands for some relation."""
+_SURE_FIT = 0.45
 _CUES = {
-    Function.COUNT: "many number count",
-    Function.SUM: "total sum combined overall altogether much",
+    Function.COUNT: "many number count total",
+    Function.SUM: "total sum combined overall altogether much many",
     Function.MEAN: "average mean avg",
     Function.MEDIAN: "median",
     Function.LEAST: "minimum min lowest smallest earliest least",
@@ -35,12 +38,10 @@ _CUES = {
     Comparison.AT_LEAST: "least since between",
     Comparison.AT_MOST: "most until between",
 }
-_HIGHEST = frozenset(
-    {"top", "maximum", "max", "most", "highest", "largest", "biggest", "greatest", "longest"}
-)
-_LOWEST = frozenset({"bottom", "minimum", "min", "least", "fewest", "lowest", "smallest", "shortest"})
-_OF_COUNTS = frozenset({"top", "most", "least", "fewest", "number"})
-_AT_ANY_DEPTH = frozenset({"all", "any", "total", "depth", "indirectly", "ancestors", "descendants", "under"})
+_HIGHEST = "top maximum max most highest largest biggest greatest longest"
+_LOWEST = "bottom minimum min least fewest lowest smallest shortest"
+_AT_ANY_DEPTH = "all any total depth indirectly ancestors descendants under"
+_DENYING = " ".join(english.NEGATIONS)
 _LAST = ((0.0, -1),)
 """The `near` of a part that guesses at no word, and takes its own after the names have taken theirs."""
 
@@ -63,27 +64,31 @@ class Tally(NamedTuple):
     idle: float = 0.0
     """The cost of the steps and operators that no word asked for."""
     guessed: frozenset[int] = frozenset()
-    """The places of the words that were taken with no likeness."""
+    """The places of the words that were taken with little likeness."""
 
 
 class Account:
     """For one question."""
 
     def __init__(self, question: Question, items: Sequence[Item], parser: Parser, executor: Executor) -> None:
-        self._question, self._schema, self._labels, self._executor = (
-            question,
-            parser.schema,
-            parser.labels,
-            executor,
-        )
+        self._question, self._executor = question, executor
+        self._schema, self._labels = parser.schema, parser.labels
         self._items = sorted((each for each in items if each.span), key=_by_closeness)
         self.start = Tally(0, frozenset(range(len(question.words))))
         self._vectors = {at: self._labels.of(question.words[at]).vectors[0] for at in question.content}
         self._steps: dict[Step, list[Part]] = {}
-        self._cues: dict[frozenset[str], frozenset[int]] = {}
-        self._ranking = (_HIGHEST | _LOWEST).union(
-            word for word in question.words if word.endswith("st") and english.compares(word)
-        )
+        self._cues: dict[str, frozenset[int]] = {}
+        words = question.words
+        superlatives = " ".join(word for word in words if word.endswith("st") and english.compares(word))
+        self._ranking = {
+            descending: self._places(f"{superlatives} {own}") - self._places(other)
+            for descending, own, other in ((True, _HIGHEST, _LOWEST), (False, _LOWEST, _HIGHEST))
+        }
+        self._relational = {
+            at
+            for at in question.content.keys() - self._places("number order")
+            if "s" in words[at - 1 : at] or "of" in words[at + 1 : at + 2]
+        }
 
     def of(self, query: t.Query) -> Tally:
         return self.added(self.start, self.parts(query))
@@ -103,8 +108,8 @@ class Account:
             score += (gain * len(taken) or -unspelled) - cost
             for fit, at in () if taken else near:
                 if at in left:
-                    score, taken = score + fit, [at]
-                    guessed |= {at} if fit == _ANY_WORD else set()
+                    score, taken = score + fit + _RELATIONAL * (at in self._relational), [at]
+                    guessed |= {at} if fit < _SURE_FIT else set()
                     break
             left, idle = left.difference(taken), idle + cost * (not taken and abs(cost) > _JOIN)
         return Tally(score, left, idle, guessed)
@@ -126,8 +131,27 @@ class Account:
             if each.span and (each.literal or (each.sort is Sort.NAME and each.span.start in capitals))
         )
 
-    def has_cue(self, tally: Tally, words: frozenset[str]) -> bool:
-        return not tally.left.isdisjoint(self._places(words))
+    def unknown_nouns(self, tally: Tally) -> frozenset[int]:
+        """The places of such nouns as that of "X's partner", where it guesses at them or passes over them."""
+        return (tally.guessed | tally.left) & self._relational
+
+    def passes_over_a_number(self, tally: Tally) -> bool:
+        spans = (each.span for each in self._items if each.literal and each.span)
+        words = self._question.words
+        return any(words[each.start].isdigit() and tally.left.issuperset(each.places) for each in spans)
+
+    @property
+    def may_deny(self) -> bool:
+        return bool(self._places(_DENYING))
+
+    def is_unasked(self, node: t.Query | t.Order) -> bool:
+        """Whether it picks an extreme, or compares things, with no word that asks for that."""
+        match node:
+            case t.Top(order=(first, *_), limit=1) | t.Select(order=(first, *_), limit=1):
+                return not self._ranking[first.descending]
+            case t.Compare(kind, _, right) if kind in _CUES and not isinstance(right, t.Literal | t.Period):
+                return not self._places(f"{_CUES[kind]} than")
+        return False
 
     def _parts(self, node: t.Query | t.Order) -> Iterator[Part]:
         match node:
@@ -143,20 +167,21 @@ class Account:
                 yield from (part for step in path for part in self._step(step))
                 yield from [self._cue(_AT_ANY_DEPTH)] * repeats
             case t.Aggregate(kind) | t.Compare(kind) if kind in _CUES:
-                yield self._cue(frozenset(_CUES[kind].split()), _OPERATOR + _CLAUSE * ("=" in kind))
+                yield self._cue(_CUES[kind], _OPERATOR + _CLAUSE * ("=" in kind))
             case t.Not(t.Exists()):  # a word such as "outstanding" may stand for a missing value
-                yield self._cue(english.NEGATIONS, _JOIN)
+                yield self._cue(_DENYING, _JOIN)
             case t.Not() | t.Compare(Comparison.UNEQUAL) | t.Combine(t.SetOperator.DIFFERENCE):
-                yield self._cue(english.NEGATIONS | {"other", "else"}, _UNNAMED)
+                yield self._cue(f"{_DENYING} other else", _UNNAMED)
             case t.Order(value, descending):
                 is_count = isinstance(value, t.Aggregate) and value.function is Function.COUNT
-                words = _OF_COUNTS if is_count else self._ranking
-                yield self._cue(words - (_LOWEST if descending else _HIGHEST), _UNNAMED)
+                yield self._cue("", _UNNAMED)._replace(spelled=(self._ranking[descending],))
                 yield Part(-_OPERATOR * is_count)  # "most" stands for the count too
             case t.Top() | t.Select():
                 numbers = {ranked_by(node, "limit"), ranked_by(node, "place")} - {None, 1}
                 yield from (self._literal(t.Literal(str(number))) for number in numbers)
-            case t.Arithmetic() | t.Combine() | t.Or() | t.Exists():
+            case t.Or() | t.Combine(t.SetOperator.UNION):
+                yield self._cue("or")
+            case t.Arithmetic() | t.Combine() | t.Exists():
                 yield Part(_OPERATOR)
             case t.Where() | t.DatePart():
                 yield Part(_CLAUSE)
@@ -216,12 +241,13 @@ class Account:
             tuple(frozenset(at for at in content if content[at] == stem) for stem in sorted(label.stems)),
         )
 
-    def _cue(self, words: frozenset[str], cost: float = _OPERATOR) -> Part:
+    def _cue(self, words: str, cost: float = _OPERATOR) -> Part:
         return Part(cost, (self._places(words),), gain=cost + 1 - _OPERATOR)
 
-    def _places(self, words: frozenset[str]) -> frozenset[int]:
+    def _places(self, words: str) -> frozenset[int]:
         if words not in self._cues:
-            self._cues[words] = frozenset(at for at, word in enumerate(self._question.words) if word in words)
+            own = words.split()
+            self._cues[words] = frozenset(at for at, word in enumerate(self._question.words) if word in own)
         return self._cues[words]
 
 

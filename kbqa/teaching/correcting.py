@@ -30,12 +30,20 @@ from kbqa.turns import finished
 
 _MAX_PROPOSED = 5
 _NOT_FOUND = (
-    "No reading of this question gives exactly these answers. Check that they are all of them, and are "
-    "spelled as in the graph. "
+    "No reading of this question gives exactly these answers. Check that they are all of them, are spelled "
+    "as in the graph, and stand in any order that it asks for. "
 ) + either(
-    "Or say what its words mean with `kbqa define`, or give the query with --tree.",
-    "Or say what its words mean in the glossary.",
+    "Or give another wording with --same-as, say what its words mean with `kbqa define`, or use --tree.",
+    "Or give another wording that means the same, or say what its words mean in the glossary.",
 )
+
+
+class Undecided(InputError):
+    def __init__(self, corrections: Sequence[Correction]) -> None:
+        super().__init__(
+            "The answers do not settle the reading. Teach this question by itself, to choose one."
+        )
+        self.corrections = corrections
 
 
 class Corrector:
@@ -71,8 +79,8 @@ class Corrector:
         searches[0].executor.run(query, Page(1, triples_limit=0))
         return max((self._correction(query, search) for search in searches), key=lambda each: len(each.slots))
 
-    def by_answers(self, expected: Expected) -> list[Correction]:
-        """Several if they ask different things and are about as likely.
+    def by_answers(self, expected: Expected) -> Correction:
+        """Raises Undecided if several ask different things and are about as likely, or the best is doubtful.
 
         A no, a 0, or a yes about one thing bears a query out too little for other names, unless that is the
         model's first choice too.
@@ -80,19 +88,18 @@ class Corrector:
         if not (found := solutions(self._uncorrected(), expected, self._answerer)):
             raise InputError(_NOT_FOUND)
         corrections = [self._correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
+        if found[1:] or found[0].is_doubtful:
+            raise Undecided(corrections)
         is_weak = expected.is_nothing or (expected.is_yes_or_no and len(corrections[0].slots) < 2)
-        is_weak &= isinstance(found[0].query, t.Condition | t.Aggregate)
-        if is_weak and len(found) == 1 and not found[0].is_models_first:
-            return [corrections[0].alone()]
-        return corrections
+        is_weak &= isinstance(found[0].query, t.Condition | t.Aggregate) and not found[0].is_models_first
+        return corrections[0].alone() if is_weak else corrections[0]
 
-    def by_sure_answers(self, expected: Expected) -> Correction:
-        first, *others = self.by_answers(expected)
-        if others:
-            raise InputError(
-                "Several readings give these answers. Teach this question by itself, to choose one."
-            )
-        return first
+    def by_wording(self, other: str) -> Correction:
+        """As another question is answered, which names the same things."""
+        reply = self._answerer.reply(other, self._graph, self._request._replace(limit=1, context=None))
+        if not (reply.answers and reply.tree):
+            raise InputError(f"The other wording has no query to take. {reply.reason or ''}".strip())
+        return self.by_tree(reply.tree)
 
     def declining(self) -> Correction:
         """Its slots are the names that the model takes from it, since those are known to be names."""

@@ -13,11 +13,11 @@ from kbqa.parsing.schema import SchemaGraph
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page
 from kbqa.store.protocol import Step
+from kbqa.teaching.enumeration import sampled_shape
 from kbqa.teaching.formulas import Formulas
 from kbqa.tree_json.writing import Json, to_json
 
 _SYMBOLS = re.compile(r"[*+=<>×÷≤≥≠]|\s[-/]\s|\w\(")
-_SAMPLED = 16
 _MAX_NAME_LENGTH = 80
 
 
@@ -133,7 +133,7 @@ def _as_set(query: t.Query, schema: SchemaGraph, executor: Executor) -> t.Query 
         case t.Select(source, (t.This(), *_), None, None, order, limit, offset):
             return _as_set(t.Top(source, order, limit, offset) if limit else source, schema, executor)
         case t.Follow() | t.Where() | t.Top() | t.Combine() | t.Things() | t.Instances():
-            shape = schema.shape_of(executor, executor.keys(query)[:_SAMPLED].tolist())
+            shape = sampled_shape(executor.keys(query), schema, executor)
             steps = sorted(
                 step for step in shape.steps if step.forward and step.relation in executor.index.relations
             )

@@ -1,6 +1,7 @@
 """The ways to go on from a set, as trees in which `This` stands for it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations, product
 
 from kbqa.glossary.words import applied
@@ -20,9 +21,7 @@ THIS = t.This()
 _ORDERS = (Comparison.GREATER, Comparison.LESS)
 _COMPARISONS = (Comparison.EQUAL, *_ORDERS, Comparison.AT_LEAST, Comparison.AT_MOST)
 _SUMMARIES = (Function.SUM, Function.MEAN, Function.LEAST, Function.GREATEST, Function.MEDIAN)
-_OF_SHARING = frozenset(
-    {"same", "share", "shared", "shares", "sharing", "co", "fellow", "together", "alongside"}
-)
+_OF_SHARING = re.compile(r"\b(same|shar(e[ds]?|ing)|co|fellow|together|alongside)\b", re.I)
 """Only with one of these does a query go from things to a value, and on to others that have it."""
 _OF_NAME = Shape(kind=ValueKind.TEXT)
 _FEW_STEPS = 40
@@ -33,13 +32,19 @@ class Extensions:
     """For one question."""
 
     def __init__(
-        self, question: Question, items: Sequence[Item], schema: SchemaGraph, executor: Executor
+        self,
+        question: Question,
+        items: Sequence[Item],
+        shared: Iterable[Item],
+        schema: SchemaGraph,
+        executor: Executor,
     ) -> None:
+        """The `shared` values are tried though the question does not name them."""
         self._schema, self._executor, self._stems = schema, executor, {*question.content.values()}
-        self._names = [
-            each for each in items if _is_surely_name(each, question) or _is_one_of_two(each, schema)
-        ]
-        self._may_share = not _OF_SHARING.isdisjoint(question.words)
+        named = (each for each in items if _is_surely_name(each, question) or _is_one_of_two(each, schema))
+        self._names = [*named, *shared]
+        self._may_share = bool(_OF_SHARING.search(question.text))
+        self.has_alternatives = "or" in question.words
         self._types = [each for each in items if each.sort is Sort.TYPE]
         self._literals = [each.literal for each in items if each.literal]
         self._relations = [
@@ -74,12 +79,7 @@ class Extensions:
                 t.Where(THIS, each)
                 for each in (condition, t.Not(condition))[: 1 + (may_deny or isinstance(condition, t.Exists))]
             )
-        numbers = (
-            each.value for each in self._literals if each.kind in (LiteralKind.NUMBER, LiteralKind.ORDINAL)
-        )
-        counts = [int(each.text) for each in numbers if isinstance(each, t.Literal) and each.text.isdecimal()]
-        places = [(1, 0), *(each for count in counts if count > 1 for each in ((count, 0), (1, count - 1)))]
-        for value, descending, place in product(self._figures(shape), (True, False), places):
+        for value, descending, place in product(self._figures(shape), (True, False), self._places()):
             yield t.Top(THIS, (t.Order(value, descending),), *place)
 
     def is_detour(self, way: t.Expression, source: t.Expression) -> bool:
@@ -149,6 +149,18 @@ class Extensions:
         if (kind is ValueKind.THING or value == THIS) and self._schema.name_step:
             return t.Text(t.Follow(value, (self._schema.name_step,)))
         return t.Text(value) if kind is ValueKind.TEXT else value
+
+    def _places(self) -> Iterator[tuple[int, int]]:
+        """Limits and offsets: of the first, of "the top 3" and of "the third"."""
+        yield 1, 0
+        for each in self._literals:
+            count = (
+                int(each.value.text)
+                if isinstance(each.value, t.Literal) and each.value.text.isdecimal()
+                else 0
+            )
+            if count > 1 and each.kind in (LiteralKind.NUMBER, LiteralKind.ORDINAL):
+                yield (count, 0) if each.kind is LiteralKind.NUMBER else (1, count - 1)
 
     def _is_fact(self, step: Step) -> bool:
         """Neither a name nor a key."""
@@ -251,5 +263,5 @@ def _is_surely_name(item: Item, question: Question) -> bool:
 
 
 def _is_one_of_two(item: Item, schema: SchemaGraph) -> bool:
-    """A question need not spell a yes or a sex. Any other value that it does not name would fit by luck."""
+    """A question need not spell a yes or a sex. Any other value would fit a few answers by luck."""
     return item.sort is Sort.CHOICE and len(schema.choices.get(item.key, ())) == 2

@@ -86,5 +86,5 @@ def _correction(written: WrittenCorrection, answerer: Answerer, graph: Snapshot)
 def _made_again(written: WrittenCorrection, answerer: Answerer, graph: Snapshot) -> Correction:
     corrector = Corrector(written.question, answerer, graph, Request())
     if written.answers:
-        return corrector.by_sure_answers(Expected(written.answers))
+        return corrector.by_answers(Expected(written.answers))
     return corrector.declining() if written.decline else corrector.by_tree(written.tree)

@@ -20,7 +20,7 @@ class Proposal(NamedTuple):
 
 class SeveralReadings(InputError):
     def __init__(self, proposals: Sequence[Proposal]) -> None:
-        self.proposals, head = proposals, "Several readings give these answers. "
+        self.proposals, head = proposals, "The answers do not settle the reading. "
         lines = "".join(f"\n  {each.asks}  --reading {each.id}" for each in proposals)
         super().__init__(
             head + either(f"Teach the one that is meant:{lines}", "Choose the one that is meant.")

@@ -23,25 +23,27 @@ from kbqa.parsing.schema import SchemaGraph
 from kbqa.query import tree as t
 from kbqa.query.ontology import Ontology
 from kbqa.store.protocol import NodeKind, Step
-from kbqa.teaching.accounting import Account
-from kbqa.teaching.enumeration import Enumeration, extended
-from kbqa.teaching.expected import Expected
+from kbqa.teaching.accounting import Account, Tally
+from kbqa.teaching.enumeration import Enumeration, extended, sampled_shape
+from kbqa.teaching.expected import SHORTEST_ORDER, SPARE_ANSWERS, Expected
 from kbqa.teaching.extensions import Extensions
 from kbqa.teaching.tables import Tables, items_of
 
 _WIDTH, _MARGIN = 16, 12.0
 _MODEL_BONUS, _BONUS_A_NAT = 1.0, 0.1
 """For a query that the model is sure of, and how much less for each nat that it is less likely."""
+_OF_GUESS = 0.3
+"""The share of that where it does not know a word either."""
 _MAX_RUN = 400
 _SECONDS = 30
 """On a large graph the search ends then, with what it has."""
 _AS_GOOD, _AS_GUESSED = 0.02, 0.4
 _MOST_IDLE = 1.0
-_TABLED_SETS, _SAMPLED, _SHORTEST_ORDER = 8, 16, 3
-_ASKS_FOR_ORDER = re.compile(
-    r"\b(ascending|descending|sort|sorted|ordered by|order (of|by)|alphabetical)", re.I
-)
-_OUT_OF_ORDER = 2.0
+_MANY_ANSWERS = 3
+_TABLED_SETS = 8
+_ASKS_FOR_ORDER = re.compile(r"\b(ascending|descending|sorted|alphabetical)", re.I)
+_MAY_ASK_FOR_ORDER = re.compile(rf"{_ASKS_FOR_ORDER.pattern}|\b(sort|ordered by|order (of|by))", re.I)
+_OUT_OF_ORDER, _DOUBTFUL = 2.0, 1.0
 
 
 class Solution(NamedTuple):
@@ -49,8 +51,11 @@ class Solution(NamedTuple):
     query: t.Query
     search: Search
     is_models_first: bool
-    guessed: frozenset[int]
-    """The places of the words that it takes for relations whose labels are not like them."""
+    tally: Tally
+    nouns: frozenset[int]
+    """The places of those that must stand for relations, and that it guesses at or passes over."""
+    is_doubtful: bool
+    """Whether it may well give the answers by luck, and so is only to be offered."""
 
 
 def solutions(analyses: Sequence[Analysis], expected: Expected, answerer: Answerer) -> list[Solution]:
@@ -59,15 +64,18 @@ def solutions(analyses: Sequence[Analysis], expected: Expected, answerer: Answer
     found.sort(key=lambda each: -each.score)
     kinds: dict[Hashable, Solution] = {}
     for each in found:
-        if each.score >= found[0].score - (_AS_GUESSED if _are_guesses(found[0], each) else _AS_GOOD):
+        is_open = found[0].is_doubtful or _are_guesses(found[0], each)
+        if each.score >= found[0].score - (_AS_GUESSED if is_open else _AS_GOOD):
             kinds.setdefault(_gist(each.query, each.search.executor.index.ontology), each)
     return [*kinds.values()]
 
 
-def _are_guesses(one: Solution, other: Solution) -> bool:
-    """Whether they differ only in the relation that an unknown word stands for."""
-    are_as_long = len([*t.descendants(one.query)]) == len([*t.descendants(other.query)])
-    return bool(one.guessed) and one.guessed == other.guessed and are_as_long
+def _are_guesses(best: Solution, other: Solution) -> bool:
+    """Whether they differ in what an unknown word stands for. Further steps must stand for further nouns."""
+    extra = len([*t.descendants(other.query)]) - len([*t.descendants(best.query)])
+    if best.nouns:
+        return extra <= 0 or bool(best.nouns & best.tally.left - other.tally.left)
+    return bool(best.tally.guessed) and best.tally.guessed == other.tally.guessed and not extra
 
 
 class _Solver:
@@ -78,7 +86,8 @@ class _Solver:
         self._parser, self._parse = answerer.parser(search.executor), answerer.parse(search)
         items = [*self._parse.options.items, *_all_namesakes(search, self._parser.schema)]
         self._account = Account(search.question, items, self._parser, search.executor)
-        self._extensions = Extensions(search.question, items, self._parser.schema, search.executor)
+        shared = _shared_values(expected, search, self._parser.schema)
+        self._extensions = Extensions(search.question, items, shared, self._parser.schema, search.executor)
         self._tables = Tables(self._account, self._extensions, search.executor, expected)
 
     def solutions(self) -> Iterator[Solution]:
@@ -108,20 +117,36 @@ class _Solver:
         if not is_of_model and tally.idle > _MOST_IDLE:
             return None
         query = self._by_name(query)
-        is_right = expected.is_given_by(query, self._search.executor, by_first_cells=is_of_model)
+        is_right = expected.is_given_by(query, self._search.executor, is_of_model and not expected.are_rows)
         if not is_right:
             return None
         is_first = any(each.query == query for _, each in self._analysis.ranked[:1])
-        query = self._sorted(self._at_any_depth(query))
-        score = tally.score + bonus - _OUT_OF_ORDER * (not self._is_in_order(query))
-        return Solution(score, query, self._search, is_first, tally.guessed)
+        is_doubtful = not is_first and self._is_doubtful(query, tally)
+        in_order = self._sorted(query := self._at_any_depth(query))
+        if not in_order and _ASKS_FOR_ORDER.search(self._search.question.text):
+            return None
+        nouns = self._account.unknown_nouns(tally)
+        score = (
+            tally.score
+            + bonus * (_OF_GUESS if nouns else 1)
+            - _OUT_OF_ORDER * (not in_order)
+            - _DOUBTFUL * is_doubtful
+        )
+        return Solution(score, in_order or query, self._search, is_first, tally, nouns, is_doubtful)
+
+    def _is_doubtful(self, query: t.Query, tally: Tally) -> bool:
+        return self._account.passes_over_a_number(tally) or any(
+            self._account.is_unasked(node)
+            or (isinstance(node, t.Follow) and self._extensions.is_detour(node, node.source))
+            for node in t.descendants(query)
+        )
 
     def _is_in_order(self, query: t.Query) -> bool:
         """That of the answers counts only if the question asks for one."""
         expected, search = self._expected, self._search
-        if len(expected.answers) < _SHORTEST_ORDER or not _ASKS_FOR_ORDER.search(search.question.text):
+        if len(expected.answers) < SHORTEST_ORDER or not _MAY_ASK_FOR_ORDER.search(search.question.text):
             return True
-        return expected._replace(ordered=True).is_given_by(query, search.executor, by_first_cells=True)
+        return expected.is_in_order_of(query, search.executor)
 
     def _by_name(self, query: t.Query) -> t.Query:
         """A thing alone would be answered with its description."""
@@ -134,16 +159,16 @@ class _Solver:
             return t.Follow(query, (step,))
         return query
 
-    def _sorted(self, query: t.Query) -> t.Query:
-        executor = self._search.executor
+    def _sorted(self, query: t.Query) -> t.Query | None:
         if self._is_in_order(query):
             return query
         with suppress(Unanswerable):
             if items := items_of(query):
+                executor = self._search.executor
                 return self._tables.sorted(
-                    query, self._parser.schema.shape_of(executor, executor.keys(items)[:_SAMPLED].tolist())
+                    query, sampled_shape(executor.keys(items), self._parser.schema, executor)
                 )
-        return query
+        return None
 
     def _at_any_depth(self, query: t.Query) -> t.Query:
         """A yes that holds one step up a hierarchy does not show that two steps would be a no."""
@@ -183,8 +208,10 @@ class _Solver:
         for tally, way, source in nlargest(_MAX_RUN, listing.queries(stop), key=lambda each: each[0].score):
             yield tally.score, extended(way, source)
         if self._expected.rows:
-            sets = nlargest(_TABLED_SETS, listing.sets, key=lambda each: each.tally.score)
-            sets += [each for each in listing.sets if isinstance(each.tree, t.Instances) and each not in sets]
+            ranked = sorted(listing.sets, key=lambda each: -each.tally.score)
+            as_many = [each for each in ranked if each.size == len(self._expected.rows)]
+            types = [each for each in ranked if isinstance(each.tree, t.Instances)]
+            sets = dict.fromkeys([*ranked[:_TABLED_SETS], *as_many[:_TABLED_SETS], *types])
             tables = [table for each in sets for table in self._tables.of(each.tree, each.shape, each.size)]
             yield from sorted(((account.of(each).score, each) for each in tables), key=lambda each: -each[0])
 
@@ -202,6 +229,17 @@ def _all_namesakes(search: Search, schema: SchemaGraph) -> Iterator[Item]:
                 yield Item(
                     Sort.NAME, first.name, 0, nodes, schema.shape_of(search.executor, nodes), span, first
                 )
+
+
+def _shared_values(expected: Expected, search: Search, schema: SchemaGraph) -> Iterator[Item]:
+    """The categories that the first of many answers are all in, since "premium" may mean the tier Gold."""
+    if len(expected.answers) < _MANY_ANSWERS:
+        return
+    graph, answers = search.graph, [*expected.first_nodes(search.graph)]
+    for key in (*schema.choices, *schema.categories):
+        values = ({end for _, end in graph.pairs(Step(key, True), own, SPARE_ANSWERS)} for own in answers)
+        for value in sorted(set[int].intersection(*values)):
+            yield Item(Sort.CHOICE, "", key, (value,), schema.shape_of(search.executor, [value]))
 
 
 def _without_blanks(query: t.Query) -> t.Query:

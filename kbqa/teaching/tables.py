@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import islice, permutations, product
 
 from kbqa.parsing.schema import Shape
 from kbqa.query import tree as t
@@ -21,12 +21,8 @@ class Tables:
     def __init__(
         self, account: Account, extensions: Extensions, executor: Executor, expected: Expected
     ) -> None:
-        self._account, self._extensions, self._executor, self._expected = (
-            account,
-            extensions,
-            executor,
-            expected,
-        )
+        self._account, self._extensions = account, extensions
+        self._executor, self._expected = executor, expected
         self._columns = [
             Expected([*dict.fromkeys(filter(None, own))]) for own in zip(*expected.rows, strict=True)
         ]
@@ -41,17 +37,26 @@ class Tables:
             if isinstance(key, t.Follow) and any(self._fits(t.Select(items, (key,)))):
                 yield from self._filled(t.Select(items, (), (key,)), [t.GroupKey(), *totals])
 
-    def sorted(self, query: t.Query, shape: Shape) -> t.Query:
-        """In the order of the answers, if some order gives that."""
-        table, in_order = _as_table(query), self._expected._replace(ordered=True)
-        if table is None or table.limit:
-            return query
-        figures = [*table.columns] if table.group_by else [*self._extensions.values(shape), *table.columns]
-        keys = self._best([self._extensions.sortable(each) for each in figures], _TRIED_ORDERS)
-        tables = (
-            replace(table, order=(t.Order(key, descending),)) for key in keys for descending in (False, True)
+    def sorted(self, query: t.Query, shape: Shape) -> t.Query | None:
+        """In the order of the answers, if some value or two of its columns give that."""
+        expected, executor, tables = self._expected, self._executor, [query, *self._orders(query, shape)]
+        fitting = (
+            each
+            for is_in_order in (expected.is_in_order_of, expected.is_in_order_but_for_ties)
+            for each in tables
+            if is_in_order(each, executor) and expected.is_given_by(each, executor, by_first_cells=True)
         )
-        return next((each for each in tables if in_order.is_given_by(each, self._executor)), query)
+        return next(fitting, None)
+
+    def _orders(self, query: t.Query, shape: Shape) -> Iterator[t.Select]:
+        if (table := _as_table(query)) is None or table.limit:
+            return
+        figures = [*table.columns] if table.group_by else [*self._extensions.values(shape), *table.columns]
+        keys = self._best([*map(self._extensions.sortable, figures)], _TRIED_ORDERS)
+        pairs = islice(permutations(map(self._extensions.sortable, table.columns), 2), _TRIED_ORDERS)
+        for own in (*zip(keys), *pairs):
+            for directions in product((False, True), repeat=len(own)):
+                yield replace(table, order=tuple(map(t.Order, own, directions)))
 
     def _filled(self, empty: t.Select, candidates: Sequence[t.Expression]) -> Iterator[t.Select]:
         fitting: list[list[t.Expression]] = [[] for _ in self._columns]

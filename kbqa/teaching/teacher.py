@@ -13,7 +13,7 @@ from kbqa.limits import check_question
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Store
 from kbqa.teaching import aliasing, defining, importing, proposals
-from kbqa.teaching.correcting import Corrector, with_corrections
+from kbqa.teaching.correcting import Corrector, Undecided, with_corrections
 from kbqa.teaching.expected import Expected
 from kbqa.teaching.files import read_file
 from kbqa.teaching.listing import ListedCorrection, ListedDefinition, Lister
@@ -37,11 +37,19 @@ class Teacher:
         self._store, self._answerer = store, answerer
 
     def teach(
-        self, question: str, request: Request, answers: Answers | None, tree: object, decline: bool
+        self,
+        question: str,
+        request: Request,
+        answers: Answers | None,
+        same_as: str | None,
+        tree: object,
+        decline: bool,
     ) -> Taught:
         check_question(question)
-        if sum(each is not None for each in (request.reading, answers, tree)) + decline != 1:
-            raise InputError("Give one of: a reading, the answers, a tree, or that it is to be declined.")
+        if sum(each is not None for each in (request.reading, answers, same_as, tree)) + decline != 1:
+            raise InputError(
+                "Give one of: a reading, the answers, another wording, a tree, or that it is to be declined."
+            )
         asking = request._replace(reading=None)
         with self._store.snapshot() as graph, _as_input_errors():
             answerer = self._answerer(graph)
@@ -51,7 +59,10 @@ class Teacher:
                     self._store, question, request.reading
                 ) or corrector.by_reading(request.reading)
             elif answers is not None:
-                correction = self._chosen(question, corrector.by_answers(Expected.of(answers)), graph)
+                correction = self._by_answers(question, corrector, Expected.of(answers), graph)
+            elif same_as is not None:
+                check_question(same_as, "The other wording")
+                correction = corrector.by_wording(same_as)
             else:
                 correction = corrector.declining() if decline else corrector.by_tree(tree)
             draft = with_corrections(answerer.glossary.document, [correction], answerer, graph)
@@ -120,11 +131,14 @@ class Teacher:
             corrections=corrections, definitions=definitions, aliases=[*glossary.aliases, *new.aliases]
         )
 
-    def _chosen(self, question: str, corrections: Sequence[Correction], graph: Snapshot) -> Correction:
-        if len(corrections) == 1:
-            return corrections[0]
-        ids, lister = proposals.propose(self._store, question, corrections), Lister(graph)
-        raise SeveralReadings([*map(Proposal, ids, map(lister.asks, corrections))])
+    def _by_answers(
+        self, question: str, corrector: Corrector, expected: Expected, graph: Snapshot
+    ) -> Correction:
+        try:
+            return corrector.by_answers(expected)
+        except Undecided as error:
+            ids = proposals.propose(self._store, question, error.corrections)
+            raise SeveralReadings([*map(Proposal, ids, map(Lister(graph).asks, error.corrections))]) from None
 
     def _definition(self, name: str, text: str, request: Request, graph: Snapshot) -> Definition:
         """What is no formula is asked as a question."""

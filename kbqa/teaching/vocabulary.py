@@ -1,5 +1,6 @@
 """Finds the words by which a corrected question calls its relations, as "birthday" does a date of birth."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -15,6 +16,8 @@ from kbqa.tree_json.writing import BACKWARD
 
 _ALIKE = 0.35
 _MAX_WORDS = 2
+_PREPOSITION = re.compile("over|under(neath)?|above|below|beneath|behind|ahead|(in|out)side|within|up|down")
+"""Which way these lead depends on where the name stands."""
 
 
 def words_in(
@@ -80,7 +83,9 @@ def _phrases(places: list[int], question: Question) -> Iterator[Span]:
     for _, run in groupby(enumerate(places), key=lambda each: each[1] - each[0]):
         own = [at for _, at in run]
         words = question.words[own[0] : own[-1] + 1]
-        if len(own) <= _MAX_WORDS and not any(english.compares(word) or not word.isalpha() for word in words):
+        if len(own) <= _MAX_WORDS and not any(
+            english.compares(word) or not word.isalpha() or _PREPOSITION.fullmatch(word) for word in words
+        ):
             yield Span(own[0], own[-1] + 1)
 
 

@@ -28,6 +28,7 @@ def test_the_commands_teach_list_export_import_and_remove(run, own_kb, tmp_path)
     (tmp_path / "tree.json").write_text(json.dumps(tree), "utf-8")
     kbqa("teach", GLORP.format("Marie Curie"), "--tree", f"@{tmp_path / 'tree.json'}")
     assert kbqa("ask", GLORP.format("Albert Einstein")).stdout.startswith("Ulm")
+    assert "Ridley Scott" in kbqa("teach", "zorb of Alien", "--same-as", "Who directed Alien?").stdout
     kbqa("teach", "Who directed Alien?", "--decline")
     assert "taught to decline" in kbqa("ask", "Who directed Blade Runner?").stdout
     assert "backwards" in kbqa("alias", "director", "filmography", "--reverse").stderr

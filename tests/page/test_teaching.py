@@ -66,6 +66,16 @@ def test_answers_and_a_decline_are_taught(visit, server):
     expect(answers(page)).to_have_text(["Ridley Scott"])
 
 
+def test_another_wording_is_taught(visit, server):
+    page = visit(server, at("ask", q="What is the zorb of Alien?"))
+    page.get_by_role("button", name="Teach").click()
+    page.get_by_role("radio", name="the same as another question").check()
+    page.get_by_label("One that is answered rightly").fill("Who directed Alien?")
+    page.get_by_role("button", name="Remember").click()
+    give_token(page)
+    expect(answers(page)).to_have_text(["Ridley Scott"])
+
+
 def test_one_of_several_readings_with_the_same_answers_is_chosen(visit, server):
     reply = server.post("/v1/ask", json={"question": BORN, "min_confidence": 1}).json()
     candidates = [{"id": each["id"], "asks": each["subject"]["label"]} for each in reply["alternatives"]]

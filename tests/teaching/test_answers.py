@@ -5,7 +5,9 @@ import pytest
 from kbqa.errors import InputError
 from kbqa.teaching.proposals import SeveralReadings
 
-from .shop import labels
+from .shop import labels, teach_notation
+
+LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 
 
 @pytest.mark.parametrize(
@@ -55,3 +57,61 @@ def test_answers_that_nothing_or_several_things_give_are_refused(kb_of):
         kb.teach("glorp of Beta", reading=second)
     kb.teach("glorp of Alpha", reading=second)
     assert labels(kb.ask("glorp of Beta")) == ["Cy"]
+
+
+def test_an_unnamed_category_that_the_answers_share_is_found(shop, sql):
+    answers = [name for (name,) in sql("SELECT name FROM customers WHERE country = 'UK'")]
+    assert "UK" in shop.teach("Which customers are zorpish?", answers=answers).correction.text
+
+
+def test_each_side_of_an_or_keeps_its_number(shop, sql):
+    query, wording = (
+        "SELECT name FROM employees WHERE salary > ? OR bonus > ?",
+        "salary over {} or bonus over {}: zorp",
+    )
+    shop.teach(wording.format(9000, 340), answers=[name for (name,) in sql(query, 9000, 340)])
+    assert labels(shop.ask(wording.format(8000, 300))) == sorted(name for (name,) in sql(query, 8000, 300))
+
+
+def test_an_order_by_two_columns_is_found_and_no_order_is_refused(shop, sql):
+    question = "zorp of the customers with their countries, sorted"
+    rows = [[*row] for row in sql("SELECT name, country FROM customers ORDER BY country, name DESC")]
+    reply = shop.teach(question, answers=rows).reply
+    assert [sorted(cell.label for cell in each.cells) for each in reply.answers] == [*map(sorted, rows)]
+    with pytest.raises(InputError, match="any order that it asks for"):
+        shop.teach(question, answers=[rows[at] for at in (5, 0, 7, 2, 6, 1, 4, 3)])
+
+
+def test_an_extreme_that_no_word_asks_for_is_only_offered(kb_of):
+    kb = kb_of(
+        "Ann | team | Red\nBo | team | Red\nCy | team | Red\nAnn | age | 61\nBo | age | 32\nCy | age | 40"
+    )
+    with pytest.raises(SeveralReadings) as refusal:
+        kb.teach("Who zorps for Red?", answers=["Ann"])
+    assert "age" in refusal.value.proposals[0].asks and not kb.glossary().entries
+
+
+def test_a_question_is_taught_by_another_wording(shop):
+    shop.teach("country of Alder Foods", answers=["UK"])
+    shop.teach("Where does Cedar Deli zorp?", same_as="country of Cedar Deli")
+    assert labels(shop.ask("Where does Fir Traders zorp?")) == ["Norway"]
+    shop.teach("Sing!", decline=True)
+    with pytest.raises(InputError, match="other wording has no query"):
+        shop.teach("Where does Cedar Deli zorp?", same_as="Sing!")
+
+
+def test_one_name_tells_which_namesake_is_meant_by_another(kb_of):
+    facts = (("a", "Avon", "Ohio", 11), ("b", "Troy", "Ohio", 22), ("c", "Troy", "Iowa", 33))
+    kb = kb_of(
+        "\n".join(
+            f'<urn:{id}> <{LABEL}> "{name}"; <urn:state> "{state}"; <urn:size> {size} .'
+            for id, name, state, size in facts
+        ),
+        "facts.ttl",
+    )
+    teach_notation(kb, "zorp of Avon, Ohio", '"Avon".where(it.state == "Ohio").size')
+    assert labels(kb.ask("zorp of Troy, Iowa")) == ["33"]
+
+
+def test_a_preposition_is_not_learned_as_a_relation(shop):
+    assert not shop.teach("Who is over Mia Lund?", answers=["Omar Reyes"]).correction.words

@@ -29,6 +29,10 @@ def teach(
     answer: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="These are the answers: names, ids or values.")
     ] = None,
+    same_as: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="It means the same as this wording, which is answered rightly."),
+    ] = None,
     tree: Annotated[
         str | None, typer.Option(metavar="JSON", help="This query tree is right. @FILE reads it from a file.")
     ] = None,
@@ -42,12 +46,18 @@ def teach(
     """Correct a question, and its wording about other names and values."""
     if more and not answer:
         raise InputError("Put the question in quotes, and --answer before its answers.")
-    if sum(each is not None for each in (reading, answer or None, tree)) + decline != 1:
-        raise InputError("Give one of --reading, --answer, --tree and --decline.")
+    if sum(each is not None for each in (reading, answer or None, same_as, tree)) + decline != 1:
+        raise InputError("Give one of --reading, --answer, --same-as, --tree and --decline.")
     answers, query = [*answer, *(more or ())] if answer else None, None if tree is None else _tree(tree)
     with kbqa.KnowledgeBase(kb, model) as base:
         taught = base.teach(
-            question, reading=reading, answers=answers, tree=query, decline=decline, context=context
+            question,
+            reading=reading,
+            answers=answers,
+            same_as=same_as,
+            tree=query,
+            decline=decline,
+            context=context,
         )
     if as_json:
         say_json(taught)

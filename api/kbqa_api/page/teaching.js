@@ -32,6 +32,7 @@ export function teaching(reply, asked) {
 
 function teachingForm({ reading, alternatives }, asked, close) {
   const answers = h("textarea", { name: "answers", rows: 3, dir: "auto", disabled: true, required: true });
+  const wording = h("input", { type: "text", name: "wording", dir: "auto", disabled: true, required: true });
   const readings = h(
     "div",
     null,
@@ -42,10 +43,14 @@ function teachingForm({ reading, alternatives }, asked, close) {
     readings,
     option("answers", "These are the answers"),
     h("label", { class: "field" }, "One to a line", answers),
+    option("wording", "It means the same as another question"),
+    h("label", { class: "field" }, "One that is answered rightly", wording),
     option("decline", "This should be declined"),
   ];
   const [save, outcome] = [h("button", { class: "primary" }, "Remember"), h("div", { class: "outcome" })];
-  const onchange = () => (answers.disabled = form.elements.how.value !== "answers");
+  const onchange = () => {
+    for (const field of [answers, wording]) field.disabled = form.elements.how.value !== field.name;
+  };
   const form = h(
     "form",
     { class: "teach", hidden: true, onchange, onsubmit, onkeydown: ({ key }) => key === "Escape" && close() },
@@ -60,7 +65,7 @@ function teachingForm({ reading, alternatives }, asked, close) {
     attempt(save, outcome, () => teach(asked, correctionIn(form), form).catch(offerCandidates));
   }
 
-  /** Several readings may give the same answers. */
+  /** Several readings may give the same answers, or one by luck. */
   function offerCandidates(error) {
     const candidates = error.problem?.candidates;
     if (!candidates?.length) throw error;
@@ -69,7 +74,7 @@ function teachingForm({ reading, alternatives }, asked, close) {
       candidates.map((each) => readingOption("It means", each)),
     );
     readings.querySelector("input").focus();
-    throw new Error("Several readings give these answers. Choose the one that you mean.");
+    throw new Error("The answers do not settle the reading. Choose the one that you mean.");
   }
 
   return form;
@@ -82,7 +87,8 @@ function option(value, ...label) {
 
 const readingOption = (label, reading) => option(`reading ${reading.id}`, label, readingText(reading));
 
-function correctionIn({ elements: { how, answers } }) {
+function correctionIn({ elements: { how, answers, wording } }) {
+  if (how.value === "wording") return { same_as: wording.value };
   if (how.value === "decline") return { decline: true };
   if (how.value !== "answers") return { reading: how.value.replace("reading ", "") };
   // Rows that are pasted from a spreadsheet have tabs between their cells.

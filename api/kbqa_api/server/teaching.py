@@ -43,6 +43,7 @@ class TeachRequest(BaseModel):
         examples=[["Leytonstone"]],
         description="All the right answers, or rows.",
     )
+    same_as: Question | None = Field(None, examples=[None], description="A wording that is answered rightly.")
     tree: dict[str, Any] | None = Field(None, examples=[None], description="The query that is right.")
     decline: bool = Field(False, description="Whether it should be declined.")
 
@@ -81,7 +82,7 @@ def routes(kb: KnowledgeBase) -> APIRouter:
 
     @router.post("/teach", response_model=Taught, openapi_extra=takes_json(TeachRequest))
     async def teach(request: Request) -> Response:
-        """Correct a question by one of `reading`, `answers`, `tree` and `decline`."""
+        """Correct a question by one of `reading`, `answers`, `same_as`, `tree` and `decline`."""
         return await write(
             partial(kb.teach, **vars(await read_json(request, TeachRequest)), timeout=_SECONDS)
         )
