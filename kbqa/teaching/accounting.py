@@ -118,6 +118,11 @@ class Account:
         """The places of the words that are no name, label or operator of the query."""
         return self.added(self.start, [each._replace(near=()) for each in self.parts(query)]).left
 
+    def spells_as_much(self, query: t.Query, other: t.Query) -> bool:
+        """Types aside, whose words any step from their things accounts for."""
+        types = (each.span.places for each in self._items if each.span and each.sort is Sort.TYPE)
+        return self.unspelled(query) <= self.unspelled(other).union(*types)
+
     def is_whole(self, query: t.Query) -> bool:
         """Whether it spells every telling word, and has no part that none asked for."""
         return not self.of(query).idle and self.unspelled(query).isdisjoint(self._question.content)

@@ -8,7 +8,7 @@ from heapq import nlargest
 from itertools import chain
 from math import log
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.answerer import Answerer
@@ -120,6 +120,8 @@ class _Solver:
         is_right = expected.is_given_by(query, self._search.executor, is_of_model and not expected.are_rows)
         if not is_right:
             return None
+        query = self._pruned(query)
+        tally = self._account.of(query)
         is_first = any(each.query == query for _, each in self._analysis.ranked[:1])
         is_doubtful = not is_first and self._is_doubtful(query, tally)
         in_order = self._sorted(query := self._at_any_depth(query))
@@ -133,6 +135,16 @@ class _Solver:
             - _DOUBTFUL * is_doubtful
         )
         return Solution(score, in_order or query, self._search, is_first, tally, nouns, is_doubtful)
+
+    def _pruned(self, query: t.Query) -> t.Query:
+        """Without the conditions and rankings that account for no word and change no answer."""
+        account, executor = self._account, self._search.executor
+        for node in t.descendants(query):
+            if isinstance(node, t.Where | t.Top):
+                rest = _without(query, node)
+                if account.spells_as_much(rest, query) and self._expected.is_given_by(rest, executor):
+                    return self._pruned(rest)
+        return query
 
     def _is_doubtful(self, query: t.Query, tally: Tally) -> bool:
         return self._account.passes_over_a_number(tally) or any(
@@ -240,6 +252,10 @@ def _shared_values(expected: Expected, search: Search, schema: SchemaGraph) -> I
         values = ({end for _, end in graph.pairs(Step(key, True), own, SPARE_ANSWERS)} for own in answers)
         for value in sorted(set[int].intersection(*values)):
             yield Item(Sort.CHOICE, "", key, (value,), schema.shape_of(search.executor, [value]))
+
+
+def _without(query: Any, node: t.Where | t.Top) -> Any:
+    return node.source if query is node else t.rebuilt(query, lambda child: _without(child, node))
 
 
 def _without_blanks(query: t.Query) -> t.Query:
