@@ -225,10 +225,8 @@ def _along(path: t.Follow, source: t.Expression, walk: t.Follow) -> t.Expression
     rest: t.Expression = path
     while isinstance(rest, t.Follow):
         is_crossed = isinstance(rest.source, t.Follow) and rest.source.to_mediators
-        source, rest = (
-            replace(rest, source=source, path=t.reverse(rest.path), to_mediators=is_crossed),
-            rest.source,
-        )
+        source = replace(rest, source=source, path=t.reverse(rest.path), to_mediators=is_crossed)
+        rest = rest.source
     return source
 
 

@@ -62,12 +62,9 @@ class Corrector:
         candidate, search = offered[0][1], analysis.search
         # The reply may show the plainer of two queries with the same rows.
         shown = Presenter(analysis).told(candidate, Page(1, triples_limit=0))
-        is_overview = candidate.reading and candidate.reading.query.is_overview
-        query = (
-            t.Things(candidate.reading.query.anchors)
-            if candidate.reading and is_overview
-            else candidate.query
-        )
+        query = candidate.query
+        if candidate.reading and candidate.reading.query.is_overview:
+            query = t.Things(candidate.reading.query.anchors)
         return self._correction(read_tree(shown.tree, search.executor) if shown.tree else query, search)
 
     def by_tree(self, tree: object) -> Correction:
@@ -107,10 +104,8 @@ class Corrector:
             analysis = replying.likeliest(self._uncorrected(), self._request.min_confidence)
         except Unanswerable:
             return Correction(question=self._meanings[0][0], decline=True)
-        search, nodes = (
-            analysis.search,
-            [*t.descendants(analysis.ranked[0][1].query)] if analysis.ranked else [],
-        )
+        search = analysis.search
+        nodes = [node for _, best in analysis.ranked[:1] for node in t.descendants(best.query)]
         tagged = [t.Things(each.nodes) for each in search.links.get(search.question.likeliest[0], ())[:1]]
         mentions = Mentions(search)
         slots = slots_in(nodes, mentions, Match.DEMONYM) or slots_in(tagged, mentions, Match.DEMONYM)

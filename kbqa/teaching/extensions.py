@@ -115,9 +115,8 @@ class Extensions:
             if item.span and (item.sort is Sort.TYPE or is_alike):
                 yield t.Compare(Comparison.EQUAL, THIS, other)
         for value in self._ordered(shape):
-            others = [*(each.value for each in self._literals)]
-            for comparison, right in product(_COMPARISONS[:3], others):
-                yield t.Compare(comparison, value, right)
+            for comparison, literal in product(_COMPARISONS[:3], self._literals):
+                yield t.Compare(comparison, value, literal.value)
             for item, comparison in product(self._names, _ORDERS):
                 if value.source == THIS and value.path[0] in item.shape.steps:
                     yield t.Compare(comparison, value, self.walk(t.Things(item.nodes), value.path[0]))
@@ -236,10 +235,8 @@ class Extensions:
             yield t.Compare(comparison, self.walk(THIS, step), value)
         extreme = Function.GREATEST if comparison is Comparison.GREATER else Function.LEAST
         for item in (each for each in self._names if each.span):
-            things, first = (
-                t.Things(item.nodes),
-                value.source.path[0] if isinstance(value.source, t.Follow) else step,
-            )
+            things = t.Things(item.nodes)
+            first = value.source.path[0] if isinstance(value.source, t.Follow) else step
             if first in item.shape.steps:
                 yield t.Compare(comparison, value, applied(value, things))
             for back in (

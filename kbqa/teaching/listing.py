@@ -59,7 +59,7 @@ class Listing(BaseModel):
 
     @property
     def entries(self) -> list[Listed]:
-        return [*self.corrections, *self.definitions, *self.aliases]
+        return [each for own in self.kinds.values() for each in own]
 
     def as_file(self) -> str:
         """JSON with a line for each field. Only a stale formula has its tree, which an edit would outdate."""

@@ -17,20 +17,10 @@ _PIECE = re.compile(rf"{_QUOTED}|\w+|[<>!=]=|<>|\S")
 _SIGN = re.compile(r"[-−+*/](?=[\d.])(?<!\d[-/])")
 """Before a number. It is left to Python, which knows whether it subtracts."""
 _SYMBOLS = {
-    **{
-        "=": "==",
-        "is": "==",
-        "<>": "!=",
-        "≠": "!=",
-        "is not": "!=",
-        "≤": "<=",
-        "≥": ">=",
-        "×": "*",
-        "÷": "/",
-    },
-    **{"−": "-", "times": "*", "plus": "+", "minus": "-", "divided by": "/", "where": WHERE},
+    **{"=": "==", "is": "==", "<>": "!=", "≠": "!=", "is not": "!=", "≤": "<=", "≥": ">="},
+    **{"×": "*", "times": "*", "÷": "/", "divided by": "/", "plus": "+", "−": "-", "minus": "-"},
     **{"is after": ">", "after": ">", "is before": "<", "before": "<", "is in": "in", "is not in": "not in"},
-    **{word: word for word in ("and", "or", "not", "in")},
+    **{"where": WHERE, "and": "and", "or": "or", "not": "not", "in": "in"},
 }
 _FUNCTIONS = {"average": "avg", "total": "sum"}
 _BEFORE_VALUES = ("==", "!=", "in", "not in")
@@ -67,10 +57,8 @@ class Spelling:
         pieces, at = [*_PIECE.finditer(text)], 0
         literals = {each.start: each for each in reversed(literals_in(_SIGN.sub(" ", text)))}
         while at < len(pieces):
-            rest, found = (
-                [each[0] for each in pieces[at : at + _MAX_LABEL_WORDS]],
-                literals.get(pieces[at].start()),
-            )
+            rest = [each[0] for each in pieces[at : at + _MAX_LABEL_WORDS]]
+            found = literals.get(pieces[at].start())
             count, python = max(self._readings(rest, within), key=lambda each: each[0])
             if found and python in ("", "$", "€", "£", "¥"):
                 count = sum(found.start <= each.start() < found.end for each in pieces)

@@ -41,10 +41,8 @@ def words_in(
         fits = {step: _likeness(question.as_typed(span), step, labels) for step in steps}
         if fits and max(fits.values()) > _ALIKE:
             found[span] = max(fits, key=fits.__getitem__)
-    rest, spare = (
-        [each for each in phrases if each not in found],
-        [each for each in unnamed if each not in found.values()],
-    )
+    rest = [each for each in phrases if each not in found]
+    spare = [each for each in unnamed if each not in found.values()]
     if len(rest) == len(spare) == 1:
         found[rest[0]] = spare[0]
     return [
@@ -83,10 +81,12 @@ def _phrases(places: list[int], question: Question) -> Iterator[Span]:
     for _, run in groupby(enumerate(places), key=lambda each: each[1] - each[0]):
         own = [at for _, at in run]
         words = question.words[own[0] : own[-1] + 1]
-        if len(own) <= _MAX_WORDS and not any(
-            english.compares(word) or not word.isalpha() or _PREPOSITION.fullmatch(word) for word in words
-        ):
+        if len(own) <= _MAX_WORDS and all(map(_may_name_a_relation, words)):
             yield Span(own[0], own[-1] + 1)
+
+
+def _may_name_a_relation(word: str) -> bool:
+    return word.isalpha() and not english.compares(word) and not _PREPOSITION.fullmatch(word)
 
 
 def _likeness(text: str, step: Step, labels: Labels) -> float:
