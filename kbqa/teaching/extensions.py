@@ -83,7 +83,10 @@ class Extensions:
             yield t.Top(THIS, (t.Order(value, descending),), *place)
 
     def is_detour(self, way: t.Expression, source: t.Expression) -> bool:
-        """Straight back along the last step, or a second ranking."""
+        """Straight back along the last step, a second ranking, or a search for what a name's steps reach."""
+        match way:
+            case t.Where(_, t.Compare(Comparison.EQUAL, _, t.Things())):
+                return any(isinstance(each, t.Owners) for each in t.descendants(source))
         if isinstance(way, t.Follow) and isinstance(source, t.Follow):
             return way.path == t.reverse(source.path) and not self._may_share
         return isinstance(way, t.Top) and isinstance(source, t.Top)

@@ -115,3 +115,12 @@ def test_one_name_tells_which_namesake_is_meant_by_another(kb_of):
 
 def test_a_preposition_is_not_learned_as_a_relation(shop):
     assert not shop.teach("Who is over Mia Lund?", answers=["Omar Reyes"]).correction.words
+
+
+def test_a_chain_of_unknown_nouns_is_a_path_from_the_name(kb_of):
+    kb = kb_of(
+        "Ann | zq1 | Bo\nBo | zq2 | Cy\nCy | home | Oslo\nDi | zq1 | Ed\nEd | zq2 | Flo\nFlo | home | Rome"
+    )
+    taught = kb.teach("Ann's zorp's glorp's home", answers=["Oslo"])
+    assert "Owners" not in str(taught.correction.tree)
+    assert labels(kb.ask("Di's zorp's glorp's home")) == ["Rome"]
