@@ -24,8 +24,8 @@ RELEASE = "d80d4c8"
 """The last commit that wrote format 1."""
 CLUSTER = os.environ.get("KBQA_TEST_CLUSTER")
 
-# A developer's own settings must not point a test at a real knowledge base.
-for name in [name for name in os.environ if name.startswith("KBQA_")]:
+# A developer's own settings must not point a test at a real knowledge base. Workers need the cluster.
+for name in [name for name in os.environ if name.startswith("KBQA_") and name != "KBQA_TEST_CLUSTER"]:
     del os.environ[name]
 # A server would otherwise start a process after a write, and could write to a graph that tests share.
 os.environ["KBQA_AUTO_INDEX"] = "0"

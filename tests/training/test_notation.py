@@ -1,10 +1,10 @@
 """The notation picks among things of one name."""
 
 import pytest
-from kbqa.training.notation import read_query
 
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError
+from kbqa.notation.reading import read_query
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page
 from kbqa_ingest import load
