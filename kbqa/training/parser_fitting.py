@@ -1,6 +1,6 @@
 """Trains the parser on its examples, and exports it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
 
@@ -19,7 +19,6 @@ from kbqa.training.parser_examples import Example
 
 BATCH, PARTS = 32, 2
 """A step takes several batches, each of examples of like size."""
-RATES = {"": 8e-4, "encoder.text": 3e-4}
 _SMOOTHING = 0.03
 _BY_TOKENS, _BY_ACTIONS = 12, 2
 
@@ -54,6 +53,7 @@ def fit_parser(
     run: Run,
     steps: int,
     name: str,
+    rates: Mapping[str, float],
 ) -> None:
     table = word_table(words, run.device)
 
@@ -61,7 +61,7 @@ def fit_parser(
         batches = (batch_of(_of_like_size(examples, random), random, run.device) for _ in range(PARTS))
         return torch.stack([batch_loss(network, batch, batch.inputs(table)) for batch in batches]).mean()
 
-    run.fit(name, network, loss_of, steps, RATES)
+    run.fit(name, network, loss_of, steps, rates)
 
 
 def _of_like_size(examples: Sequence[Example], random: Random) -> list[Example]:

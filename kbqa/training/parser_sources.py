@@ -3,7 +3,7 @@
 import tarfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby, islice
 from operator import itemgetter
@@ -67,8 +67,8 @@ class Sources:
                 for executor in map(Executor, self._loaded(spider.database(name))):
                     yield Annotated(executor, list(parser_data.of_spider(own, executor)))
 
-    def written(self, held_back: bool) -> Iterator[Annotated]:
-        for domain in annotated.domains(held_back):
+    def written(self, held_back: bool, but: Container[str] = ()) -> Iterator[Annotated]:
+        for domain in (each for each in annotated.domains(held_back) if each.name not in but):
             for executor in map(Executor, self._loaded(*annotated.graph_files(domain))):
                 yield Annotated(executor, list(parser_data.of_entries(annotated.entries(domain), executor)))
 

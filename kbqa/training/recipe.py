@@ -27,7 +27,7 @@ from kbqa.training.generating import train_generator
 from kbqa.training.lessons import everyday_texts
 from kbqa.training.losses import Losses
 from kbqa.training.networks import NetworkTrainer
-from kbqa.training.parser_recipe import add_parser
+from kbqa.training.parser_recipe import add_parser, continue_parser
 from kbqa.training.parser_sources import Sources
 from kbqa.training.probes import record_probes
 from kbqa.training.ranker_recipe import add_rankers
@@ -46,7 +46,7 @@ class Settings(BaseModel):
     effort: float = 1.0
     """Scales the length of training."""
     parser_only: bool = False
-    """Keep the shipped networks, and train only the parser and the rankers."""
+    """Keep the shipped networks, train the shipped parser further, and fit the rankers."""
 
 
 def train_model(settings: Settings, out: Path, load: Loader) -> None:
@@ -66,7 +66,7 @@ def train_model(settings: Settings, out: Path, load: Loader) -> None:
     (work / "graphs").mkdir(exist_ok=True)
     add_fact_ranker(corpora, work, work / "graphs", settings)
     sources = Sources(settings.data, work / "graphs", load, settings.seed)
-    add_parser(work, sources, run, settings.effort)
+    (continue_parser if settings.parser_only else add_parser)(work, sources, run, settings.effort)
     Console(stderr=True, log_path=False).log("Fitting the early exit and the ranker")
     add_rankers(work, sources, run, settings.effort)
     record_probes(work, load)

@@ -68,12 +68,12 @@ def test_a_deleted_item_is_missing_where_it_was_needed(examples, monkeypatch):
 
 def test_a_trained_parser_answers_follows_up_and_declines(shop, examples, tmp_path, monkeypatch):
     monkeypatch.setattr(parser_fitting, "BATCH", 4)
-    monkeypatch.setattr(parser_fitting, "RATES", {"": 3e-3, "encoder.text": 1e-4})
     monkeypatch.setattr(parser_batches, "_DELETED", 0)
     model, folder = load_model(), shutil.copytree(SHIPPED, tmp_path / "model")
     torch.manual_seed(0)
     network, run = ParserNetwork(layers=1), Run(tmp_path, 0, CPU, may_halve=False)
-    parser_fitting.fit_parser(network, examples, model.networks.words, run, 70, "parser")
+    rates = {"": 3e-3, "encoder.text": 1e-4}
+    parser_fitting.fit_parser(network, examples, model.networks.words, run, 70, "parser", rates)
     parser_fitting.export_parser(network, folder)
     with shop.store.snapshot() as graph:
         answerer = Answerer(

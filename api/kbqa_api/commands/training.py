@@ -63,7 +63,7 @@ def train_model(
     effort: EffortOption = 1.0,
     parser: Annotated[
         bool,
-        typer.Option("--parser", help="Keep the shipped networks, and train the parser and the rankers."),
+        typer.Option("--parser", help="Only train the shipped parser further, and refit the rankers."),
     ] = False,
 ) -> None:
     """Train a whole model. Run it again to go on after an interruption."""
