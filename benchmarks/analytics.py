@@ -1,6 +1,6 @@
-"""Measure sums, groups and rankings on a large table, against DuckDB and Oxigraph.
+"""Measure how sums, groups and rankings grow with a table, and how soon they stop.
 
-    python benchmarks/analytics.py [--rows 1000000] [--only speed oxigraph namesakes stopping] [--keep FOLDER]
+    python benchmarks/analytics.py [--rows 1000000] [--only growth namesakes stopping] [--keep FOLDER]
 
 Each query runs through `Executor.run`, with a reply's default page of rows and of evidence. Each first run
 is made in a new process, on files that the system has cached.
@@ -21,14 +21,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-import duckdb
 from generate import word
 
 from kbqa import KnowledgeBase
 from kbqa.errors import Unanswerable
 from kbqa.limits import DEFAULT_LIMIT
-from kbqa.ntriples import iri_text
-from kbqa.query import sparql
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page
 from kbqa.query.index import GraphIndex
@@ -36,16 +33,7 @@ from kbqa.store.protocol import Snapshot, Step
 
 PAGE = Page(DEFAULT_LIMIT)
 THIS = t.This()
-SQL = {
-    "group-by": "SELECT region, sum(amount) FROM sales GROUP BY region",
-    "filtered sum": "SELECT sum(amount) FROM sales WHERE quantity > 5",
-    "top 10": "SELECT id, amount FROM sales ORDER BY amount DESC LIMIT 10",
-}
-PLAIN_SPARQL = {
-    "group-by": "SELECT ?r (SUM(?a) AS ?sum) {{ ?s {region} ?r ; {amount} ?a }} GROUP BY ?r",
-    "filtered sum": "SELECT (SUM(?a) AS ?sum) {{ ?s {quantity} ?q ; {amount} ?a FILTER(?q > 5) }}",
-    "top 10": "SELECT ?s ?a {{ ?s {amount} ?a }} ORDER BY DESC(?a) LIMIT 10",
-}
+WARM_RUNS = 15
 
 
 class Sales:
@@ -147,7 +135,9 @@ class Times(NamedTuple):
 def times_of(location: Path, name: str) -> Times:
     with opened(location) as graph:
         index, query = GraphIndex(graph), Sales(graph).main()[name]
-        return Times(*(milliseconds(lambda: Executor(graph, index).run(query, PAGE), n) for n in (1, 15)))
+        return Times(
+            *(milliseconds(lambda: Executor(graph, index).run(query, PAGE), n) for n in (1, WARM_RUNS))
+        )
 
 
 def peak_megabytes(location: Path) -> float:
@@ -161,39 +151,17 @@ def peak_megabytes(location: Path) -> float:
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def measure_speed(folder: Path, rows: int) -> None:
+def measure_growth(folder: Path, rows: int) -> None:
     small, large = (loaded(folder, sales, count) for count in (rows // 10, rows))
-    database = duckdb.connect()
-    database.read_csv(str(large.with_suffix(".csv")), dtype={"amount": "DECIMAL(18, 2)"}).create("sales")
-    for name, sql in SQL.items():
+    with opened(small) as graph:
+        names = list(Sales(graph).main())
+    for name in names:
         tenth, own = (in_new_process(partial(times_of, each, name)) for each in (small, large))
-        other = milliseconds(lambda sql=sql: database.execute(sql).fetchall(), 15)
         print(
-            f"{name}: DuckDB {other:.1f} ms; warm {own.warm:.1f} ms ({own.warm / other:.1f}x), "
-            f"first {own.first:.0f} ms ({own.first / other:.0f}x); against a tenth of the rows, "
+            f"{name}, against a tenth of the rows: "
             f"warm {own.warm / tenth.warm:.1f}x, first {own.first / tenth.first:.1f}x"
         )
     print(f"Peak memory: {in_new_process(partial(peak_megabytes, large)):.0f} MB")
-
-
-def measure_oxigraph(folder: Path, rows: int) -> None:
-    from kbqa.evaluation.second_opinion import Oxigraph
-
-    with KnowledgeBase(loaded(folder, sales, rows)) as kb, kb.store.snapshot() as graph:
-        oxigraph, table, executor = Oxigraph(kb), Sales(graph), Executor(graph)
-        ids = {label: iri_text(relation.id) for label, relation in table.relations.items()}
-        for name, query in table.main().items():
-            result = executor.run(query, PAGE)
-            own, text = milliseconds(partial(executor.run, query, PAGE), 5), sparql.render(result, executor)
-            started = time.perf_counter()
-            difference = oxigraph.difference(text, result)
-            written = (time.perf_counter() - started) * 1000
-            plain = milliseconds(partial(oxigraph.rows, PLAIN_SPARQL[name].format(**ids)))
-            print(
-                f"{name}: {own:.1f} ms; Oxigraph on the reply's SPARQL {written:,.0f} ms "
-                f"({written / own:.0f}x), on plain SPARQL {plain:,.0f} ms ({plain / own:.0f}x). "
-                f"{difference or 'Same rows.'}"
-            )
 
 
 def namesake_times(location: Path) -> tuple[float, float]:
@@ -229,8 +197,7 @@ def measure_stopping(folder: Path, rows: int) -> None:
 
 
 MEASURES = {
-    "speed": measure_speed,
-    "oxigraph": measure_oxigraph,
+    "growth": measure_growth,
     "namesakes": measure_namesakes,
     "stopping": measure_stopping,
 }

@@ -12,13 +12,27 @@ from time import perf_counter
 # One thread for every contender's matrix products and tokeniser. It must be set before they are imported.
 os.environ |= {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
-from peers import batches, features, ingestion, latency, memory, report, scale, startup, throughput
+from peers import (
+    aggregates,
+    batches,
+    databases,
+    features,
+    ingestion,
+    latency,
+    memory,
+    report,
+    scale,
+    startup,
+    throughput,
+)
 from peers.workshop import Workshop
 
 # Loading is first, since it leaves the large knowledge base that later sections ask.
 SECTIONS = {
     "loading": ingestion.measure,
     "latency": latency.measure,
+    "spider": databases.measure,
+    "aggregates": aggregates.measure,
     "http": throughput.measure,
     "batch": batches.measure,
     "startup": startup.measure,
@@ -32,7 +46,7 @@ ROOT = Path(__file__).parents[2]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, help="holds the folders nobel, geoquery and pathquestion")
+    parser.add_argument("data", type=Path, help="holds the folders nobel, geoquery, pathquestion and spider")
     parser.add_argument("--only", nargs="*", choices=SECTIONS, default=SECTIONS, help="the others are kept")
     parser.add_argument("--work", type=Path, default=ROOT / "build/bench", help="keeps graphs and indexes")
     parser.add_argument("--docs", type=Path, default=ROOT / "docs", help="where the results go")
@@ -48,7 +62,7 @@ def main() -> None:
         section = SECTIONS[name](shop)
         section.machine = machine
         report.save(arguments.docs, name, section)
-        print(f"{report.details(section)}\n\n{report.goals([section])}\n")
+        print(f"{report.details(section)}\n\n{report.ratios([section])}\n")
         print(f"[{name}: {perf_counter() - start:.0f} s]\n", flush=True)
     report.publish(arguments.docs, list(SECTIONS))
 

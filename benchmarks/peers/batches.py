@@ -13,7 +13,7 @@ from kbqa.evaluation.questions import GoldQuestion
 from kbqa.limits import DEFAULT_PROCESSES
 from kbqa.reply import Reply
 from peers.contenders import in_turns, share_right, texts
-from peers.report import Goal, Section, figure, percent
+from peers.report import Ratio, Section, figure, percent
 from peers.servers import KBQA, ask_each, post, serving, wait_until_idle
 from peers.workshop import Exam, Workshop
 
@@ -73,7 +73,7 @@ INTERFACES = {"library": library, "HTTP": http, "command line": command_line}
 
 
 def measure(shop: Workshop) -> Section:
-    exam, goals, bars = shop.unseen_exam, [], {}
+    exam, ratios, bars = shop.unseen_exam, [], {}
     rows = [["Questions a second", "One at a time", "In a batch", "Same answers"]]
     for name, run in INTERFACES.items():
         rates, replies = defaultdict(list), {}
@@ -84,7 +84,7 @@ def measure(shop: Workshop) -> Section:
         same = sum(a.answers == b.answers for a, b in zip(replies[False], replies[True], strict=False))
         rows.append([name, figure(alone), figure(together), f"{same} of {len(replies[False])}"])
         title, share = f"Batch against one at a time: {name}", share_right(exam.questions, replies[True])
-        goals.append(Goal(name=title, value=together / alone, limit=2, target=4, accuracy=percent(share)))
+        ratios.append(Ratio(name=title, value=together / alone, accuracy=percent(share)))
         bars |= {f"{name}, one at a time": alone, f"kbqa's batch, {name}": together}
     return Section(
         title="Batches",
@@ -96,7 +96,7 @@ def measure(shop: Workshop) -> Section:
             "each question, so its gain is mostly that of starting once."
         ),
         rows=rows,
-        goals=goals,
+        ratios=ratios,
         bars=bars,
         unit="questions a second; more is better",
     )

@@ -14,7 +14,7 @@ import pyoxigraph
 from kbqa import KnowledgeBase
 from peers import interfaces, uses
 from peers.interfaces import Caller
-from peers.report import Section, figure
+from peers.report import Ratio, Section, figure
 from peers.uses import Use
 from peers.workshop import SMALL_FACTS, Workshop, emptied
 from peers.world import World
@@ -60,7 +60,12 @@ def measure(shop: Workshop) -> Section:
             "a new address until all its parts are laid out."
         ),
         rows=rows,
-        goals=[],
+        ratios=[
+            Ratio(
+                name=f"`find` on {sizes[1]:,} facts, in one-fact medians",
+                value=large["Find"]["Library"] / large["One fact"]["Library"],
+            )
+        ],
         bars={
             "kbqa export": large["Export"]["Library"],
             "Oxigraph's dump": _dump_ms(shop.graph_file(sizes[1]), shop.work),

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import loading
 
-from peers.report import Goal, Section, figure
+from peers.report import Ratio, Section, figure
 from peers.workshop import SMALL_FACTS, Workshop, emptied
 
 NAMES = {"rdflib": "rdflib", "oxigraph": "Oxigraph", "kbqa": "kbqa"}
@@ -12,9 +12,11 @@ NAMES = {"rdflib": "rdflib", "oxigraph": "Oxigraph", "kbqa": "kbqa"}
 
 def measure(shop: Workshop) -> Section:
     rows = [["Triples", "Loader", "Seconds", "CPU seconds", "Peak memory, MB", "Disk, MB"]]
+    ratios = []
     # rdflib keeps everything in memory, which the large graph would not fit in.
     sizes = [
         (max(SMALL_FACTS, shop.large_facts // 50), list(NAMES)),
+        (max(SMALL_FACTS, shop.large_facts // 10), ["oxigraph", "kbqa"]),
         (shop.large_facts, ["oxigraph", "kbqa"]),
     ]
     for facts, loaders in sizes:
@@ -30,21 +32,18 @@ def measure(shop: Workshop) -> Section:
         rows += [
             [triples, NAMES[name], *map(figure, (*cost[:3], disk[name]))] for name, cost in costs.items()
         ]
-    ratio = costs["oxigraph"].seconds / costs["kbqa"].seconds
+        speed = costs["oxigraph"].seconds / costs["kbqa"].seconds
+        ratios.append(Ratio(name=f"Loading {triples} triples, times as fast as Oxigraph", value=speed))
     return Section(
         title="Loading",
         method=(
             "One run each, in a new process that may use every core, from the file to the first look-up. "
             "kbqa's time includes its name indexes; the others build none. pyoxigraph "
             f"{version('pyoxigraph')} uses `bulk_load` on disk. rdflib {version('rdflib')} loads into "
-            "memory, so it gets only the smaller file."
+            "memory, so it gets only the smallest file."
         ),
         rows=rows,
-        goals=[
-            Goal(
-                name=f"Loading {triples} triples, times as fast as Oxigraph", value=ratio, limit=1.5, target=2
-            )
-        ],
+        ratios=ratios,
         bars={NAMES[name]: costs[name].seconds for name in ("kbqa", "oxigraph")},
         unit=f"seconds for {triples} triples; less is better",
     )

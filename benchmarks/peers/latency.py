@@ -6,7 +6,7 @@ from importlib.metadata import version
 from kbqa import KnowledgeBase
 from peers import cfo, llama_retriever, vector_search
 from peers.contenders import Contender, answered, median_ms, p99_ms, pooled, right, start_kbqa
-from peers.report import Goal, Section, figure, percent
+from peers.report import Ratio, Section, figure, percent
 from peers.workshop import Workshop
 
 VECTORS, LLAMA, CFO = "Vector search", "LlamaIndex's retriever", "CFO's networks"
@@ -29,15 +29,13 @@ def measure(shop: Workshop) -> Section:
             [name, str(len(each) // shop.rounds), figure(median_ms(each)), figure(p99_ms(each)), *shares]
         )
 
-    def goal(peer: str, limit: float, target: float) -> Goal:
+    def ratio(peer: str) -> Ratio:
         theirs = results[peer]
         asked = {outcome.gold.question for outcome in theirs}
         ours = [outcome for outcome in results["kbqa"] if outcome.gold.question in asked]
-        return Goal(
+        return Ratio(
             name=f"One-fact median, times as fast as: {peer}",
             value=median_ms(theirs) / median_ms(ours),
-            limit=limit,
-            target=target,
             accuracy=percent(right(ours)) + ("" if peer == CFO else f" against {percent(right(theirs))}"),
         )
 
@@ -45,7 +43,7 @@ def measure(shop: Workshop) -> Section:
         title="One question",
         method=_method(shop),
         rows=rows,
-        goals=[goal(VECTORS, 2, 4), goal(LLAMA, 50, 200), goal(CFO, 4, 8)],
+        ratios=[ratio(peer) for peer in (VECTORS, LLAMA, CFO)],
         bars={
             name if name == CFO else f"{name}, {right(each):.0%} right": median_ms(each)
             for name, each in results.items()

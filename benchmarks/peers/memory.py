@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import psutil
 
 from peers.contenders import share_right
-from peers.report import Goal, Section, figure, percent
+from peers.report import Ratio, Section, figure, percent
 from peers.servers import ask_each, serving
 from peers.workshop import Workshop
 
@@ -33,11 +33,9 @@ def measure(shop: Workshop) -> Section:
                 samples.append(anonymous_mb(worker))
             peaks[name], replies[name] = max(samples), load.result().replies()
     share = share_right(exams.one_fact.questions, replies["one-fact questions"])
-    goal = Goal(
+    ratio = Ratio(
         name=f"Peak memory of a worker on {shop.large_facts:,} facts, without the page cache",
         value=max(peaks.values()),
-        limit=400,
-        target=200,
         unit=" MB",
         accuracy=percent(share),
     )
@@ -49,7 +47,7 @@ def measure(shop: Workshop) -> Section:
             "sections."
         ),
         rows=[["", "Peak, MB"], *([name, figure(peak)] for name, peak in peaks.items())],
-        goals=[goal],
+        ratios=[ratio],
         bars={f"kbqa, {name}": peak for name, peak in peaks.items()},
         unit="peak megabytes; less is better",
     )

@@ -11,22 +11,11 @@ from pydantic import BaseModel, TypeAdapter
 START, END = "<!-- `make bench` writes from here -->", "<!-- to here. -->"
 
 
-class Goal(BaseModel):
-    """Whether more or less is better shows in which side of `limit` the target is on."""
-
+class Ratio(BaseModel):
     name: str
     value: float
-    limit: float
-    target: float | None = None
-    """Without one, `limit` is an upper bound."""
     unit: str = "x"
     accuracy: str = ""
-
-    def verdict(self) -> str:
-        sign = 1 if self.target is not None and self.target > self.limit else -1
-        if self.target is not None and sign * self.value >= sign * self.target:
-            return "target met"
-        return "limit met" if sign * self.value >= sign * self.limit else "**missed**"
 
 
 class Section(BaseModel):
@@ -34,7 +23,7 @@ class Section(BaseModel):
     method: str
     rows: list[list[str]]
     """The first is the header."""
-    goals: list[Goal]
+    ratios: list[Ratio]
     bars: dict[str, float]
     unit: str
     """Of the bars."""
@@ -65,14 +54,10 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join([header, "|---" * len(rows[0]) + "|", *body])
 
 
-def goals(sections: Iterable[Section]) -> str:
-    rows = [["", "Measured", "Limit", "Target", "Result", "Right answers"]]
-    for goal in (goal for section in sections for goal in section.goals):
-        figures = (
-            "" if each is None else figure(each) + goal.unit for each in (goal.value, goal.limit, goal.target)
-        )
-        rows.append([goal.name, *figures, goal.verdict(), goal.accuracy])
-    return table(rows)
+def ratios(sections: Iterable[Section]) -> str:
+    found = (ratio for section in sections for ratio in section.ratios)
+    rows = ([each.name, figure(each.value) + each.unit, each.accuracy] for each in found)
+    return table([["", "Measured", "Right answers"], *rows])
 
 
 def details(section: Section) -> str:
@@ -90,7 +75,7 @@ def save(docs: Path, name: str, section: Section) -> None:
 
 
 def summary(sections: dict[str, Section], names: Sequence[str]) -> str:
-    parts = [goals(sections[name] for name in names if name in sections)]
+    parts = [ratios(sections[name] for name in names if name in sections)]
     if missing := [f"`{name}`" for name in names if name not in sections]:
         parts.append(f"Not measured: {', '.join(missing)}.")
     return "\n\n".join([*parts, "![The figures behind these ratios, as bars](peers.png)"])

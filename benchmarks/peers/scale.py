@@ -6,7 +6,7 @@ from statistics import fmean
 
 from kbqa.evaluation.scoring import matches
 from peers.contenders import Contender, Outcome, answered, median_ms, p99_ms, pooled, race, right, start_kbqa
-from peers.report import Goal, Section, figure, percent
+from peers.report import Ratio, Section, figure, percent
 from peers.workshop import SMALL_FACTS, Workshop
 from peers.world_questions import HARDER_KINDS, NAMESAKES, ONE_FACT_KINDS
 
@@ -26,11 +26,9 @@ def measure_one_fact(shop: Workshop) -> Section:
                 [name if kind == "all" else "", kind, *_times(each, shop.rounds), percent(right(each))]
             )
     small, large = results.values()
-    goal = Goal(
+    ratio = Ratio(
         name=f"One-fact median on {shop.large_facts:,} facts, as a multiple of that on {SMALL_FACTS:,}",
         value=median_ms(large) / median_ms(small),
-        limit=2,
-        target=1.2,
         accuracy=f"{percent(right(large))} against {percent(right(small))}",
     )
     return Section(
@@ -43,7 +41,7 @@ def measure_one_fact(shop: Workshop) -> Section:
             "median falls between the exact names and the others, so it varies more than theirs do."
         ),
         rows=rows,
-        goals=[goal],
+        ratios=[ratio],
         bars={f"kbqa, {name}": median_ms(each) for name, each in results.items()},
         unit="median milliseconds; less is better",
     )
@@ -62,24 +60,28 @@ def measure_harder(shop: Workshop) -> Section:
         rows.append([kind, *_times(each), percent(cut_short), percent(fmean(map(is_exact, each)))])
     # Declining is quick, so it must not be able to bring the figure down.
     given = [outcome for outcome in harder if outcome.reply.answers]
-    slowest = max(p99_ms(each) for each in (harder, given) if len(each) > 1)
-    goal = Goal(
-        name=f"99th percentile of harder questions on {shop.large_facts:,} facts, in one-fact medians",
-        value=slowest / one_fact,
-        limit=50,
-        accuracy=f"{percent(fmean(map(is_exact, harder)))}, with {percent(answered(harder))} answered",
+    middle, slowest = (
+        max(of(each) for each in (harder, given) if len(each) > 1) for of in (median_ms, p99_ms)
     )
+    accuracy = f"{percent(fmean(map(is_exact, harder)))}, with {percent(answered(harder))} answered"
+    ratios = [
+        Ratio(
+            name=f"{name} of harder questions on {shop.large_facts:,} facts, in one-fact medians",
+            value=value / one_fact,
+            accuracy=accuracy,
+        )
+        for name, value in (("Median", middle), ("99th percentile", slowest))
+    ]
     return Section(
         title="Harder questions",
         method=(
             f"On {shop.large_facts:,} facts, in turns with the one-fact mix, whose median was "
             f"{figure(one_fact)} ms. Cities and countries are drawn by their number of people, so the hubs "
             "are among them. Here *right* takes the right total, and no wrong answer on the first page. "
-            "Declined questions are timed too, but the ratio takes the 99th percentile of the answered ones "
-            "if that is higher."
+            "Declined questions are timed too, but a ratio takes the answered ones alone if they are slower."
         ),
         rows=rows,
-        goals=[goal],
+        ratios=ratios,
         bars={
             "kbqa, one-fact median": one_fact,
             "kbqa, harder: median": median_ms(harder),

@@ -7,7 +7,7 @@ from time import perf_counter
 
 from kbqa.reply import Reply
 from peers.contenders import in_turns, share_right
-from peers.report import Goal, Section, figure, percent
+from peers.report import Ratio, Section, figure, percent
 from peers.servers import KBQA
 from peers.workshop import Workshop
 
@@ -29,11 +29,9 @@ def measure(shop: Workshop) -> Section:
         if name == OURS:
             replies.append(Reply.model_validate_json(output))
     seconds = {name: median(each[1:]) for name, each in times.items()}
-    goal = Goal(
+    ratio = Ratio(
         name="`kbqa ask`, whole process, as a share of the time to import torch",
         value=seconds[OURS] / seconds[TORCH],
-        limit=0.6,
-        target=0.3,
         accuracy=f"{percent(share_right(questions, replies))} of {len(questions)}",
     )
     return Section(
@@ -43,7 +41,7 @@ def measure(shop: Workshop) -> Section:
             "asks the unseen graph another question, with `--json`."
         ),
         rows=[["", "Seconds"], *([f"`{name}`", figure(each)] for name, each in seconds.items())],
-        goals=[goal],
+        ratios=[ratio],
         bars=seconds,
         unit="seconds; less is better",
     )

@@ -5,7 +5,7 @@ import sys
 from statistics import median
 
 from peers.contenders import in_turns, share_right
-from peers.report import Goal, Section, figure, percent
+from peers.report import Ratio, Section, figure, percent
 from peers.servers import KBQA, Load, ask_each, serving, wait_until_idle
 from peers.vector_search import SIGNATURE
 from peers.workshop import Workshop
@@ -35,12 +35,10 @@ def measure(shop: Workshop) -> Section:
         busy = percent(max(load.client_cpu_seconds / load.seconds for load in rounds))
         spread = f"{figure(min(each))} to {figure(max(each))}"
         rows.append([name, str(workers), figure(median(each)), spread, shares[name], busy])
-    goals = [
-        Goal(
+    ratios = [
+        Ratio(
             name=f"Questions a second over HTTP, {CLIENTS} clients, against {peer}",
             value=rates["kbqa"] / rates[peer],
-            limit=2,
-            target=4,
             accuracy=f"{shares['kbqa']} against {shares[peer]}",
         )
         for peer in (SINGLY, GATHERED)
@@ -55,7 +53,7 @@ def measure(shop: Workshop) -> Section:
             f"{shop.rounds + 1} rounds starts a new server, and the figure is their median."
         ),
         rows=rows,
-        goals=goals,
+        ratios=ratios,
         bars=rates,
         unit="questions a second; more is better",
     )

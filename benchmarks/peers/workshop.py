@@ -16,7 +16,7 @@ from question_sets import ONE_FACT
 from kbqa import KnowledgeBase
 from kbqa.evaluation.questions import GoldQuestion, read_questions
 from kbqa_ingest import load
-from peers import vector_search, world, world_questions
+from peers import t5, vector_search, world, world_questions
 
 UNSEEN_GRAPHS = ("nobel", "geoquery", "pathquestion")
 SMALL_FACTS = 25_000
@@ -64,6 +64,10 @@ class Workshop:
             vector_search.build(self.unseen_kb, self.unseen_exam.questions, folder)
 
         return self._kept("vectors", build, vector_search.__file__)
+
+    @cached_property
+    def t5_model(self) -> Path:
+        return self._kept("t5", t5.build, t5.__file__, str(Path(t5.__file__).with_name("t5_network.py")))
 
     def graph_file(self, facts: int) -> Path:
         sources = (generate.__file__, world.__file__, world_questions.__file__)

@@ -57,22 +57,8 @@ def generated(tmp_path_factory):
 
 
 def section(value):
-    goal = report.Goal(name="speed", value=value, limit=2, target=4)
-    return report.Section(title="T", method="M", rows=[["a"], ["b"]], goals=[goal], bars={}, unit="")
-
-
-@pytest.mark.parametrize(
-    ("limit", "target", "verdicts"),
-    [
-        (2, 4, ["**missed**", "limit met", "target met"]),
-        (4, 2, ["target met", "limit met", "**missed**"]),
-        (4, None, ["limit met", "limit met", "**missed**"]),
-    ],
-)
-def test_a_verdict_knows_which_way_is_better(limit, target, verdicts):
-    assert [
-        report.Goal(name="", value=value, limit=limit, target=target).verdict() for value in (1, 3, 5)
-    ] == verdicts
+    ratio = report.Ratio(name="speed", value=value)
+    return report.Section(title="T", method="M", rows=[["a"], ["b"]], ratios=[ratio], bars={}, unit="")
 
 
 def test_a_partial_run_keeps_the_other_results_and_the_written_text(tmp_path):
@@ -93,7 +79,7 @@ def test_the_manual_shows_the_saved_results():
     assert all(text.count(report.START) == text.count(report.END) == 1 for text in (summary, details))
     for each in report.saved(docs).values():
         assert report.details(each) in details
-        assert all(row in summary for row in report.goals([each]).splitlines())
+        assert all(row in summary for row in report.ratios([each]).splitlines())
 
 
 def test_each_system_goes_first_in_turn():
