@@ -14,7 +14,7 @@ from kbqa.limits import MAX_TAUGHT_ANSWERS, check_question
 from kbqa.progress import track
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot
-from kbqa.teaching.correcting import Corrector, with_corrections
+from kbqa.teaching.correcting import Corrector, Undecided, with_corrections
 from kbqa.teaching.expected import Expected
 
 MAX_CORRECTIONS = 1000
@@ -76,8 +76,11 @@ def _correction(gold: GoldQuestion, answerer: Answerer, graph: Snapshot) -> Corr
             Corrector(gold.question, answerer, graph, Request()),
             Expected(gold.answers, gold.rows, gold.ordered),
         )
-        first, *others = corrector.by_answers(expected) if gold.answers else [corrector.declining()]
-        return (first.alone() if others else first).model_copy(update={"trained": True})
+        try:
+            correction = corrector.by_answers(expected) if gold.answers else corrector.declining()
+        except Undecided as undecided:
+            correction = undecided.corrections[0].alone()
+        return correction.model_copy(update={"trained": True})
     return None
 
 
