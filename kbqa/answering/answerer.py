@@ -42,6 +42,8 @@ from kbqa.turns import Staged, finished, in_turns
 
 EARLY_EXIT = 0.9
 """A one-fact reading that is this sure is answered without the parser."""
+_HARDER = 0.1
+"""After a first look that is less sure, the transformer would not make the reading sure either."""
 _WIDE_STEPS_A_RELATION = 10
 
 
@@ -173,24 +175,26 @@ class Answerer:
         networks = self.model.networks
         question = Question(text, networks, may_guess=not self.paths.has_known)
         yield
-        for is_hasty in (True, False) if self.is_worth_haste(question) else (False,):
+        has_students = not (self.paths.has_known or FOLLOWS in text) and bool(question.words)
+        is_plain = has_students and self.seems_one_fact(question)
+        is_harder = has_students and not is_plain
+        for is_hasty in (True, False) if is_plain else (False,):
             if not is_hasty:
                 question.tag_closely(networks)
             known = referent and referent.link(question, graph)
-            search = Search(question, graph, self.paths, "focused", deadline, known, is_hasty)
+            search = Search(question, graph, self.paths, "focused", deadline, known, is_hasty, is_harder)
             yield
             ranking = None if FOLLOWS in text else (yield from ranking_of(search, self.model))
             if ranking and _may_exit(ranking, search):
                 best = Candidate.of_reading(ranking.best, search.executor)
                 return Analysis(search, [(ranking.confidence, best)], ranking)
+            is_harder = bool(ranking and ranking.confidence < _HARDER)
         yield
         parsed = self.candidates(search, ranking)
         return Analysis(search, parsed.ranked(self.model.ranker), parsed.one_fact, parsed)
 
-    def is_worth_haste(self, question: Question) -> bool:
-        """Whether the students should read it first. They know no relation by its id."""
-        if self.paths.has_known or not question.words or FOLLOWS in question.text:
-            return False
+    def seems_one_fact(self, question: Question) -> bool:
+        """To the students, who know no relation by its id."""
         guess = self.model.networks.guess(question.embedded, question.pieces_of(question.likeliest[0]))
         return guess.strongest.beyond < 0
 
@@ -267,7 +271,7 @@ class Answerer:
 
 
 def _may_exit(ranking: Ranking, search: Search) -> bool:
-    is_sure = ranking.confidence >= EARLY_EXIT and not ranking.support.is_narrowed
+    is_sure = ranking.confidence >= EARLY_EXIT and not (ranking.support.is_narrowed or search.is_harder)
     return is_sure and not reading_ignores_language(ranking.best, search)
 
 

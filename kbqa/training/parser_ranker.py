@@ -14,13 +14,13 @@ from kbqa.evaluation.scoring import f1_of
 from kbqa.matching import Normaliser
 from kbqa.models.perceptron import Perceptron
 from kbqa.parsing.candidates import Candidate
-from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.missing import is_complete
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.reply import item_of
 from kbqa.store.protocol import Snapshot
 from kbqa.training.perceptrons import fit_perceptron
+from kbqa.turns import finished
 
 Judge = Callable[[Candidate], bool]
 
@@ -58,14 +58,13 @@ def by_answers(gold: Sequence[str], least: float = 1.0, normalise: Normaliser | 
 def ranker_examples(
     questions: Iterable[tuple[str, Judge]], answerer: Answerer, graph: Snapshot
 ) -> Iterator[RankerExample]:
+    """The ranker never sees a question that takes the early exit."""
     for text, is_right in questions:
         try:
-            search = answerer.search(text, graph)
-            close = None if FOLLOWS in text else answerer.one_fact(search)
-            found = answerer.candidates(search, close)
+            found = finished(answerer.analysis(text, graph)).parsed
         except Unanswerable:
             continue
-        if found.candidates:
+        if found and found.candidates:
             yield RankerExample(found.rows(), list(map(is_right, found.candidates)))
 
 

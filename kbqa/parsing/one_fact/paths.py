@@ -151,9 +151,9 @@ class Paths:
         return menu
 
     def understand(
-        self, question: Question, mention: Span, menu: Menu, is_hasty: bool = False
+        self, question: Question, mention: Span, menu: Menu, by_student: bool = False
     ) -> Understanding:
-        if is_hasty:
+        if by_student:
             return self.networks.guess(question.embedded, question.pieces_of(mention))
         return self.networks.understand(question.embedded, question.pieces_of(mention), menu.known)
 

@@ -62,6 +62,8 @@ class Search:
     """What some words surely name, since they stand for something of the last reply."""
     is_hasty: bool = False
     """A first look: the student reads the question, and unlikely names and paths are passed over."""
+    is_harder: bool = False
+    """Plainly beyond one fact. Its readings only inform the ranker, so the student will do."""
     links: dict[Span, list[Link]] = field(init=False)
     plain_links: dict[Span, list[Link]] = field(init=False)
     """As the parser takes them: before numbers, codes and types are sorted out."""
@@ -232,11 +234,11 @@ class Search:
         self.check_time()
         if not offers:
             return []
-        menu = self.paths.menu(tuple(offers))
-        understanding = self.paths.understand(self.question, span, menu, self.is_hasty)
+        menu, by_student = self.paths.menu(tuple(offers)), self.is_hasty or self.is_harder
+        understanding = self.paths.understand(self.question, span, menu, by_student)
         gru, transformer, by_id, joined = self.paths.score(understanding, menu)
         leading = leading_places(joined, _JOINED_MARGIN)
-        if self.is_hasty:
+        if by_student:
             least, stems = max(transformer) - _GUESS_MARGIN, self.question.content.values()
             leading = [
                 at
@@ -255,7 +257,7 @@ class Search:
                     readings.append(
                         Reading(each, said, query, profile, understanding, *figures, said.explained)
                     )
-        return _once_each_way(readings) if self.is_hasty else readings
+        return _once_each_way(readings) if by_student else readings
 
     def _query(self, anchors: tuple[int, ...], path: Path) -> Fact | None:
         """None unless it has answers."""
