@@ -11,6 +11,7 @@ from kbqa.answering import correcting, follow_ups, relating, replying
 from kbqa.answering.adaptation import ATTACHMENT, Adaptation, stored_adaptation
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.follow_ups import Referent
+from kbqa.answering.qualified_names import without_qualifier
 from kbqa.answering.request import Request
 from kbqa.errors import Unanswerable
 from kbqa.glossary.corrections import Fit
@@ -190,6 +191,8 @@ class Answerer:
                 return Analysis(search, [(ranking.confidence, best)], ranking)
             is_harder = bool(ranking and ranking.confidence < _HARDER)
         yield
+        if shorter := without_qualifier(search, self.parser(search.executor).schema):
+            return (yield from self.analysis(shorter[0], graph, deadline, shorter[1]))
         parsed = self.candidates(search, ranking)
         return Analysis(search, parsed.ranked(self.model.ranker), parsed.one_fact, parsed)
 

@@ -54,6 +54,8 @@ class _Context(NamedTuple):
     subject: _Things | None
     answers: _Things | None
     has_many_answers: bool
+    digest: int = 0
+    """Of what the query spoke of and what it gave."""
 
 
 _CODEC = TypeAdapter(_Context)
@@ -75,16 +77,27 @@ class Referent(NamedTuple):
 
 
 def context_of(
-    question: Question, spans: Sequence[Span], subjects: Sequence[Item], answers: Sequence[Item], total: int
+    question: Question,
+    spans: Sequence[Span],
+    subjects: Sequence[Item],
+    answers: Sequence[Item],
+    total: int,
+    digest: int = 0,
 ) -> str | None:
     mentions = list(map(question.characters, spans))
     are_all = len(answers) == total <= _MAX_REFERENTS
     for kept in (_things(answers) if are_all else None, None):
-        context = _Context(question.text, mentions, _things(subjects), kept, total > 1)
+        context = _Context(question.text, mentions, _things(subjects), kept, total > 1, digest)
         packed = base64.urlsafe_b64encode(_CODEC.dump_json(context)).decode()
         if len(packed) <= MAX_CONTEXT_LENGTH:
             return packed
     return None
+
+
+def changes_nothing(text: str, packed: str | None, digest: int) -> bool:
+    """Then the parser passed over the follow-up, unless that only asks for "them" again."""
+    _, follows, own = text.rpartition(FOLLOWS)
+    return bool(follows and packed and _unpacked(packed).digest == digest and not _PRONOUN.search(own))
 
 
 def after_no_reading(search: Search, packed: str | None) -> str | None:

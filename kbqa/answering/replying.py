@@ -1,21 +1,24 @@
 """From a question's analyses to its reply."""
 
+from zlib import crc32
+
 from kbqa.answering import follow_ups, reasons
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.presenting import Presenter
 from kbqa.answering.request import Request
 from kbqa.errors import QuestionError
-from kbqa.parsing.candidates import Candidate
+from kbqa.parsing.candidates import Candidate, named_in
 from kbqa.parsing.features import FOLLOWS
 from kbqa.parsing.one_fact.ranking import with_qualifiers
 from kbqa.parsing.ranking import Ranked
 from kbqa.query.execution import Page
-from kbqa.reply import Interpretation, Reply
+from kbqa.reply import Answer, Interpretation, Reply
 from kbqa.turns import Staged
 
 NO_SUCH_READING = (
     "This question has no reading with that id. Ask it without one, and take an id from the reply."
 )
+_UNCHANGED = "No reading of this follow-up differs from the last question. Ask it as a whole question."
 _CLEARLY_BETTER = 0.15
 
 
@@ -58,6 +61,10 @@ def _present(question: str, analysis: Analysis, offered: list[Ranked], request: 
     if not total:
         declined = _declined(question, reasons.without_answer(best, presenter), shown, presenter, request)
         return declined.model_copy(update={"tree": tree})
+    digest = _digest(best, answers, total)
+    is_chosen = request.reading is not None or analysis.taught
+    if not is_chosen and follow_ups.changes_nothing(presenter.question.text, request.context, digest):
+        return _declined(question, _UNCHANGED, shown, presenter, request)
     yield
     return Reply(
         question=question,
@@ -72,9 +79,14 @@ def _present(question: str, analysis: Analysis, offered: list[Ranked], request: 
         reading=shown[0],
         alternatives=shown[1:],
         context=follow_ups.context_of(
-            analysis.search.question, presenter.spans(best), presenter.subjects(best), answers, total
+            analysis.search.question, presenter.spans(best), presenter.subjects(best), answers, total, digest
         ),
     )
+
+
+def _digest(best: Candidate, answers: list[Answer], total: int) -> int:
+    rows = [[cell and cell.label for cell in each.cells] for each in answers]
+    return crc32(ascii((sorted(map(repr, named_in(best.query))), rows, total)).encode())
 
 
 def _declined(

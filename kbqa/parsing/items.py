@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kbqa import names
 from kbqa.english import speaks_of_names
 from kbqa.linking.codes import is_idle_key
 from kbqa.linking.links import Link, Match, link
@@ -206,9 +207,10 @@ class Gatherer:
             }
             types = dict.fromkeys(sorted(types, key=lambda key: -fits[key])[:MAX_TYPES])
         return [
-            Item(Sort.TYPE, schema.type_labels[key], key, (key,), members[key], found and found.span, found)
+            Item(Sort.TYPE, label, key, (key,), members[key], found and found.span, found)
             for key in types
             for found in [classes.get(key)]
+            for label in [_as_named(schema.type_labels[key], found)]
         ]
 
     def _near_values(self, relations: list[int], mentions: list[Item]) -> dict[int, int]:
@@ -251,6 +253,12 @@ class Gatherer:
             )
             for node in chosen
         ]
+
+
+def _as_named(label: str, found: Link | None) -> str:
+    """A type that the question calls by an alias is shown by it, or it would not seem to be meant."""
+    is_alias = found and names.name_keys(found.name).isdisjoint(names.name_keys(label))
+    return found.name if found and is_alias else label
 
 
 def _both_ways(shape: Shape, loops: set[int]) -> Shape:

@@ -39,6 +39,11 @@ def test_a_follow_up_takes_what_it_lacks_from_the_last_reply(town, questions, ex
     assert conversation(town, *questions) == expected
 
 
+@pytest.mark.parametrize("aside", ["thanks", "asdfgh", "7", "What about 1982?"])
+def test_a_follow_up_that_says_nothing_does_not_repeat_the_answer(town, aside):
+    assert conversation(town, "Who directed Salt Roads 2?", aside) == []
+
+
 def test_else_leaves_out_what_was_spoken_of(kb_of):
     facts = ["Low Tide\tdirector\tEva Lund", "Salt Roads\tdirector\tEva Lund", "Quay\tdirector\tPer Holm"]
     kb = kb_of("films.tsv", "\n".join(facts), format="triples")

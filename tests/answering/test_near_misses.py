@@ -55,13 +55,22 @@ def test_a_noun_that_the_graph_does_not_know_is_not_dropped(kb_of, question, nou
     ("question", "expected"),
     [
         ("Which people were born in Cork?", ["Karl Ostby"]),
-        ("Which musicians were born in Cork?", ["Karl Ostby"]),
-        ("Which scientists were born in Ghent?", ["Lena Voss"]),
         ("Which groups were formed in Leeds?", ["Velvet Anvil"]),
     ],
 )
 def test_a_broad_or_related_noun_does_no_harm(kb_of, question, expected):
     assert labels(kb_of("bands.ttl", BANDS).ask(question)) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which musicians were born in Cork?", "Karl Ostby"),
+        ("Which scientists were born in Ghent?", "Lena Voss"),
+    ],
+)
+def test_a_noun_that_the_graph_only_suggests_leaves_the_right_reading_on_offer(kb_of, question, expected):
+    assert labels(kb_of("bands.ttl", BANDS).ask(question, min_confidence=0)) == [expected]
 
 
 def test_a_broad_noun_stands_for_the_rows_of_a_table_and_a_profession_does_not(kb_of):
