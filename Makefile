@@ -7,7 +7,9 @@ BIN := $(VENV)/bin
 demo: install
 	$(BIN)/kbqa demo
 
+# Many tests start a process, which would compile the source anew where Python may not write bytecode.
 test: install-dev
+	$(BIN)/python -m compileall -q kbqa ingest api
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 bench: install-dev

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from heapq import nlargest
 from itertools import chain
 from math import log1p
@@ -62,6 +63,7 @@ class WordIndex:
     def __init__(self, segments: Sequence[Segment], tokeniser: Tokeniser, vectors: WordVectors) -> None:
         self.segments, self._tokeniser, self._vectors = segments, tokeniser, vectors
         self._size = sum(segment.size for segment in segments)
+        self._matches = lru_cache(maxsize=10_000)(self._matches_of)
 
     @staticmethod
     def pack(
@@ -100,7 +102,7 @@ class WordIndex:
             total += np.concatenate([segment.scores(worths) for segment in self.segments])
         return total
 
-    def _matches(self, word: str) -> dict[str, float]:
+    def _matches_of(self, word: str) -> dict[str, float]:
         cosines: dict[str, float] = {}
         if _has_meaning(word):
             meaning = self._vectors.meaning(self._tokeniser.ids(word))

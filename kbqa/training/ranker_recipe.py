@@ -44,6 +44,8 @@ class _UnfittedExit(EarlyExit):
 
 _UNFITTED = _Unfitted(*[np.empty(0, np.float32)] * 5)
 _ONE_FACT, _ON_WIKIDATA = 1000, 500
+_MOST_A_GRAPH = 4000
+"""More than any graph has, so it bounds only a run with little effort."""
 _LEAST_OVERLAP = 0.6
 _EXIT_STEPS, _EXIT_TABLES = 5000, 400
 _EXIT_SHAPES: Mapping[GraphShape, float] = {"rdf": 0.15, "untyped": 0.2, "flattened": 0.3, "thinned": 0.5}
@@ -130,7 +132,9 @@ def examples(
         name: (
             each
             for graph, own in some(part, effort)
-            for each in of(own, Answerer(model, graph, Adaptation({})), graph)
+            for each in of(
+                islice(own, scaled(_MOST_A_GRAPH, effort)), Answerer(model, graph, Adaptation({})), graph
+            )
         )
         for name, part in parts.items()
     }
@@ -138,7 +142,7 @@ def examples(
 
 def _with_queries(graphs: Iterable[Annotated], one_in: int = 1) -> Judged:
     for executor, own in graphs:
-        yield executor.graph, [(text, by_query(query, executor)) for text, query in own[::one_in]]
+        yield executor.graph, ((text, by_query(query, executor)) for text, query in own[::one_in])
 
 
 def _with_answers(graphs: Iterable[Answered], least: float, normalise: Normaliser | None = None) -> Judged:

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from kbqa.errors import ModelError
 from kbqa.evaluation.benchmark import share_of
-from kbqa.training import base_model
+from kbqa.training import base_model, parser_fitting
 from kbqa.training.domains import COMMON
 from kbqa_api.cli import app
 
@@ -127,7 +127,8 @@ def test_the_interval_is_wilsons():
     assert (share.low, share.high) == pytest.approx((0.4902, 0.9433), abs=1e-4)
 
 
-def test_a_model_is_trained_from_the_official_files_alone(folder, tmp_path):
+def test_a_model_is_trained_from_the_official_files_alone(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(parser_fitting, "BATCH", 2)
     try:
         base_model.download()
     except ModelError as error:
@@ -135,7 +136,7 @@ def test_a_model_is_trained_from_the_official_files_alone(folder, tmp_path):
             raise
         pytest.skip(str(error))
     report = json.loads(
-        bench(folder, "--train", str(tmp_path / "model"), "--effort", "0.002", "--json").stdout
+        bench(folder, "--train", str(tmp_path / "model"), "--effort", "0.001", "--json").stdout
     )
     assert report["accuracy"]["share"] > 0.5
     manifest = json.loads((tmp_path / "model/model.json").read_text())

@@ -14,13 +14,15 @@ from kbqa.answering.answerer import Answerer
 from kbqa.models.model import RANKER_FILE, SHIPPED, load_model
 from kbqa.models.parser_inputs import KEYWORDS, Keyword
 from kbqa.models.parser_network import ParserNetwork
-from kbqa.models.parser_runtime import ParserModel
+from kbqa.models.parser_runtime import DECODER_FILE, ParserModel
 from kbqa.query.execution import Executor
 from kbqa.training import annotated, parser_batches, parser_fitting
 from kbqa.training.fitting import Run
 from kbqa.training.parser_data import examples_of, of_entries
 from kbqa.training.parser_examples import load_examples, save_examples
 from kbqa.training.parser_ranker import by_query, fit_ranker, ranker_examples
+from kbqa.training.parser_recipe import continue_parser
+from kbqa.training.parser_sources import Sources
 from kbqa_ingest import load
 
 SHOP = annotated.FOLDER / "bike_shop"
@@ -90,3 +92,16 @@ def test_a_trained_parser_answers_follows_up_and_declines(shop, examples, tmp_pa
         narrowed = kb.ask("only those in Leeds", context=kb.ask("List the customers").context)
         assert sorted(answer.label for answer in narrowed.answers) == ["Ansa Berg", "Cy Dunn"]
         assert '"urgent"' in kb.ask("How many repairs were urgent?").reason
+
+
+def test_the_shipped_parser_is_trained_further_and_then_knows_every_domain(tmp_path, monkeypatch):
+    monkeypatch.setattr(parser_fitting, "BATCH", 2)
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    (folder / "parser-domains.txt").write_text("bike_shop\n")
+    run = Run(tmp_path / "checkpoints", 0, CPU, may_halve=False)
+    continue_parser(folder, Sources(tmp_path, tmp_path, load, 0), run, 0.0001)
+    assert (folder / "parser-domains.txt").read_text().split() == [each.name for each in annotated.domains()]
+    assert (folder / DECODER_FILE).read_bytes() != (SHIPPED / DECODER_FILE).read_bytes()
+    with KnowledgeBase(tmp_path / "shop.kb", folder) as kb:
+        load(kb, *annotated.graph_files(SHOP))
+        assert kb.ask("average price by part").total == 3
