@@ -249,7 +249,7 @@ class Answerer:
         return Search(question, graph, self.paths, deadline=request.deadline, known=known)
 
     def _with(self, words: Words, search: Search) -> Analysis | None:
-        """None if the question uses none of them."""
+        """None if the question uses none of them, or asks too much of a hint."""
         if not (ways := self.uses(words, search)):
             return None
         if total := ways[0].bare_total():
@@ -257,7 +257,10 @@ class Answerer:
         tried = []
         for uses in ways:
             parsed = self.candidates(search, None, uses)
-            tried.append(Analysis(search, parsed.ranked(self.model.ranker), None, parsed, uses.keys))
+            ranked = parsed.ranked(self.model.ranker)
+            if ranked and not uses.may_answer(ranked[0][1].query):
+                return None
+            tried.append(Analysis(search, ranked, None, parsed, uses.keys))
             if tried[-1].confidence >= DEFAULT_MIN_CONFIDENCE:
                 break
         return max(tried, key=lambda each: each.confidence)

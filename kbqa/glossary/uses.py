@@ -6,6 +6,7 @@ from math import exp, log1p
 from kbqa import phrasing
 from kbqa.glossary.directions import as_owned, is_directed_noun
 from kbqa.glossary.expanding import Expander, narrowed, overall
+from kbqa.glossary.hints import overreaches, shows_direction
 from kbqa.glossary.joined import joined_columns
 from kbqa.glossary.wordings import asks_whether, tokens_of
 from kbqa.glossary.words import Sort, Use
@@ -76,6 +77,15 @@ class Uses:
         ruled_out = sum(exp(each.log_chance) for each in decoded) - sum(exp(each.log_chance) for each in kept)
         gain = -log1p(-min(ruled_out, _MOST_RULED_OUT))
         return [each._replace(log_chance=each.log_chance + gain) for each in kept]
+
+    def may_answer(self, query: t.Query) -> bool:
+        """Not if it takes more from a hint than the hint's correction showed."""
+        hints = ((word.meaning.body.path[0], span) for word, span in self._uses if word.is_hint)
+        return all(
+            shows_direction(span, step, self._question, self._schema)
+            and not overreaches(query, step, self._schema)
+            for step, span in hints
+        )
 
     def _kept(self, decoded: Sequence[Decoded], parse: Parse, expander: Expander) -> Iterator[Decoded]:
         for each in decoded:

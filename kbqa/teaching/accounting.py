@@ -127,6 +127,9 @@ class Account:
         """Whether it spells every telling word, and has no part that none asked for."""
         return not self.of(query).idle and self.unspelled(query).isdisjoint(self._question.content)
 
+    def has_word_for(self, node: t.Things | t.Instances | t.Aggregate) -> bool:
+        return all(any(part.spelled) for part in self._parts(node))
+
     def passes_over_a_name(self, tally: Tally) -> bool:
         """Or over a number or a date."""
         capitals = self._question.capitals

@@ -237,6 +237,48 @@ def test_a_corrections_word_serves_other_wordings_that_would_be_declined(shop):
 
 
 @pytest.mark.parametrize(
+    ("question", "notation"),
+    [
+        ("how many customers are domestic", 'count(customer.where(country == "UK"))'),
+        ("which employees are wealthy", "employee.where(salary > 8000)"),
+        ("who is the grandboss of Mia Lund", '"Mia Lund".manager.manager'),
+        ("what is the glorp of Mia Lund", '"Mia Lund".manager.salary'),
+        ("what is the headcount of Omar Reyes", 'count(employee.where(manager == "Omar Reyes"))'),
+        ("what is the payroll of Omar Reyes", 'sum(employee.where(manager == "Omar Reyes").salary)'),
+        ("what is the glorp of Ida Voss", '"Ida Voss".where(it.bonus == 150).salary'),
+        ("who does Omar Reyes coach", 'employee.where(manager == "Omar Reyes")'),
+        ("whose minion is Mia Lund", '"Mia Lund".manager'),
+        ("is Mia Lund a minion of Omar Reyes", '"Mia Lund".manager == "Omar Reyes"'),
+        ("how cheap is Chai", '"Chai".cost'),
+    ],
+)
+def test_a_word_that_means_more_than_one_step_is_not_learned(shop, question, notation):
+    assert not teach_notation(shop, question, notation).correction.words
+
+
+def test_a_word_for_a_value_does_not_become_one_for_its_column(kb_of):
+    rows = (f"C-{at},{100 + at},{'yes' if at % 3 else 'no'}" for at in range(1, 31))
+    kb = kb_of("\n".join(["Claim No,Amount,Approved", *rows]), "claims.csv")
+    teach_notation(kb, "how many claims were rejected", 'count(claim.where(Approved == "no"))')
+    assert kb.ask("which claims were rejected").total in (0, 10)
+
+
+def test_a_learned_word_is_tried_only_as_far_as_its_correction_showed(shop):
+    teach_notation(shop, "who is the mentor of Mia Lund", '"Mia Lund".manager')
+    teach_notation(shop, "what is the seniority of Ida Voss", '"Ida Voss".zq7')
+    teach_notation(shop, "what is the zorp of Cedar Deli", '"Cedar Deli".country')
+    assert labels(shop.ask("salary of Omar Reyes's mentor")) == ["9100"]
+    for question in (
+        "does Mia Lund mentor Omar Reyes",
+        "who mentors the most employees",
+        "who has the most seniority",
+        "who has more seniority than Mia Lund",
+        "which customers are zorp",
+    ):
+        assert not shop.ask(question).taught, question
+
+
+@pytest.mark.parametrize(
     "way",
     [
         {},
