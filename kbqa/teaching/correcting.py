@@ -22,6 +22,7 @@ from kbqa.query.execution import Page
 from kbqa.store.protocol import Snapshot
 from kbqa.teaching.accounting import Account
 from kbqa.teaching.expected import Expected
+from kbqa.teaching.luck import may_be_luck
 from kbqa.teaching.slots import slots_in
 from kbqa.teaching.solving import solutions
 from kbqa.teaching.vocabulary import words_in
@@ -79,17 +80,15 @@ class Corrector:
     def by_answers(self, expected: Expected) -> Correction:
         """Raises Undecided if several ask different things and are about as likely, or the best is doubtful.
 
-        A no, a 0, or a yes about one thing bears a query out too little for other names, unless that is the
-        model's first choice too.
+        One that may give the answers by luck holds for this question alone.
         """
         if not (found := solutions(self._uncorrected(), expected, self._answerer)):
             raise InputError(_NOT_FOUND)
         corrections = [self._correction(each.query, each.search) for each in found[:_MAX_PROPOSED]]
         if found[1:] or found[0].is_doubtful:
             raise Undecided(corrections)
-        is_weak = expected.is_nothing or (expected.is_yes_or_no and len(corrections[0].slots) < 2)
-        is_weak &= isinstance(found[0].query, t.Condition | t.Aggregate) and not found[0].is_models_first
-        return corrections[0].alone() if is_weak else corrections[0]
+        (best,) = corrections
+        return best.alone() if may_be_luck(found[0], expected, len(best.slots)) else best
 
     def by_wording(self, other: str) -> Correction:
         """As another question is answered, which names the same things."""

@@ -30,7 +30,7 @@ def words_in(
     Else "rejected" would be kept without its value, "headcount" without its count, and "grandfather" as one
     step of two.
     """
-    steps = [*_steps(query)]
+    steps = [*outward_steps(query)]
     relations = {step.relation for step in steps}
     if len(relations) < len(steps) or not relations <= schema.relations.keys():
         return []
@@ -85,7 +85,7 @@ def _is_plain(node: t.Query | t.Order, steps: list[Step], account: Account, sche
     return isinstance(node, t.Where | t.This | t.And)
 
 
-def _steps(query: t.Query) -> Iterator[Step]:
+def outward_steps(query: t.Query) -> Iterator[Step]:
     """From the names outwards, also where a condition leads to one."""
     nodes = [*t.descendants(query)]
     tested = {each for node in nodes if isinstance(node, t.Compare) for each in t.descendants(node.left)}

@@ -14,7 +14,7 @@ LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
     ("taught", "answers", "asked", "query"),
     [
         ("zorp of Ida Voss", ["4 March 1961"], "zorp of Mia Lund", "SELECT zq7 FROM employees WHERE id = 5"),
-        ("how big is Omar Reyes's crew", ["3"], "how big is Ida Voss's crew", "SELECT 2"),
+        ("number of employees under Omar Reyes", ["3"], "number of employees under Ida Voss", "SELECT 2"),
         ("wage bill under Omar Reyes", ["18,540"], "wage bill under Ida Voss", "SELECT 8370 + 7640"),
         ("priciest thing in Drinks", ["Fudge"], "priciest thing in Sweets", "SELECT 'Miso'"),
         (
@@ -43,6 +43,22 @@ def test_a_no_against_the_models_reading_holds_for_its_question_alone(kb_of):
     assert labels(kb.ask("Is Bo the mentor of Ann?", min_confidence=0)) == ["yes"]
     assert labels(kb.teach("Is Bo the mentor of Ann?", answers=["no"]).reply) == ["no"]
     assert not kb.ask("Is Di the mentor of Cy?").taught
+
+
+@pytest.mark.parametrize(
+    ("wording", "answer"),
+    [("how many tardy orders does {} have", "1"), ("when was the debut of {}", "1997-05-01")],
+)
+def test_answers_that_may_fit_by_luck_hold_for_their_question_alone(shop, wording, answer):
+    """Cedar Deli has one order, so all its orders give what the late ones or the first would."""
+    assert labels(shop.teach(wording.format("Cedar Deli"), answers=[answer]).reply) == [answer]
+    assert not shop.ask(wording.format("Birch Market")).taught
+
+
+def test_the_reading_of_a_small_count_holds_for_other_names_once_it_is_confirmed(shop):
+    reply = shop.teach("how big is Omar Reyes's crew", answers=["3"]).reply
+    shop.teach("how big is Omar Reyes's crew", reading=reply.reading.id)
+    assert labels(shop.ask("how big is Ida Voss's crew")) == ["2"]
 
 
 def test_answers_that_nothing_or_several_things_give_are_refused(kb_of):

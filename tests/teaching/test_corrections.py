@@ -259,7 +259,7 @@ def test_a_word_that_means_more_than_one_step_is_not_learned(shop, question, not
 def test_a_word_for_a_value_does_not_become_one_for_its_column(kb_of):
     rows = (f"C-{at},{100 + at},{'yes' if at % 3 else 'no'}" for at in range(1, 31))
     kb = kb_of("\n".join(["Claim No,Amount,Approved", *rows]), "claims.csv")
-    teach_notation(kb, "how many claims were rejected", 'count(claim.where(Approved == "no"))')
+    teach_notation(kb, "how many claims were rejected", 'count(claim.where(approved == "no"))')
     assert kb.ask("which claims were rejected").total in (0, 10)
 
 
