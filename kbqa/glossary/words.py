@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from kbqa.english import EMPTY_WORDS
 from kbqa.errors import InputError, Unanswerable
 from kbqa.glossary.entries import Alias, Definition
+from kbqa.glossary.kinds import Kind, adjective_in, kind_in
 from kbqa.glossary.templates import read_tree
 from kbqa.glossary.wordings import Tokens, tokens_of
 from kbqa.linking.links import Match
@@ -20,7 +21,7 @@ from kbqa.parsing.virtual import Virtual
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.query.paths import start_of
-from kbqa.query.schema import spelled_out
+from kbqa.query.schema import label_stems, spelled_out
 from kbqa.store.protocol import Step
 from kbqa.tree_json.writing import BACKWARD, Json
 from kbqa.values import ValueKind
@@ -51,6 +52,7 @@ class Word(NamedTuple):
     meaning: Meaning
     virtual: Virtual
     is_hint: bool = False
+    kind: Kind | None = None
 
 
 class Use(NamedTuple):
@@ -120,8 +122,9 @@ class Words:
         tokens, uses = tokens_of(search.question.text), list[Use]()
         entries = [each for text in dict.fromkeys(tokens.texts) for each in self._entries.get(text, ())]
         for entry in sorted(entries, key=lambda each: -len(each.name)):
-            word = self._word(entry, schema, search.executor)
-            for places in _runs(entry.name, word, tokens, search, schema):
+            whole = self._word(entry, schema, search.executor)
+            found = [(whole, each) for each in _runs(entry.name, whole, tokens, search, schema)]
+            for word, places in found or _adjectives_of_kind(whole, tokens, search, schema):
                 span = search.question.span_at(*tokens.extent(places))
                 is_taken = any(span.overlaps(each.span) and span != each.span for each in uses)
                 if (
@@ -149,6 +152,7 @@ class Words:
                     meaning,
                     _virtual(entry.name, meaning, schema, executor),
                     self._are_hints,
+                    kind_in(entry.name, meaning.body, executor) if meaning.sort is Sort.SET else None,
                 )
             executor.check()  # a time limit that has run out is an InputError too
             self._words[entry.key] = word
@@ -169,17 +173,13 @@ def _virtual(name: str, meaning: Meaning, schema: SchemaGraph, executor: Executo
     """ "Late orders" are the orders whose "late" is yes."""
     start, label = shape_of(meaning.owners, schema, executor), name.lower()
     if meaning.sort is Sort.SET:
-        noun, tokens = _noun(start, schema), tokens_of(name)
-        if noun and tokens.texts[-len(noun) :] == noun != tokens.texts:
-            label = label[: tokens.characters[-len(noun)][0]].strip()
-        return Virtual(label, start, Shape(kind=ValueKind.TEXT), is_yes_or_no=True)
+        noun = "" if start.type is None else schema.type_labels.get(start.type, "")
+        return Virtual(
+            adjective_in(name, noun) or label, start, Shape(kind=ValueKind.TEXT), is_yes_or_no=True
+        )
     if meaning.sort is Sort.PATH:
         return Virtual(label, start, shape_of(meaning.body, schema, executor))
     return Virtual(label, start, Shape(kind=ValueKind.NUMBER))
-
-
-def _noun(shape: Shape, schema: SchemaGraph) -> tuple[str, ...]:
-    return () if shape.type is None else tokens_of(schema.type_labels.get(shape.type, "")).texts
 
 
 def _runs(name: str, word: Word | None, tokens: Tokens, search: Search, schema: SchemaGraph) -> list[range]:
@@ -197,6 +197,22 @@ def _runs(name: str, word: Word | None, tokens: Tokens, search: Search, schema: 
         schema.shape_of(search.executor, nodes).type == word.virtual.start.type for nodes in things
     )
     return runs + alone * is_named
+
+
+def _adjectives_of_kind(
+    word: Word | None, tokens: Tokens, search: Search, schema: SchemaGraph
+) -> list[tuple[Word, range]]:
+    """The "big" of "big dogs" counts alone where the question speaks only of dogs."""
+    if not (word and word.kind):
+        return []
+    runs = [
+        each for each in tokens.runs_of(tokens_of(word.kind.adjective).texts) if _is_predicate(each, tokens)
+    ]
+    others = (label for key, label in schema.type_labels.items() if key != word.virtual.start.type)
+    if not (runs and word.kind.is_subject_of(search, frozenset[str]().union(*map(label_stems, others)))):
+        return []
+    alone = word._replace(virtual=word.virtual._replace(label=word.kind.adjective))
+    return [(alone, each) for each in runs]
 
 
 def _is_predicate(places: range, tokens: Tokens) -> bool:

@@ -68,6 +68,16 @@ def test_a_total_counts_each_of_its_rows_once_and_a_scaled_column_is_not_added_u
     assert same_rows(prices, rows(defined.ask("What is the list price of Chai?", min_confidence=0)))
 
 
+def test_a_sets_adjective_works_alone_where_its_noun_is_a_value(kb_of):
+    pets = "Hazel,dog,40 Milo,dog,34 Otis,dog,12 Pip,dog,9 Coco,cat,5 Daisy,cat,4 Ziggy,cat,7 Rex,rabbit,2"
+    kb = kb_of("\n".join(["name,species,weight", *pets.split()]), "pets.csv")
+    kb.define("big dogs", "pets where species = dog and weight > 30")
+    asked = {"is Hazel big?": ["yes"], "is Otis big?": ["no"], "which dogs are big": ["Hazel", "Milo"]}
+    assert {question: labels(kb.ask(question)) for question in asked} == asked
+    for question in ("is Ziggy big?", "which cats are big", "is Hazel's owner big?", "how big is Hazel"):
+        assert not kb.ask(question).taught, question
+
+
 def test_other_questions_are_read_as_before(shop):
     questions = [
         "average unit price",
