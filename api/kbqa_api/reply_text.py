@@ -13,6 +13,7 @@ from kbqa_api.terminal import notify, printable, say
 if TYPE_CHECKING:
     from kbqa.reply import Answer, Interpretation, Reply
 
+_FEW = 10
 _MAX_WIDTH = 48
 """A longer cell is shown whole, and shifts the rest of its own row only."""
 
@@ -20,6 +21,21 @@ _MAX_WIDTH = 48
 def say_reply(reply: Reply, numbered: bool = False) -> None:
     """At the prompt, other readings are `numbered`, since no option can be given there."""
     _say_answers(reply)
+    if len(reply.answers) < reply.total:
+        say(_more_answers(reply))
+    _say_readings(reply, numbered)
+
+
+def say_briefly(reply: Reply) -> None:
+    """A few answers and no triples, where it is the reading that is to be checked."""
+    bare = [each.model_copy(update={"triples": [], "triples_total": 0}) for each in reply.answers[:_FEW]]
+    _say_answers(reply.model_copy(update={"answers": bare}))
+    if len(bare) < reply.total:
+        say(f"Showing {len(bare):,} of {reply.total:,}. `kbqa ask` gives the others.")
+    _say_readings(reply, numbered=False)
+
+
+def _say_readings(reply: Reply, numbered: bool) -> None:
     if reply.reading:
         say()
         say(reply.text)
@@ -60,8 +76,6 @@ def _say_answers(reply: Reply) -> None:
             _say_triples(answer)
     if is_table and reply.answers:
         _say_rows(reply)
-    if len(reply.answers) < reply.total:
-        say(_more_answers(reply))
 
 
 def _say_triples(answer: Answer) -> None:

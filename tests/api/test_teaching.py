@@ -24,6 +24,7 @@ def test_the_commands_teach_list_export_import_and_remove(run, own_kb, tmp_path)
     assert "Nothing has been taught" in kbqa("glossary").stdout
     taught = kbqa("teach", "What did Ridley Scott glorp?", "--answer", "Alien", "Blade Runner", *others(kbqa))
     assert "as taught" in taught.stdout and 'others in the place of "Ridley Scott"' in taught.stderr
+    assert "-->" not in taught.stdout
     tree = json.loads(kbqa("ask", "Where was Marie Curie born?", "--json").stdout)["tree"]
     (tmp_path / "tree.json").write_text(json.dumps(tree), "utf-8")
     kbqa("teach", GLORP.format("Marie Curie"), "--tree", f"@{tmp_path / 'tree.json'}")

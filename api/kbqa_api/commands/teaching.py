@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,7 @@ import typer
 import kbqa
 from kbqa.errors import InputError
 from kbqa_api.commands.options import JsonOption, KbOption, ModelOption
-from kbqa_api.reply_text import say_reply
+from kbqa_api.reply_text import say_briefly
 from kbqa_api.terminal import notify, say, say_json
 
 if TYPE_CHECKING:
@@ -62,10 +63,12 @@ def teach(
     if as_json:
         say_json(taught)
         return
-    say_reply(taught.reply)
+    say_briefly(taught.reply)
     slots = " and ".join(f'"{each.text}"' for each in taught.correction.slots)
     scope = f", also with others in the place of {slots}" if slots else ""
     notify(f"Taught{scope}. To undo it: kbqa glossary --remove {taught.correction.id}")
+    if answers and not slots and (read := taught.reply.reading):
+        notify(f"If this reading holds for other names too, teach it with --reading {shlex.quote(read.id)}")
 
 
 def define(
