@@ -10,9 +10,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from kbqa.answering.answerer import Answerer
-from kbqa.errors import QuestionError
+from kbqa.errors import InputError, QuestionError
 from kbqa.evaluation.components import RelationChooser, mention_hits
-from kbqa.evaluation.simplequestions import Question, SimpleQuestions
+from kbqa.evaluation.simplequestions import NAME_FORMAT, Question, SimpleQuestions
 from kbqa.knowledge_base import KnowledgeBase
 from kbqa.linking.links import Pruning
 from kbqa.models.runtime import Networks
@@ -76,10 +76,12 @@ def run_benchmark(
 ) -> BenchmarkReport:
     questions = data.questions(split)
     with kb.store.snapshot() as graph:
+        unnamed = _unnamed_subjects(questions, graph)
+        if sum(unnamed.values()) == len(questions):
+            raise InputError(f"{data.names()} names no subject of the {split} questions. {NAME_FORMAT}")
         answerer, info = kb.answerer(graph), graph.info()
         judged = [_judge(each, answerer, graph, pruning) for each in track(questions, "End to end")]
         relations = data.all_relations() or [relation.id for relation in graph.relations().values()]
-        unnamed = _unnamed_subjects(questions, graph)
     outcomes = Counter(outcome for outcome, _ in judged)
     networks: Networks = answerer.model.networks
     chooser, tagged, pools = RelationChooser(networks, relations), data.tagged(split), data.pools(split)

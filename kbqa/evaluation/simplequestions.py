@@ -1,12 +1,15 @@
 """The files of a SimpleQuestions folder: the official one, or one with a reduced graph and extra labels."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow
+
 from kbqa.errors import InputError
 from kbqa.evaluation.replaced_ids import read_replacements
-from kbqa.ids import canonical_id
+from kbqa.ids import FREEBASE, canonical_id
 
 _GRAPHS = {
     "FB2M": "freebase-subsets/freebase-FB2M.txt*",
@@ -14,6 +17,11 @@ _GRAPHS = {
     "reduced": "freebase-reduced.txt*",
 }
 _PLACEHOLDER = "#head_entity#"
+_HEAD_BYTES = 4096
+NAME_FORMAT = (
+    "Use CFO's FB5M.name.txt, or write each line as it does, with tabs: "
+    '<fb:m.0abc> <fb:type.object.name> "Ada Bell" .'
+)
 
 
 class Question(NamedTuple):
@@ -69,10 +77,13 @@ class SimpleQuestions:
         for graph, pattern in _GRAPHS.items():
             if name in (None, graph) and (path := next(self.folder.glob(pattern), None)):
                 return graph, path
+        if name:
+            raise InputError(
+                f"{self.folder} has no {name} graph. Put it at {_GRAPHS[name].rstrip('*')}, "
+                "or leave out --graph."
+            )
         expected = ", ".join(pattern.rstrip("*") for pattern in _GRAPHS.values())
-        raise InputError(
-            f"{self.folder} has no {name or 'Freebase'} graph. It should hold one of: {expected}."
-        )
+        raise InputError(f"{self.folder} has no Freebase graph. It should hold one of: {expected}.")
 
     def names(self) -> Path:
         # CFO's archive also has FB5M.en-name.txt, which is not the one.
@@ -83,6 +94,10 @@ class SimpleQuestions:
             raise InputError(
                 f"{self.folder} has no name file, and the official graphs hold no names. "
                 "Put CFO's FB5M.name.txt in that folder."
+            )
+        if _starts_with_a_pair(found[0]):
+            raise InputError(
+                f"{found[0]} has two fields a line, an id and a name, but is read as triples. {NAME_FORMAT}"
             )
         return found[0]
 
@@ -117,6 +132,15 @@ class SimpleQuestions:
                 f"{path}: each line needs {_PLACEHOLDER}, and line numbers of relation.2M.list beside it. "
                 "Copy the folder again."
             ) from error
+
+
+def _starts_with_a_pair(path: Path) -> bool:
+    """A file that cannot be read is left for the loader to report."""
+    with suppress(OSError), pyarrow.input_stream(path) as file:
+        first = file.read(_HEAD_BYTES).decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
+        id, *rest = first.strip().split("\t")
+        return len(rest) == 1 and canonical_id(id.strip("<>")).startswith(FREEBASE)
+    return False
 
 
 def _pool(gold: str, others: str, text: str, relations: dict[int, str]) -> Pool:

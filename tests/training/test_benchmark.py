@@ -94,7 +94,8 @@ def test_the_memory_network_is_scored_on_the_same_questions(folder):
 
 
 def test_a_missing_part_is_named(folder):
-    assert "no FB5M graph" in bench(folder, "--graph", "FB5M", status=1).stderr
+    told = bench(folder, "--graph", "FB5M", status=1).stderr
+    assert "freebase-FB5M.txt" in told and "FB2M" not in told
     (folder / "FB5M.name.txt").unlink()
     assert "FB5M.name.txt" in bench(folder, status=1).stderr
     assert "not a folder" in bench(folder / "nope", status=1).stderr
@@ -105,6 +106,7 @@ def test_a_missing_part_is_named(folder):
     [
         ("annotated_fb_data_test.txt", []),
         ("annotated_fb_data_test.txt", [("two", "fields")]),
+        ("FB5M.name.txt", [(f"{SITE}/m/0p31", "ada bell")]),
         ("mentions/test.tsv", [("1", "no tags")]),
         ("relation-pools/test.replace_ne.withpool", [("1", "1", "no placeholder")]),
         ("relation-pools/test.replace_ne.withpool", [("1", "7", "#head_entity# of an unlisted relation")]),
@@ -114,6 +116,11 @@ def test_an_unfit_file_is_named_before_the_graph_is_loaded(folder, name, table):
     write(folder / "relation-pools/relation.2M.list", [("/people/person/profession",)])
     write(folder / name, table)
     assert bench(folder, status=1).stderr.startswith(f"Error: {folder / name}")
+
+
+def test_a_name_file_that_names_no_subject_is_refused(folder):
+    write(folder / "FB5M.name.txt", [("<fb:m.0other>", "<fb:type.object.name>", '"ada bell"', ".")])
+    assert "names no subject of the test questions" in bench(folder, status=1).stderr
 
 
 def test_a_missing_extra_is_named(folder, monkeypatch):
