@@ -7,6 +7,7 @@ from kbqa.answering.clauses import Scope, narrowed
 from kbqa.answering.terms import MAX_LISTED, in_language, shortened
 from kbqa.answering.verbaliser import Verbaliser, bare
 from kbqa.query import tree as t
+from kbqa.query.booleans import in_words
 from kbqa.query.execution import Result
 from kbqa.query.tree import Comparison, Condition, Expression, Function, Query
 from kbqa.reply import Answer, Item
@@ -164,7 +165,7 @@ def _fact(start: str, path: t.Path, ends: list[str], words: Verbaliser) -> str:
 
 
 def _shown(cell: Item | None) -> str:
-    return "none" if cell is None else _with_unit(cell.label, cell.unit)
+    return "none" if cell is None else _with_unit(in_words(cell.label, cell.datatype), cell.unit)
 
 
 def _with_unit(number: str, unit: str | None) -> str:

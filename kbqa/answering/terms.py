@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kbqa import phrasing
 from kbqa.ids import relation_words
 from kbqa.query import tree as t
+from kbqa.query.booleans import in_words
 from kbqa.query.execution import Executor
 from kbqa.query.languages import language_names
 from kbqa.query.ontology import IS_A, SUBCLASS_OF
@@ -23,11 +24,11 @@ class Terms:
 
     def name(self, keys: Sequence[int], joint: str = "or") -> str:
         nodes = self._executor.nodes(keys[: 20 * MAX_LISTED]).values()
-        if len(nodes) == 1:
-            return next(iter(nodes)).label
         things = [node for node in nodes if node.kind is not NodeKind.VALUE]
-        labels = sorted({node.label for node in things or nodes})
-        if len(labels) > 1 and not things and (period := self._period(labels, len(keys))):
+        labels = sorted({in_words(node.label, node.term.datatype) for node in things or nodes})
+        if len(labels) == 1:
+            return labels[0]
+        if labels and not things and (period := self._period(labels, len(keys))):
             return period
         return phrasing.listed(shortened(labels, len(labels)), joint)
 

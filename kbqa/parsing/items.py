@@ -14,6 +14,7 @@ from kbqa.models.parser_inputs import Sort
 from kbqa.parsing.labels import Labels
 from kbqa.parsing.pruning import MAX_RELATIONS, Anchor, Pruner
 from kbqa.parsing.schema import SchemaGraph, Shape
+from kbqa.query.booleans import in_words
 from kbqa.query.execution import Executor
 from kbqa.query.ontology import SUBCLASS_OF
 from kbqa.query.tree import Literal
@@ -236,17 +237,16 @@ class Gatherer:
         }
         options |= self._near_values(relations, mentions)
         nodes = self._executor.nodes(options)
+        texts = {key: in_words(node.label, node.term.datatype) for key, node in nodes.items()}
 
         def fit(node: int) -> float:
-            return float(self._fits[labels.place[options[node]]]) + labels.fit(
-                self._question, nodes[node].label
-            )
+            return float(self._fits[labels.place[options[node]]]) + labels.fit(self._question, texts[node])
 
         chosen = sorted(options, key=lambda node: -fit(node))[:MAX_CHOICES]
         return [
             Item(
                 Sort.CHOICE,
-                nodes[node].label,
+                texts[node],
                 options[node],
                 (node,),
                 schema.shape_of(self._executor, [node]),

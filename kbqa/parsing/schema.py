@@ -87,7 +87,8 @@ class SchemaGraph:
                 self.ends[step] = shape = known.shape(ends)._replace(kind=self.profiles.target(step).kind)
                 if shape.type is not None:
                     self._steps_of_type.setdefault(shape.type, set()).add(step.reversed())
-            objects = [pair[1] for pair in relation.examples]
+            twins = executor.index.boolean_twins
+            objects = [min(key, twins.get(key, key)) for _, key in relation.examples]
             is_text = self.ends[Step(relation.key, True)].kind is ValueKind.TEXT
             if is_text and len({*objects}) <= min(_MAX_CHOICES, max(2, len(objects) // 2)):
                 self.choices[relation.key] = tuple(sorted({*objects}))

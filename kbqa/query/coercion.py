@@ -44,12 +44,17 @@ class Coercion:
 
     def are_measures(self, nodes: Nodes) -> bool:
         return self._values.are_all(
-            nodes, ValueType.NUMBER, ValueType.DATE, ValueType.TIME, ValueType.MISSING
+            nodes, ValueType.NUMBER, ValueType.DATE, ValueType.TIME, ValueType.BOOLEAN, ValueType.MISSING
         )
 
     def by_value(self, bag: Bag[Items], expression: Expression) -> Bag[Items]:
-        """For telling items apart: numbers go by their magnitude, where they share a unit."""
-        if not (isinstance(bag.items, Nodes) and self._values.are_all(bag.items, ValueType.NUMBER)):
+        """For telling items apart: numbers that share a unit go by their magnitude, and so do "1" and "true"."""
+        if not isinstance(items := bag.items, Nodes):
+            return bag
+        twins = self._index.boolean_twins
+        if not (
+            self._values.are_all(items, ValueType.NUMBER) or (twins and np.isin(items.keys, [*twins]).any())
+        ):
             return bag
         try:
             return self.measures(bag, expression)

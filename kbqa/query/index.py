@@ -5,6 +5,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from kbqa.cache import Cache
+from kbqa.query.booleans import read_twins
 from kbqa.query.deadline import check
 from kbqa.query.joins import Ints, is_increasing, rows_where
 from kbqa.query.ontology import Ontology
@@ -31,6 +32,7 @@ class GraphIndex:
         self.languages = graph.languages
         self.is_multilingual = FOREIGN in map(language_rank, self.languages)
         self._has_languages: dict[int, bool] = {}
+        self.boolean_twins = read_twins(graph)
         self.identifiers = frozenset(
             self.ontology.keys.get(column.relation or "")
             for table in stored_tables(graph)

@@ -70,6 +70,8 @@ class Planner:
             case Follow():
                 if self._takes_in_subclasses(tree, forward=False):
                     return replace(tree, source=self._with_subclasses(tree.source), path=_MEMBERS)
+            case Things(keys) if twins := self._index.boolean_twins:
+                return Things((*keys, *(twins[key] for key in keys if twins.get(key, key) not in keys)))
             case Where():
                 return from_narrowest(tree, self._graph, self._index)
             case Instances():

@@ -11,6 +11,7 @@ from kbqa import names, phrasing
 from kbqa.english import AUXILIARIES, content_stems, is_mutual, stem
 from kbqa.ids import FREEBASE, readable_name, relation_words
 from kbqa.models.inputs import PathText
+from kbqa.query.booleans import in_words
 from kbqa.query.tree import Path
 from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Step
 from kbqa.values import ValueKind, kind_of, read_value
@@ -222,7 +223,7 @@ def _opaque_id(node: Node) -> str | None:
 
 def _kind(node: Node) -> ValueKind:
     """Some graphs make entities of their years."""
-    kind = kind_of(node.label)
+    kind = kind_of(in_words(node.label, node.term.datatype))
     return kind if node.kind == NodeKind.VALUE or kind >= ValueKind.YEAR else ValueKind.THING
 
 

@@ -158,3 +158,12 @@ def test_a_bound_with_a_unit_is_converted_or_declined(graph_of):
     assert shop.answers('good.where(weight_kg > v("4 stone"))') == "Anvil"
     for bound in ('price > v("50 lbs")', 'pay > v("50 pounds")', 'weight_kg > v("2 gallons")'):
         assert "different units" in shop.reason(f"good.where({bound})")
+
+
+def test_the_spellings_of_a_truth_value_are_one(graph_of):
+    rows = zip("ABCD", ("1", "true", "0", "false"), strict=True)
+    facts = "".join(f':{name} a :Item ; :active "{text}"^^xsd:boolean .' for name, text in rows)
+    graph = graph_of({"bits.ttl": VALUES.partition(":heightFt")[0] + facts})
+    assert graph.answers('item.where(active == "true")') == "A; B"
+    assert graph.answers('item.where(active == "C".active)') == "C; D"
+    assert graph.answers("item.group(active).select(key, count(it))") == "false, 2; true, 2"
