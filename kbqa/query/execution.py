@@ -118,6 +118,8 @@ class Executor:
             rows, total = [Row((computed("yes" if holds else "no"),), evidence)][page.offset :], 1
         else:
             rows, total = self._rows(_as_table(plan, evaluator), page)
+        if evaluator.trace.has_repeated_member and any(map(_counts_repeats, tree.descendants(plan))):
+            raise Unanswerable("A list holds a member twice, so a count or a total of it could be wrong.")
         winners = evaluator.trace.winners
         winning = self._cells.of(winners.items[np.arange(min(len(winners), 2))]) if winners else []
         return Result(rows, total, plan, evaluator.trace, winning)
@@ -171,6 +173,13 @@ def _as_table(plan: tree.Expression, evaluator: Evaluator) -> Table:
         return table_of(plan, evaluator)
     bag: Bag[Items] = evaluator.bag(plan, ROOT)
     return Table(Scope.over(bag.items), bag.why, None, [Bag(ALL, bag.items)])
+
+
+def _counts_repeats(node: Query | tree.Order) -> bool:
+    return isinstance(node, tree.Aggregate) and node.function not in (
+        tree.Function.LEAST,
+        tree.Function.GREATEST,
+    )
 
 
 def _evidence(why: Why, count: int, page: Page) -> list[Evidence]:

@@ -3,13 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
+import numpy as np
+
 from kbqa.cache import Cache
 from kbqa.ids import relation_words
+from kbqa.query.bags import Bag, Nodes
 from kbqa.query.external_ids import ExternalIds
 from kbqa.query.index import GraphIndex
+from kbqa.query.joins import ALL
 from kbqa.query.notes import askable_notes
-from kbqa.query.ontology import SUBCLASS_OF
+from kbqa.query.ontology import MEMBER, SUBCLASS_OF, Branch
 from kbqa.query.schema import Schema
+from kbqa.query.traversal import Traversal
 from kbqa.store.protocol import Relation, Snapshot, Step
 from kbqa.tables import sole_type
 
@@ -26,9 +31,15 @@ class Implied:
         self._ontology = ontology = index.ontology
         self.relations = dict(index.relations)
         """The stored ones, and the properties that only axioms mention."""
+        lists = ontology.lists
+        self.relations |= {key: _with_members(self.relations[key], graph, index) for key in lists.holders}
+        self._to_lists = [Step(key, False) for key in lists.links]
+        self._inside_lists = {Step(key, way) for key in lists.links for way in (True, False)}
         self._wider: defaultdict[Step, list[Step]] = defaultdict(list)
         for key in ontology.implied_relations:
             self._read(Step(key, True), graph)
+        for key in lists.links:  # they would give one member for all
+            del self.relations[key]
         self.external_ids = ExternalIds(graph, self.relations)
         self.notes = askable_notes(graph)
         self.schema = Schema(self.relations | self.notes, index.identifiers, sole_type(graph))
@@ -37,7 +48,7 @@ class Implied:
         self._to_same = (
             [] if ontology.same_as is None else [Step(ontology.same_as, way) for way in (True, False)]
         )
-        self._telling = {*self._wider, *self.to_subclasses, *self._to_same}
+        self._telling = {*self._wider, *self.to_subclasses, *self._to_same, *self._inside_lists}
         self._members = Cache[int, dict[Step, int]](_MAX_CLASSES)
 
     def steps(self, graph: Snapshot, nodes: Collection[int]) -> Steps:
@@ -53,13 +64,18 @@ class Implied:
             own = _summed(graph, _walked(graph, node, self._to_same))
         if any(step in own for step in self.to_subclasses) and not any(s in own for s in self._to_members):
             own = own | self._of_subclasses(graph, node)
-        if self._wider.keys().isdisjoint(own):
-            return own
-        steps = dict(own)
+        if not own.keys().isdisjoint(self._to_lists):
+            own = own | self._of_lists(graph, node)
+        steps = {step: count for step, count in own.items() if step not in self._inside_lists}
         for step, count in own.items():
             for wider in self._wider.get(step, ()):
                 steps[wider] = max(steps.get(wider, 0), count)
         return steps
+
+    def _of_lists(self, graph: Snapshot, node: int) -> dict[Step, int]:
+        """The steps back to the things whose lists hold it."""
+        steps, holders = _summed(graph, _walked(graph, node, self._to_lists)), self._ontology.lists.holders
+        return {step: count for step, count in steps.items() if not step.forward and step.relation in holders}
 
     def _of_subclasses(self, graph: Snapshot, node: int) -> dict[Step, int]:
         """The steps to the members of a class that has none of its own."""
@@ -70,10 +86,11 @@ class Implied:
         return members
 
     def _read(self, wider: Step, graph: Snapshot) -> None:
-        """A relation without facts is offered only if the graph's own axioms speak of it."""
+        """A relation without facts is offered only if the graph's own axioms, or containers, call for it."""
         is_stored = wider.relation in self.relations
         steps = self._ontology.branches(wider)[0].steps
-        narrower = [step for step, axioms in steps.items() if step != wider and (axioms or is_stored)]
+        is_offered = is_stored or self._ontology.ids[wider.relation] == MEMBER
+        narrower = [step for step, axioms in steps.items() if step != wider and (axioms or is_offered)]
         for step in narrower:
             self._wider[step].append(wider)
             self._wider[step.reversed()].append(wider.reversed())
@@ -90,6 +107,17 @@ class Implied:
         ]
         label, facts = next((each for each in labels if each != id), relation_words(id)), len(examples)
         return Relation(key, id, label, (), None, facts, tuple(examples[:_EXAMPLES]), False, False)
+
+
+def _with_members(relation: Relation, graph: Snapshot, index: GraphIndex) -> Relation:
+    """Its examples end at the members of its lists."""
+    subjects = np.array(sorted({subject for subject, _ in relation.examples}), np.intp)
+    traversal = Traversal(graph, index)
+    ends = traversal.follow(Bag(ALL, Nodes(subjects)), [Branch({Step(relation.key, True): ()})])
+    facts = sorted(zip(subjects[ends.listed_owners].tolist(), ends.items.keys.tolist(), strict=True))
+    examples = tuple(facts[:: len(facts) // _EXAMPLES + 1])
+    has_mediators = bool(traversal.are_mediators(ends.items.keys).any())
+    return relation._replace(examples=examples, facts=len(examples), mediator_objects=has_mediators)
 
 
 def _walked(graph: Snapshot, node: int, steps: list[Step]) -> set[int]:

@@ -77,6 +77,8 @@ class GraphIndex:
 
     def reaches_mediators(self, step: Step) -> bool:
         relation: Relation = self.relations[step.relation]
+        if step.forward and step.relation in (lists := self.ontology.lists).holders:
+            return any(self.relations[key].mediator_objects for key in (step.relation, *lists.links))
         return relation.mediator_objects if step.forward else relation.mediator_subjects
 
     def _interned(self, keys: Ints) -> Ints:

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kbqa.query.lists import Lists
 from kbqa.store.protocol import UNLIMITED, Edge, Snapshot, Step
 from kbqa.vocabulary import RDF, RDFS, SKOS, WIKIBASE, WIKIDATA, Role, property_of, role_of
 
 OWL = "http://www.w3.org/2002/07/owl#"
 RANK = WIKIBASE + "#rank"
+MEMBER = RDFS + "member"
 
 IS_A, SUBCLASS_OF = -1, -2
 """Relations of their own, for all those that give a type and all those that give a wider class."""
@@ -61,7 +63,9 @@ class Ontology:
     def __init__(self, graph: Snapshot) -> None:
         self.keys = dict(graph.relation_keys)
         self.ids = {key: id for id, key in self.keys.items()}
-        self._stored = {key for key, relation in graph.relations().items() if relation.facts}
+        stored = {key: relation for key, relation in graph.relations().items() if relation.facts}
+        self._stored = set(stored)
+        self.lists = Lists(graph, stored)
         self._narrower: defaultdict[int, list[tuple[Step, Axioms]]] = defaultdict(list)
         self._transitive: dict[int, Axioms] = {}
         self._branches: dict[tuple[Step, bool, bool], list[Branch]] = {}
@@ -109,7 +113,7 @@ class Ontology:
         first, *others = self.branches(step)
         is_alone = not others and first.repeats is None and first.steps.keys() == {step}
         is_hidden = self.software_classes and step.relation in self.type_relations
-        return is_alone and not is_hidden and self.same_as is None
+        return is_alone and not is_hidden and self.same_as is None and step.relation not in self.lists.holders
 
     def branches(self, step: Step, both_ways: bool = False, repeats: bool = False) -> list[Branch]:
         if (known := self._branches.get((step, both_ways, repeats))) is None:
@@ -172,6 +176,8 @@ class Ontology:
             self._imply(self.key_of(narrower), self.key_of(wider), keeps_direction)
         for relation in sorted(self.type_relations):
             self._imply(relation, IS_A, True)
+        for relation in self.lists.places:
+            self._imply(relation, self.key_of(MEMBER), True)
         for id in (_SUBCLASS, _SUBCLASS_IN_WIKIDATA, _EQUIVALENT_CLASS):
             self._imply(self.key_of(id), SUBCLASS_OF, True)
         self._transitive = dict.fromkeys([SUBCLASS_OF, *map(self.key_of, _TRANSITIVE)], ())

@@ -51,6 +51,8 @@ class Trace:
     winners: Bag[Texts] | Bag[Measures] | None = None
     """The values by which the last ranking of a whole set kept its items."""
     has_ties: bool = False
+    has_repeated_member: bool = False
+    """Whether a list gave one member twice, which a set holds once."""
     has_compared_unknown: bool = False
     """Whether a comparison failed for a value that is not known, and so might hold."""
     unknown: dict[object, int] = field(default_factory=dict)

@@ -105,6 +105,36 @@ class Traversal:
         return self.unified(stack_nodes([self._step(starts, *each) for each in steps.items()]))
 
     def _step(self, starts: Bag[Nodes], step: Step, axioms: Axioms = ()) -> Bag[Nodes]:
+        if step.relation not in self.ontology.lists.holders:
+            return self._stored_step(starts, step, axioms)
+        if step.forward:
+            return self._unpacked(self._stored_step(starts, step, axioms))
+        return self._stored_step(stack_nodes([starts, self._across_lists(starts, False)]), step, axioms)
+
+    def _unpacked(self, ends: Bag[Nodes]) -> Bag[Nodes]:
+        """With the members of each list or container in its place."""
+        heads = self.ontology.lists.heads
+        is_head = np.fromiter(map(heads.__contains__, checked(ends.items.keys.tolist())), bool, len(ends))
+        lists = ends.take(rows_where(is_head))
+        members = self._across_lists(Bag(ALL, lists.items), True)
+        self.trace.has_repeated_member |= len(members.distinct()) < len(members)
+        return stack_nodes([ends.take(rows_where(~is_head)), members.after(lists)])
+
+    def _across_lists(self, starts: Bag[Nodes], forward: bool) -> Bag[Nodes]:
+        """From lists and containers to their members, or back."""
+        lists = self.ontology.lists
+
+        def move(relations: list[int], bag: Bag[Nodes]) -> Bag[Nodes]:
+            bags = [self._stored_step(bag, Step(key, forward)) for key in relations]
+            return stack_nodes(bags or [nodes_of(NO_ROWS)])
+
+        def along(cells: Bag[Nodes]) -> Bag[Nodes]:
+            return stack_nodes([cells, closure(cells, partial(move, lists.rest))])
+
+        listed = move(lists.first, along(starts)) if forward else along(move(lists.first, starts))
+        return stack_nodes([listed, move(lists.places, starts)])
+
+    def _stored_step(self, starts: Bag[Nodes], step: Step, axioms: Axioms = ()) -> Bag[Nodes]:
         check()
         nodes = starts.items
         are_rows = len(nodes) > FEW_STARTS and self.index.is_interned(nodes.base)
@@ -113,9 +143,19 @@ class Traversal:
         return Bag(rows, ends[places], self._why(step, froms, ends, places, axioms)).after(starts)
 
     def _owners(self, step: Step, axioms: Axioms) -> Bag[Nodes]:
+        if step.relation in self.ontology.lists.holders:
+            return self._list_owners(step, axioms)
         froms, ends = self.facts(step, None)
         owners = Nodes(froms, ALL, step.reversed() if ends.step else None)
         return Bag(repeated(0, len(froms)), owners, self._why(step, froms, ends, ALL, axioms))
+
+    def _list_owners(self, step: Step, axioms: Axioms) -> Bag[Nodes]:
+        """One whose list is empty has nothing."""
+        forward = Step(step.relation, True)
+        subjects = factorize(self.facts(forward, None)[0])[0]
+        ends = self._step(Bag(ALL, Nodes(subjects)), forward, axioms)
+        owners = Nodes(subjects[ends.listed_owners]) if step.forward else ends.items
+        return Bag(repeated(0, len(ends)), owners, ends.why)
 
     def _why(self, step: Step, froms: Ints, ends: Nodes, places: Rows, axioms: Axioms) -> Why:
         subjects, objects = (froms, ends.base) if step.forward else (ends.base, froms)

@@ -16,6 +16,7 @@ from kbqa.tree_json.writing import BACKWARD, BUILT_IN
 Id = Annotated[str, Field(min_length=1, max_length=MAX_TREE_ID)]
 
 _BUILT_IN = {id: key for key, id in BUILT_IN.items()}
+_INTO_LIST = "A relation leads straight to the members of its lists. Leave out the step into the list."
 
 
 class StoredValue(BaseModel):
@@ -58,6 +59,10 @@ class Lookup:
     def checked(self, node: Any) -> Any:
         """Refuses what the executor would pass over, or would read in another way than it seems meant."""
         match node:
+            case t.Follow(t.Follow(_, (*_, one)), (two, *_)) if self._enters_list(one, two):
+                raise ValueError(_INTO_LIST)
+            case t.Follow(_, (one, two)) if self._enters_list(one, two):
+                raise ValueError(_INTO_LIST)
             case t.Follow(_, (first, *rest)) if rest and not self._reaches_mediators(first, node):
                 fault = "A path of two steps crosses a nameless node, and its first step reaches none"
                 raise ValueError(f"{fault}. Put one Follow inside another.")
@@ -72,6 +77,10 @@ class Lookup:
             case t.Select(order=(), limit=limit) if limit:
                 raise ValueError("A `limit` needs an `order`. To page, send `limit` beside the tree.")
         return node
+
+    def _enters_list(self, one: Step, two: Step) -> bool:
+        lists = self._ontology.lists
+        return one.forward and one.relation in lists.holders and two.relation in lists.links
 
     def _reaches_mediators(self, step: Step, walk: t.Follow) -> bool:
         branches = self._ontology.branches(step, walk.both_ways)

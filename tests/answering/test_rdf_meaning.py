@@ -47,8 +47,21 @@ def answers(kb, question):
         ("Is Borea insured?", "no"),
         ("Is Alba insured?", "yes"),
         ("Is Delfin insured?", "yes"),
-        ("How many ships are insured?", "2"),
+        ("Count the insured ships", "2"),
     ],
 )
 def test_a_truth_value_may_be_a_digit(harbour, question, expected):
+    assert answers(harbour, question) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("What are the stops of Alba?", "Dunmere; Karsvik; Tollen"),
+        ("How many stops does Alba have?", "3"),
+        ("Who are the officers of Alba?", "Ida Venn; Tom Reik"),
+        ("Which ship has the most stops?", "Alba"),
+    ],
+)
+def test_a_list_gives_all_its_members(harbour, question, expected):
     assert answers(harbour, question) == expected

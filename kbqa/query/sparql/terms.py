@@ -17,7 +17,7 @@ from kbqa.query.sparql.patterns import Clauses, Kind, Pattern, TooLong, block
 from kbqa.query.trace import Reading, Trace
 from kbqa.query.tree import Expression
 from kbqa.store.protocol import Step
-from kbqa.vocabulary import RDFS
+from kbqa.vocabulary import RDF, RDFS
 
 _relation_text = lru_cache(maxsize=4096)(iri_text)
 _NO_RELATION = "<urn:kbqa:none>"
@@ -63,9 +63,10 @@ class Terms:
         if len(steps) == 1 and repeated is None and not (others or self.meets_aliases):
             ((relation, forward),) = steps
             subject, object = (start, end) if forward else (end, start)
-            return [f"{subject} {self.relation(relation)} {object} ."]
+            return [f"{subject} {self._path(relation)} {object} .", *self._no_list(end, steps)]
         path = "|".join(map(self._branch, branches))
-        return self.unified(lambda reached: f"{start} {path} {reached} .", end)
+        every = [each for branch in branches for each in branch.steps]
+        return [*self.unified(lambda reached: f"{start} {path} {reached} .", end), *self._no_list(end, every)]
 
     def subclasses(self, narrower: str, wider: str) -> str:
         """The class itself is among them."""
@@ -74,7 +75,8 @@ class Terms:
 
     def owners(self, owner: str, step: Step, end: str, both_ways: bool) -> Clauses:
         steps = {each: () for branch in self._ontology.branches(step, both_ways) for each in branch.steps}
-        return self.unified(lambda start: f"{start} {self._any_of(steps)} {end} .", owner)
+        clauses = self.unified(lambda start: f"{start} {self._any_of(steps)} {end} .", owner)
+        return [*clauses, *self._no_list(end, steps), *self._no_list(owner, map(Step.reversed, steps))]
 
     def unified(self, clause: Callable[[str], str], end: str) -> Clauses:
         """Of things that are said to be the same, the one that kbqa shows."""
@@ -154,8 +156,25 @@ class Terms:
         return path if branch.repeats is None else f"({path})+"
 
     def _any_of(self, steps: Iterable[Step]) -> str:
-        texts = [("" if forward else "^") + self.relation(key) for key, forward in steps] or [_NO_RELATION]
+        texts = [("" if forward else "^") + self._path(key) for key, forward in steps] or [_NO_RELATION]
         return f"({'|'.join(texts)})" if texts[1:] else texts[0]
+
+    def _path(self, key: int) -> str:
+        """A relation, and the way on to the members of its lists."""
+        lists = self._ontology.lists
+        if key not in lists.holders:
+            return self.relation(key)
+        along = "".join(f"{self.relation(rest)}*/" for rest in lists.rest)
+        ways = [*(along + self.relation(first) for first in lists.first), *map(self.relation, lists.places)]
+        return f"({self.relation(key)}/({'|'.join(ways) or _NO_RELATION}){'?' * (key in lists.mixed)})"
+
+    def _no_list(self, end: str, steps: Iterable[Step]) -> Clauses:
+        """Where the way to the members is optional, a path also ends at the list itself."""
+        lists = self._ontology.lists
+        if not any(forward and key in lists.mixed for key, forward in steps):
+            return []
+        links = "|".join(map(self.relation, sorted(lists.links)))
+        return [f"FILTER(!sameTerm({end}, <{RDF}nil>) && NOT EXISTS {block([f'{end} {links} []'])})"]
 
     def _same(self) -> str:
         assert self._ontology.same_as is not None
