@@ -12,6 +12,7 @@ from kbqa.query.schema import Schema
 from kbqa.query.tree import Literal, Period
 from kbqa.store.protocol import NodeKind, Snapshot, Step
 from kbqa.values import ValueType, read_value
+from kbqa.values.dates import zone_shift
 
 Links = dict[Span, list[Link]]
 
@@ -90,4 +91,6 @@ def _inside(dates: tuple[int, ...], period: Literal | Period, graph: Snapshot) -
         value = read_value(period.text)
         first, after = Fraction(value.magnitude), Fraction(value.magnitude + value.precision.span)
     texts = graph.values(dates)
-    return tuple(key for key in dates if first <= read_value(texts[key]).magnitude < after)
+    return tuple(
+        key for key in dates if first <= read_value(texts[key]).magnitude + zone_shift(texts[key]) < after
+    )

@@ -22,6 +22,13 @@ class Coercion:
     def __init__(self, traversal: Traversal) -> None:
         self._values, self._index, self._trace = Values(traversal), traversal.index, traversal.trace
         self._graph = traversal.graph
+        self._on_calendar: set[int] = set()
+
+    def put_on_calendar(self, expression: Expression) -> None:
+        """From now on its moments are read as they are written, whatever their time zones."""
+        self._on_calendar.add(id(expression))
+        if isinstance(expression, tree.Aggregate):
+            self.put_on_calendar(expression.value or expression.source)
 
     def measures(self, bag: Bag[Items], expression: Expression) -> Bag[Measures]:
         if isinstance(bag.items, Measures):
@@ -32,6 +39,9 @@ class Coercion:
         if unknown := len(bag) - len(measures):
             self._trace.unknown[expression] = max(unknown, self._trace.unknown.get(expression, 0))
         odd = NO_ROWS if is_plain is None else (~is_plain).nonzero()[0]
+        is_written = len(odd) and measures.type is ValueType.DATE and id(expression) in self._on_calendar
+        if is_written and isinstance(bag.items, Nodes):
+            measures = self._values.as_written(bag.items[rows], measures, odd)
         self._trace.readings[id(expression)] = Reading(
             measures, bag.items[rows][odd], measures[odd], unknown > 0
         )

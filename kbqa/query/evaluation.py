@@ -70,6 +70,7 @@ class Evaluator:
             case tree.Arithmetic():
                 return self._calculate(expression, scope)
             case tree.DatePart(part, source):
+                self.coercion.put_on_calendar(source)
                 dates = self.measures(source, scope)
                 return dates.holding(calendar.part_of(dates.items, part)).distinct()
             case tree.Text(source):
@@ -167,6 +168,8 @@ class Evaluator:
         return ends.take(rows_where(~is_left_out))
 
     def _calculate(self, formula: tree.Arithmetic, scope: Scope) -> Bag[Measures]:
+        for side in (formula.left, formula.right):  # two dates differ by days of the calendar
+            self.coercion.put_on_calendar(side)
         left, right = paired(self.measures(formula.left, scope), self.measures(formula.right, scope))
         if not len(left):
             return left

@@ -25,6 +25,8 @@ class GraphIndex:
         self.relations = graph.relations()
         self.measured = Cache[Step, Measured | tuple[()]](_CACHED_BYTES)
         """The values at the ends of a step's facts. Empty where some are odd."""
+        self.zones = Cache[Step, Ints](_CACHED_BYTES / 2)
+        """The `zone_shift` of each of those values."""
         self.hubs = Cache[tuple[Step, int], Ints](_CACHED_BYTES / 2)
         """Where a step leads from a node that has many such facts, as a table has rows."""
         self._columns = Cache[int, tuple[Ints, Ints]](_CACHED_BYTES)

@@ -14,6 +14,7 @@ from kbqa.query.measures import Measures, comparable, of_one_type
 from kbqa.query.provenance import Why, abridged, both, nothing, taken
 from kbqa.query.tree import Compare, Comparison
 from kbqa.query.two_part_times import bound_for
+from kbqa.values.dates import parse_date
 from kbqa.values.units import POUNDS
 
 _One = TypeVar("_One", bound=Items)
@@ -28,6 +29,8 @@ class _Pairs(NamedTuple):
 
 
 def matches(compare: Compare, scope: Scope, context: Context) -> Truth:
+    if _has_no_zone(compare.right):
+        context.coercion.put_on_calendar(compare.left)
     matcher, left = _Matcher(compare, context), context.bag(compare.left, scope)
     holds = Truth.of(*matcher.of(left, scope), scope.size)
     if scope is ROOT and holds.rows is not ALL:
@@ -62,7 +65,15 @@ class _Matcher:
             return self._of_texts(self._coercion.texts(left), self._coercion.texts(right))
         if self._is_equality and self._go_by_key(left.items, right.items):
             return self._equal(left, codes_of(left.items), right, codes_of(right.items))
-        return self._of_measures(self._measures(left, compare.left), self._measures(right, compare.right))
+        one, other = self._measures(left, compare.left), self._measures(right, compare.right)
+        may_have_zones = any(len(each.odd) for each in self._trace.readings.values())
+        is_dated = may_have_zones and not isinstance(compare.right, tree.Literal)
+        if is_dated and comparisons.meets_days(one.items, other.items):
+            for side in (compare.left, compare.right):
+                self._coercion.put_on_calendar(side)
+            one = self._measures(self._context.bag(compare.left, scope), compare.left)
+            other = self._measures(self._right(scope), compare.right)
+        return self._of_measures(one, other)
 
     def _right(self, scope: Scope) -> Bag[Items]:
         right = self._context.bag(self._compare.right, ROOT if self._is_shared else scope)
@@ -142,6 +153,13 @@ class _Matcher:
             own, others = np.split(group(owners, np.concatenate([own, others]))[1], [len(own)])
         rights, lefts = join(others, own)
         return _Pairs(compose(left.owners, lefts), both(taken(left.why, lefts), taken(right.why, rights)))
+
+
+def _has_no_zone(bound: tree.Expression) -> bool:
+    if not isinstance(bound, tree.Literal):
+        return isinstance(bound, tree.Period)
+    date = parse_date(bound.text) if ":" in bound.text else None
+    return date is None or date.offset is None
 
 
 def _is_in_pounds(bound: tree.Expression) -> bool:

@@ -9,13 +9,15 @@ from kbqa.errors import Unanswerable
 from kbqa.ids import is_blank
 from kbqa.query.bags import Nodes, Texts
 from kbqa.query.deadline import batches, check, key_batches
-from kbqa.query.joins import Ints, factorize
+from kbqa.query.joins import NO_ROWS, Ints, factorize
+from kbqa.query.measures import Measures, product
 from kbqa.query.traversal import Traversal
 from kbqa.query.typed import Measured, OddValue, Typed, as_measures, distinct
 from kbqa.query.value_nodes import NEW_YEAR, ValueNodes
 from kbqa.store.arrays import OVERSIZED
 from kbqa.store.protocol import Node, NodeKind, Snapshot
 from kbqa.values import Precision, Value, ValueType, read_value
+from kbqa.values.dates import zone_shift
 from kbqa.values.value import MISSING
 
 _WHOLE_COLUMN = 4000
@@ -62,6 +64,31 @@ class Values:
                 f'The value "{text[:60]}" cannot be read as a number or a date like the others, so the '
                 "result could be wrong."
             ) from None
+
+    def as_written(self, nodes: Nodes, dates: Measures, odd: Ints) -> Measures:
+        """The nodes' dates without their time zones, which only those in the `odd` rows can have."""
+        assert dates.precisions is not None
+        rows = odd[dates.precisions[odd] == Precision.MOMENT]
+        if not (len(rows) and (shifts := self._zone_shifts(nodes[rows])).any()):
+            return dates
+        integers = dates.integers.copy()
+        integers[rows] += product(shifts, 10**dates.scale).astype(integers.dtype)
+        return replace(dates, integers=integers)
+
+    def _zone_shifts(self, nodes: Nodes) -> Ints:
+        def read(keys: Ints) -> Ints:
+            wanted, places = factorize(keys)
+            parts = [NO_ROWS]
+            for batch in key_batches(wanted):
+                texts = self._graph.values(batch)
+                parts.append(np.array([zone_shift(texts.get(key, "")) for key in batch], np.int64))
+            return np.concatenate(parts)[places]
+
+        if nodes.step is None or not self._of_column(nodes):
+            return read(nodes.keys)
+        if (whole := self._index.zones.get(nodes.step)) is None:
+            self._index.zones.put(nodes.step, whole := read(nodes.base), whole.nbytes)
+        return whole[nodes.rows]
 
     def _have_types(self, keys: Ints, types: Iterable[ValueType]) -> bool:
         return set(types).issuperset(distinct(self._graph.records(keys, check)["type"]))

@@ -62,6 +62,7 @@ _ORDERED = {
 _SPELLINGS = [re.compile(pattern, re.ASCII) for pattern in _IN_ANY_ORDER]
 _ORDERED_SPELLINGS = {order: re.compile(pattern, re.ASCII) for order, pattern in _ORDERED.items()}
 _TIME_OF_DAY = re.compile(_CLOCK, re.ASCII)
+_ENDS_IN_OFFSET = re.compile(r":.*[-+][\d:]+\s*$")
 _PLAIN = re.compile(r"-?\d{4,8}(?:-\d\d(?:-\d\d(?:[T ](?!24)\d\d:\d\d:\d\d(?:\.\d+)?)?)?)?Z?", re.ASCII)
 
 
@@ -135,6 +136,14 @@ def read_date(text: str) -> Value | None:
         return MISSING
     date = parse_date(text)
     return date.value(_PLAIN.fullmatch(text) is not None) if date else None
+
+
+def zone_shift(text: str) -> int:
+    """What turns the magnitude of a moment, which is in UTC, into that of its day and time as written."""
+    date = parse_date(text.strip()) if _ENDS_IN_OFFSET.search(text) else None
+    if not (date and date.offset):
+        return 0
+    return int(date._replace(offset=None).value().magnitude - date.value().magnitude)
 
 
 def read_time(text: str) -> Value | None:

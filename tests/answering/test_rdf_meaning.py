@@ -65,3 +65,16 @@ def test_a_truth_value_may_be_a_digit(harbour, question, expected):
 )
 def test_a_list_gives_all_its_members(harbour, question, expected):
     assert answers(harbour, question) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which ships have a departure on 1 January 2024?", "Alba"),
+        ("Was the departure of Alba on 1 January 2024?", "yes"),
+        ("Was the departure of Alba on 31 December 2023?", "no"),
+        ("How many ships have a departure in March 2024?", "1"),
+    ],
+)
+def test_a_moment_falls_on_the_day_that_is_written(harbour, question, expected):
+    assert answers(harbour, question) == expected

@@ -89,7 +89,13 @@ def test_known_units_are_converted(graph, query, expected):
         ('item.where(died > v("1 BC"))', "Bob"),
         ("min(item, died)", "-0043-03-15"),
         ('"Bob".died - "Ann".died', "20976 day"),
-        ('item.where(seen == v("2020-01-02"))', "Ann; Bob"),
+        ('item.where(seen == v("2020-01-02"))', "Bob"),
+        ('item.where(seen == v("2020-01-01"))', "Ann"),
+        ('day("Ann".seen)', "2020-01-01"),
+        ('day(min("Ann", seen))', "2020-01-01"),
+        ('"Bob".seen - "Ann".seen', "1 day"),
+        ('"Ann".seen < "Bob".seen', "yes"),
+        ('"Ann".seen == v("2020-01-01T23:00:00")', "yes"),
         ('item.where(wed == "Bob".wed)', "Ann; Bob"),
         ('item.where(wed == union("Bob", "Cat").wed)', "Ann; Bob; Cat"),
     ],
@@ -167,3 +173,14 @@ def test_the_spellings_of_a_truth_value_are_one(graph_of):
     assert graph.answers('item.where(active == "true")') == "A; B"
     assert graph.answers('item.where(active == "C".active)') == "C; D"
     assert graph.answers("item.group(active).select(key, count(it))") == "false, 2; true, 2"
+
+
+def test_a_bound_with_a_time_zone_is_compared_as_an_instant(graph):
+    seen = graph.tree('"Ann".seen')
+    assert graph.answers(t.Compare(t.Comparison.EQUAL, seen, t.Literal("2020-01-02T04:00:00Z"))) == "yes"
+
+
+def test_a_whole_column_of_moments_is_read_as_written(graph, monkeypatch):
+    monkeypatch.setattr("kbqa.query.values._WHOLE_COLUMN", 0)
+    monkeypatch.setattr("kbqa.query.traversal.FEW_STARTS", 0)
+    assert graph.answers('item.where(seen == v("2020-01-01"))') == "Ann"
