@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.answers import Answers, Told
+from kbqa.answering.doubts import check_borne_out
 from kbqa.answering.overviews import overview
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Span
@@ -42,6 +43,7 @@ class Presenter:
         if fact and fact.is_overview:
             return self._answers.of_overview(tree, overview(fact, executor, page))
         result = candidate.rows(executor, page) if tree == candidate.query else executor.run(tree, page)
+        check_borne_out(tree, result, executor)
         if fact and len(fact.anchors) > 1 and not fact.qualified:
             result = self._with_rows_shown(fact, result)
         return self._answers.of(tree, result)

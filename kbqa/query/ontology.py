@@ -10,7 +10,7 @@ from kbqa.vocabulary import RDF, RDFS, SKOS, WIKIBASE, WIKIDATA, Role, property_
 
 OWL = "http://www.w3.org/2002/07/owl#"
 RANK = WIKIBASE + "#rank"
-MEMBER = RDFS + "member"
+MEMBER, INTERSECTION = RDFS + "member", OWL + "intersectionOf"
 
 IS_A, SUBCLASS_OF = -1, -2
 """Relations of their own, for all those that give a type and all those that give a wider class."""
@@ -178,8 +178,11 @@ class Ontology:
             self._imply(relation, IS_A, True)
         for relation in self.lists.places:
             self._imply(relation, self.key_of(MEMBER), True)
-        for id in (_SUBCLASS, _SUBCLASS_IN_WIKIDATA, _EQUIVALENT_CLASS):
+        for id in (_SUBCLASS, _SUBCLASS_IN_WIKIDATA, _EQUIVALENT_CLASS, INTERSECTION):
             self._imply(self.key_of(id), SUBCLASS_OF, True)
+        for id in (OWL + "unionOf", OWL + "disjointUnionOf"):
+            self._imply(self.key_of(id), SUBCLASS_OF, False)
+        self._imply(self.key_of(OWL + "oneOf"), IS_A, False)
         self._transitive = dict.fromkeys([SUBCLASS_OF, *map(self.key_of, _TRANSITIVE)], ())
 
     def _read_implications(self, graph: Snapshot) -> None:

@@ -78,3 +78,22 @@ def test_a_list_gives_all_its_members(harbour, question, expected):
 )
 def test_a_moment_falls_on_the_day_that_is_written(harbour, question, expected):
     assert answers(harbour, question) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("How many boats are there?", "3"),
+        ("Is Gull a yacht?", "yes"),
+        ("Is Fram a yacht?", "no"),
+        ("Is Fram a ketch?", "no"),
+        ("Is Karsvik a ship?", "no"),
+    ],
+)
+def test_a_class_is_inferred_from_unions_and_intersections(harbour, question, expected):
+    assert answers(harbour, question) == expected
+
+
+@pytest.mark.parametrize("question", ["Is Corva a ship?", "Is Elva a ketch?"])
+def test_a_class_that_another_axiom_may_imply_is_not_denied(harbour, question):
+    assert "may imply" in harbour.ask(question).reason

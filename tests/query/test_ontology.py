@@ -29,6 +29,10 @@ ZOO = """
 :Twain a :Author ; :wrote :Sawyer ; :sales 5 ; :home :Hartford . :Clemens a :Author ; :wrote :Finn ;
     :sales 5 .
 
+:Boat owl:equivalentClass [ owl:unionOf ( :Yacht :Dinghy ) ] . :Elva a :Yacht . :Fram a :Dinghy .
+:Ketch owl:intersectionOf ( :Yacht :Rigged ) . :Gull a :Ketch . :Tide owl:oneOf ( :Ebb :Flood ) .
+:Neap a :Tide .
+
 :Q515 rdfs:label "city" . :Q5119 rdfs:label "capital" ; wdt:P279 :Q515 . :Q7 rdfs:label "seat" ;
     wdt:P279 :Q5119 .
 :Lyon wdt:P31 :Q515 . :Paris wdt:P31 :Q5119 . :Hague wdt:P31 :Q7 .
@@ -84,6 +88,10 @@ def zoo(graph_of):
         ("count(author)", "1"),
         ("sum(author, sales)", "5"),
         ('"Clemens" == "Twain"', "yes"),
+        ('"Boat".inv(type)', "Elva; Fram; Gull"),
+        ('"Gull" in yacht', "yes"),
+        ('"Elva" in ketch', "no"),
+        ("tide", "Ebb; Flood; Neap"),
         ("city", "Hague; Lyon; Paris"),
         ('"Hague" in city', "yes"),
         ('"capital" in city', "no"),
