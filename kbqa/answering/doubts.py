@@ -1,10 +1,18 @@
 """Declines a question whose query gives a yes, a no or a zero that the graph does not bear out."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from kbqa.errors import Unanswerable
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page, Result
 from kbqa.query.memberships import with_possible_members
+from kbqa.query.ontology import IS_A
+from kbqa.query.paths import start_of
+from kbqa.store.protocol import NodeKind, Step
+from kbqa.tables import stored_tables
 
+_MAX_NAMESAKES = 200
 _FIRST = Page(limit=1, triples_limit=0)
 
 
@@ -13,6 +21,10 @@ def check_borne_out(query: t.Query, result: Result, executor: Executor) -> None:
     if not (result.rows and (is_count or isinstance(query, t.Condition))):
         return
     answer = result.rows[0].first.label
+    if isinstance(query, t.Condition):
+        _check_namesakes(query, executor)
+    if answer == "yes":
+        _check_not_vacuous(query, executor)
     if answer in ("0", "yes" if isinstance(query, t.Not) else "no"):
         _check_classes(query, answer, executor)
 
@@ -24,6 +36,66 @@ def _check_classes(query: t.Query, answer: str, executor: Executor) -> None:
             "The graph does not state it, but a domain, a range or a class's definition may imply it. "
             "kbqa does not infer types from those. State them with rdf:type."
         )
+
+
+def _check_namesakes(claim: t.Condition, executor: Executor) -> None:
+    """Each row of a name must give the same answer. One that has no value to compare gives none."""
+    for rows, is_equality in _subjects(claim):
+        first = executor.nodes(rows.keys[:1])[rows.keys[0]]
+        # Without a key of their own, rows may be records of one thing: a prize in 1903, another in 1911.
+        if first.kind is not NodeKind.ROW or (is_equality and not _have_own_key(rows, executor)):
+            continue
+        answers: set[str] = set()
+        for key in rows.keys[:_MAX_NAMESAKES]:
+            with suppress(Unanswerable):
+                answers.add(_answer(_replaced(claim, rows, t.Things((key,))), executor))
+            if len(answers) > 1:
+                raise Unanswerable(
+                    f'{len(rows.keys):,} rows are called "{first.label}", and it holds for only some of them. '
+                    "Add a detail that tells which one you mean."
+                )
+
+
+def _subjects(claim: t.Condition) -> Iterator[tuple[t.Things, bool]]:
+    """The sets of several things whose own facts it speaks of, and whether it only looks for a value."""
+    match claim:
+        case t.Not(denied):
+            yield from _subjects(denied)
+        case t.And(parts) | t.Or(parts):
+            yield from (each for part in parts for each in _subjects(part))
+        case t.Compare(comparison, left, right):
+            for side in (left, right):
+                if (
+                    isinstance(side, t.Follow)
+                    and isinstance(rows := start_of(side), t.Things)
+                    and rows.keys[1:]
+                ):
+                    yield rows, comparison is t.Comparison.EQUAL
+
+
+def _have_own_key(rows: t.Things, executor: Executor) -> bool:
+    graph = executor.graph
+    types = executor.keys(t.Follow(t.Things(rows.keys[:1]), (Step(IS_A, True),), to_mediators=True))
+    ids = {node.term.text for node in executor.nodes(types.tolist()).values()}
+    return any(
+        each.type in ids and each.key and {*each.key}.isdisjoint(each.name) for each in stored_tables(graph)
+    )
+
+
+def _replaced(tree: t.Query, old: t.Things, new: t.Things) -> t.Query:
+    return new if tree == old else t.rebuilt(tree, lambda each: _replaced(each, old, new))
+
+
+def _check_not_vacuous(claim: t.Query, executor: Executor) -> None:
+    """That all are so is asked as whether none is otherwise. The last condition says otherwise."""
+    match claim:
+        case t.Not(t.Exists(t.Where(source, condition))):
+            *narrowing, _ = t.conjuncts(condition)
+            everyone = t.Where(source, t.all_of(*narrowing)) if narrowing else source
+            if _answer(t.Exists(everyone), executor) == "no":
+                raise Unanswerable(
+                    "The graph has none of those, so it cannot say what holds for all of them."
+                )
 
 
 def _answer(query: t.Query, executor: Executor) -> str:

@@ -3,6 +3,10 @@
 import pytest
 
 from kbqa import KnowledgeBase
+from kbqa.answering.doubts import check_borne_out
+from kbqa.errors import Unanswerable
+from kbqa.notation.reading import read_query
+from kbqa.query.execution import Executor
 from kbqa_ingest import load
 
 HARBOUR = """
@@ -97,3 +101,33 @@ def test_a_class_is_inferred_from_unions_and_intersections(harbour, question, ex
 @pytest.mark.parametrize("question", ["Is Corva a ship?", "Is Elva a ketch?"])
 def test_a_class_that_another_axiom_may_imply_is_not_denied(harbour, question):
     assert "may imply" in harbour.ask(question).reason
+
+
+PEOPLE = (
+    "id,name,age,city\n1,John Smith,30,Oslo\n2,John Smith,50,Bergen\n3,Ann Lee,41,Oslo\n4,Bo Dahl,22,Oslo\n"
+)
+
+
+def test_namesakes_answer_a_yes_or_no_only_where_they_agree(kb_of):
+    kb = kb_of("people.csv", PEOPLE)
+    assert answers(kb, "Is John Smith older than 20?") == "yes"
+    assert answers(kb, "Is John Smith older than 60?") == "no"
+    for question in ("Is John Smith older than 40?", "Does John Smith live in Oslo?"):
+        assert '2 rows are called "John Smith"' in kb.ask(question).reason
+
+
+def test_rows_without_a_key_may_be_records_of_one_person(kb_of):
+    prizes = "name,year\nMarie Curie,1903\nMarie Curie,1911\nNiels Bohr,1922\nPierre Curie,1903\n"
+    assert answers(kb_of("prizes.csv", prizes), "Is the year of Marie Curie 1911?") == "yes"
+
+
+def test_nothing_is_said_of_all_where_there_are_none(kb_of):
+    with kb_of("people.csv", PEOPLE).store.snapshot() as graph:
+        executor = Executor(graph)
+        some, none = (
+            read_query(f'not has(owners(age).where(age > {age}, city != "Bergen"))', executor)
+            for age in (45, 60)
+        )
+        check_borne_out(some, executor.run(some), executor)
+        with pytest.raises(Unanswerable, match="none of those"):
+            check_borne_out(none, executor.run(none), executor)
