@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
+from kbqa.answering import amending
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.answers import Answers, Told
 from kbqa.answering.doubts import check_borne_out
@@ -42,6 +43,11 @@ class Presenter:
         tree = fact.tree(executor.index.ontology) if fact else candidate.query
         if fact and fact.is_overview:
             return self._answers.of_overview(tree, overview(fact, executor, page))
+        if candidate.reading:
+            tree = amending.of_named_type(tree, candidate.reading, self._search)
+        if candidate.decoded:
+            tree = amending.with_years_of_quarters(tree, executor)
+        amending.check_no_place_in_list(tree, self._search)
         result = candidate.rows(executor, page) if tree == candidate.query else executor.run(tree, page)
         check_borne_out(tree, result, executor)
         if fact and len(fact.anchors) > 1 and not fact.qualified:

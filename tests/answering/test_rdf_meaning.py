@@ -131,3 +131,27 @@ def test_nothing_is_said_of_all_where_there_are_none(kb_of):
         check_borne_out(some, executor.run(some), executor)
         with pytest.raises(Unanswerable, match="none of those"):
             check_borne_out(none, executor.run(none), executor)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which region is Karsvik located in?", "Westfold"),
+        ("Where is Karsvik located?", "Norvania; Westfold"),
+    ],
+)
+def test_a_transitive_relation_keeps_the_type_that_is_asked_for(harbour, question, expected):
+    assert answers(harbour, question) == expected
+
+
+def test_a_place_in_a_list_is_not_guessed(harbour):
+    assert not harbour.ask("Who is the second officer of Alba?").answers
+
+
+SALES = "order id,date,amount\n1,1949-02-01,5\n2,2024-02-01,7\n3,2024-03-01,1\n4,2024-07-01,2\n"
+
+
+def test_the_quarters_of_different_years_stay_apart(kb_of):
+    kb = kb_of("orders.csv", SALES)
+    assert answers(kb, "total amount per quarter") == "1949, 1, 5; 2024, 1, 8; 2024, 3, 2"
+    assert answers(kb, "total amount per quarter in 2024") == "1, 8; 3, 2"
