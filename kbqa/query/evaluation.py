@@ -13,7 +13,7 @@ from kbqa.query.bags import ROOT, Bag, Items, Nodes, Origin, Scope, Texts, nodes
 from kbqa.query.coercion import Coercion
 from kbqa.query.combining import combined
 from kbqa.query.deadline import check
-from kbqa.query.joins import ALL, Mask, compose, ranges, repeated, rows_where
+from kbqa.query.joins import ALL, Mask, compose, ranges, repeated, rows_where, sizes_of
 from kbqa.query.measures import Measures
 from kbqa.query.provenance import abridged, both, taken
 from kbqa.query.traversal import Traversal
@@ -128,17 +128,26 @@ class Evaluator:
         if walk.language:
             return ends.take(rows_where(~traversal.are_foreign(ends.items.keys, walk.language)))
         if len(ends) < 2 or not any(
-            traversal.index.has_languages(each, traversal.graph) for each in ends.items.origins[0].steps
+            traversal.index.may_hold_translations(each, traversal.graph)
+            for each in ends.items.origins[0].steps
         ):
             return ends
         own = self._step(Bag(ALL, starts.items), step, walk)
-        return self._in_english(own, traversal.are_foreign(own.items.keys), walk).after(starts).distinct()
+        owners = own.listed_owners
+        rivals = (sizes_of(owners, len(starts))[owners] > 1).nonzero()[
+            0
+        ]  # a lone text is kept in any language
+        is_foreign = np.zeros(len(own), bool)
+        is_foreign[rivals] = traversal.are_foreign(own.items.keys[rivals])
+        return self._in_english(own, is_foreign, walk).after(starts).distinct() if is_foreign.any() else ends
 
     def _in_english(self, ends: Bag[_Ends], is_foreign: Mask, walk: tree.Follow) -> Bag[_Ends]:
         if not is_foreign.any() or id(walk) in self._in_any_language:
             return ends
         self.trace.in_english.add(id(walk))
-        return languages.in_english(ends, is_foreign)
+        kept = languages.in_english(ends, is_foreign)
+        self.trace.has_left_out_foreign |= len(kept) < len(ends)
+        return kept
 
     @cached_property
     def _in_any_language(self) -> set[int]:

@@ -5,12 +5,13 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from kbqa.cache import Cache
+from kbqa.ntriples import XSD_STRING
 from kbqa.query.booleans import read_twins
 from kbqa.query.deadline import check
 from kbqa.query.joins import Ints, is_increasing, rows_where
 from kbqa.query.ontology import Ontology
 from kbqa.query.typed import Measured
-from kbqa.store.protocol import Relation, Snapshot, Step
+from kbqa.store.protocol import Relation, Snapshot, Step, Term
 from kbqa.tables import stored_tables
 from kbqa.values.units import unit_of_label
 from kbqa.vocabulary import FOREIGN, language_rank
@@ -33,7 +34,7 @@ class GraphIndex:
         self._sets = WeakValueDictionary[tuple[int, int, int], Ints]()
         self.languages = graph.languages
         self.is_multilingual = FOREIGN in map(language_rank, self.languages)
-        self._has_languages: dict[int, bool] = {}
+        self._examples: dict[int, list[Term]] = {}
         self.boolean_twins = read_twins(graph)
         self.identifiers = frozenset(
             self.ontology.keys.get(column.relation or "")
@@ -66,10 +67,12 @@ class GraphIndex:
 
     def has_languages(self, step: Step, graph: Snapshot) -> bool:
         """Whether it leads to texts with language tags, as far as the relation's examples show."""
-        if step.forward and step.relation not in self._has_languages:
-            nodes = graph.nodes({end for _, end in self.relations[step.relation].examples})
-            self._has_languages[step.relation] = any(node.term.language for node in nodes.values())
-        return step.forward and self._has_languages[step.relation]
+        return any(term.language for term in self._sampled_objects(step, graph))
+
+    def may_hold_translations(self, step: Step, graph: Snapshot) -> bool:
+        """Whether it leads to texts. A few translations among them need not show in the examples."""
+        terms = self._sampled_objects(step, graph) if self.is_multilingual else ()
+        return any(term.language or term.datatype == XSD_STRING for term in terms)
 
     def may_be_translated(self, step: Step, graph: Snapshot) -> bool:
         """As `has_languages`, which names and descriptions are taken to have."""
@@ -82,6 +85,12 @@ class GraphIndex:
         if step.forward and step.relation in (lists := self.ontology.lists).holders:
             return any(self.relations[key].mediator_objects for key in (step.relation, *lists.links))
         return relation.mediator_objects if step.forward else relation.mediator_subjects
+
+    def _sampled_objects(self, step: Step, graph: Snapshot) -> list[Term]:
+        if step.forward and step.relation not in self._examples:
+            nodes = graph.nodes({end for _, end in self.relations[step.relation].examples})
+            self._examples[step.relation] = [node.term for node in nodes.values()]
+        return self._examples[step.relation] if step.forward else []
 
     def _interned(self, keys: Ints) -> Ints:
         """A table's rows and the subjects of its full columns become one array, so joining them is free."""

@@ -34,6 +34,8 @@ class Trace:
     """The nodes in the middle of a path that are no mediators."""
     in_english: set[int] = field(default_factory=set)
     """The paths that left out a text because it is there in English too."""
+    has_left_out_foreign: bool = False
+    """Whether one of them did. Nothing tells a translation from another text, so a sentence says so."""
     groups: dict[int, int] = field(default_factory=dict)
     """How many each `Select` made."""
     lacking: set[int] = field(default_factory=set)

@@ -98,3 +98,11 @@ def test_a_language_must_be_a_tag(terms, tag):
 def test_a_sent_tree_is_told_with_its_language(terms, query, told):
     reply = terms.kb.query(to_json(terms.tree(query), terms.executor))
     assert (reply.text if reply.answers else reply.reason) == told
+
+
+def test_one_translation_among_many_texts_is_left_out_and_told(graph_of):
+    mottos = "".join(f':t{at} a :Town ; :motto "Motto {at}" .' for at in range(300))
+    graph = graph_of({"towns.ttl": f'@prefix : <http://example.org/> . {mottos} :t77 :motto "Spruch"@de .'})
+    assert graph.answers("count(town.motto)") == "300"
+    reply = graph.kb.query(to_json(graph.tree("count(town.motto)"), graph.executor))
+    assert reply.text.endswith("This leaves out texts in other languages.")
