@@ -4,6 +4,7 @@ from kbqa.answering import follow_ups
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.presenting import Presenter
 from kbqa.linking.links import Link, Match
+from kbqa.linking.literals import ambiguous_date
 from kbqa.linking.question import Span
 from kbqa.models.parser_inputs import Keyword, Sort
 from kbqa.parsing.candidates import Candidate
@@ -25,6 +26,8 @@ _UNSURE = "No reading of this question is sure enough. Reword it, or choose one 
 
 def for_declining(analysis: Analysis, presenter: Presenter) -> str:
     parsed, question = analysis.parsed, analysis.search.question
+    if date := ambiguous_date(question.text):
+        return "The date {} may have its day or its month first. Write it as {} or {}.".format(*date)
     if parsed is None:
         return _of_namesakes(analysis, presenter) or _UNSURE
     if pronoun := follow_ups.dangling_pronoun(question.text, analysis.search.graph):

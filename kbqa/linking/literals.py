@@ -135,6 +135,7 @@ _PERIODS: tuple[tuple[re.Pattern[str], LiteralKind, _Reader], ...] = (
         lambda found: Literal(str(whole_number(found[0]))),
     ),
 )
+_DAY_AND_MONTH = word_pattern(r"\d\d?[-/.]\d\d?[-/.]\d{4}\b")
 _YEAR_WITHIN = re.compile(r"(?<= )\d{4}$|\d{4}(?=[- ][qQ])")
 
 
@@ -153,6 +154,15 @@ def literals_in(text: str) -> list[Found]:
         if year := _YEAR_WITHIN.search(text, whole.start, whole.end):
             found.append(Found(*year.span(), LiteralKind.YEAR, Literal(year[0])))
     return sorted(found, key=lambda each: each.start)
+
+
+def ambiguous_date(text: str) -> tuple[str, str, str] | None:
+    """The first that may have its day or its month first: as typed, and in each reading."""
+    for typed in _DAY_AND_MONTH.findall(text):
+        one, other = parse_date(typed, "dmy"), parse_date(typed, "mdy")
+        if one and other and not parse_date(typed):
+            return typed, one.xsd()[0], other.xsd()[0]
+    return None
 
 
 def read_literal(text: str) -> Literal | Period | None:

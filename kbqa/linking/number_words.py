@@ -27,8 +27,10 @@ NUMBER_IN_WORDS = (
 
 
 def word_pattern(text: str) -> re.Pattern[str]:
-    """It does not start inside a word, a number or a code."""
-    return re.compile(rf"(?<![\w.,/:])(?<![a-z]-)(?:{text})", re.ASCII | re.IGNORECASE)
+    """It does not start inside a word, a number or a code, but it may in "pre-1950"."""
+    return re.compile(
+        rf"(?<![\w.,/:])(?:(?<![a-z]-)|(?<=\bpre-)|(?<=\bpost-))(?:{text})", re.ASCII | re.IGNORECASE
+    )
 
 
 def whole_number(text: str) -> int:

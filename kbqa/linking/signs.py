@@ -10,11 +10,12 @@ _WORDS = {
     **dict.fromkeys(("!=", "<>", "≠"), "not equal to"),
     ">": "more than",
     "<": "less than",
-    "+": "or more",
 }
-_ANY = "|".join(each for each in _WORDS if each != "+")
+_ANY = "|".join(_WORDS)
+_WORDS |= {"+": "or more", "pre-": "before", "post-": "after"}
 _SIGN = re.compile(
     rf"(?<![-<>=])(?:{_ANY})(?=\s*[-+.$€£¥]*\d)|(?<= )(?:{_ANY})(?= )|!=|≠|(?<=\d)\+(?= ?[^\W\d]|\W*$)"
+    r"|\b(?i:pre|post)-(?=\d{4}\b)"
 )
 """Not an arrow, nor the brackets around an IRI, nor a sum."""
 
@@ -25,7 +26,7 @@ def with_signs_spelled(pieces: Pieces, text: str, tokeniser: Tokeniser) -> Piece
         ids, offsets = pieces
         places = [at for at, (start, end) in enumerate(offsets) if sign.start() <= start < end <= sign.end()]
         if places:
-            words, first, stop = tokeniser.ids(_WORDS[sign[0]]), places[0], places[-1] + 1
+            words, first, stop = tokeniser.ids(_WORDS[sign[0].lower()]), places[0], places[-1] + 1
             pieces = Pieces(
                 [*ids[:first], *words, *ids[stop:]],
                 [*offsets[:first], *[sign.span()] * len(words), *offsets[stop:]],

@@ -155,3 +155,10 @@ def test_the_quarters_of_different_years_stay_apart(kb_of):
     kb = kb_of("orders.csv", SALES)
     assert answers(kb, "total amount per quarter") == "1949, 1, 5; 2024, 1, 8; 2024, 3, 2"
     assert answers(kb, "total amount per quarter in 2024") == "1, 8; 3, 2"
+
+
+def test_dates_in_a_question(kb_of):
+    kb = kb_of("orders.csv", SALES)
+    assert answers(kb, "How many orders are pre-1950?") == "1"
+    assert answers(kb, "How many post-1950 orders are there?") == "3"
+    assert "2024-06-01 or 2024-01-06" in kb.ask("orders after 1/6/2024").reason
