@@ -10,6 +10,7 @@ from kbqa.exploring.naming import resolve
 from kbqa.exploring.results import Description, cite, step_edge
 from kbqa.names import words
 from kbqa.phrasing import clause_about_object, full_stop, listed, sentences, with_article
+from kbqa.query.ontology import SAME_AS
 from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Edge, Node, NodeKind, Relation, Snapshot, Step
 from kbqa.tables import sole_type
@@ -23,6 +24,7 @@ _INCOMING_TOLD = 2
 _NAMES_A_RELATION = 3
 _RELATIONS_READ = 24
 _MAX_VALUE_LENGTH = 300
+_MAX_SAME = 20
 
 
 class _Told(NamedTuple):
@@ -36,10 +38,13 @@ def describe(kb: KnowledgeBase, entity: str) -> Description:
     meant = resolve(kb, entity)
     with kb.store.snapshot() as graph:
         keys = meant.keys(graph)
-        types, outgoing, incoming = _facts(graph, keys, meant.entity.label)
+        same, links = _same_as(graph, keys)
+        types, outgoing, incoming = _facts(graph, same, meant.entity.label)
         types = [told for told in types if told.names != [sole_type(graph)]]
-        caption = _caption(graph, keys[0])
-        cited = cite(graph, [edge for told in (*types, *outgoing, *incoming) for edge in told.edges])
+        caption = next(filter(None, (_caption(graph, key) for key in (keys[0], *same[len(keys) :]))), None)
+        cited = cite(
+            graph, [*(edge for told in (*types, *outgoing, *incoming) for edge in told.edges), *links]
+        )
     name, parts = meant.entity.label, []
     if caption:
         parts.append(full_stop(f"{name}: {caption.object.label}"))
@@ -52,6 +57,23 @@ def describe(kb: KnowledgeBase, entity: str) -> Description:
         text=" ".join(parts) or "The graph holds no short facts about this entity.",
         triples=[*([caption] if caption else []), *cited.values()],
     )
+
+
+def _same_as(graph: Snapshot, keys: list[int]) -> tuple[list[int], list[Edge]]:
+    """The keys and then the nodes that `owl:sameAs` makes one with them, and the triples that do so."""
+    found, edges, level = dict.fromkeys(keys), [], keys
+    relation = graph.relation_keys.get(SAME_AS)
+    while relation is not None and level and len(found) < len(keys) + _MAX_SAME:
+        reached = {
+            end: step_edge(start, step, end)
+            for step in (Step(relation, True), Step(relation, False))
+            for start, end in sorted(graph.pairs(step, level, _MAX_SAME))
+            if end not in found
+        }
+        level = [*reached]
+        found |= dict.fromkeys(level)
+        edges += reached.values()
+    return [*found], edges
 
 
 def _facts(graph: Snapshot, keys: list[int], name: str) -> tuple[list[_Told], list[_Told], list[_Told]]:
@@ -71,7 +93,7 @@ def _facts(graph: Snapshot, keys: list[int], name: str) -> tuple[list[_Told], li
         found = (_tell(graph, keys, name, step, relations[step.relation]) for step in steps[:_RELATIONS_READ])
         return list(islice((told for told in found if told.edges), most))
 
-    steps_by_worth = sorted(counts, key=worth)
+    steps_by_worth = sorted((step for step in counts if relations[step.relation].id != SAME_AS), key=worth)
     forward = [step for step in steps_by_worth if step.forward]
     types = [step for step in forward if role_of(relations[step.relation].id) == Role.TYPE]
     outgoing = tell([step for step in forward if step not in types], _RELATIONS_TOLD)

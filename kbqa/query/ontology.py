@@ -19,7 +19,7 @@ _IN_WIKIDATA = WIKIDATA + "prop/"
 _SUBCLASS, _SUBCLASS_IN_WIKIDATA = RDFS + "subClassOf", _IN_WIKIDATA + "direct/P279"
 _BROADER, _NARROWER, _RELATED = SKOS + "broader", SKOS + "narrower", SKOS + "related"
 _BROADER_CHAIN, _NARROWER_CHAIN = SKOS + "broaderTransitive", SKOS + "narrowerTransitive"
-_SAME_AS, _EQUIVALENT_CLASS = OWL + "sameAs", OWL + "equivalentClass"
+SAME_AS, _EQUIVALENT_CLASS = OWL + "sameAs", OWL + "equivalentClass"
 
 _IMPLICATIONS = {
     RDFS + "subPropertyOf": (True, False),
@@ -37,7 +37,7 @@ _STANDARD = (
     (_BROADER, _BROADER_CHAIN, True),
     *(
         (each, each, False)
-        for each in (_RELATED, _EQUIVALENT_CLASS, _SAME_AS, OWL + "disjointWith", OWL + "differentFrom")
+        for each in (_RELATED, _EQUIVALENT_CLASS, SAME_AS, OWL + "disjointWith", OWL + "differentFrom")
     ),
 )
 _TRANSITIVE = (_EQUIVALENT_CLASS, _BROADER_CHAIN, _NARROWER_CHAIN)
@@ -70,7 +70,7 @@ class Ontology:
         self._transitive: dict[int, Axioms] = {}
         self._branches: dict[tuple[Step, bool, bool], list[Branch]] = {}
         self.type_relations = frozenset(key for key in self._stored if role_of(self.ids[key]) is Role.TYPE)
-        self.same_as = self.keys.get(_SAME_AS)
+        self.same_as = self.keys.get(SAME_AS)
         self.aliased = self._read_aliased(graph)
         """The nodes that are said to be the same as others. None where there are too many to keep."""
         self.has_ranks = RANK in self.keys

@@ -73,3 +73,13 @@ def test_a_crowd_of_namesakes_hides_no_rival(kb_of):
     kb = kb_of("".join(f':v{n} rdfs:label "Velm" ; :p :X .' for n in range(150)))
     kb_of(":Port_Velm :p :W, :Y, :Z .").add_alias("http://example.org/Port_Velm", "Velm")
     assert resolve(kb, "Velm").ids == ["http://example.org/Port_Velm"]
+
+
+def test_nodes_that_are_the_same_share_their_facts(kb_of):
+    kb = kb_of("""
+        :Twain :home :Hartford ; <http://www.w3.org/2002/07/owl#sameAs> :Clemens .
+        :Snodgrass <http://www.w3.org/2002/07/owl#sameAs> :Clemens ; :spouse :Olivia .
+    """)
+    described = exploring.describe(kb, "Twain")
+    assert described.text == "The home of Twain is Hartford, and the spouse is Olivia."
+    assert len(described.triples) == 4
