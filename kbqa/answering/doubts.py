@@ -51,8 +51,8 @@ def _check_namesakes(claim: t.Condition, executor: Executor) -> None:
                 answers.add(_answer(_replaced(claim, rows, t.Things((key,))), executor))
             if len(answers) > 1:
                 raise Unanswerable(
-                    f'{len(rows.keys):,} rows are called "{first.label}", and it holds for only some of them. '
-                    "Add a detail that tells which one you mean."
+                    f'{len(rows.keys):,} rows are called "{first.label}", and it holds for only some '
+                    "of them. Add a detail that tells which one you mean."
                 )
 
 

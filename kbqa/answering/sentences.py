@@ -35,6 +35,8 @@ def sentence(query: Query, answers: Sequence[Answer], result: Result, words: Ver
         told += (
             f" This leaves out {unknown:,} {'value that is' if unknown == 1 else 'values that are'} unknown."
         )
+    if result.trace.shows_utc:
+        told += " Times are in UTC."
     if result.trace.has_left_out_foreign and not isinstance(query, Condition):
         told += " This leaves out texts in other languages."
     return told

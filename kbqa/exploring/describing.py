@@ -61,7 +61,7 @@ def describe(kb: KnowledgeBase, entity: str) -> Description:
 
 def _same_as(graph: Snapshot, keys: list[int]) -> tuple[list[int], list[Edge]]:
     """The keys and then the nodes that `owl:sameAs` makes one with them, and the triples that do so."""
-    found, edges, level = dict.fromkeys(keys), [], keys
+    found, edges, level = dict.fromkeys(keys), list[Edge](), keys
     relation = graph.relation_keys.get(SAME_AS)
     while relation is not None and level and len(found) < len(keys) + _MAX_SAME:
         reached = {

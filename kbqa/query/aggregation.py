@@ -1,13 +1,16 @@
 """Evaluates an `Aggregate`."""
 
+import numpy as np
+
 from kbqa.query import arithmetic, ranking
 from kbqa.query.bags import Bag, Items, Scope
 from kbqa.query.context import Context
-from kbqa.query.joins import ALL, sizes_of
+from kbqa.query.joins import ALL, Ints, sizes_of
 from kbqa.query.measures import Measures
 from kbqa.query.provenance import merged, taken
 from kbqa.query.selection import first_column
 from kbqa.query.tree import Aggregate, Expression, Follow, Function, Select, This, Where, is_correlated
+from kbqa.values import ValueType
 
 _EXTREMES = (Function.LEAST, Function.GREATEST)
 
@@ -20,11 +23,34 @@ def aggregated(aggregate: Aggregate, scope: Scope, context: Context) -> Bag[Item
         return Bag(ALL, counts, merged(members.why, members.owners, scope.size))
     values = _values(aggregate, scope, context)
     if function in _EXTREMES:
-        scores = ranking.scores_of(Bag(ALL, values.items), len(values), function is Function.GREATEST)
-        return values.take(ranking.at_places([scores], values.listed_owners, scope.size, 1, 0)).distinct()
+        winners = _winners(values, function, scope)
+        if id(aggregate) in context.trace.shown:
+            values = _as_written(values, winners, aggregate, scope, context)
+        return values.take(winners).distinct()
     context.coercion.check_quantity(aggregate.value or source)
     owners, results = arithmetic.summarise(function, values.items, values.listed_owners, scope.size)
     return Bag(owners, results, taken(merged(values.why, values.owners, scope.size), owners))
+
+
+def _winners(values: Bag[Measures], function: Function, scope: Scope) -> Ints:
+    scores = ranking.scores_of(Bag(ALL, values.items), len(values), function is Function.GREATEST)
+    return ranking.at_places([scores], values.listed_owners, scope.size, 1, 0)
+
+
+def _as_written(
+    values: Bag[Measures], winners: Ints, aggregate: Aggregate, scope: Scope, context: Context
+) -> Bag[Measures]:
+    """Moments without their time zones, unless another would then win. They stay in UTC if one would."""
+    measured, trace = aggregate.value or aggregate.source, context.trace
+    instants = trace.readings.get(id(measured))
+    if not (instants and len(instants.odd) and values.items.type is ValueType.DATE):
+        return values
+    context.coercion.put_on_calendar(measured)
+    written = _values(aggregate, scope, context)
+    if np.array_equal(_winners(written, aggregate.function, scope), winners):
+        return written
+    trace.readings[id(measured)], trace.shows_utc = instants, True
+    return values
 
 
 def holder_of(value: Expression) -> Expression | None:

@@ -58,7 +58,7 @@ class Coercion:
         )
 
     def by_value(self, bag: Bag[Items], expression: Expression) -> Bag[Items]:
-        """For telling items apart: numbers that share a unit go by their magnitude, and so do "1" and "true"."""
+        """For telling items apart: numbers of one unit go by their magnitude, as do "1" and "true"."""
         if not isinstance(items := bag.items, Nodes):
             return bag
         twins = self._index.boolean_twins

@@ -17,6 +17,7 @@ from kbqa.query.evaluation import Evaluator
 from kbqa.query.evidence import Evidence, evidence_of
 from kbqa.query.index import GraphIndex
 from kbqa.query.joins import ALL, Ints, compose, listed
+from kbqa.query.measures import Measures
 from kbqa.query.planning import Planner
 from kbqa.query.provenance import Why, both, merged, taken
 from kbqa.query.selection import NULL, Table, crossed, present, table_of
@@ -27,6 +28,7 @@ from kbqa.query.tree import Condition, Follow, Path, Query, Things
 from kbqa.query.validation import validate
 from kbqa.store.protocol import UNLIMITED, Check, Edge, Node, Snapshot, unchecked
 from kbqa.store.reading import MAX_ROUTES
+from kbqa.values import Precision, ValueType
 
 _Result = TypeVar("_Result")
 
@@ -117,11 +119,16 @@ class Executor:
             (evidence,) = _evidence(why if holds else evaluator.trace.instead, 1, page)
             rows, total = [Row((computed("yes" if holds else "no"),), evidence)][page.offset :], 1
         else:
+            evaluator.trace.shown = set(map(id, plan.columns if isinstance(plan, tree.Select) else [plan]))
             rows, total = self._rows(_as_table(plan, evaluator), page)
         if evaluator.trace.has_repeated_member and any(map(_counts_repeats, tree.descendants(plan))):
             raise Unanswerable("A list holds a member twice, so a count or a total of it could be wrong.")
         winners = evaluator.trace.winners
-        winning = self._cells.of(winners.items[np.arange(min(len(winners), 2))]) if winners else []
+        winning = (
+            self._cells.of(_with_zone(winners.items[np.arange(min(len(winners), 2))], evaluator.trace))
+            if winners
+            else []
+        )
         return Result(rows, total, plan, evaluator.trace, winning)
 
     def _check_settled(self, question: Query, holds: bool, trace: Trace) -> None:
@@ -173,6 +180,18 @@ def _as_table(plan: tree.Expression, evaluator: Evaluator) -> Table:
         return table_of(plan, evaluator)
     bag: Bag[Items] = evaluator.bag(plan, ROOT)
     return Table(Scope.over(bag.items), bag.why, None, [Bag(ALL, bag.items)])
+
+
+def _with_zone(winners: Items, trace: Trace) -> Items:
+    """The stored value for a moment that won, since in UTC it may lie on another day."""
+    if not (isinstance(winners, Measures) and winners.type is ValueType.DATE):
+        return winners
+    won = winners.value(0)
+    for reading in trace.readings.values() if won.precision is Precision.MOMENT else ():
+        odd = reading.odd_measures
+        if odd.scale == winners.scale and len(rows := (odd.integers == winners.integers[0]).nonzero()[0]):
+            return reading.odd[rows[:1]]
+    return winners
 
 
 def _counts_repeats(node: Query | tree.Order) -> bool:

@@ -42,6 +42,10 @@ class Trace:
     """The keys of groups that some item lacks."""
     by_day: set[int] = field(default_factory=set)
     """The comparisons of moments with days."""
+    shown: set[int] = field(default_factory=set)
+    """The expressions whose values are the result's cells."""
+    shows_utc: bool = False
+    """Whether an earliest or latest moment is given in UTC, and not as it is written."""
     textual: set[int] = field(default_factory=set)
     """The comparisons of texts."""
     instead: Why = nothing

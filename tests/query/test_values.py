@@ -92,6 +92,7 @@ def test_known_units_are_converted(graph, query, expected):
         ('item.where(seen == v("2020-01-02"))', "Bob"),
         ('item.where(seen == v("2020-01-01"))', "Ann"),
         ('day("Ann".seen)', "2020-01-01"),
+        ('min("Ann", seen)', "2020-01-01T23:00:00"),
         ('day(min("Ann", seen))', "2020-01-01"),
         ('"Bob".seen - "Ann".seen', "1 day"),
         ('"Ann".seen < "Bob".seen', "yes"),
@@ -184,3 +185,10 @@ def test_a_whole_column_of_moments_is_read_as_written(graph, monkeypatch):
     monkeypatch.setattr("kbqa.query.values._WHOLE_COLUMN", 0)
     monkeypatch.setattr("kbqa.query.traversal.FEW_STARTS", 0)
     assert graph.answers('item.where(seen == v("2020-01-01"))') == "Ann"
+
+
+def test_the_earliest_moment_is_in_utc_where_its_zone_puts_it_first(graph_of):
+    facts = ':A a :Item ; :seen "2024-01-01T00:30:00+02:00" . :B a :Item ; :seen "2023-12-31T23:00:00Z" .'
+    graph = graph_of({"zones.ttl": VALUES.partition(":heightFt")[0] + facts})
+    assert graph.answers("min(item, seen)") == "2023-12-31T22:30:00"
+    assert graph.run("min(item, seen)").trace.shows_utc
