@@ -32,9 +32,11 @@ def for_declining(analysis: Analysis, presenter: Presenter) -> str:
         return _of_namesakes(analysis, presenter) or _UNSURE
     if pronoun := follow_ups.dangling_pronoun(question.text, analysis.search.graph):
         return follow_ups.unclear(pronoun)
+    likeliest = max(parsed.candidates, key=lambda each: each.chance, default=None)
+    if likeliest and likeliest.chance > _LIKELY and likeliest.reason:
+        return _lacking(analysis, presenter) or likeliest.reason
     if name := _unknown_name(parsed):
         return unknown_name(name)
-    likeliest = max(parsed.candidates, key=lambda each: each.chance, default=None)
     if likeliest and likeliest.chance > _LIKELY and not likeliest.gives_answer:
         return _lacking(analysis, presenter) or without_answer(likeliest, presenter)
     if parsed.chance_of(Keyword.BEYOND) > _LIKELY:

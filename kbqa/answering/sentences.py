@@ -1,6 +1,6 @@
 """A query and its answers in one plain sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from kbqa import phrasing
 from kbqa.answering.clauses import Scope, narrowed
@@ -9,6 +9,7 @@ from kbqa.answering.verbaliser import Verbaliser, bare
 from kbqa.query import tree as t
 from kbqa.query.booleans import in_words
 from kbqa.query.execution import Result
+from kbqa.query.trace import Trace
 from kbqa.query.tree import Comparison, Condition, Expression, Function, Query
 from kbqa.reply import Answer, Item
 
@@ -31,15 +32,20 @@ def sentence(query: Query, answers: Sequence[Answer], result: Result, words: Ver
     else:
         told = _statement(query, answers, result, words)
     told = phrasing.full_stop(told[0].upper() + told[1:] if told.startswith(_OWN_WORDS) else told)
-    if unknown := result.trace.unknown_values:
-        told += (
-            f" This leaves out {unknown:,} {'value that is' if unknown == 1 else 'values that are'} unknown."
-        )
-    if result.trace.shows_utc:
-        told += " Times are in UTC."
-    if result.trace.has_left_out_foreign and not isinstance(query, Condition):
-        told += " This leaves out texts in other languages."
-    return told
+    return " ".join([told, *_caveats(query, result.trace)])
+
+
+def _caveats(query: Query, trace: Trace) -> Iterator[str]:
+    if unknown := trace.unknown_values:
+        yield f"This leaves out {unknown:,} {'value that is' if unknown == 1 else 'values that are'} unknown."
+    if rows := max(trace.incomplete.values(), default=0):
+        yield f"This leaves out {rows:,} {'row' if rows == 1 else 'rows'} for which the formula has no value."
+    for label, unit in trace.assumed_units.items():
+        yield f'This takes "{label}" to be in {unit}{"s" * (unit in _SPELLED_UNITS)}.'
+    if trace.shows_utc:
+        yield "Times are in UTC."
+    if trace.has_left_out_foreign and not isinstance(query, Condition):
+        yield "This leaves out texts in other languages."
 
 
 def claim(condition: Condition, words: Verbaliser) -> str:

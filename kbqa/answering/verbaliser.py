@@ -6,6 +6,7 @@ from kbqa import phrasing
 from kbqa.answering.clauses import Clauses, Scope, agreeing, narrowed
 from kbqa.answering.terms import THING, Terms, in_language, type_in
 from kbqa.query import tree as t
+from kbqa.query.aggregation import or_zero
 from kbqa.query.execution import Executor
 from kbqa.query.schema import Schema
 from kbqa.query.tree import Comparison, Condition, Expression, Function, Operator, SetOperator
@@ -54,6 +55,8 @@ class Verbaliser:
                 return phrasing.literal(text)
             case t.Period(unit, offset, length, anchor):
                 return phrasing.period(unit, offset, length, anchor)
+            case t.Aggregate() if value := or_zero(expression):
+                return f"{self.phrase(value, False, scope)} (0 if empty)"
             case t.Arithmetic(operator, left, right):
                 sides = (_bracketed(each, self.phrase(each, False, scope)) for each in (left, right))
                 return f" {_OPERATORS[operator][0]} ".join(sides)
@@ -148,6 +151,8 @@ class Verbaliser:
 
     def _computed(self, expression: Expression, scope: Scope, plural: bool) -> str:
         match expression:
+            case t.Aggregate() if value := or_zero(expression):
+                return f"{self.attribute(value, scope)} (0 if empty)"
             case t.Aggregate(Function.COUNT, counted):
                 return f"number of {self.attribute(counted, scope, True)}"
             case t.Aggregate(_, members, None):

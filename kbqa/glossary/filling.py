@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kbqa import english, names
 from kbqa.glossary.templates import Template
 from kbqa.glossary.wordings import tokens_of
-from kbqa.linking.bounds import on_scale_of
+from kbqa.linking.bounds import in_currency_of, on_scale_of
 from kbqa.linking.links import Link, Match, links_at
 from kbqa.linking.literals import Found, LiteralKind, literals_in
 from kbqa.linking.question import Span
@@ -220,8 +220,8 @@ def _literal(template: Template, at: int, places: range, mentions: Mentions) -> 
         return None
     if not (columns and isinstance(found.value, t.Literal)):
         return found.value
-    label = schema.relations[columns[0].relation].label
-    return t.Literal(on_scale_of(label, found.value.text, mentions.typed(places)))
+    label, typed = schema.relations[columns[0].relation].label, mentions.typed(places)
+    return t.Literal(on_scale_of(label, in_currency_of(label, found.value.text, typed), typed))
 
 
 def _is_month(text: str) -> bool:

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
-from kbqa.linking.bounds import on_scale_of
+from kbqa.linking.bounds import in_currency_of, on_scale_of
 from kbqa.parsing.options import Options
 from kbqa.parsing.rules import Malformed, Typed
 from kbqa.query import tree as t
 from kbqa.query.paths import start_of, starting_at
+from kbqa.query.schema import Profile
 from kbqa.values import ValueKind
 from kbqa.values.dates import MONTH_NAMES
+from kbqa.values.headers import power_of_label
 
 
 def compared(comparison: t.Comparison, left: Typed, right: t.Expression, options: Options) -> t.Compare:
@@ -24,18 +26,28 @@ def compared(comparison: t.Comparison, left: Typed, right: t.Expression, options
 
 
 def _on_scale(bound: t.Literal, left: t.Expression, options: Options) -> t.Literal:
-    """On the scale that the column's header names, as in "Revenue (millions)"."""
-    while isinstance(left, t.Arithmetic) and left.operator in (t.Operator.PLUS, t.Operator.MINUS):
-        left = left.left
-    column = (left.value or left.source) if isinstance(left, t.Aggregate) else left
-    is_count = isinstance(left, t.Aggregate) and left.function is t.Function.COUNT
-    if is_count or not isinstance(column, t.Follow):
-        return bound
-    profile = options.schema.profiles.profiles.get(column.path[-1].relation)
-    typed = next((each.label for each in options.items if each.literal and each.literal.value == bound), "")
+    """On the scale and in the currency that the column's header names, as in "Revenue (millions)"."""
+    profile, *others = _columns(left, options)
     if profile is None:
         return bound
-    return t.Literal(on_scale_of(profile.relation.label, bound.text, typed, profile.objects.usual))
+    label = profile.relation.label
+    typed = next((each.label for each in options.items if each.literal and each.literal.value == bound), "")
+    text = in_currency_of(label, bound.text, typed)
+    if any(each and power_of_label(each.relation.label) != power_of_label(label) for each in others):
+        return t.Literal(text)  # a sum of columns on two scales is in full
+    return t.Literal(on_scale_of(label, text, typed, profile.objects.usual))
+
+
+def _columns(value: t.Expression, options: Options) -> list[Profile | None]:
+    """One for each term of a sum."""
+    match value:
+        case t.Arithmetic(t.Operator.PLUS | t.Operator.MINUS, left, right):
+            return _columns(left, options) + _columns(right, options)
+        case t.Aggregate(function, source, own) if function is not t.Function.COUNT:
+            return _columns(own or source, options)
+        case t.Follow(_, path):
+            return [options.schema.profiles.profiles.get(path[-1].relation)]
+    return [None]
 
 
 def on_one_row(claim: t.Condition) -> t.Condition:

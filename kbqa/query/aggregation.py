@@ -2,14 +2,26 @@
 
 import numpy as np
 
-from kbqa.query import arithmetic, ranking
+from kbqa.query import arithmetic, ranking, row_units
 from kbqa.query.bags import Bag, Items, Scope
 from kbqa.query.context import Context
 from kbqa.query.joins import ALL, Ints, sizes_of
 from kbqa.query.measures import Measures
 from kbqa.query.provenance import merged, taken
 from kbqa.query.selection import first_column
-from kbqa.query.tree import Aggregate, Expression, Follow, Function, Select, This, Where, is_correlated
+from kbqa.query.tree import (
+    Aggregate,
+    Combine,
+    Expression,
+    Follow,
+    Function,
+    Literal,
+    Select,
+    SetOperator,
+    This,
+    Where,
+    is_correlated,
+)
 from kbqa.values import ValueType
 
 _EXTREMES = (Function.LEAST, Function.GREATEST)
@@ -22,7 +34,10 @@ def aggregated(aggregate: Aggregate, scope: Scope, context: Context) -> Bag[Item
         counts = Measures(sizes_of(members.listed_owners, scope.size))
         return Bag(ALL, counts, merged(members.why, members.owners, scope.size))
     values = _values(aggregate, scope, context)
+    if value := or_zero(aggregate):
+        context.trace.unknown.pop(value, None)
     if function in _EXTREMES:
+        row_units.of_owners(values.items, values.listed_owners, scope.size)
         winners = _winners(values, function, scope)
         if id(aggregate) in context.trace.shown:
             values = _as_written(values, winners, aggregate, scope, context)
@@ -51,6 +66,14 @@ def _as_written(
         return written
     trace.readings[id(measured)], trace.shows_utc = instants, True
     return values
+
+
+def or_zero(total: Aggregate) -> Expression | None:
+    """The x of `sum(union(x, 0))`, which is 0 where x is empty."""
+    match total:
+        case Aggregate(Function.SUM, Combine(SetOperator.UNION, value, Literal("0")), None):
+            return value
+    return None
 
 
 def holder_of(value: Expression) -> Expression | None:

@@ -24,7 +24,7 @@ from kbqa.query.joins import (
     repeated,
     rows_where,
 )
-from kbqa.query.measures import Measures
+from kbqa.query.measures import Measures, Symbols
 from kbqa.query.provenance import Why, both, merged, taken
 from kbqa.store.protocol import Step
 
@@ -39,7 +39,7 @@ class Origin(NamedTuple):
 class Nodes:
     """Some places in an array of keys. They are read only when needed, since a sum never needs them."""
 
-    __slots__ = ("_keys", "base", "origins", "rows", "step")
+    __slots__ = ("_keys", "base", "origins", "rows", "step", "units")
 
     def __init__(
         self, base: Ints, rows: Rows = ALL, step: Step | None = None, origins: tuple[Origin, ...] = ()
@@ -47,6 +47,8 @@ class Nodes:
         """`step` is given where `base` holds the ends of all its facts."""
         self.base, self.rows, self.step, self.origins = base, rows, step, origins
         self._keys: Ints | None = None
+        self.units: Symbols | None = None
+        """For each value, the unit that the row or the node which holds it states."""
 
     @property
     def keys(self) -> Ints:
@@ -58,7 +60,16 @@ class Nodes:
         return len(self.base if isinstance(self.rows, slice) else self.rows)
 
     def __getitem__(self, rows: Rows) -> Nodes:
-        return self if rows is ALL else Nodes(self.base, compose(self.rows, rows), self.step, self.origins)
+        if rows is ALL:
+            return self
+        chosen = Nodes(self.base, compose(self.rows, rows), self.step, self.origins)
+        chosen.units = None if self.units is None else self.units[rows]
+        return chosen
+
+    def with_units(self, units: Symbols | None) -> Nodes:
+        same = Nodes(self.base, self.rows, self.step, self.origins)
+        same.units = units
+        return same
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from kbqa.ntriples import XSD, XSD_STRING
 from kbqa.query.bags import Bag, Items, Nodes, Texts
 from kbqa.query.deadline import ITEMS_A_BATCH, check, checked, key_batches, sorted_in_batches
 from kbqa.query.joins import Ints, Rows, factorize, group, listed, order_of
-from kbqa.query.measures import SHOWN_DIGITS
+from kbqa.query.measures import SHOWN_DIGITS, Measures
 from kbqa.query.ranking import alphabetical
 from kbqa.query.selection import Table
 from kbqa.query.two_part_times import text_of
@@ -20,6 +20,7 @@ from kbqa.store.protocol import Node, NodeKind, Snapshot, Term
 from kbqa.store.reading import rank
 from kbqa.values import Value, ValueType
 from kbqa.values.dates import clock_text, date_of
+from kbqa.values.headers import SCALE_NAMES
 from kbqa.values.numbers import EXACT
 from kbqa.values.units import UNCLEAR_TIME
 
@@ -48,7 +49,7 @@ class Cells:
         if isinstance(items, Texts):
             return [computed(items.texts[code]) for code in checked(items.codes.tolist())]
         if not isinstance(items, Nodes):
-            return [_of_value(items.value(row), items.is_cut) for row in checked(range(len(items)))]
+            return [_of_value(items.value(row), items) for row in checked(range(len(items)))]
         keys: list[int] = items.keys.tolist()
         nodes = self.nodes(keys)
         return [Cell(nodes[key]) for key in checked(keys)]
@@ -108,7 +109,7 @@ class Cells:
         return numbers[places]
 
 
-def _of_value(value: Value, is_cut: bool) -> Cell:
+def _of_value(value: Value, among: Measures) -> Cell:
     if value.type is ValueType.DATE:
         date = date_of(value)
         return computed(*(date if date.seconds else date._replace(seconds=None)).xsd())
@@ -118,8 +119,9 @@ def _of_value(value: Value, is_cut: bool) -> Cell:
         return computed(clock_text(value.magnitude.normalize()), XSD + "time")
     if value.type is ValueType.BOOLEAN:
         return computed("true" if value.magnitude else "false", XSD + "boolean")
-    text = f"{(_rounded(value.magnitude) if is_cut else value.magnitude).normalize(EXACT):f}"
-    return computed(text, XSD + ("decimal" if "." in text else "integer"), value.unit)
+    text = f"{(_rounded(value.magnitude) if among.is_cut else value.magnitude).normalize(EXACT):f}"
+    unit = f"{SCALE_NAMES[among.power]} {value.unit}" if among.power and value.unit else value.unit
+    return computed(text, XSD + ("decimal" if "." in text else "integer"), unit)
 
 
 def _rounded(number: Decimal) -> Decimal:

@@ -7,7 +7,17 @@ from typing import TypeVar
 import numpy as np
 
 from kbqa.errors import Unanswerable
-from kbqa.query import arithmetic, calendar, conditions, languages, selection, sharing, tree
+from kbqa.query import (
+    arithmetic,
+    calendar,
+    conditions,
+    languages,
+    row_units,
+    selection,
+    sharing,
+    stated_units,
+    tree,
+)
 from kbqa.query.aggregation import aggregated
 from kbqa.query.bags import ROOT, Bag, Items, Nodes, Origin, Scope, Texts, nodes_of, paired
 from kbqa.query.coercion import Coercion
@@ -29,6 +39,7 @@ class Evaluator:
 
     def __init__(self, traversal: Traversal, now: datetime, plan: tree.Query) -> None:
         self._traversal, self._ontology, self._plan = traversal, traversal.ontology, plan
+        self._index = traversal.index
         self.trace, self.coercion, self.now = traversal.trace, Coercion(traversal), now
 
     def bag(self, expression: Expression, scope: Scope) -> Bag[Items]:
@@ -39,6 +50,8 @@ class Evaluator:
             if not tree.is_correlated(expression):
                 return _for_each(self.bag(expression, ROOT), scope.size)
         bag = self._bag(expression, scope)
+        if isinstance(bag.items, Measures) and bag.items.row_units is not None:
+            bag = bag.holding(row_units.simplified(bag.items))
         if not isinstance(bag.items, Nodes):
             self.trace.shapes[id(expression)] = bag.items if isinstance(bag.items, Measures) else None
         return bag
@@ -158,7 +171,10 @@ class Evaluator:
 
     def _step(self, starts: Bag[Nodes], step: Step, walk: tree.Follow) -> Bag[Nodes]:
         branches = self._ontology.branches(step, walk.both_ways, walk.repeats)
-        ends = self._traversal.follow(starts, branches).distinct()
+        if step.forward and (columns := self._index.unit_columns.of(step.relation, self._traversal.graph)):
+            ends = stated_units.follow(starts, branches, columns, self._traversal)
+        else:
+            ends = self._traversal.follow(starts, branches).distinct()
         ends.items.origins = (Origin(branches[0].steps, starts.items),)
         return ends
 
@@ -179,11 +195,18 @@ class Evaluator:
     def _calculate(self, formula: tree.Arithmetic, scope: Scope) -> Bag[Measures]:
         for side in (formula.left, formula.right):  # two dates differ by days of the calendar
             self.coercion.put_on_calendar(side)
-        left, right = paired(self.measures(formula.left, scope), self.measures(formula.right, scope))
-        if not len(left):
-            return left
-        rows, results = arithmetic.calculate(formula.operator, left.items, right.items)
-        return Bag(compose(left.owners, rows), results, taken(both(left.why, right.why), rows)).distinct()
+        one, other = stated_units.as_operands(
+            formula.operator, self.bag(formula.left, scope), self.bag(formula.right, scope), self._index
+        )
+        left, right = paired(
+            self.coercion.measures(one, formula.left), self.coercion.measures(other, formula.right)
+        )
+        if len(left):
+            rows, results = arithmetic.calculate(formula.operator, left.items, right.items)
+            left = Bag(compose(left.owners, rows), results, taken(both(left.why, right.why), rows)).distinct()
+        if scope is not ROOT and not isinstance(left.owners, slice):
+            self.trace.note_incomplete(formula, scope.size - int(left.filled(scope.size).sum()))
+        return left
 
 
 def _for_each(bag: Bag[Items], count: int) -> Bag[Items]:

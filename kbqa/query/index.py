@@ -1,5 +1,6 @@
 """What all queries on one version of a graph share."""
 
+from functools import cached_property
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -11,8 +12,10 @@ from kbqa.query.deadline import check
 from kbqa.query.joins import Ints, is_increasing, rows_where
 from kbqa.query.ontology import Ontology
 from kbqa.query.typed import Measured
+from kbqa.query.unit_columns import UnitColumns
 from kbqa.store.protocol import Relation, Snapshot, Step, Term
 from kbqa.tables import stored_tables
+from kbqa.values.headers import Header, read_header
 from kbqa.values.units import unit_of_label
 from kbqa.vocabulary import FOREIGN, language_rank
 
@@ -36,6 +39,8 @@ class GraphIndex:
         self.is_multilingual = FOREIGN in map(language_rank, self.languages)
         self._examples: dict[int, list[Term]] = {}
         self.boolean_twins = read_twins(graph)
+        self._headers: dict[int, Header] = {}
+        self.unit_columns = UnitColumns(self.relations, self.ontology.of_wikidata)
         self.identifiers = frozenset(
             self.ontology.keys.get(column.relation or "")
             for table in stored_tables(graph)
@@ -62,8 +67,18 @@ class GraphIndex:
         return len(keys) > 0 and self._sets.get(_signature(keys)) is keys
 
     def unit(self, relation: int) -> str:
-        """The one that its label gives to bare numbers."""
+        """The one that its label ends in."""
         return unit_of_label(self.relations[relation].label)
+
+    def header(self, relation: int) -> Header:
+        """The unit and the scale of its bare numbers."""
+        if relation not in self._headers:
+            self._headers[relation] = read_header(self.relations[relation].label, self._labels)
+        return self._headers[relation]
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        return {each.label.lower() for each in self.relations.values()}
 
     def has_languages(self, step: Step, graph: Snapshot) -> bool:
         """Whether it leads to texts with language tags, as far as the relation's examples show."""

@@ -1,12 +1,13 @@
 """Evaluates a `Compare`: as things, as texts or as measures, by what its sides give."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from kbqa.errors import Unanswerable
-from kbqa.query import calendar, comparisons, tree
+from kbqa.query import bounds, calendar, comparisons, row_units, tree
 from kbqa.query.bags import ROOT, Bag, Items, Nodes, Scope, Texts, Truth, codes_of, paired
 from kbqa.query.context import Context
 from kbqa.query.joins import ALL, NO_ROWS, Ints, Mask, Rows, compose, group, join, repeated, rows_where
@@ -14,8 +15,10 @@ from kbqa.query.measures import Measures, comparable, of_one_type
 from kbqa.query.provenance import Why, abridged, both, nothing, taken
 from kbqa.query.tree import Compare, Comparison
 from kbqa.query.two_part_times import bound_for
+from kbqa.values import ValueType
 from kbqa.values.dates import parse_date
-from kbqa.values.units import POUNDS
+from kbqa.values.headers import unit_within
+from kbqa.values.units import POUNDS, conversion, unit_of_label
 
 _One = TypeVar("_One", bound=Items)
 _STERLING = ("GBP", "pence")
@@ -52,11 +55,11 @@ class _Matcher:
     def of(self, left: Bag[Items], scope: Scope) -> _Pairs:
         compare = self._compare
         if isinstance(compare.right, tree.Period):
-            dates, bounds = (
+            dates, period = (
                 self._measures(left, compare.left),
                 calendar.bounds_of(compare.right, self._context.now),
             )
-            return _where(dates, self._are_within(dates.items.as_dates(), bounds), nothing)
+            return _where(dates, self._are_within(dates.items.as_dates(), period), nothing)
         right = self._right(scope)
         if _is_textual(compare, left.items, right.items):
             self._trace.textual.add(id(compare))
@@ -109,12 +112,16 @@ class _Matcher:
         if not (len(left) and len(right)):
             return _Pairs(NO_ROWS, nothing)
         comparison = self._compare.comparison
+        if self._is_shared:
+            row_units.check_shared(left.items, right.items)
         if self._is_shared and not self._is_equality and len(right) > 1:
             right = right.take(comparisons.easiest(right.items, comparison))
-        if left.items.unit in _STERLING and _is_in_pounds(self._compare.right):
+        if _is_in_pounds(self._compare.right) and self._is_money(left.items):
             right = right.holding(replace(right.items, unit="GBP"))
         if isinstance(self._compare.right, tree.Literal):
             right = right.holding(bound_for(left.items, right.items, self._compare.right.text))
+            if left.items.type is right.items.type is ValueType.NUMBER:
+                left = left.holding(self._fitted(left.items, right.items))
         one, other = of_one_type(left.items, right.items)
         is_dated = one.precisions is not None and not isinstance(self._compare.right, tree.Literal)
         if self._is_shared and len(right) == 1 and not is_dated:
@@ -128,11 +135,37 @@ class _Matcher:
             own, others = np.split(group(np.concatenate([one.integers, other.integers]))[1], [len(one)])
             return self._equal(left, own, right, others)
         left, right = self._paired(left.holding(one), right.holding(other))
+        row_units.common(left.items, right.items)
         return _where(left, comparisons.pairwise(left.items, comparison, right.items), right.why)
 
-    def _are_within(self, values: Measures, bounds: comparisons.Bounds) -> Mask:
-        self._trace.bounds[id(self._compare.right)] = bounds
-        return comparisons.with_bounds(values, self._compare.comparison, bounds)
+    def _is_money(self, values: Measures) -> bool:
+        if values.unit or (column := bounds.column_of(self._compare.left)) is None:
+            return values.unit in _STERLING
+        return unit_of_label(f"{self._coercion.label(column)} ({POUNDS})") in _STERLING
+
+    def _fitted(self, values: Measures, bound: Measures) -> Measures:
+        """With the unit that their label mentions, where they have none and the bound has one."""
+        side = self._compare.left
+        column = bounds.column_of(side)
+        sample = partial(self._coercion.sample, column if isinstance(side, tree.Follow) else None)
+        if not bound.unit:
+            if values.power and any(isinstance(each, tree.Arithmetic) for each in tree.descendants(side)):
+                bounds.check_formula_scale(values, bound)
+            return values
+        if values.power:
+            bounds.check_scale(values, bound, sample)
+        if values.unit or column is None:
+            return values
+        label = self._coercion.label(column)
+        if conversion(unit := unit_within(label), bound.unit):
+            return replace(values, unit=unit)
+        bounds.check_unit(values, bound, label, sample)
+        self._trace.assumed_units[label] = bound.unit
+        return values
+
+    def _are_within(self, values: Measures, limits: comparisons.Bounds) -> Mask:
+        self._trace.bounds[id(self._compare.right)] = limits
+        return comparisons.with_bounds(values, self._compare.comparison, limits)
 
     def _paired(self, left: Bag[_One], right: Bag[_One]) -> tuple[Bag[_One], Bag[_One]]:
         if not self._is_shared:

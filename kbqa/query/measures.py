@@ -7,20 +7,26 @@ from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbqa.errors import Unanswerable
 from kbqa.query.deadline import check, in_batches
 from kbqa.query.joins import ALL, NO_ROWS, Ints, Mask, Rows
 from kbqa.values import Precision, Value, ValueType
+from kbqa.values.headers import SCALE_NAMES
 from kbqa.values.numbers import EXACT
 from kbqa.values.units import UNCLEAR_TIME, UNITS, Unit, conversion
 
 SHOWN_DIGITS = 12
 """Of a quotient that does not come out even."""
+ANY_UNIT = "*"
+"""Among `row_units`, that of a bare number from the query."""
 _QUOTIENT_DIGITS = 18
 """After the point, as in xsd:decimal."""
 _LARGEST = 2**62
 _LAST_YEAR = 9999
+
+Symbols = NDArray[np.str_]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +43,17 @@ class Measures:
     """Whether the values came in several units, so that a bare number could mean any of them."""
     is_cut: bool = False
     """Whether they come from a division, so that their last digits are not exact."""
+    power: int | None = 0
+    """The scale that their header names: 6 for millions. None for a bare number, which fits any scale."""
+    row_units: Symbols | None = None
+    """In the place of `unit`, where each has its own and they do not convert."""
 
     @classmethod
     def of(cls, value: Value) -> Measures:
         integer, scale = scaled(value.magnitude)
         precisions = np.array([value.precision], np.uint8) if value.type is ValueType.DATE else None
-        return cls(integers_of([integer]), scale, value.type, value.unit, precisions)
+        power = 0 if value.unit else None
+        return cls(integers_of([integer]), scale, value.type, value.unit, precisions, power=power)
 
     def __len__(self) -> int:
         return len(self.integers)
@@ -51,13 +62,18 @@ class Measures:
         if rows is ALL:
             return self
         precisions = None if self.precisions is None else self.precisions[rows]
-        integers = self.integers[rows]
-        return Measures(integers, self.scale, self.type, self.unit, precisions, self.is_mixed, self.is_cut)
+        units = None if self.row_units is None else self.row_units[rows]
+        shared = (self.scale, self.type, self.unit, precisions, self.is_mixed, self.is_cut, self.power)
+        return Measures(self.integers[rows], *shared, units)
 
     def value(self, row: int) -> Value:
         magnitude = Decimal(int(self.integers[row])).scaleb(-self.scale, EXACT)
         precision = Precision.MOMENT if self.precisions is None else Precision(self.precisions[row])
-        return Value(self.type, magnitude, self.unit, precision)
+        unit = self.unit if self.row_units is None else str(self.row_units[row]).strip(ANY_UNIT)
+        return Value(self.type, magnitude, unit, precision)
+
+    def in_full(self) -> Measures:
+        return replace(self.times(Fraction(10**self.power)), power=0) if self.power else self
 
     def at_scale(self, scale: int) -> Measures:
         if scale == self.scale:
@@ -172,10 +188,25 @@ def as_operands(left: Measures, right: Measures) -> tuple[Measures, Measures]:
 
 
 def unit_factors(left: Measures, right: Measures) -> tuple[Fraction, Fraction, str]:
-    """What brings each side to one unit, and that unit. A bare number is taken to be in the other's."""
+    """What brings each side to one unit and one scale, and that unit."""
+    to_left, to_right, unit = _to_one_unit(left, right)
+    if left.power is None or right.power is None or left.power == right.power:
+        return to_left, to_right, unit
+    named, other = (left, right) if left.power else (right, left)
+    # Without a unit, "Cost" may share the scale of "Revenue ($m)". "Viewers (m)" may be in millions.
+    if not other.power and (not other.unit or (other.unit == "m" and not named.unit)):
+        raise Unanswerable(
+            f"One side is in {SCALE_NAMES[named.power or 0]}s, and the other states no scale. Put its scale "
+            'or its unit in its header, as in "Cost ($k)" or "Cost ($)".'
+        )
+    return to_left * 10**left.power, to_right * 10**right.power, unit
+
+
+def _to_one_unit(left: Measures, right: Measures) -> tuple[Fraction, Fraction, str]:
+    """A bare number is taken to be in the other's."""
     if left.type is ValueType.NUMBER and (left.unit == UNCLEAR_TIME) != (right.unit == UNCLEAR_TIME):
         raise unclear_times()
-    if (left.is_mixed and not right.unit) or (right.is_mixed and not left.unit):
+    if (left.is_mixed and _lacks_unit(right)) or (right.is_mixed and _lacks_unit(left)):
         raise Unanswerable("The values are in several units, so a bare number is unclear. Give its unit.")
     if left.unit == right.unit or not (left.unit and right.unit):
         return Fraction(1), Fraction(1), left.unit or right.unit
@@ -184,12 +215,20 @@ def unit_factors(left: Measures, right: Measures) -> tuple[Fraction, Fraction, s
     return UNITS[left.unit].factor, UNITS[right.unit].factor, base_unit(left.unit)
 
 
+def _lacks_unit(values: Measures) -> bool:
+    """Zero is the same in any."""
+    return not values.unit and bool(values.integers.any())
+
+
 def comparable(left: Measures, right: Measures) -> tuple[Measures, Measures]:
     """With one type, unit and scale, so that their integers can be compared."""
     left, right = of_one_type(left, right)
-    if left.unit != right.unit:
+    if (left.unit, left.power) != (right.unit, right.power):
         to_left, to_right, unit = unit_factors(left, right)
-        left, right = replace(left.times(to_left), unit=unit), replace(right.times(to_right), unit=unit)
+        powers = {left.power, right.power} - {None}
+        power = powers.pop() if len(powers) == 1 else 0
+        left = replace(left.times(to_left), unit=unit, power=power)
+        right = replace(right.times(to_right), unit=unit, power=power)
     scale = max(left.scale, right.scale)
     return left.at_scale(scale), right.at_scale(scale)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.query import ranking
+from kbqa.query import ranking, row_units
 from kbqa.query.bags import ROOT, Bag, Items, Scope, codes_of
 from kbqa.query.conditions import truth
 from kbqa.query.context import Context
@@ -22,6 +22,7 @@ from kbqa.query.joins import (
     rows_where,
     sizes_of,
 )
+from kbqa.query.measures import Measures
 from kbqa.query.provenance import Why, both, merged, nothing, taken
 from kbqa.query.tree import Order, Select, Text, Top
 
@@ -49,7 +50,7 @@ def table_of(select: Select, context: Context) -> Table:
         scope, why = scope.take(kept), both(taken(why, kept), reasons)
     order = None
     if select.order:
-        scores: Sequence[ranking.Scores] = _scores(select.order, scope, context)
+        scores: Sequence[ranking.Scores] = _scores(select.order, scope, repeated(0, scope.size), context)
         if select.limit is not None:
             why, kept = _ranked(select, repeated(0, scope.size), why, scores, 1, context)
             scope, scores = scope.take(kept), [each.of(kept) for each in scores]
@@ -65,16 +66,19 @@ def first_column(select: Select, context: Context) -> Bag[Items]:
 
 def top(node: Top, scope: Scope, context: Context) -> Bag[Items]:
     bag = context.bag(node.source, scope)
-    scores = _scores(node.order, Scope.over(bag.items), context)
+    scores = _scores(node.order, Scope.over(bag.items), bag.listed_owners, context)
     why, kept = _ranked(node, bag.listed_owners, bag.why, scores, scope.size, context)
     return Bag(compose(bag.owners, kept), bag.items[kept], why)
 
 
-def _scores(order: Sequence[Order], scope: Scope, context: Context) -> list[ranking.Scores]:
+def _scores(order: Sequence[Order], scope: Scope, rivalries: Ints, context: Context) -> list[ranking.Scores]:
+    """Items with one number in `rivalries` are ranked against each other."""
     scores = []
     for each in order:
         bag, coercion = context.bag(each.value, scope), context.coercion
         values = coercion.texts(bag) if isinstance(each.value, Text) else coercion.measures(bag, each.value)
+        if isinstance(values.items, Measures) and values.items.row_units is not None:
+            row_units.of_owners(values.items, rivalries[values.owners], int(rivalries.max(initial=0)) + 1)
         scores.append(ranking.scores_of(values, scope.size, each.descending))
     return scores
 

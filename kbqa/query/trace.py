@@ -7,6 +7,7 @@ from kbqa.query.bags import Bag, Nodes, Texts
 from kbqa.query.joins import Ints
 from kbqa.query.measures import Measures
 from kbqa.query.provenance import Why, nothing
+from kbqa.query.tree import Arithmetic
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,8 @@ class Reading:
     odd_measures: Measures
     has_gaps: bool
     """Whether some said that they are not known."""
+    has_homonyms: bool = False
+    """Whether one spelling stands for two amounts, as 2 does for 2 kg and 2 t. No list tells them apart."""
 
 
 @dataclass(slots=True)
@@ -63,10 +66,20 @@ class Trace:
     """Whether a comparison failed for a value that is not known, and so might hold."""
     unknown: dict[object, int] = field(default_factory=dict)
     """For each expression, how many of its values say that they are not known. Equal ones count once."""
+    incomplete: dict[object, int] = field(default_factory=dict)
+    """For each formula, for how many items it has no value."""
+    assumed_units: dict[str, str] = field(default_factory=dict)
+    """By its label, the unit that a column which states none was taken to be in."""
 
     @property
     def unknown_values(self) -> int:
         return sum(self.unknown.values())
+
+    def note_incomplete(self, formula: Arithmetic, count: int) -> None:
+        """The count takes in the items whose operands say that they are not known."""
+        self.incomplete[formula] = max(count, self.incomplete.get(formula, 0))
+        for operand in (formula.left, formula.right):
+            self.unknown.pop(operand, None)
 
     def shape(self, expression: object) -> Measures | None:
         """The measures that it gave, or that its values were read as."""

@@ -1,6 +1,6 @@
 """Brings values to one type, unit and scale."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -85,8 +85,8 @@ class Typed(NamedTuple):
         return not (distinct(self.units)[1:] or distinct(self.types)[1:] or self.types[0] == _MISSING)
 
 
-def as_measures(typed: Typed, units: list[str], bare: str) -> Measured:
-    """`bare` is the unit of numbers that have none."""
+def as_measures(typed: Typed, units: list[str], meant: Mapping[str, str]) -> Measured:
+    """`meant` has the units that a header puts in the place of others: of none, and of the USD of a $."""
     types = distinct(typed.types)
     if _TEXT in types:
         raise OddValue(int((typed.types == _TEXT).argmax()))
@@ -100,7 +100,7 @@ def as_measures(typed: Typed, units: list[str], bare: str) -> Measured:
     typed = typed.take(rows)
     measures, is_plain = _at_one_scale(typed, type), typed.is_plain
     if type is ValueType.NUMBER:
-        measures, is_plain = _in_one_unit(measures, typed, [unit or bare for unit in units])
+        measures, is_plain = _in_one_unit(measures, typed, [meant.get(unit, unit) for unit in units])
     return Measured(rows, measures, None if np.count_nonzero(is_plain) == len(is_plain) else is_plain)
 
 
@@ -153,12 +153,18 @@ def _in_one_unit(measures: Measures, typed: Typed, symbols: list[str]) -> tuple[
     if len(set(units)) <= 1 or (len(named) == 1 and named[0] in (*CURRENCIES, "%")):
         unit = named[0] if named else symbols[0]
         return replace(measures, unit=unit) if unit else measures, typed.is_plain
+    mixed, is_converted = in_base_unit(measures, units, np.searchsorted(codes, typed.units))
+    return mixed, typed.is_plain & ~is_converted
+
+
+def in_base_unit(measures: Measures, units: list[str], places: Ints) -> tuple[Measures, Mask]:
+    """Each is in the unit at its place. Also gives which were not in the base unit."""
     if any(conversion(units[0], each) is None for each in units):
         raise different_units(*set(units))
     factors = [scaled(EXACT.divide(*UNITS[each].factor.as_integer_ratio())) for each in units]
-    scale, places = max(own for _, own in factors), np.searchsorted(codes, typed.units)
+    scale = max(own for _, own in factors)
     multipliers = integers_of([integer * 10 ** (scale - own) for integer, own in factors])
     integers = product(measures.integers, multipliers[places])
     is_base = np.array([UNITS[each].factor == 1 for each in units])
-    mixed = Measures(integers, measures.scale + scale, unit=base_unit(units[0]), is_mixed=True)
-    return mixed, typed.is_plain & is_base[places]
+    unit, scale = base_unit(units[0]), measures.scale + scale
+    return replace(measures, integers=integers, scale=scale, unit=unit, is_mixed=True), ~is_base[places]

@@ -1,6 +1,6 @@
 """Turns nodes into texts or measures. A value that cannot be read declines the query, and is named."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -49,14 +49,15 @@ class Values:
             return whole.measures.type in types
         return self._have_types(nodes.keys, types)
 
-    def measured(self, items: Nodes | Texts, unit: str) -> Measured:
-        """`unit` is that of bare numbers."""
+    def measured(self, items: Nodes | Texts, meant: Mapping[str, str]) -> Measured:
+        """`meant` is as in `as_measures`."""
         if isinstance(items, Nodes) and (whole := self._of_column(items)):
             rows, measures, is_plain = whole.take(items.rows)
-            is_bare = measures.type is ValueType.NUMBER and not measures.unit
-            return Measured(rows, replace(measures, unit=unit) if is_bare else measures, is_plain)
+            if measures.type is ValueType.NUMBER:
+                measures = replace(measures, unit=meant.get(measures.unit, measures.unit))
+            return Measured(rows, measures, is_plain)
         try:
-            return as_measures(self._typed(items), self._units, unit)
+            return as_measures(self._typed(items), self._units, meant)
         except OddValue as odd:
             (row,) = odd.args
             text = self._label(items.keys[row]) if isinstance(items, Nodes) else items.texts[items.codes[row]]
@@ -110,7 +111,7 @@ class Values:
         keys, places = factorize(column)
         try:
             typed = self._of_keys(keys, only_values=True)
-            return as_measures(typed, self._units, "").take(places) if typed.is_uniform else ()
+            return as_measures(typed, self._units, {}).take(places) if typed.is_uniform else ()
         except OddValue:
             return ()
 

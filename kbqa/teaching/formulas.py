@@ -170,6 +170,11 @@ class Formulas:
                 next(self._names(ast.Name(name)))  # the notation's own error would show its insides
             case ast.Call(ast.Name(function), [value]) if function in _AGGREGATES:
                 return self._total(function, value, owner)
+            case ast.Call(ast.Name("coalesce"), [value, ast.Constant(0) as zero]):
+                either = ast.Call(ast.Name("union"), [self._joined(value, owner, False), zero], [])
+                return ast.Call(ast.Name("sum"), [either], [])
+            case ast.Call(ast.Name("coalesce")):
+                raise InputError("An empty cell can only be taken as 0, as in: coalesce(discount, 0).")
             case ast.BinOp() if may_branch and self._is_of_other_rows(node, owner):
                 return self._total("sum", node, owner)
         may_branch &= not isinstance(node, ast.BinOp)

@@ -60,6 +60,13 @@ _ENTRIES = [
 UNITS = {symbol: unit for unit, symbol, _ in _ENTRIES}
 CURRENCIES = frozenset(symbol for symbol, unit in UNITS.items() if unit.dimension == symbol)
 _SYMBOLS = {each.replace("_", " "): symbol for _, symbol, others in _ENTRIES for each in (symbol, *others)}
+_CODES = """MilliM MMT mm; CentiM CMT cm; M MTR m; KiloM KMT km; IN INH inch; FT FOT ft; YD YRD yd; MI SMI mi;
+    MI_N NMI nmi; M2 MTK m²; HA HAR ha; KiloM2 KMK km²; FT2 FTK ft²; AC ACR acre; MilliL MLT ml; L LTR l;
+    M3 MTQ m³; MilliGM MGM mg; GM GRM g; KiloGM KGM kg; TONNE TON_Metric TNE t; OZ ONZ oz; LB LBR lb;
+    MilliSEC C26 ms; SEC s; MIN min; HR HUR h; DAY day; WK WEE week; MO MON month; YR ANN year;
+    M-PER-SEC MTS m/s; KiloM-PER-HR KMH km/h; MI-PER-HR HM mph; KN KNT kn; WTT W; KiloW KWT kW; MegaW MAW MW;
+    KiloW-HR KWH kWh; DEG_C CEL °C; DEG_F FAH °F; PERCENT P1 %"""
+_BY_CODE = {code: symbol for *codes, symbol in map(str.split, _CODES.split(";")) for code in codes}
 _OTHER_UNITS = re.compile(
     r"[kcmµμnhMG]?(?:m|g|s|[lL]|Wh?|J|Pa|Hz|V|A|N|B|bar|mol|cal)|[dK°‰]|deg[CF]?"
     r"|(?i:rpm|ppm|psi|hp|pcs|(?:degree|ton|thousand|million)s?)"
@@ -70,6 +77,9 @@ _WORD = re.compile(r"[^\s_,-]+?[a-z0-9](?=[A-Z][a-z]|[A-Z]{3}|%)|[^\s_,-]+")
 _MONEY = re.compile(
     "price|cost|revenue|salary|wage|pay|fee|income|sales|budget|profit|amount|value|turnover|earnings", re.I
 )
+_SPANS_OF_TIME = re.compile(r"\w*(?:duration|time)|dur|elapsed|wait|delay|latency|timeout|interval")
+"""After such a word, "min" is no minimum, and "s" no plural."""
+_BY_SIGN = dict.fromkeys(("CAD", "AUD", "NZD", "HKD", "SGD", "MXN", "BRL"), "USD") | {"CNY": "JPY"}
 _DATE_PARTS = ("century", "decade", "year", "month", "fortnight", "week", "day", "hour", "minute", "second")
 _HOURS = re.compile(
     r"\b(?:h|hh|hrs?|hours?|clock|start\w*|begins?|ends?|arriv\w+|depart\w*|open\w*|clos\w+|kick.?off)\b"
@@ -87,6 +97,11 @@ def read_unit(text: str) -> str | None:
         return symbol
     word = text.lower().replace("meter", "metre").replace("liter", "litre")
     return _SYMBOLS.get(word) or _SYMBOLS.get(word.removesuffix("s"))
+
+
+def read_unit_code(code: str) -> str | None:
+    """As QUDT names it, or UN/CEFACT, whose codes schema.org uses."""
+    return _BY_CODE.get(code) or (code if code in CURRENCIES else None)
 
 
 def looks_like_unit(text: str) -> bool:
@@ -111,6 +126,11 @@ def unit_of_label(label: str) -> str:
 
 def _is_doubtful(word: str, before: list[str]) -> bool:
     """ "Year" holds a date, "Home W" no watts, "Checked in" no inches, and "Cost per km" no distance."""
+    last = before[-1] if before and "per" not in before else ""
+    if word.lower() in ("min", "s") and _SPANS_OF_TIME.fullmatch(last):
+        return False
+    if (word.lower(), last) == ("min", "in") or (last == "duration" and word.lower() in _DATE_PARTS):
+        return False
     is_letter = len(word) == 1 and word.isalpha()
     if is_letter and (not before or word not in "mgh"):
         return True
@@ -122,6 +142,16 @@ def _in_context(symbol: str, spelled: str, label: str) -> str:
     if symbol not in ("lb", "m") or spelled.startswith(("lb", "met")) or not _MONEY.search(label):
         return symbol
     return "GBP" if symbol == "lb" else ""
+
+
+def read_by_sign(currency: str) -> str | None:
+    """The other currency that its amounts are read in, where it shares $ or ¥: USD for CAD."""
+    return _BY_SIGN.get(currency)
+
+
+def names_country(text: str) -> bool:
+    """Whether an amount says whose dollars or yen it is in."""
+    return bool(re.search(r"(?<![a-z])(?:usd?|jpy|yen)(?![a-z])", text, re.IGNORECASE))
 
 
 def counts_hours(label: str) -> bool:

@@ -85,6 +85,18 @@ def test_a_bound_is_read_on_the_scale_that_a_header_names(kb_of, header):
         assert labels(kb.ask(f"How many companies have a revenue over {bound}?")) == [count]
 
 
+def test_a_unit_that_no_header_states_is_assumed_aloud_or_declined(kb_of):
+    kb = kb_of("people.csv", "Name,Height\nAda,172\nBo,181\n", format="table")
+    assert kb.ask("Is Ada taller than 180 cm?").text.endswith('This takes "Height" to be in cm.')
+    assert '"Height" states no unit' in kb.ask("Is Ada taller than 2 m?").reason
+
+
+def test_a_dollar_is_the_one_that_the_header_names(kb_of):
+    kb = kb_of("items.csv", "Name,Price (CAD)\nAnvil,$10\nBell,$200\nCog,70\n", format="table")
+    assert labels(kb.ask("How many items have a price over $50?")) == ["2"]
+    assert kb.ask("How many items have a price over US$50?").answers == []
+
+
 def test_a_stored_no_is_no_yes_and_units_are_converted(kb_of):
     kb = kb_of(
         "plants.csv",

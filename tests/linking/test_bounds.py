@@ -102,7 +102,7 @@ def test_only_a_labels_own_scale_applies(label, expected):
             (f"Sales {scale}", 12, "10,000", "10")
             for scale in ("(k)", "（k）", "(£,000)", "(x 1000)", "('000)")
         ),
-        ("Budget ($bn)", 2, "$500 million", "0.5 USD"),
+        ("Budget ($bn)", 2, "$500 million", "500000000 USD"),
         ("Viewers (m)", 12, "10 million", "10"),
         ("Viewers (m)", 12, "10", "10"),
         ("Viewers (m)", 12, "10m", "10 m"),

@@ -78,6 +78,14 @@ def test_a_sets_adjective_works_alone_where_its_noun_is_a_value(kb_of):
         assert not kb.ask(question).taught, question
 
 
+def test_rows_without_a_value_are_counted_or_taken_as_zero(kb_of):
+    kb = kb_of("Name,fee,discount\nAsh,10,1\nBirch,20,\nCedar,30,n/a\nDamson,40,2", "visits.csv")
+    kb.define("net fee", "fee - discount")
+    assert "is 47. This leaves out 2 rows" in kb.ask("total net fee").text
+    kb.define("net fee", "fee - coalesce(discount, 0)")
+    assert kb.ask("total net fee").text.endswith("fee minus discount (0 if empty) of the visits is 97.")
+
+
 def test_other_questions_are_read_as_before(shop):
     questions = [
         "average unit price",

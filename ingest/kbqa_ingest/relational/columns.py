@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from kbqa.ids import column_id
 from kbqa.tables import ColumnKind, ColumnSchema, LinkSchema
-from kbqa.values.units import unit_of_label
+from kbqa.values.headers import read_header
+from kbqa.values.units import read_by_sign
 from kbqa_ingest.relational.keys import is_own_identifier
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.tabular import headers
@@ -34,9 +35,7 @@ def describe_columns(table: Table, claimed: Collection[str]) -> None:
         old = stored.get(header)
         if table.parts and not (old and table.staying and not table.survey(header).cells):
             kind = _kind(header, table)
-            unit = (
-                table.survey(header).unit or unit_of_label(header) if kind in ("number", "duration") else None
-            )
+            unit = _unit(header, table) if kind in ("number", "duration") else None
             described[header] = ColumnSchema(header=header, kind=kind, unit=unit or None)
         column = described[header] = described[header].model_copy()
         if _links_of(header, table) and column.kind != "name" and table.schema.key != [header]:
@@ -44,6 +43,14 @@ def describe_columns(table: Table, claimed: Collection[str]) -> None:
         relation = (old and old.relation) or _free_relation(header, table, claimed)
         column.relation = relation if _has_values(header, table, old) else None
     table.schema.columns = list(described.values())
+
+
+def _unit(header: str, table: Table) -> str:
+    """That of the cells, or else of the header. One with a scale would be untrue of the cells."""
+    own, stated = table.survey(header).unit, read_header(header, [each.lower() for each in table.headers])
+    if own and own != read_by_sign(stated.unit):
+        return own
+    return stated.unit if own or not stated.power else ""
 
 
 def _free_relation(header: str, table: Table, claimed: Collection[str]) -> str:

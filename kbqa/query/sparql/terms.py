@@ -131,7 +131,7 @@ class Terms:
     def _odd_values(self, reading: Reading) -> list[tuple[str, str]]:
         odd = reading.odd
         codes, firsts = np.unique(codes_of(odd), return_index=True)
-        if len(codes) > MAX_LISTED_IN_SPARQL:
+        if len(codes) > MAX_LISTED_IN_SPARQL or reading.has_homonyms:
             raise TooLong
         if isinstance(odd, Nodes):
             texts = self._texts(codes.tolist())

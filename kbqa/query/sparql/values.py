@@ -52,10 +52,14 @@ def comparable(left: str, right: str, one: Measures, other: Measures) -> tuple[s
     if ValueType.DATE in (one.type, other.type):
         return as_date(left, one), as_date(right, other)
     one, other = of_one_type(one, other)
-    to_left, to_right, _ = (
-        unit_factors(one, other) if one.unit != other.unit else (Fraction(1), Fraction(1), "")
-    )
+    if (one.unit, one.power) == (other.unit, other.power):
+        return left, right
+    to_left, to_right, _ = unit_factors(one, other)
     return _times(left, to_left), _times(right, to_right)
+
+
+def in_full(term: str, shape: Measures) -> str:
+    return _times(term, Fraction(10 ** (shape.power or 0)))
 
 
 def within(term: str, comparison: Comparison, bounds: tuple[Fraction, Fraction]) -> str:

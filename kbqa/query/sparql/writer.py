@@ -1,7 +1,7 @@
 """Expressions in SPARQL. It mirrors the evaluator, and asks its trace how values were read."""
 
 from kbqa.query import tree
-from kbqa.query.arithmetic import are_alike
+from kbqa.query.arithmetic import is_comparing, is_worked_in_full
 from kbqa.query.execution import Executor
 from kbqa.query.joins import NO_ROWS
 from kbqa.query.measures import Measures, as_operands
@@ -202,10 +202,13 @@ class Writer:
         if one.type is other.type is ValueType.DATE:
             return self._bound([*own, *others], f"{values.day_number(left)} - {values.day_number(right)}")
         one, other = as_operands(one, other)
+        if is_worked_in_full(operator, one, other):
+            left, right = values.in_full(left, one), values.in_full(right, other)
+            one, other = one[NO_ROWS].in_full(), other[NO_ROWS].in_full()
         if operator is Operator.TIMES:
             shares = " / 100" * (one.unit, other.unit).count("%")
             return self._bound([*own, *others], f"({left} * {right}){shares}")
-        if operator in (Operator.PLUS, Operator.MINUS) or are_alike(one.unit, other.unit):
+        if is_comparing(operator, one, other):
             left, right = values.comparable(left, right, one, other)
         value = (
             f"({left} * 100) / {right}" if operator is Operator.PERCENTAGE else f"{left} {operator} {right}"
