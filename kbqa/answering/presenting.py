@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from kbqa.answering import amending
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.answers import Answers, Told
-from kbqa.answering.doubts import check_borne_out
 from kbqa.answering.overviews import overview
+from kbqa.answering.verification import check_borne_out, check_some_is_not_all
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Span
 from kbqa.models.parser_inputs import Sort
@@ -50,6 +50,8 @@ class Presenter:
         amending.check_no_place_in_list(tree, self._search)
         result = candidate.rows(executor, page) if tree == candidate.query else executor.run(tree, page)
         check_borne_out(tree, result, executor)
+        if candidate.decoded:
+            check_some_is_not_all(tree, result, self.question)
         if fact and len(fact.anchors) > 1 and not fact.qualified:
             result = self._with_rows_shown(fact, result)
         return self._answers.of(tree, result)

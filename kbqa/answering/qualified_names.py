@@ -25,7 +25,7 @@ def without_qualifier(search: Search, schema: SchemaGraph) -> tuple[str, Referen
         if search.longer_name(first) or search.longer_name(second):
             continue
         pairs = product(*([each for each in named if each.span == span] for span in (first, second)))
-        if nodes := {node for pair in pairs for node in _within(*pair, search, schema)}:
+        if nodes := {node for own, wider in pairs for node in _within(own, wider, search, schema)}:
             return text[:end] + text[wider_end:], Referent(start, text[start:end], tuple(sorted(nodes)))
     return None
 

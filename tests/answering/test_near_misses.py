@@ -166,3 +166,19 @@ def test_no_other_relation_stands_in_for_a_named_step(town):
 )
 def test_a_count_of_a_column_counts_each_value_once(kb_of, question, expected):
     assert labels(kb_of("orders.csv", ORDERS).ask(question)) == [expected]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Are all tankers longer than 10 m?",
+        "Is every tanker over 10 m long?",
+        "Are the tankers all over 10 m?",
+    ],
+)
+def test_one_example_does_not_show_that_all_are_so(kb_of, question):
+    kb = kb_of(
+        "ships.csv", "Name,Kind,Length m\nAlba,tanker,120\nBorea,tanker,8\nCorva,ferry,60\nEos,ferry,70"
+    )
+    assert labels(kb.ask(question)) in ([], ["no"])
+    assert labels(kb.ask("Is any tanker longer than 10 m?")) == ["yes"]

@@ -4,7 +4,7 @@ import pytest
 
 from kbqa import KnowledgeBase
 from kbqa.answering.amending import with_years_of_quarters
-from kbqa.answering.doubts import check_borne_out
+from kbqa.answering.verification import check_borne_out
 from kbqa.errors import Unanswerable
 from kbqa.notation.reading import read_query
 from kbqa.query.execution import Executor

@@ -1,9 +1,11 @@
 """Declines a question whose query gives a yes, a no or a zero that the graph does not bear out."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from kbqa.errors import Unanswerable
+from kbqa.linking.question import Question
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page, Result
 from kbqa.query.memberships import with_possible_members
@@ -13,6 +15,7 @@ from kbqa.store.protocol import NodeKind, Step
 from kbqa.tables import stored_tables
 
 _MAX_NAMESAKES = 200
+_UNIVERSAL = re.compile(r"\b(?:(?<!at )all|each|every(?:one|body|thing)?|always)\b")
 _FIRST = Page(limit=1, triples_limit=0)
 
 
@@ -27,6 +30,22 @@ def check_borne_out(query: t.Query, result: Result, executor: Executor) -> None:
         _check_not_vacuous(query, executor)
     if answer in ("0", "yes" if isinstance(query, t.Not) else "no"):
         _check_classes(query, answer, executor)
+
+
+def check_some_is_not_all(query: t.Query, result: Result, question: Question) -> None:
+    """One example settles "some", and not "all". If there is none, the answer to both is no."""
+    is_of_some = isinstance(query, t.Exists) and any(
+        isinstance(each, t.Where) for each in t.descendants(query)
+    )
+    if (
+        is_of_some
+        and result.rows
+        and result.rows[0].first.label == "yes"
+        and _UNIVERSAL.search(" ".join(question.words))
+    ):
+        raise Unanswerable(
+            "It holds for some, but kbqa has not checked all of them. Ask for which it does not."
+        )
 
 
 def _check_classes(query: t.Query, answer: str, executor: Executor) -> None:
