@@ -40,7 +40,7 @@ def read_frame(name: str | None, frame: Any, reading: Reading) -> Iterator[Sheet
     if not table.columns:
         raise reading.error("it has no columns.")
     if name is None:
-        name = _name_by_columns(table.columns)
+        name, reading.is_unnamed = _name_by_columns(table.columns), True
         reading.notice(
             f'it is loaded as "{name}", like any unnamed table with these columns. '
             'To name it, pass {"NAME": table}.'

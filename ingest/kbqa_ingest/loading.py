@@ -21,6 +21,7 @@ from kbqa.messages import flag, joined, message_of
 from kbqa.store.errors import StoreMissing
 from kbqa.store.protocol import Snapshot, Term, WriteMode, WriteReport
 from kbqa.vocabulary import TABLES
+from kbqa_ingest.history import History
 from kbqa_ingest.logged import logged_write
 from kbqa_ingest.options import Choice, Intent, ReadOptions
 from kbqa_ingest.pipeline import Pipeline, Progress
@@ -57,8 +58,8 @@ def load(
     `before_commit` is the last chance to stop the load, by raising.
     """
     started = time.monotonic()
-    intent = _intent(replace=replace, refresh=refresh, append=append)
-    pipeline = Pipeline(sources, ReadOptions(**options), Choice(intent, force), progress, on_reject)
+    choice = Choice(_intent(replace=replace, refresh=refresh, append=append), force)
+    pipeline = Pipeline(sources, ReadOptions(**options), choice, progress, on_reject, History(kb.store))
     written = _write(kb, pipeline, "replace" if replace else "add", before_commit)
     return LoadReport(
         **dict(pipeline.report),
@@ -74,7 +75,7 @@ def remove(
     kb: KnowledgeBase, *sources: object, progress: Progress | None = None, **options: Any
 ) -> RemoveReport:
     """Take the triples and the rows of all the sources out. It is all or nothing."""
-    pipeline = Pipeline(sources, ReadOptions(**options), Choice("remove"), progress)
+    pipeline = Pipeline(sources, ReadOptions(**options), Choice("remove"), progress, None, History(kb.store))
     written = _write(kb, pipeline, "remove")
     return RemoveReport(**dict(pipeline.report), removed=written.changed, total=written.total)
 
@@ -98,7 +99,8 @@ def preview(
     mapping = options.get("mapping")
     is_unwritten = isinstance(mapping, str | Path) and not Path(mapping).exists()
     unwritten = Path(options.pop("mapping")) if is_unwritten else None
-    with closing(Pipeline(sources, ReadOptions(**options), choice, progress, on_reject)) as pipeline:
+    history = History(kb.store if kb else None)
+    with closing(Pipeline(sources, ReadOptions(**options), choice, progress, on_reject, history)) as pipeline:
         try:
             sample = _sample(pipeline.batches(partial(_published, kb)))
         except InputError as error:
@@ -159,6 +161,7 @@ def _write(
             removals=pipeline.outdated(),
             approve=partial(_approve, pipeline, before_commit),
         )
+    pipeline.history.save()
     if mode == "replace" and keeps_stored and written.name_predicates:
         pipeline.report.notices.append(
             f"Names still come from {', '.join(written.name_predicates)}, as an earlier load asked. "

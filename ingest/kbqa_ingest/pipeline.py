@@ -8,6 +8,7 @@ import pyarrow as pa
 from kbqa.errors import InputError
 from kbqa.messages import flag, message_of
 from kbqa_ingest.filters import filtered
+from kbqa_ingest.history import History
 from kbqa_ingest.options import Choice, ReadOptions
 from kbqa_ingest.readers import Input, find_inputs
 from kbqa_ingest.reading import OR_FORMAT, Reading
@@ -33,6 +34,7 @@ class Pipeline:
         choice: Choice,
         progress: Progress | None = None,
         on_reject: OnReject | None = None,
+        history: History | None = None,
     ) -> None:
         if not sources:
             raise InputError("Name at least one file, folder or graph.")
@@ -47,10 +49,11 @@ class Pipeline:
         self.statements = 0
         self.readings: list[Reading] = []
         self.options, self.intent, self.force = options, choice.intent, choice.force
+        self.history = history or History()
         self._progress = progress
         self._rejects = Rejects(self.report, options.rejects, on_reject)
         self._numbers = NumbersOrThings()
-        self._tables = TableLoad(options, choice, self.report)
+        self._tables = TableLoad(options, choice, self.report, self.history)
         self._inputs = find_inputs(sources, options, self.report.notices.append)
         self._problems: list[str] = []
         self._bytes_in_all = sum(each.size for each in self._inputs)

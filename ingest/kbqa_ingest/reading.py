@@ -7,7 +7,7 @@ from kbqa.messages import about, flag, joined
 from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.rejects import Rejects
 from kbqa_ingest.report import FileReport, ReadReport
-from kbqa_ingest.sources import Source
+from kbqa_ingest.sources import STANDARD_INPUT_NAME, Source
 
 NOT_UTF8 = "not UTF-8; name the encoding, such as " + flag("encoding", "cp1252")
 OR_FORMAT = ", or use " + flag("format") + "."
@@ -31,6 +31,8 @@ class Reading:
         self.report = FileReport(file=source.name)
         self.lines = 0
         """Lines or records met so far, rejected ones included."""
+        self.is_unnamed = source.name == STANDARD_INPUT_NAME
+        """Whether the next source of its name may be just anything."""
         self.unterminated_line: int | None = None
         """The number of the last line, if no line break follows it."""
         self.ends_in_quote = False

@@ -21,7 +21,7 @@ from kbqa.messages import flag
 from kbqa.store.sqlite.folder import MANIFEST
 from kbqa_ingest.formats import SQLITE_MAGIC, SYNTAX_OF
 
-STANDARD_INPUT = "-"
+STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "standard input"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 _COMPRESSIONS |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 9)}
 _COMPRESSION_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".zstd"}
@@ -97,7 +97,7 @@ def _is_database(file: Path) -> bool:
 
 @contextmanager
 def open_source(path: Path, encoding: str | None) -> Iterator["Source"]:
-    name = "standard input" if str(path) == STANDARD_INPUT else str(path).encode(errors="replace").decode()
+    name = STANDARD_INPUT_NAME if str(path) == STANDARD_INPUT else str(path).encode(errors="replace").decode()
     try:
         file = _seekable_file(path)
     except OSError as error:

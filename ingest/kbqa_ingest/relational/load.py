@@ -9,16 +9,18 @@ import pyarrow as pa
 
 from kbqa.messages import flag
 from kbqa.store.protocol import Snapshot
+from kbqa_ingest.history import History
 from kbqa_ingest.options import Choice, ReadOptions
 from kbqa_ingest.reading import Reading, raise_problems
 from kbqa_ingest.relational import planning, triples
-from kbqa_ingest.relational.grouping import grouped
+from kbqa_ingest.relational.grouping import Origin, grouped
 from kbqa_ingest.relational.mapping import read_mapping
-from kbqa_ingest.relational.outdated import Outdated
+from kbqa_ingest.relational.outdated import Changes, Outdated
+from kbqa_ingest.relational.overwriting import overwriting_refusals
 from kbqa_ingest.relational.planning import Plan
 from kbqa_ingest.relational.possible_links import notice_possible_links
 from kbqa_ingest.relational.published import Published
-from kbqa_ingest.relational.refusals import overwriting_refusal, refusals
+from kbqa_ingest.relational.refusals import refusals
 from kbqa_ingest.relational.removing import removed_triples
 from kbqa_ingest.relational.reporting import notice_vanished, report_table
 from kbqa_ingest.relational.scratch import Scratch
@@ -36,8 +38,9 @@ OpenGraph = Callable[[], AbstractContextManager[Snapshot | None]]
 
 
 class TableLoad:
-    def __init__(self, options: ReadOptions, choice: Choice, report: ReadReport) -> None:
+    def __init__(self, options: ReadOptions, choice: Choice, report: ReadReport, history: History) -> None:
         self._options, self._choice, self._intent, self._report = options, choice, choice.intent, report
+        self._history = history
         self._mapping = read_mapping(options.mapping)
         self._cells = Spool()
         self.sheets: list[StagedSheet] = []
@@ -91,19 +94,23 @@ class TableLoad:
     def _triples(self, plan: Plan, published: Published, problems: list[str]) -> Iterator[pa.RecordBatch]:
         table, match, pairs = plan
         batches = chain(triples.row_triples(table), triples.link_triples(table, pairs))
-        updated = 0
+        changes = Changes()
         if self._intent != "replace" and (match is None or match.has_stored_rows):
             outdated = Outdated(table, match, pairs, published)
             yield from outdated.noting(batches)
-            updated = outdated.finish()
+            changes = outdated.finish()
             for batch in chain(outdated.batches(), _old_descriptions(plan, published)):
                 self.outdated.add(batch)
         else:
             yield from batches
         yield triples.description(table.schema, table.schema.as_stored())
-        if match and (refusal := overwriting_refusal(match, updated)):
-            self._refuse([table.problem(refusal)], problems)
-        report_table(plan, updated, published, self._report)
+        folders = self._history.sources.folders
+        if match:
+            self._refuse(overwriting_refusals(match, changes, folders), problems)
+        for part in table.parts:
+            if folder := Origin.of(part.sheet).folder:
+                folders[table.schema.parts[part.number].name] = folder
+        report_table(plan, changes.rows, published, self._report)
 
     def _refuse(self, reasons: Iterable[str], problems: list[str]) -> None:
         """A dry run goes on, to show how the tables are read."""

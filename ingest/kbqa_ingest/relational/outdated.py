@@ -1,6 +1,7 @@
 """Finds the stored triples of a table that a load makes untrue. What others added to its rows stays."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -12,6 +13,14 @@ from kbqa_ingest.relational.scratch import among, literal
 from kbqa_ingest.relational.table import Table
 
 _HASH = "md5_number(concat_ws(' ', subject, relation, coalesce(datatype, ''), object))"
+
+
+class Changes(NamedTuple):
+    """Of the loaded rows that lose a cell or a link, or get another in its place."""
+
+    rows: int = 0
+    cells: str = ""
+    """A scratch table of id and relation."""
 
 
 class Outdated:
@@ -73,8 +82,8 @@ class Outdated:
             )
             yield batch
 
-    def finish(self) -> int:
-        """Once all new triples are noted. Gives the number of rows in which a cell or a link has changed."""
+    def finish(self) -> Changes:
+        """Once all new triples are noted."""
         scratch = self._scratch
         marked = scratch.table(f"SELECT *, {_HASH} IN (FROM {self._fresh}) AS stays FROM {self._triples}")
         # Beside a name that still holds, another was added by the user.
@@ -84,10 +93,13 @@ class Outdated:
             f"AND NOT (relation = '{RDFS_LABEL}' AND subject IN ({named}))"
         )
         if self._match is None:
-            return 0
+            return Changes()
         notes = among("relation", (id for id in ROW_NOTES if id != RDFS_LABEL))
-        changed = f"SELECT subject FROM {self._triples} WHERE NOT {notes}"
-        return scratch.count(f"{changed} INTERSECT SELECT id FROM {self._table.ids}")
+        cells = scratch.table(f"""
+            SELECT DISTINCT subject AS id, relation FROM {self._triples}
+            WHERE NOT {notes} AND subject IN (SELECT id FROM {self._table.ids})
+        """)
+        return Changes(scratch.count(f"SELECT DISTINCT id FROM {cells}"), cells)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         for columns in self._scratch.pages(f"FROM {self._triples}"):

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from kbqa.messages import either, flag
 from kbqa_ingest.reading import OR_FORCE
-from kbqa_ingest.relational.keys import has_doubtful_key
-from kbqa_ingest.relational.mapping import NO_KEY
 from kbqa_ingest.relational.matching import Match
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.report import counted
@@ -104,25 +102,3 @@ def _change(table: Table) -> str | None:
         "a link": any((link.columns, link.table, link.references) not in kept for link in old.links),
     }
     return next((what for what, is_changed in changes.items() if is_changed), None)
-
-
-def overwriting_refusal(match: Match, updated: int) -> str | None:
-    """No row is overwritten on a guess if --append says that rows are new, or if they are dated events."""
-    table = match.table
-    if not updated or not has_doubtful_key(table):
-        return None
-    are_events = match.intent == "load" and not table.schema.name and table.has_dates
-    if match.intent != "append" and not are_events:
-        return None
-    key = table.schema.key[0]
-    return (
-        ("it" if are_events else flag("append"))
-        + f" would overwrite {counted(updated, 'row')} of {table} with the same {key}. "
-        "If that identifies a row, use "
-        + flag("key", key)
-        + ". If not, load all the rows with "
-        + flag("refresh")
-        + ", and "
-        + NO_KEY
-        + "."
-    )

@@ -1,5 +1,6 @@
 import random
 
+import pyarrow
 import pytest
 
 from kbqa.errors import InputError
@@ -232,3 +233,45 @@ def test_dated_rows_are_not_overwritten_by_a_key_that_is_unique_by_chance(bench)
         bench.load("visits.csv", february)
     assert bench.rows() == before
     assert bench.load("visits.csv", february, key=["patient_id"]).tables[0].updated == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "name", "second", "sign"),
+    [
+        (KEYED, "north/t.csv", "id,name,salary\n1,Cy,5\n2,Di,6\n3,Ed,7\n", "names differ"),
+        ("id,a,b\n1,5,x\n2,6,y\n", "north/t.csv", "id,a,b\n1,7,z\n2,8,w\n", "cells differ"),
+        (KEYED, "south/t.csv", "id,name,salary\n1,Ada,7\n2,Bo,8\n", 'another folder, "north"'),
+    ],
+)
+def test_other_records_with_the_same_keys_overwrite_nothing(either, first, name, second, sign):
+    either.load("north/t.csv", first)
+    before, rows = either.rows(), second.count("\n") - 1
+    for append in (False, True):
+        with pytest.raises(InputError, match=f"would overwrite 2 rows .* {sign}"):
+            either.load(name, second, append=append)
+    assert sign in preview(either.folder / name, kb=either.kb).notices[0]
+    assert either.rows() == before
+    either.load("t_2.csv", second, append=True)
+    assert either.tables()["t"].rows == 2 + rows
+    assert either.load(name, second, refresh=True).tables[0].updated == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "second"),
+    [
+        ("north/t.csv", "id,name,salary\n1,Ada,7\n2,Bo,8\n"),
+        ("north/t.csv", "id,name,salary\n1,ADA,7\n2,Bo Marsh,8\n"),
+        ("moved/t.csv", "id,name,salary\n1,Ada,5\n2,Bo,8\n"),
+    ],
+)
+def test_a_plain_update_needs_no_choice(bench, name, second):
+    bench.load("north/t.csv", KEYED)
+    assert bench.load(name, second).tables[0].updated
+
+
+def test_an_unnamed_frame_does_not_overwrite_another(bench):
+    first, second = (pyarrow.table({"id": [1, 2], "amount": each}) for each in ([5, 6], [7, 8]))
+    load(bench.kb, first, {"sales": first})
+    with pytest.raises(InputError, match="no name to show"):
+        load(bench.kb, second)
+    assert load(bench.kb, {"sales": second}).tables[0].updated == 2
