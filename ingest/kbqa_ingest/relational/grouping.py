@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from kbqa_ingest.tabular.table import StagedSheet
 
 _COPY_MARK = re.compile(r"(?: ?\(\d{1,2}\)| - copy| copy(?: \d+)?)+$", re.I)
 _ROW = "row"
+_ALIKE = 0.5
 _DEFAULT_TITLES = ("", "sheet", "tabelle", "feuil", "hoja", "foglio", "blad", "planilha", "лист")
 
 
@@ -54,15 +55,15 @@ class Origin(NamedTuple):
 
 
 def grouped(
-    sheets: Sequence[StagedSheet], published: Published, replaces: bool, problems: list[str]
+    sheets: Sequence[StagedSheet], published: Published, folders: Mapping[str, str], replaces: bool, problems: list[str]
 ) -> list[Table]:
-    """Every table that the graph will have."""
+    """Every table that the graph will have. `folders` says where each stored part was loaded from."""
     stored = [Table(each.schema.model_copy(deep=True), each, published.scratch) for each in published.tables]
     if replaces:  # what is not loaded again must not keep a name or an id from the new tables
         stored = [
-            _emptied(each) for each in _grouped(sheets, stored, published, []) if each.stored and each.parts
+            _emptied(each) for each in _grouped(sheets, stored, published, folders, []) if each.stored and each.parts
         ]
-    return _grouped(sheets, stored, published, problems)
+    return _grouped(sheets, stored, published, folders, problems)
 
 
 def _emptied(table: Table) -> Table:
@@ -73,10 +74,10 @@ def _emptied(table: Table) -> Table:
 
 
 def _grouped(
-    sheets: Sequence[StagedSheet], tables: list[Table], published: Published, problems: list[str]
+    sheets: Sequence[StagedSheet], tables: list[Table], published: Published, folders: Mapping[str, str], problems: list[str]
 ) -> list[Table]:
     origins = [Origin.of(sheet) for sheet in sheets]
-    known = {part.name for table in tables for part in table.schema.parts}
+    known = {part.name: folders.get(part.name) for table in tables for part in table.schema.parts}
     alike: defaultdict[str, set[Origin]] = defaultdict(set)
     for origin in origins:
         alike[origin.names()[0]].add(origin)
@@ -102,9 +103,14 @@ def _label_wordless(tables: Sequence[Table]) -> None:
             wordless[0].schema.label = _ROW
 
 
-def _part_name(origin: Origin, alike: Collection[Origin], known: Collection[str]) -> str:
-    """No more exact than is needed to tell it from those `alike` in the load, and from the stored."""
+def _part_name(origin: Origin, alike: Collection[Origin], known: Mapping[str, str | None]) -> str:
+    """No more exact than is needed to tell it from those `alike` in the load, and from the stored.
+
+    `known` has the folder of each stored part, where that is known.
+    """
     short, whole, with_folder = origin.names()
+    if known.get(whole) == origin.folder and with_folder not in known:
+        return whole
     is_shared = any(other != origin and other.file == origin.file for other in alike)
     if is_shared or any(name.endswith(f"/{whole}") for name in known):
         return with_folder
@@ -123,7 +129,7 @@ def _columns(table: Table) -> set[str]:
 def _same_table(sheet: StagedSheet, name: str, tables: Sequence[Table]) -> Table | None:
     namesakes = [table for table in tables if any(part.name == name for part in table.schema.parts)]
     best = max(namesakes, key=lambda table: _likeness(sheet.surveys, _columns(table)), default=None)
-    return best if best and _likeness(sheet.surveys, _columns(best)) >= 0.5 else None
+    return best if best and _likeness(sheet.surveys, _columns(best)) >= _ALIKE else None
 
 
 def _likeness(some: Collection[str], others: Collection[str]) -> float:
@@ -137,12 +143,20 @@ def _likeness(some: Collection[str], others: Collection[str]) -> float:
 def _table_with_other_parts(sheet: StagedSheet, name: str, tables: Sequence[Table]) -> Table | None:
     if sheet.declared:
         return None
-    family = wording.without_numbers(name)
-    for table in tables:
-        is_akin = any(wording.without_numbers(part.name) == family for part in table.schema.parts)
-        if is_akin and not table.schema.database and _columns(table) == set(sheet.surveys):
+    file = _without_folder(name)
+    family = wording.without_numbers(file)
+    for table in (table for table in tables if not table.schema.database):
+        files = [_without_folder(part.name) for part in table.schema.parts]
+        if file in files and _likeness(sheet.surveys, _columns(table)) >= _ALIKE:
+            return table
+        if family in map(wording.without_numbers, files) and _columns(table) == set(sheet.surveys):
             return table
     return None
+
+
+def _without_folder(name: str) -> str:
+    file, colon, title = name.partition(":")
+    return file.rpartition("/")[2] + colon + title
 
 
 def _new_schema(sheet: StagedSheet, origin: Origin, tables: Sequence[Table]) -> TableSchema:

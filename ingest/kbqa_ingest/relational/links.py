@@ -8,6 +8,7 @@ from kbqa.ids import ROW_PREFIX, link_id
 from kbqa.messages import either
 from kbqa.tables import LinkMapping, LinkSchema
 from kbqa_ingest.relational import full_names, wording
+from kbqa_ingest.relational.counterparts import within_counterparts
 from kbqa_ingest.relational.mapping import columns_of, listed
 from kbqa_ingest.relational.scratch import literal
 from kbqa_ingest.relational.table import Table
@@ -137,12 +138,24 @@ def resolve(link: LinkSchema, table: Table, target: Table) -> str | None:
         if mean and mean > _MAX_TARGETS:
             return None
     columns = quote(",".join(link.references), safe="")
-    missing = target.row_prefix if is_key else f"{ROW_PREFIX}{target.slug};{columns}:"
-    pairs = scratch.table(f"""
+    no_row = f"{ROW_PREFIX}{target.slug};{columns}:"
+    missing = target.row_prefix if is_key else no_row
+    query = f"""
         SELECT own.id AS subject, coalesce(other.id, {literal(missing)} || value) AS object,
-            other.id IS NULL AS dangles
+            other.id IS NULL AS dangles, value
         FROM ({cells}) AS own LEFT JOIN ({targets}) AS other USING (value)
-    """)
+    """
+    parts = target.schema.parts
+    if is_key and any(part.keys != "shared" for part in parts):
+        # A key means one row, so where it still fits those of several parts it leads to none.
+        query = f"""
+            SELECT subject, if(count(*) > 1, {literal(no_row)} || value, min(object)) AS object,
+                count(*) > 1 OR bool_or(dangles) AS dangles
+            FROM ({within_counterparts(query, table, target)}) GROUP BY subject, value
+        """
+    elif parts[1:] and not is_key:
+        query = within_counterparts(query, table, target)
+    pairs = scratch.table(f"SELECT subject, object, dangles FROM ({query})")
     link.dangling = scratch.count(f"FROM {pairs} WHERE dangles")
     return pairs
 

@@ -73,7 +73,8 @@ class TableLoad:
             return raise_problems(problems)
         with ExitStack() as stack:
             published = Published(stack.enter_context(open_graph()), stack.enter_context(closing(Scratch())))
-            tables = self.tables = grouped(self.sheets, published, self._intent == "replace", problems)
+            folders, replaces = self._history.sources.folders, self._intent == "replace"
+            tables = self.tables = grouped(self.sheets, published, folders, replaces, problems)
             planning.identify_rows(tables, self._mapping, self._options, self._intent, problems)
             if self._intent == "remove":
                 raise_problems(problems)

@@ -154,11 +154,11 @@ def test_copies_of_a_file_are_not_doubled(bench):
     assert len(bench.rows()) == 3
 
 
-def test_folders_tell_files_of_one_name_apart(bench):
+def test_files_of_one_name_in_several_folders_are_parts(bench):
     names = ("2023/sales.csv", "2024/sales.csv", "north/staff.csv", "south/staff.csv")
     files = [bench.file(name, f"name,{name[-9:-4]} size\nA,{n}\n") for n, name in enumerate(names)]
     load(bench.kb, *files)
-    assert [table.rows for table in bench.tables().values()] == [2, 1, 1]
+    assert [table.rows for table in bench.tables().values()] == [2, 2]
     assert load(bench.kb, files[1], files[3]).added == 0
 
 
@@ -275,3 +275,45 @@ def test_an_unnamed_frame_does_not_overwrite_another(bench):
     with pytest.raises(InputError, match="no name to show"):
         load(bench.kb, second)
     assert load(bench.kb, {"sales": second}).tables[0].updated == 2
+
+
+@pytest.mark.parametrize("pattern", ["{part}/{table}.csv", "{table}_{year}.csv"])
+@pytest.mark.parametrize("first_alone", [False, True])
+def test_a_link_stays_within_the_parts_that_belong_together(bench, pattern, first_alone):
+    def files(part, year, boss, other, city):
+        contents = {
+            "staff": f"id,name,office_id,manager_id\n1,{boss},1,\n2,{other},1,1\n",
+            "offices": f"id,name\n1,{city}\n",
+        }
+        return [
+            bench.file(pattern.format(part=part, year=year, table=table), text)
+            for table, text in contents.items()
+        ]
+
+    north, south = files("north", 2023, "Ada", "Bo", "Oslo"), files("south", 2024, "Cy", "Di", "Rome")
+    if first_alone:
+        load(bench.kb, *north)
+    load(bench.kb, *south, *north)
+    assert {name: table.rows for name, table in bench.tables().items()} == {"staff": 4, "offices": 2}
+    assert [(name, row["office"], row.get("manager")) for name, row in bench.rows() if "office" in row] == [
+        ("Ada", "-> Oslo", None),
+        ("Bo", "-> Oslo", "-> Ada"),
+        ("Cy", "-> Rome", None),
+        ("Di", "-> Rome", "-> Cy"),
+    ]
+    for file in (*north, *south):
+        again = load(bench.kb, file)
+        assert (again.added, again.removed) == (0, 0)
+
+
+def test_a_file_of_the_same_name_with_a_further_column_is_a_part(bench):
+    south = bench.file("south/staff.csv", "id,name,salary,city\n1,Cy,7,Rome\n")
+    load(bench.kb, bench.file("north/staff.csv", KEYED), south)
+    assert [table.rows for table in bench.tables().values()] == [3]
+    assert [each.label for each in bench.kb.ask("How many staff are there?").answers] == ["3"]
+
+
+def test_a_key_that_several_parts_have_links_to_none_of_their_rows(bench):
+    north, south = bench.file("north/staff.csv", KEYED), bench.file("south/staff.csv", "id,name,salary\n1,Cy,7\n")
+    load(bench.kb, north, south, bench.file("pets.csv", "name,staff_id\nRex,1\nZed,2\n"))
+    assert [row["staff"] for _, row in bench.rows() if "staff" in row] == ["-> staff 1", "-> Bo"]
