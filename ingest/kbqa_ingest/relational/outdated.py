@@ -9,7 +9,7 @@ from kbqa_ingest.batches import RDFS_LABEL, SCHEMA
 from kbqa_ingest.relational.matching import Match
 from kbqa_ingest.relational.published import RDF_TYPE, ROW_NOTES, TRIPLE_COLUMNS, Published
 from kbqa_ingest.relational.released import released_columns
-from kbqa_ingest.relational.scratch import among, literal
+from kbqa_ingest.relational.scratch import among, key_text, literal
 from kbqa_ingest.relational.table import Table
 
 _HASH = "md5_number(concat_ws(' ', subject, relation, coalesce(datatype, ''), object))"
@@ -95,11 +95,24 @@ class Outdated:
         if self._match is None:
             return Changes()
         notes = among("relation", (id for id in ROW_NOTES if id != RDFS_LABEL))
+        lost = " EXCEPT ".join([f"SELECT subject, relation, object FROM {self._triples}", *self._now_links()])
         cells = scratch.table(f"""
-            SELECT DISTINCT subject AS id, relation FROM {self._triples}
+            SELECT DISTINCT subject AS id, relation FROM ({lost})
             WHERE NOT {notes} AND subject IN (SELECT id FROM {self._table.ids})
         """)
         return Changes(scratch.count(f"SELECT DISTINCT id FROM {cells}"), cells)
+
+    def _now_links(self) -> Iterator[str]:
+        """Queries of the cells that have not changed, and go only since a link now holds them."""
+        table = self._table
+        dropped = {each.header for each in table.schema.columns if not each.relation} & table.headers.keys()
+        for column in table.stored.schema.columns if table.stored else ():
+            if column.relation and column.header in dropped:
+                yield f"""
+                    SELECT subject, relation, object FROM {self._triples}
+                    JOIN ({table.cells([column.header])}) ON id = subject AND value = {key_text("object")}
+                    WHERE relation = {literal(column.relation)}
+                """
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         for columns in self._scratch.pages(f"FROM {self._triples}"):

@@ -317,3 +317,11 @@ def test_a_key_that_several_parts_have_links_to_none_of_their_rows(bench):
     north, south = bench.file("north/staff.csv", KEYED), bench.file("south/staff.csv", "id,name,salary\n1,Cy,7\n")
     load(bench.kb, north, south, bench.file("pets.csv", "name,staff_id\nRex,1\nZed,2\n"))
     assert [row["staff"] for _, row in bench.rows() if "staff" in row] == ["-> staff 1", "-> Bo"]
+
+
+def test_a_row_is_not_updated_by_a_key_that_stops_dangling(bench):
+    owners, pets = "id,name\n1,Ada\n2,Bo\n", "id,name,owner_id\n1,Rex,1\n2,Zed,2\n3,Tom,9\n4,Kit,1\n"
+    load(bench.kb, bench.file("owners.csv", owners), bench.file("pets.csv", pets))
+    pets = pets.replace("Rex", "Rexy").replace("Kit,1", "Kit,2")
+    files = bench.file("owners.csv", owners + "9,Cy\n"), bench.file("pets.csv", pets)
+    assert [table.updated for table in load(bench.kb, *files, refresh=True).tables] == [0, 2]
