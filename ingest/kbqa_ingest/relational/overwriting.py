@@ -57,7 +57,7 @@ def _by_other_records(table: Table, part: Part, cells: str, folders: Mapping[str
                 f"it would overwrite {counted(count, 'row')} of {table} with the same "
                 f"{' and '.join(table.schema.key)}, and {sign}. If it is a newer version, use "
                 + flag("refresh")
-                + f'. To keep both, give it another name, such as "{table.schema.table}_2", and use '
+                + ". To keep both, put a number after its name, and use "
                 + flag("append")
                 + "."
             )
@@ -70,12 +70,13 @@ def _signs(table: Table, part: Part, cells: str, folders: Mapping[str, str]) -> 
     schema, origin, changed = table.schema, Origin.of(part.sheet), f"SELECT id FROM {cells}"
     if schema.name and schema.name == table.stored.schema.name and table.headers.keys() >= set(schema.name):
         yield "their names differ", _renamed(table, cells)
+    elif part.sheet.reading.is_unnamed:
+        yield "it has no name to show that it is the same table", changed
     if not schema.name and "key" in schema.inferred:
         most = max(1, (len(part.sheet.surveys) - len(schema.key)) // 2)
         yield "most of their cells differ", f"{changed} GROUP BY id HAVING count(*) > {most}"
-    if part.sheet.reading.is_unnamed:
-        yield "it has no name to show that it is the same table", changed
-    elif (folder := folders.get(schema.parts[part.number].name, origin.folder)) != origin.folder:
+    folder = folders.get(schema.parts[part.number].name, origin.folder)
+    if folder != origin.folder and not part.sheet.reading.is_unnamed:
         yield f'they came from another folder, "{folder}"', changed
 
 
