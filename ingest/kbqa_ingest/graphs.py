@@ -15,12 +15,17 @@ from kbqa.ntriples import XSD_STRING
 from kbqa_ingest.batches import LANG_STRING, Statement
 from kbqa_ingest.property_graphs import model
 from kbqa_ingest.property_graphs.networks import attributes_of, edge_of
+from kbqa_ingest.reading import Reading
 
 
-def graph_batches(graph: object) -> Iterator[pa.RecordBatch]:
+def graph_batches(graph: object, reading: Reading) -> Iterator[pa.RecordBatch]:
     if isinstance(graph, rdflib.Graph):
-        digest = cache(lambda: _digest(_rdflib_statements(graph)))
-        return model.statement_batches(_rdflib_statements(graph), digest)
+
+        def scope() -> str:
+            reading.version = reading.version or _digest(_rdflib_statements(graph))
+            return reading.version
+
+        return model.statement_batches(_rdflib_statements(graph), scope)
     if isinstance(graph, networkx.Graph):
         digest = cache(lambda: _digest(_networkx_statements(graph, lambda: "")))
         return model.statement_batches(_networkx_statements(graph, digest), digest)

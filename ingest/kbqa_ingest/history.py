@@ -14,9 +14,19 @@ from kbqa.store.protocol import Store
 _RECORD = "sources"
 
 
+class Version(BaseModel):
+    digest: str
+    triples: int = 0
+    """Counted only for a property graph."""
+
+
 class Sources(BaseModel):
     folders: dict[str, str] = {}
     """For each part of a table, the name of the folder that it was last loaded from."""
+    versions: dict[str, list[Version]] = {}
+    """By name, the stored sources whose nodes have no ids of their own."""
+    as_written: set[str] = set()
+    """The documents, each with its folder, whose ids such as `<#me>` are stored as they are written."""
 
 
 class History:
@@ -33,6 +43,11 @@ class History:
             with suppress(ValidationError):
                 self._stored = Sources.model_validate_json(text)
         return self._stored.model_copy(deep=True)
+
+    def forget_triples(self) -> None:
+        """For a replace. The folders stay, since a table that is loaded again keeps its parts."""
+        self.sources.versions.clear()
+        self.sources.as_written.clear()
 
     def save(self) -> None:
         if self._store and "sources" in vars(self) and self.sources != self._stored:

@@ -10,15 +10,17 @@ from kbqa.messages import flag, message_of
 from kbqa_ingest.filters import filtered
 from kbqa_ingest.history import History
 from kbqa_ingest.options import Choice, ReadOptions
+from kbqa_ingest.rdf.fragments import Fragments
 from kbqa_ingest.readers import Input, find_inputs
 from kbqa_ingest.reading import OR_FORMAT, Reading
 from kbqa_ingest.rejects import OnReject, Rejects
 from kbqa_ingest.relational.first_rows import first_rows
 from kbqa_ingest.relational.load import OpenGraph, TableLoad
-from kbqa_ingest.report import ReadReport
+from kbqa_ingest.report import ReadReport, refuse
 from kbqa_ingest.tabular.cells import Cells, Sheet
 from kbqa_ingest.tabular.numbers import NumbersOrThings
 from kbqa_ingest.tabular.triples import triple_batches
+from kbqa_ingest.versions import Versions
 
 Progress = Callable[[int, int, int], None]
 """Is told the bytes read, the bytes of all files and the triples read so far."""
@@ -50,17 +52,19 @@ class Pipeline:
         self.readings: list[Reading] = []
         self.options, self.intent, self.force = options, choice.intent, choice.force
         self.history = history or History()
-        self._progress = progress
+        self._progress, self._is_dry_run = progress, choice.is_dry_run
         self._rejects = Rejects(self.report, options.rejects, on_reject)
         self._numbers = NumbersOrThings()
         self._tables = TableLoad(options, choice, self.report, self.history)
+        self._fragments = Fragments(self.history, choice.intent)
+        self._versions = Versions(self.history, choice.intent)
         self._inputs = find_inputs(sources, options, self.report.notices.append)
         self._problems: list[str] = []
         self._bytes_in_all = sum(each.size for each in self._inputs)
         self._bytes_read = self._bytes_before = 0
 
     def close(self) -> None:
-        for part in (self._rejects, self._numbers, self._tables):
+        for part in (self._rejects, self._numbers, self._tables, self._fragments):
             part.close()
 
     def batches(self, open_graph: OpenGraph = nullcontext) -> Generator[pa.RecordBatch, None, None]:
@@ -89,12 +93,20 @@ class Pipeline:
             self._progress(self._bytes_read, max(self._bytes_read, self._bytes_in_all), self.statements)
 
     def _unfiltered(self, open_graph: OpenGraph) -> Iterator[pa.RecordBatch]:
+        if self.intent == "replace":
+            self.history.forget_triples()
         for each in self._inputs:
             try:
                 # After a problem the other files are read only for theirs.
                 yield from (batch for batch in self._input_batches(each) if not self._problems)
             except InputError as error:
                 self._problems.append(message_of(error))
+        if self._fragments and not self._problems:
+            with nullcontext() if self.intent == "replace" else open_graph() as graph:
+                yield from self._fragments.release(graph)
+        if not self._problems:
+            refusals = self._fragments.refusals + self._versions.settle(open_graph)
+            refuse(refusals, self.report, self._problems, self._is_dry_run)
         self._check_for_rows()
         yield from self._tables.batches(open_graph, self._problems)
         yield from self._numbers.release_both_ways() if self.intent == "remove" else self._numbers.release()
@@ -109,10 +121,10 @@ class Pipeline:
             reading = Reading(source, given.options, self.report, self._rejects)
             self.readings.append(reading)
             self._bytes_before, held, count = self._bytes_read, self._held, 0
-            for batch in self._read(given, reading):
+            for batch in self._versions.watching(self._read(given, reading), reading):
                 self._bytes_read = self._bytes_before + source.position
                 count += len(batch)
-                yield batch
+                yield self._fragments.hold(batch, reading)
             self._bytes_read = self._bytes_before + source.size
         if self.intent == "replace":
             reading.refuse_if_cut_off()

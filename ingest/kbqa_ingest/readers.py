@@ -152,5 +152,5 @@ def _read_graph(graph: object, reading: Reading) -> Iterator[pa.RecordBatch]:
     # Imported here, since rdflib and networkx take longer to import than a small file takes to load.
     from kbqa_ingest.graphs import graph_batches
 
-    reading.report.format = "graph"
-    return graph_batches(graph)
+    reading.report.format, reading.is_unnamed = "graph", True
+    return graph_batches(graph, reading)

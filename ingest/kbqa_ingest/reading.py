@@ -12,6 +12,9 @@ from kbqa_ingest.sources import STANDARD_INPUT_NAME, Source
 NOT_UTF8 = "not UTF-8; name the encoding, such as " + flag("encoding", "cp1252")
 OR_FORMAT = ", or use " + flag("format") + "."
 OR_FORCE = ", or use " + flag("force") + "."
+REPLACE_OR_APPEND = (
+    "Load all your files with " + flag("replace") + ", or use " + flag("append") + " if this is other data."
+)
 _HOPELESS_REJECTS = 100_000
 _TOLERATED_SHARE = 0.01
 _PROBLEMS_SHOWN = 50
@@ -33,6 +36,8 @@ class Reading:
         """Lines or records met so far, rejected ones included."""
         self.is_unnamed = source.name == STANDARD_INPUT_NAME
         """Whether the next source of its name may be just anything."""
+        self.version: str | None = None
+        """A hash of the source, if the ids of some of its nodes depend on that."""
         self.unterminated_line: int | None = None
         """The number of the last line, if no line break follows it."""
         self.ends_in_quote = False
@@ -47,6 +52,7 @@ class Reading:
 
     def scope(self) -> str:
         """What makes this file's blank nodes its own."""
+        self.version = self.version or self.source.digest
         return self.source.digest
 
     def placed(self, message: str, line: int | None = None) -> str:

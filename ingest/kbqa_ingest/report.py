@@ -1,5 +1,6 @@
 """What a load, a removal and a dry run report."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import BaseModel, Field, SkipValidation
@@ -98,6 +99,14 @@ class Refused(InputError):
     def __init__(self, message: str, report: ReadReport) -> None:
         super().__init__(message)
         self.report = report
+
+
+def refuse(reasons: Iterable[str], report: ReadReport, problems: list[str], is_dry_run: bool) -> None:
+    """A dry run goes on, to show how the sources are read."""
+    if is_dry_run:
+        report.notices += [WOULD_BE_REFUSED + reason for reason in reasons]
+    else:
+        problems += reasons
 
 
 def counted(number: int, noun: str) -> str:

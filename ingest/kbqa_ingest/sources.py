@@ -26,6 +26,7 @@ _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "xz", 
 _COMPRESSIONS |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 9)}
 _COMPRESSION_SUFFIXES = {".gz", ".bz2", ".xz", ".zst", ".zstd"}
 _BYTE_ORDER_MARK = "\ufeff".encode()
+_COPY_MARK = re.compile(r"(?: ?\(\d{1,2}\)| - copy| copy(?: \d+)?)+$", re.I)
 _HASH_BLOCK = 2**20
 _MAY_HOLD_PASSWORD = re.compile(r":.*@|(?:password|pwd)\s*=|^[\w+]{2,}:/[^/]*:", re.IGNORECASE | re.DOTALL)
 _PART_OF_DATABASE = re.compile(r"(.+)-(?:wal|shm|journal)")
@@ -34,6 +35,11 @@ _PART_OF_DATABASE = re.compile(r"(.+)-(?:wal|shm|journal)")
 def data_suffix(name: str) -> str:
     """The suffix that tells the syntax: "nt" for dump.nt.gz."""
     return _without_compression(Path(name.lower())).suffix.removeprefix(".")
+
+
+def without_copy_mark(stem: str) -> str:
+    """The name "staff (1)" is usually that of a newer "staff"."""
+    return _COPY_MARK.sub("", stem) or stem
 
 
 def _without_compression(path: Path) -> Path:
@@ -143,6 +149,11 @@ class Source:
     def stem(self) -> str:
         """The file's name without its folder and suffixes."""
         return _without_compression(Path(self.name)).stem
+
+    @property
+    def folder(self) -> str:
+        """The name of the one that it lies in."""
+        return Path(self.name).absolute().parent.name
 
     @property
     def position(self) -> int:

@@ -6,6 +6,7 @@ import rdflib
 from rdflib.compare import isomorphic
 
 from kbqa.errors import InputError
+from kbqa_ingest import load, preview, remove
 
 TURTLE = """@prefix e: <http://e.org/> .
 e:a e:p [ e:q "Zoë"@en, 12 ; e:r ( e:b e:c ) ] .
@@ -101,3 +102,79 @@ def test_a_remote_context_is_not_fetched(bench, imported):
 def test_the_schema_org_context_is_built_in(bench):
     bench.load("g.json", '{"@context": "https://schema.org", "@id": "a", "name": "Ida"}')
     assert bench.triples() == {("a", "http://schema.org/name", "Ida")}
+
+
+ORDER = "@prefix : <http://e.org/> . :o1 :line [ :amount 10 ], [ :amount 20 ] .\n"
+
+
+def test_a_changed_file_with_blank_nodes_needs_a_choice(bench):
+    bench.load("o.ttl", ORDER)
+    for options in ({}, {"refresh": True}):
+        with pytest.raises(InputError, match=r"earlier version .* --replace, or use --append"):
+            bench.load("o.ttl", ORDER + "# checked", **options)
+    assert "would be refused" in preview(bench.folder / "o.ttl", kb=bench.kb).notices[0]
+    assert bench.load("o.ttl", ORDER + "# checked", replace=True).total == 4
+    assert bench.load("o.ttl", ORDER, append=True).total == 8
+    assert bench.load("o.ttl", ORDER + "# checked").added == 0
+
+
+def test_a_removed_or_unchanged_file_keeps_no_namesake_out(bench):
+    bench.load("a/o.ttl", ORDER)
+    files = bench.folder / "a/o.ttl", bench.file("b/o.ttl", ORDER.replace("o1", "o2"))
+    assert load(bench.kb, *files).total == 8
+    remove(bench.kb, *files)
+    assert bench.load("o.ttl", ORDER + "# checked").total == 4
+
+
+def test_a_changed_file_of_iris_adds_up(bench):
+    bench.load("g.ttl", "<#a> <#name> 'A'; <#p> 1 . <a:a> <a:p> 1 .")
+    assert bench.load("g.ttl", "<#a> <#name> 'A'; <#p> 2 . <a:a> <a:p> 2 .").total == 5
+
+
+def test_a_graph_in_memory_is_known_by_what_its_blank_nodes_hang_on(bench):
+    for order in ("o1", "o2"):
+        load(bench.kb, rdflib.Graph().parse(data=ORDER.replace("o1", order)))
+    with pytest.raises(InputError, match="earlier version"):
+        load(bench.kb, rdflib.Graph().parse(data=ORDER))
+
+
+def profile(name, age):
+    named = f'<http://xmlns.com/foaf/0.1/name> "{name}";' if name else ""
+    return f"<#me> a <#Person>; {named} <#age> {age}; <#home> <#home1> . <#home1> <#rooms> {age // 10} ."
+
+
+@pytest.mark.parametrize("names", [("Ada Quill", "Bo Marsh", "Cy Venn"), ("", "", "")])
+@pytest.mark.parametrize("together", [False, True])
+def test_each_document_has_its_own_fragments(bench, names, together):
+    files = [
+        bench.file(f"{age}.ttl", profile(name, age)) for name, age in zip(names, (30, 50, 70), strict=True)
+    ]
+    for some in [files] if together else [[file] for file in files]:
+        load(bench.kb, *some)
+    facts = {(subject, relation): text for subject, relation, text in bench.triples()}
+    people = [id for (id, _), text in facts.items() if text == "#Person"]
+    assert sorted((facts[id, "#age"], facts[facts[id, "#home"], "#rooms"]) for id in people) == [
+        ("30", "3"),
+        ("50", "5"),
+        ("70", "7"),
+    ]
+    if names[0]:
+        assert [each.label for each in bench.kb.ask("What is the age of Bo Marsh?").answers] == ["50"]
+    assert load(bench.kb, *files[::-1]).added == 0
+    assert bench.load("export.nt", "".join(bench.kb.export())).added == 0
+    assert [remove(bench.kb, file).total for file in files][-1] == 0
+
+
+def test_files_that_agree_share_their_fragments(bench):
+    bench.load("a.ttl", "<> <#made> 2023 . <#ada> <#age> 30 .")
+    bench.load("b.ttl", "<> <#made> 2024 . <#ada> <#knows> <#bo> .")
+    assert {("#ada", "#age", "30"), ("#ada", "#knows", "#bo"), (".", "#made", "2023")} < bench.triples()
+    assert (".", "#made", "2024") not in bench.triples()
+    assert bench.load("b.ttl", "<> <#made> 2024 . <#ada> <#knows> <#bo>, <#cy> .").added == 1
+
+
+def test_another_profile_in_the_same_file_needs_a_choice(bench):
+    bench.load("card.ttl", profile("Ada Quill", 30))
+    with pytest.raises(InputError, match="<#me> has another name"):
+        bench.load("card.ttl", profile("Bo Marsh", 50))
+    assert bench.load("card.ttl", profile("Bo Marsh", 50), append=True).added == 5

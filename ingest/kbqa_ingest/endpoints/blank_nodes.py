@@ -14,12 +14,15 @@ from kbqa_ingest.canonical import canonical_batch
 from kbqa_ingest.endpoints.client import Endpoint, Row
 from kbqa_ingest.endpoints.paging import Incomplete, Selection, count, pages
 from kbqa_ingest.endpoints.terms import statement_of
+from kbqa_ingest.reading import Reading
 
 PAGE = 500_000
 HAS_BLANK = "(isBlank(?s) || isBlank(?o))"
 
 
-def blank_batches(endpoint: Endpoint, selection: Selection, total: int) -> Iterator[pa.RecordBatch]:
+def blank_batches(
+    endpoint: Endpoint, selection: Selection, total: int, reading: Reading
+) -> Iterator[pa.RecordBatch]:
     """Their scope is a hash of them all, as in a file, so that loading them twice adds nothing."""
     batches, firsts, digest = list[pa.RecordBatch](), dict[str, tuple[int, Row]](), 0
     offset = 0
@@ -33,6 +36,7 @@ def blank_batches(endpoint: Endpoint, selection: Selection, total: int) -> Itera
     if len(batches) > 1 and not _keeps_labels(endpoint, selection, firsts, len(batches[0])):
         raise endpoint.error(_unjoinable(total, "it names the nodes anew in each"))
     scope = hashlib.sha256(f"{endpoint.url.name} {digest}".encode()).hexdigest()
+    reading.version = scope if total else None
     return (canonical_batch(batch, lambda: scope) for batch in batches)
 
 

@@ -57,7 +57,7 @@ class EndpointSource(Source):
         counts = {each: count(endpoint, each) for each in (*plain.values(), blank)}
         self._total = sum(counts.values())
         # These come first, since they are the likeliest to be refused.
-        yield from blank_batches(endpoint, blank, counts[blank])
+        yield from blank_batches(endpoint, blank, counts[blank], reading)
         for id, selection in plain.items():
             for rows in all_pages(endpoint, selection, counts[selection]):
                 yield canonical_batch(batch_from([statement_of(row, id) for row in rows]), str)

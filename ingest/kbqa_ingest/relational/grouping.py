@@ -1,10 +1,8 @@
 """Which table each sheet belongs to: a stored one, one that it shares with other parts, or its own."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import count
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 from zlib import crc32
@@ -14,10 +12,10 @@ from kbqa.tables import PartSchema, TableSchema
 from kbqa_ingest.relational import wording
 from kbqa_ingest.relational.published import Published
 from kbqa_ingest.relational.table import Block, Part, Table
+from kbqa_ingest.sources import without_copy_mark
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.table import StagedSheet
 
-_COPY_MARK = re.compile(r"(?: ?\(\d{1,2}\)| - copy| copy(?: \d+)?)+$", re.I)
 _ROW = "row"
 _ALIKE = 0.5
 _DEFAULT_TITLES = ("", "sheet", "tabelle", "feuil", "hoja", "foglio", "blad", "planilha", "лист")
@@ -39,29 +37,35 @@ class Origin(NamedTuple):
         if sheet.reading.report.format == "database":  # a reader of the graph need not learn the host
             url = urlsplit(source.name)
             return cls("", f"{url.path[1:]}@{crc32(url.netloc.encode()):08x}", sheet.title)
-        return cls(Path(source.name).absolute().parent.name, source.stem, sheet.title)
+        return cls(source.folder, source.stem, sheet.title)
 
     def names(self) -> tuple[str, str, str]:
         """As a part, from the least exact: "staff (1).csv" is usually a newer "staff.csv"."""
         title = f":{self.title}" if self.title else ""
         whole = self.file + title
-        return (_COPY_MARK.sub("", self.file) or self.file) + title, whole, f"{self.folder}/{whole}"
+        return without_copy_mark(self.file) + title, whole, f"{self.folder}/{whole}"
 
     @property
     def written(self) -> str:
         """What its author called the table."""
         is_default = wording.without_numbers(self.title or "") in _DEFAULT_TITLES
-        return self.title if self.title and not is_default else _COPY_MARK.sub("", self.file) or self.file
+        return self.title if self.title and not is_default else without_copy_mark(self.file)
 
 
 def grouped(
-    sheets: Sequence[StagedSheet], published: Published, folders: Mapping[str, str], replaces: bool, problems: list[str]
+    sheets: Sequence[StagedSheet],
+    published: Published,
+    folders: Mapping[str, str],
+    replaces: bool,
+    problems: list[str],
 ) -> list[Table]:
     """Every table that the graph will have. `folders` says where each stored part was loaded from."""
     stored = [Table(each.schema.model_copy(deep=True), each, published.scratch) for each in published.tables]
     if replaces:  # what is not loaded again must not keep a name or an id from the new tables
         stored = [
-            _emptied(each) for each in _grouped(sheets, stored, published, folders, []) if each.stored and each.parts
+            _emptied(each)
+            for each in _grouped(sheets, stored, published, folders, [])
+            if each.stored and each.parts
         ]
     return _grouped(sheets, stored, published, folders, problems)
 
@@ -74,7 +78,11 @@ def _emptied(table: Table) -> Table:
 
 
 def _grouped(
-    sheets: Sequence[StagedSheet], tables: list[Table], published: Published, folders: Mapping[str, str], problems: list[str]
+    sheets: Sequence[StagedSheet],
+    tables: list[Table],
+    published: Published,
+    folders: Mapping[str, str],
+    problems: list[str],
 ) -> list[Table]:
     origins = [Origin.of(sheet) for sheet in sheets]
     known = {part.name: folders.get(part.name) for table in tables for part in table.schema.parts}
@@ -119,7 +127,7 @@ def _part_name(origin: Origin, alike: Collection[Origin], known: Mapping[str, st
 
 def _unmarked(name: str) -> str:
     file, colon, title = name.partition(":")
-    return _COPY_MARK.sub("", file) + colon + title
+    return without_copy_mark(file) + colon + title
 
 
 def _columns(table: Table) -> set[str]:

@@ -25,7 +25,7 @@ from kbqa_ingest.relational.removing import removed_triples
 from kbqa_ingest.relational.reporting import notice_vanished, report_table
 from kbqa_ingest.relational.scratch import Scratch
 from kbqa_ingest.relational.table import Table
-from kbqa_ingest.report import WOULD_BE_REFUSED, ReadReport
+from kbqa_ingest.report import ReadReport, refuse
 from kbqa_ingest.spool import Spool
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import Sheet
@@ -114,11 +114,7 @@ class TableLoad:
         report_table(plan, changes.rows, published, self._report)
 
     def _refuse(self, reasons: Iterable[str], problems: list[str]) -> None:
-        """A dry run goes on, to show how the tables are read."""
-        if self._choice.is_dry_run:
-            self._report.notices += [WOULD_BE_REFUSED + reason for reason in reasons]
-        else:
-            problems += reasons
+        refuse(reasons, self._report, problems, self._choice.is_dry_run)
 
 
 def _holds_notes(sheet: StagedSheet) -> bool:

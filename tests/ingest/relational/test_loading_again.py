@@ -314,7 +314,10 @@ def test_a_file_of_the_same_name_with_a_further_column_is_a_part(bench):
 
 
 def test_a_key_that_several_parts_have_links_to_none_of_their_rows(bench):
-    north, south = bench.file("north/staff.csv", KEYED), bench.file("south/staff.csv", "id,name,salary\n1,Cy,7\n")
+    north, south = (
+        bench.file("north/staff.csv", KEYED),
+        bench.file("south/staff.csv", "id,name,salary\n1,Cy,7\n"),
+    )
     load(bench.kb, north, south, bench.file("pets.csv", "name,staff_id\nRex,1\nZed,2\n"))
     assert [row["staff"] for _, row in bench.rows() if "staff" in row] == ["-> staff 1", "-> Bo"]
 

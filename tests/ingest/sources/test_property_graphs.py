@@ -110,6 +110,33 @@ def test_a_file_that_has_grown_adds_only_what_is_new(bench):
     ]
 
 
+@pytest.mark.parametrize(
+    "rows", ["1,Ada,150\n2,Bo,200\n", "1,Ada,100\n2,Bo Marsh,200\n3,Cy,5\n", "1,Ada,100\n"]
+)
+def test_a_changed_file_is_not_stored_beside_its_old_self(bench, rows):
+    header = ":ID,name,salary:int\n"
+    bench.load("people.csv", header + "2,Bo,200\n")
+    bench.load("people.csv", header + "1,Ada,100\n2,Bo,200\n")
+    before = bench.terms()
+    for name in ("people.csv", "people (1).csv"):
+        with pytest.raises(InputError, match=r"earlier version .* --replace, or use --append"):
+            bench.load(name, header + rows)
+    assert bench.terms() == before
+    bench.load("people.csv", header + rows, replace=True, force=True)
+    assert bench.load("people.csv", header + rows + "9,Di,1\n").added == 3
+
+
+def test_graphml_may_grow_but_not_change(bench):
+    def text(weight, more=""):
+        edge = f'<edge source="Ida" target="Ansa"><data key="w">{weight}</data></edge>'
+        return graphml(more + edge, '<key id="w" for="edge" attr.type="int"/>')
+
+    bench.load("g.graphml", text(1))
+    assert bench.load("g.graphml", text(1, '<node id="Oru"/>')).added == 1
+    with pytest.raises(InputError, match="earlier version"):
+        bench.load("g.graphml", text(2, '<node id="Oru"/>'))
+
+
 def test_graphs_in_other_folders_stay_apart(bench):
     for folder, names in (("data/a", "Ida\n2,Bo"), ("data/b", "Ansa\n2,Oru")):
         (bench.folder / folder).mkdir(parents=True)
@@ -190,7 +217,7 @@ def test_unrelated_graphs_with_the_same_ids_stay_apart(bench, as_file):
     networkx.set_node_attributes(graphs[1], {0: "Ansa", 1: "Oru"}, "name")
     for graph in graphs * 2:
         networkx.write_graphml(graph, bench.folder / "g.graphml")
-        load(bench.kb, bench.folder / "g.graphml" if as_file else graph)
+        load(bench.kb, bench.folder / "g.graphml" if as_file else graph, append=as_file)
     assert len({subject for subject, *_ in bench.triples()}) == 8
     assert [fact.split(" | ")[::2] for fact in read(bench)[0]] == [
         ["0", "1"],
