@@ -66,3 +66,26 @@ def test_a_point_that_may_part_thousands_beside_decimal_commas_gets_a_notice(ben
     assert bench.rows() == [("Ada", {"height": "1.72", "visits": "1.200", "rate": "0.5"})]
     (notice,) = (each for each in report.notices if "thousands mark" in each)
     assert '"visits" is read with decimal points' in notice
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("is_member", "1 0 n/a", "true false n/a"),
+        ("HasCar", "1.0 0.0", "true false"),
+        ("Active", "1 1", "true true"),
+        ("Insured?", "0 1", "false true"),
+        ("Active", "1 0 2", "1 0 2"),
+        ("Red cards", "1 0", "1 0"),
+    ],
+)
+def test_a_flag_of_0_and_1_is_boolean(bench, header, cells, expected):
+    bench.load("t.csv", f"Name,{header}\n" + "".join(map("{},{}\n".format, "ABC", cells.split())))
+    assert [text for _, row in bench.rows() for text in row.values()] == expected.split()
+
+
+@pytest.mark.parametrize(("first", "expected"), [("0", ["false", "true"]), ("2", ["2", "1"])])
+def test_further_rows_keep_a_flag_or_a_count_as_it_is_stored(bench, first, expected):
+    bench.load("t.csv", f"Name,Active\nA,{first}\n")
+    bench.load("t.csv", "Name,Active\nB,1\n", append=True)
+    assert [row["Active"] for _, row in bench.rows()] == expected

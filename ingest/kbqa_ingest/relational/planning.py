@@ -8,6 +8,7 @@ from kbqa.tables import LinkSchema, Mapping
 from kbqa_ingest.options import Intent, ReadOptions
 from kbqa_ingest.relational import links
 from kbqa_ingest.relational.columns import describe_columns
+from kbqa_ingest.relational.flags import choose_flags
 from kbqa_ingest.relational.inference import infer_links
 from kbqa_ingest.relational.keys import check_given_key, choose_key, drop_chance_key
 from kbqa_ingest.relational.lists import choose_lists
@@ -42,6 +43,7 @@ def identify_rows(
         choose_name(table)
         check_given_key(table, problems)
         choose_lists(table, tables)
+        choose_flags(table)
 
 
 def find_links(tables: Sequence[Table], problems: list[str]) -> None:

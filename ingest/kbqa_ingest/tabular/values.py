@@ -59,8 +59,9 @@ def typed(texts: pa.Array, spelling: Spelling | None) -> tuple[pa.Array, pa.Arra
         texts, datatypes = typed_dates(texts, spelling.style, spelling.as_days)
         return from_numbers(texts, datatypes) if spelling.numbers_are_dates else (texts, datatypes)
     if spelling.kind == "boolean":
-        texts = change_where(texts, matches(texts, "(?i:true|false)"), pc.ascii_lower)
-        return texts, _datatypes(texts, {XSD + "boolean": "true|false|0|1"})
+        texts = pc.if_else(matches(texts, r"(?i:true)|1(?:\.0)?"), "true", texts)
+        texts = pc.if_else(matches(texts, r"(?i:false)|0(?:\.0)?"), "false", texts)
+        return texts, _datatypes(texts, {XSD + "boolean": "true|false"})
     if spelling.kind == "time":
         return texts, _datatypes(texts, {XSD + "time": XSD_CLOCK})
     if not spelling.style:
