@@ -89,3 +89,27 @@ def test_further_rows_keep_a_flag_or_a_count_as_it_is_stored(bench, first, expec
     bench.load("t.csv", f"Name,Active\nA,{first}\n")
     bench.load("t.csv", "Name,Active\nB,1\n", append=True)
     assert [row["Active"] for _, row in bench.rows()] == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("paid Paid PAID paid", "paid paid paid paid"),
+        ("leeds Leeds uk UK UK", "Leeds Leeds UK UK UK"),
+        ("No no no Yes", "no no no Yes"),
+        ("mW MW AA Aa aa", "mW MW AA Aa aa"),
+        ("x7Kq x7kq Aaa AAA", "x7Kq x7kq Aaa AAA"),
+    ],
+)
+def test_a_value_in_several_letter_cases_is_one(bench, cells, expected):
+    content = "Name,Tag\n" + "".join(map("{},{}\n".format, "ABCDE", cells.split()))
+    bench.load("t.csv", content)
+    assert [row["Tag"] for _, row in bench.rows()] == expected.split()
+    again = bench.load("t.csv", content)
+    assert (again.added, again.removed) == (0, 0)
+
+
+def test_further_rows_take_the_stored_letter_case(bench):
+    bench.load("t.csv", "Name,Status\nA,paid\n")
+    bench.load("t.csv", "Name,Status\nB,Paid\nC,Paid\n", append=True)
+    assert {row["Status"] for _, row in bench.rows()} == {"paid"}

@@ -11,6 +11,7 @@ from kbqa_ingest.relational.columns import describe_columns
 from kbqa_ingest.relational.flags import choose_flags
 from kbqa_ingest.relational.inference import infer_links
 from kbqa_ingest.relational.keys import check_given_key, choose_key, drop_chance_key
+from kbqa_ingest.relational.letter_case import unify_case
 from kbqa_ingest.relational.lists import choose_lists
 from kbqa_ingest.relational.mapping import apply_mapping
 from kbqa_ingest.relational.matching import Match
@@ -82,6 +83,8 @@ def plans_for(
         own = set(map(column_id, table.headers)) if match and match.released else set()
         describe_columns(table, claimed | (released - own))
         claimed |= {column.relation for column in table.schema.columns if column.relation}
+        if table.parts:
+            unify_case(table, published)
     return plans
 
 

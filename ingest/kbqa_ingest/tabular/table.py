@@ -34,6 +34,8 @@ class StagedSheet:
         """The columns in which a cell may hold several values."""
         self.separators: dict[str, str] = {}
         """For each column whose text cells are lists, what parts their values."""
+        self.replacements: dict[str, dict[str, str]] = {}
+        """For some columns, the texts that are stored as others."""
         self._separator, self._spool = sheet.separator, spool
         self._spellings: dict[str, Spelling | None] = {}
         first = len(spool)
@@ -74,6 +76,8 @@ class StagedSheet:
         if separator := self.separators.get(header):
             column = map_distinct(column, partial(pieces, separator=separator), pa.list_(pa.string()))
         texts, rows = filled(column)
+        if replacements := self.replacements.get(header):
+            texts = map_distinct(texts, lambda text: replacements.get(text, text))
         return Values(*typed(texts, self._spelling(header) if len(texts) else None), rows)
 
     def texts(self, block: pa.RecordBatch, header: str) -> pa.Array:
