@@ -27,6 +27,8 @@ _EXAMPLES = {
     "point": re.compile(r"\.[0-9]"),
     "comma": re.compile(",[0-9]"),
     "one point": re.compile(r"^[^0-9]*[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9.,])"),
+    "hundreds": re.compile(r"^[^0-9.,]*[1-9][0-9]{2}[^0-9.,]*$"),
+    "euros": re.compile(r"^[-+(]?(?:(?:€|EUR)\s?[0-9]+\.[0-9]{3}|[0-9]+\.[0-9]{3}\s?(?:€|EUR))\)?$"),
     "sign of points": re.compile("^[-+(]?[$£¥₹].*,"),
     "accounting": re.compile(ACCOUNTING_SIGN),
     "no accounting": re.compile(f"^(?!.*(?:{ACCOUNTING_SIGN}))"),
@@ -86,6 +88,7 @@ class NumberSurvey:
         self._examples: dict[str, str] = {}
         self._with_accounting_sign = 0
         self._with_commas = 0
+        self._has_padded_cell = False
         self._lengths: set[int] = set()
 
     def add(self, texts: pa.Array, shapes: pa.DictionaryArray, counts: NDArray[np.intp]) -> None:
@@ -103,6 +106,8 @@ class NumberSurvey:
             for name, pattern in _EXAMPLES.items():
                 if name not in self._examples and pattern.search(shape):
                     self._examples[name] = texts[pc.index(shapes.indices, place).as_py()].as_py()
+        if "one point" in self._examples and self.fits.get("comma", 0) >= self.fits.get("point", 0):
+            self._has_padded_cell |= matches(texts, r"[^$£¥₹]*\.[0-9]{2}0[^0-9]*").true_count > 0
 
     @property
     def has_accounting_signs(self) -> bool:
@@ -141,6 +146,8 @@ class NumberSurvey:
             fitting = ["point", "comma"]
         if self._decimal == "comma" and (separator or "comma" in self._examples):
             fitting = ["comma"]
+        if separator and "comma" in fitting and self._examples.keys() >= {"euros", "hundreds"}:
+            fitting = ["comma"]  # no price list has both 900 € and tenths of a cent
         if "point" in fitting and self._implies_points(proven, separator, notice):
             return "point"
         chosen = only_one(fitting, proven)
@@ -163,6 +170,11 @@ class NumberSurvey:
         """One 13,5000 does not make a column of thousands a column of fractions."""
         return 10 * (self.fits.get("comma", 0) - self.fits.get("point", 0)) > self._with_commas
 
+    @property
+    def _may_part_thousands(self) -> bool:
+        """1.659 € may be the price of a litre or of a sofa. Whoever pads 2.5 to 2.500 also pads 900."""
+        return "euros" in self._examples or (self._has_padded_cell and "hundreds" in self._examples)
+
     def _implies_points(self, proven: Collection[str], separator: str | None, notice: Notice) -> bool:
         """A spreadsheet that is set to decimal commas saves with semicolons, unless it is told otherwise."""
         if example := self._examples.get("comma"):
@@ -173,7 +185,7 @@ class NumberSurvey:
                     f"{example} has a decimal comma, use " + _COMMA + "."
                 )
             return is_implied
-        if separator == ";" or (separator is not None and "comma" in proven):
+        if separator == ";" or (separator and ("comma" in proven or self._may_part_thousands)):
             return False
         if "comma" in proven and (example := self._examples.get("one point")):
             notice(

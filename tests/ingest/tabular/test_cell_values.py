@@ -36,6 +36,10 @@ class Column:
         (["$12", "$1,200.50", "-$3"], "number", "USD", ["$12", "$1200.50", "-$3"]),
         (["15%", "2.5 %", "n/a"], "number", "%", None),
         (["1.234,50\u00a0€", "7 €"], "number", "EUR", ["1234.50 €", "7 €"]),
+        (["1.234 €", "900 €", "2.500 €"], "number", "EUR", ["1234 €", "900 €", "2500 €"]),
+        (["1.234 €", "900 €", "2.50 €"], "number", "EUR", None),
+        (["1.234", "900", "2.125"], "number", None, None),
+        (["1.234", "9", "2.500"], "number", None, None),
         (["12 kg", "300 g"], "number", None, None),
         (["12,345", "−1,000"], "number", None, ["12345", "-1000"]),
         (["1 234,5", "12"], "number", None, ["1234.5", "12"]),
@@ -76,7 +80,7 @@ def test_kinds_and_units(cells, kind, unit, texts):
 
 @pytest.mark.parametrize(
     ("cells", "separator"),
-    [(["1,234", "12"], "\t"), (["1.234"], ";"), (["01/02/2024"], ","), (["14/03/79"], ",")],
+    [(["1,234", "12"], "\t"), (["1.234"], ";"), (["1.659 €"], ","), (["2.500", "900"], ","), (["01/02/2024"], ","), (["14/03/79"], ",")],
 )
 def test_what_is_ambiguous_is_never_read_and_has_a_notice(cells, separator):
     column = Column(cells, separator)
