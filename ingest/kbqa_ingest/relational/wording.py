@@ -22,7 +22,9 @@ _DATE_OR_NUMBER = re.compile(
 _CLOSING_NUMBERS = re.compile(rf"(?:[\W_]+(?:{_MONTH}|[qhvw]?\d+|part|page)|(?:19|20)\d\d)+\)?$", re.I)
 _OPENING_DATE = re.compile(rf"^(?:(?:19|20)\d\d[-_.\d]*|(?:{_MONTH}|q[1-4])(?:[\W_]+\d+)*)[\W_]+(?=\w)", re.I)
 _UNCLEAR_PLURAL = re.compile(
-    r"(?:[kv]ies|ics|news|uses|xes|oes|yses|ies(?<=^.ies)|children|people|data|sms|os)$"
+    r"(?:[kv]ies|ics|news|uses|xes|oes|yses|ies(?<=^.ies)|children|people|data|sms|os"
+    r"|(?:the|cri|gno|synop|alia|len|^[go]a)ses|(?:ind|matr|vert|append)ices|(?:[ae]l|wol|ea|oa|ie|kni|wi|^li)ves"
+    r"|zzes|(?:ni|ca)ches)$"
 )
 
 

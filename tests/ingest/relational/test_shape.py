@@ -170,3 +170,8 @@ def test_rows_of_a_file_without_a_word_in_its_name_are_called_rows(bench):
     tables = bench.tables()
     assert (tables["2024"].label, tables["17"].label) == ("row", "17")
     assert tables["2024"].type.endswith(":2024")
+
+
+@pytest.mark.parametrize("name", ["theses", "diagnoses", "crises", "indices", "shelves", "quizzes", "caches"])
+def test_an_irregular_plural_is_not_cut(name):
+    assert table_label(name, ()) == name
