@@ -12,4 +12,5 @@ from kbqa_ingest.tabular.units import without_units
 def data_rows(sheet: Sheet, reading: Reading) -> Iterable[Cells]:
     if sheet.declared:
         return sheet.blocks
-    return without_totals(without_units(map(with_plain_cells, sheet.blocks), reading), reading)
+    blocks = without_units(map(with_plain_cells, sheet.blocks), reading)
+    return without_totals(blocks, sheet.title or reading.source.stem, reading)

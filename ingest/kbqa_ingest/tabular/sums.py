@@ -14,6 +14,7 @@ _Places = NDArray[np.intp]
 _SMALL = 10
 """A number up to this is the sum of its neighbours by chance, as the rank 3 is."""
 _MAX_ROUNDING = 0.005
+_OVER_LARGEST = 1.25
 
 
 class Sums:
@@ -30,6 +31,8 @@ class Sums:
             lambda: defaultdict(lambda: np.zeros((2, size)))
         )
         """For each column and spelling, the sum and the count of the numbers at each place."""
+        self._largest: dict[tuple[str, str], float] = {}
+        """For each column and spelling, the largest number of the rows that are no candidates."""
         for columns, numbers in blocks:
             places = lines.searchsorted(numbers) + lines.searchsorted(numbers, "right")
             for header in set(headers).intersection(columns.schema.names):
@@ -38,6 +41,8 @@ class Sums:
                     totals = self._columns[header][spelling]
                     totals[0] += np.bincount(places[known], values[known], size)
                     totals[1] += np.bincount(places[known], minlength=size)
+                    largest = self._largest.get((header, spelling), 0)
+                    self._largest[header, spelling] = values[known & (places % 2 == 0)].max(initial=largest)
 
     def totals(self) -> _Mask:
         """First no candidate counts as a record, and then all that are no totals do."""
@@ -47,14 +52,18 @@ class Sums:
         return found | self._add_up(np.ones_like(found), min_rows=1) if found.any() else found
 
     def outweigh(self, totals: _Mask) -> _Mask:
-        """Whether a row nearly reaches or passes the sums above it, as the total of a shortened list does."""
+        """Whether a row nearly reaches or passes the sums above it, as the total of a shortened list does.
+
+        Or whether it stands well above every record, as a total does that was not kept up to date.
+        """
         reached, checked = np.zeros((2, len(self._own)))
-        for spellings in self._columns.values():
-            table = max(spellings.values(), key=lambda each: each[1].sum())
+        for header, spellings in self._columns.items():
+            spelling, table = max(spellings.items(), key=lambda each: each[1][1].sum())
+            bound = _OVER_LARGEST * (self._largest[header, spelling] or np.inf)
             sums, counts = self._running(table, totals)[:, self._own]
             known = (table[1, self._own] > 0) & (counts > 0)
             checked += known
-            reached += known & (counts > 1) & (table[0, self._own] >= 0.95 * sums)
+            reached += known & (counts > 1) & (table[0, self._own] >= np.minimum(0.95 * sums, bound))
         return 2 * reached >= checked
 
     def _running(self, table: NDArray[np.float64], left_out: _Mask) -> NDArray[np.float64]:

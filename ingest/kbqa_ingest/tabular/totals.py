@@ -15,11 +15,15 @@ from kbqa.values import Precision, read_value
 from kbqa_ingest.batches import matches
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.spool import Spool
+from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import Cells, as_text
 from kbqa_ingest.tabular.shapes import holds_any
 from kbqa_ingest.tabular.sums import Sums
 
 _FOOTER_LINES = 100
+_FEW_COMPANIES = 5
+"""Among fewer, one may well be as large as all the others together."""
+_COMPANIES = re.compile(r"\b(?:compan(?:y|ies)|(?:firm|corporation|brand|supplier|vendor|employer)s?)\b")
 _ENDING = r"(?: ?\([^()]*\))?[:*]*"
 _TOTAL = re.compile(rf"(?i:(?:grand |sub[- ]?)?totals?{_ENDING})")
 _MAY_BE_TOTAL = (
@@ -37,9 +41,9 @@ _Row = tuple[int, list[str]]
 """A line's number and its filled cells."""
 
 
-def without_totals(blocks: Iterable[Cells], reading: Reading) -> Iterator[Cells]:
-    """A "Total" that adds nothing up may be a name, as that of the oil company, so it stays."""
-    with closing(_Table()) as table:
+def without_totals(blocks: Iterable[Cells], title: str, reading: Reading) -> Iterator[Cells]:
+    """A "Total" that adds nothing up may be a name, as that of the oil company. Its size then decides."""
+    with closing(_Table(title)) as table:
         for block in blocks:
             table.add(block)
         skipped = _skipped_lines(table, reading)
@@ -50,7 +54,10 @@ def without_totals(blocks: Iterable[Cells], reading: Reading) -> Iterator[Cells]
 class _Table:
     """Waits on disk, since a total may stand above the rows that it adds up. Lines need not be in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self.companies: set[int] = set()
+        """The lines whose "Total" stands among the names of companies."""
         self._blocks, self._lines = Spool(), Spool()
         self.tail: list[_Row] = []
         self.labels: dict[int, str] = {}
@@ -70,13 +77,15 @@ class _Table:
 
     def _note_candidates(self, block: Cells) -> None:
         is_candidate = np.zeros(len(block.lines), bool)
-        for column in map(as_text, reversed(block.columns.columns)):
-            if holds_any(column, _SIGNS):
+        for header in reversed(block.columns.schema.names):
+            if holds_any(column := as_text(block.columns[header]), _SIGNS):
                 found = np.array(matches(column, _MAY_BE_TOTAL))
                 self.labels.update(
                     zip(block.lines[found].tolist(), column.filter(found).to_pylist(), strict=True)
                 )
                 is_candidate |= found
+                if _COMPANIES.search(headers.plain(self._title if headers.find([header], headers.NAMES) else header)):
+                    self.companies.update(block.lines[np.array(matches(column, "Total"))].tolist())
         if is_candidate.any():
             candidates = block.columns.filter(is_candidate)
             for header, column in zip(candidates.schema.names, candidates.columns, strict=True):
@@ -100,6 +109,12 @@ def _skipped_lines(table: _Table, reading: Reading) -> list[int]:
     totals |= {line for line, cells in named.items() if _NEVER_A_NAME.match(cells[0])}
     totals |= set(_between(totals, table.labels))
     footer = _footer(table.tail, totals, large)
+    if (doubtful := table.companies.intersection(footer) - totals) and len(table.tail) - len(footer) < _FEW_COMPANIES:
+        raise reading.error(
+            '"Total" is not the sum of the rows above it, so it may be a total or the company. '
+            'Write "Grand total" to have it skipped, or "Total SA" to load it.',
+            min(doubtful),
+        )
     if footer:
         reading.notice(f"closing totals and footnotes are skipped: {_listed(footer)}.")
     if others := totals.difference(footer):
@@ -117,7 +132,7 @@ def _skipped_lines(table: _Table, reading: Reading) -> list[int]:
 
 
 def _checked(table: _Table) -> tuple[set[int], set[int]]:
-    """The lines that add up other rows, and those that are as large as all above them together."""
+    """The lines that add up other rows, and those that are too large to be records."""
     if not table.labels:
         return set(), set()
     lines = np.array(sorted(table.labels))

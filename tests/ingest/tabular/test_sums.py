@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from kbqa.errors import InputError
 from kbqa_ingest import lines
 
 
@@ -23,6 +24,7 @@ def names(cells, rows, header="Name,Staff,Sales"):
         "A,5,100|B,7,200|C,9,300|Total,21,600|Odd total,14,400|Total,21,600",
         "A,5,100|B,7,(200)|Total,,(100)|C,9,3",
         "A,5,100|B,7,200|C,9,300|Total,40,900",
+        "A,5,10|B,7,20|C,9,30|Total,,45",
         "A,5,100|B,7,200|Totals,two shops,|C,9,300",
     ],
 )
@@ -53,6 +55,17 @@ def test_the_company_is_part_of_the_total(cells):
         "Eni",
         "Oak",
     ]
+
+
+@pytest.mark.parametrize(("file", "header"), [("companies.csv", "Name"), ("t.csv", "Company")])
+def test_among_companies_a_total_must_add_up(cells, file, header):
+    def last(row):
+        return cells(file, f"{header},Revenue\nShell,100\nEni,60\n{row}\n").rows[-1][0]
+
+    assert [last("Total,160"), last("Grand total,200")] == ["Eni", "Eni"]
+    assert [last("Total,110"), last("Total SA,200")] == ["Total", "Total SA"]
+    with pytest.raises(InputError, match="line 4: .* a total or the company"):
+        last("Total,200")
 
 
 def test_a_common_value_is_no_total_where_it_sums_by_chance(cells):
