@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-_IRREGULAR_PLURALS = {"child": "children", "person": "people", "wife": "wives", "staff": "staff"}
+_IRREGULAR_PLURALS = {"child": "children", "person": "people", "wife": "wives", "staff": "staff"} | {
+    stem + "sis": stem + "ses" for stem in ("the", "hypothe", "analy", "diagno", "cri")
+}
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
