@@ -18,6 +18,7 @@ from kbqa_ingest.relational.first_rows import first_rows
 from kbqa_ingest.relational.load import OpenGraph, TableLoad
 from kbqa_ingest.report import ReadReport, refuse
 from kbqa_ingest.tabular.cells import Cells, Sheet
+from kbqa_ingest.tabular.nested import with_inner_tables
 from kbqa_ingest.tabular.numbers import NumbersOrThings
 from kbqa_ingest.tabular.triples import triple_batches
 from kbqa_ingest.versions import Versions
@@ -143,7 +144,8 @@ class Pipeline:
             elif part.holds_triples:
                 yield from triple_batches(part, reading, self._numbers)
             else:
-                self._tables.add(part._replace(blocks=self._watched(part, reading)), reading)
+                for sheet in with_inner_tables(part._replace(blocks=self._watched(part, reading)), reading):
+                    self._tables.add(sheet, reading)
 
     def _watched(self, sheet: Sheet, reading: Reading) -> Iterator[Cells]:
         """A table gives its triples only at the end, but its reading is progress too."""

@@ -45,12 +45,18 @@ def _flattened(header: str, column: pa.Array, reading: Reading) -> _Columns:
         yield from _map_columns(header, column, reading)
     elif isinstance(type, _LIST_TYPES):
         values, rows = _items(column)
-        for name, texts in _flattened(header, values, reading):
+        for name, texts in (_records if pa.types.is_struct(values.type) else _flattened)(header, values, reading):
             yield name, _grouped(texts, rows, len(column))
     elif (texts := _texts(column)) is not None:
         yield header, trimmed(texts)
     else:
         reading.notice(f'the column "{header}" holds binary data, which is skipped.')
+
+
+def _records(header: str, structs: pa.Array, reading: Reading) -> _Columns:
+    fields = text_columns(pa.record_batch(structs.flatten(), [field.name for field in structs.type]), reading)
+    if fields.num_columns:
+        yield header, pa.StructArray.from_arrays(fields.columns, fields.schema.names, mask=structs.is_null())
 
 
 def _items(lists: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -74,7 +80,7 @@ def _map_columns(header: str, column: pa.Array, reading: Reading) -> _Columns:
 
 
 def _grouped(texts: pa.Array, rows: pa.Array, length: int) -> pa.Array:
-    """A list for each row, of the texts that lie in it."""
+    """A list for each row, of the texts or records that lie in it."""
     if pa.types.is_list(texts.type):
         texts, places = _items(texts)
         rows = rows.take(places)

@@ -1,7 +1,8 @@
 """What every container of rows is read into."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kbqa_ingest.batches import NULL
+from kbqa_ingest.spool import Spool
 from kbqa_ingest.tabular.shapes import bytes_of
 
 _LISTS = pa.list_(pa.string())
@@ -34,13 +36,35 @@ class Rows(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """Rows sorted into named columns of trimmed text, or of lists of it. An empty cell is null."""
+    """Rows sorted into named columns of trimmed text, or of lists of it. An empty cell is null.
+
+    A reader may also give lists of records with such fields, which `nested.py` takes out.
+    """
 
     columns: pa.RecordBatch
     lines: NDArray[np.int64]
 
     def where(self, mask: NDArray[np.bool_]) -> "Cells":
         return self if mask.all() else Cells(self.columns.filter(mask), self.lines[mask])
+
+
+class CellSpool:
+    """Keeps blocks on disk for another pass."""
+
+    def __init__(self) -> None:
+        self._columns, self._lines = Spool(), Spool()
+
+    def add(self, block: Cells) -> None:
+        self._columns.add(block.columns)
+        self._lines.add(pa.record_batch([block.lines], ["line"]))
+
+    def __iter__(self) -> Iterator[Cells]:
+        for columns, lines in zip(self._columns, self._lines, strict=True):
+            yield Cells(columns, lines["line"].to_numpy())
+
+    def close(self) -> None:
+        self._columns.close()
+        self._lines.close()
 
 
 class ForeignKey(NamedTuple):
@@ -92,3 +116,18 @@ def filled(column: pa.Array) -> tuple[pa.Array, pa.Array]:
     if pa.types.is_list(column.type):
         return column.flatten(), pc.list_parent_indices(column)
     return column.drop_null(), pc.indices_nonzero(column.is_valid())
+
+
+def holds_records(column: pa.Array) -> bool:
+    return pa.types.is_list(column.type) and pa.types.is_struct(column.type.value_type)
+
+
+def record_lists(
+    records: Mapping[int, list[Any]], length: int, columns_of: Callable[[list[Any]], dict[str, pa.Array]]
+) -> pa.Array:
+    """A column of so many rows, from the records of those that have some, in rising order."""
+    columns = columns_of(list(chain.from_iterable(records.values())))
+    if not columns:
+        return pa.nulls(length, pa.string())
+    offsets = np.cumsum([0, *(len(records.get(row, ())) for row in range(length))], dtype=np.int32)
+    return pa.ListArray.from_arrays(offsets, pa.record_batch(columns).to_struct_array())

@@ -14,7 +14,7 @@ from kbqa.messages import either, flag
 from kbqa_ingest.batches import SCHEMA, chunks, element
 from kbqa_ingest.reading import OR_FORMAT, Reading
 from kbqa_ingest.tabular import headers
-from kbqa_ingest.tabular.cells import Cells, Rows, Sheet, trimmed, used_width
+from kbqa_ingest.tabular.cells import Cells, Rows, Sheet, holds_records, trimmed, used_width
 from kbqa_ingest.tabular.header_rows import Sample, find_header, first_full_row
 from kbqa_ingest.tabular.nulls import without_nulls
 from kbqa_ingest.tabular.triple_rows import are_triples
@@ -115,7 +115,7 @@ def sheet_of_records(blocks: Iterator[Cells], reading: Reading) -> Iterator[Shee
 def _as_triples(blocks: Iterable[Cells], reading: Reading) -> Iterator[Cells]:
     chosen: list[str] = []
     for columns, lines in blocks:
-        names = columns.schema.names
+        names = [name for name in columns.schema.names if not holds_records(columns[name])]
         chosen = chosen or _triple_headers(names, reading)
         picked = [columns[name] if name in names else pa.nulls(len(lines), pa.string()) for name in chosen]
         yield Cells(pa.record_batch(picked, _TRIPLE), lines)

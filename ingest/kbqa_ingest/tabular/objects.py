@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ import pyarrow as pa
 
 from kbqa.messages import flag
 from kbqa_ingest.reading import Reading
-from kbqa_ingest.tabular.cells import trimmed
+from kbqa_ingest.tabular import headers
+from kbqa_ingest.tabular.cells import record_lists, trimmed
 
 _BINARY = (bytes, bytearray, memoryview)
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
@@ -88,11 +90,15 @@ class ObjectColumns:
 
     def _nested(self, header: str, cells: Sequence[Any]) -> dict[str, pa.Array]:
         found: defaultdict[str, defaultdict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        inner: defaultdict[str, defaultdict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
         for row, cell in enumerate(cells):
             for path, value in _leaves(cell, header):
-                if text := (self._text(header, value) or "").strip():
+                if isinstance(value, dict):
+                    inner[" ".join(self._unicode(header, path).split())][row].append(value)
+                elif text := (self._text(header, value) or "").strip():
                     found[" ".join(self._unicode(header, path).split())][row].append(text)
-        self._paths[header].update(found)
+        self._paths[header].update(found, inner)
+        self._paths[header].update(f"{path} {key}" for path, rows in inner.items() for each in rows.values() for record in each for key in record)
         if len(self._paths[header]) > _MAX_JSON_PATHS:
             self._notice(header, "has too many JSON keys for a column each, so cells are kept as JSON.")
             return {header: self._array(header, [_as_json(cell) for cell in cells])}
@@ -100,7 +106,18 @@ class ObjectColumns:
         columns = {
             path: pa.array(map(texts.get, rows), pa.list_(pa.string())) for path, texts in found.items()
         }
+        for path, records in inner.items():
+            columns[headers.distinct([*columns, path])[-1]] = record_lists(records, len(cells), self._fields)
         return columns or {header: pa.nulls(len(cells), pa.string())}
+
+    def _fields(self, records: list[dict[Any, Any]]) -> dict[str, pa.Array]:
+        inner = ObjectColumns(self._table, self._reading)
+        found = [
+            each
+            for key in dict.fromkeys(chain.from_iterable(records))
+            for each in inner.convert(self._unicode("", str(key)), [record.get(key) for record in records]).items()
+        ]
+        return dict(zip(headers.distinct([name for name, _ in found]), (column for _, column in found), strict=True))
 
     def _notice(self, header: str, message: str) -> None:
         self._reading.notice(f'the column "{header}" of "{self._table}" ' + message)
@@ -118,8 +135,8 @@ def _leaves(value: object, path: str) -> Iterator[tuple[str, object]]:
         for key, inner in value.items():
             yield from _leaves(inner, f"{path} {key}")
     elif isinstance(value, _LISTS):
-        for inner in value:
-            yield from _leaves(inner, path)
+        for inner in value:  # a record in a list stays whole
+            yield from [(path, inner)] if isinstance(inner, dict) else _leaves(inner, path)
     else:
         yield path, value
 

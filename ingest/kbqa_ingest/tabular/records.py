@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -15,11 +15,9 @@ from kbqa_ingest.json_text import parse_json, read_json
 from kbqa_ingest.lines import read_lines
 from kbqa_ingest.options import MAX_JSON_KEYS
 from kbqa_ingest.reading import OR_FORMAT, Reading
-from kbqa_ingest.relational.wording import table_label, without_date
 from kbqa_ingest.tabular import headers
-from kbqa_ingest.tabular.cells import Cells, Sheet, trimmed
+from kbqa_ingest.tabular.cells import Cells, Sheet, record_lists, trimmed
 from kbqa_ingest.tabular.layout import sheet_of_lists, sheet_of_records
-from kbqa_ingest.tabular.nested import InnerRecords, Record
 
 _NUMBERS_AS_WRITTEN: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": lambda _: None}
 
@@ -93,24 +91,14 @@ def _sheets(items: Iterator[_Numbered], reading: Reading, title: str | None = No
         )
         yield sheet_of_lists(rows, reading)._replace(title=title)
     else:
-        yield from _record_sheets(_only(dict, items, reading), reading, title)
+        blocks = _blocks(_only(dict, items, reading), reading)
+        yield from (sheet._replace(title=title) for sheet in sheet_of_records(blocks, reading))
 
 
-def _record_sheets(
-    records: Iterator[Record], reading: Reading, title: str | None, is_inner: bool = False
-) -> Iterator[Sheet]:
-    """Their table, and then one for each list of records within them."""
-
-    def blocks() -> Iterator[Cells]:
-        for chunk in chunks(records):
-            reading.lines += 0 if is_inner else len(chunk)
-            inner.take_from(chunk)
-            yield _cells_of(chunk, reading)
-
-    with closing(InnerRecords(table_label(without_date(title or reading.source.stem), ()))) as inner:
-        yield from (sheet._replace(title=title) for sheet in sheet_of_records(blocks(), reading))
-        for key, within in inner.tables():
-            yield from _record_sheets(within, reading, f"{title} {key}" if title else key, is_inner=True)
+def _blocks(records: Iterator[_Numbered], reading: Reading) -> Iterator[Cells]:
+    for chunk in chunks(records):
+        reading.lines += len(chunk)
+        yield _cells_of(chunk, reading)
 
 
 def _only(kind: type, items: Iterable[_Numbered], reading: Reading) -> Iterator[_Numbered]:
@@ -143,29 +131,29 @@ def _flattened(key: str, cells: list[Any], reading: Reading) -> Iterator[tuple[s
         yield key, trimmed(pa.array(cells, pa.string()))
         return
     found: defaultdict[str, defaultdict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    inner: defaultdict[str, defaultdict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for row, cell in enumerate(cells):
-        for path, text in _leaves(cell, key):
-            found[path][row].append(text)
-    if found.keys() - {key} and any(isinstance(cell, list) and cell[1:] for cell in cells):
-        reading.notice(
-            f'the records in "{key}" are merged into columns, so which of their values go together is lost. '
-            'Give each outer record an "id" to load them as a table.'
-        )
+        for path, leaf in _leaves(cell, key):
+            (found if isinstance(leaf, str) else inner)[path][row].append(leaf)
+    for path, records in inner.items():
+        yield path, record_lists(records, len(cells), partial(_columns_of, reading=reading))
     for path, texts in found.items():
         yield path, pa.array(map(texts.get, range(len(cells))), pa.list_(pa.string()))
 
 
 def _texts(value: Any) -> Iterator[str]:
-    return (text for _, text in _leaves(value, ""))
+    for _, leaf in _leaves(value, ""):
+        yield from [leaf] if isinstance(leaf, str) else _texts(leaf)
 
 
-def _leaves(value: Any, header: str) -> Iterator[tuple[str, str]]:
+def _leaves(value: Any, header: str) -> Iterator[tuple[str, Any]]:
+    """The texts, and the records that are in lists."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, f"{header} {key}")
     elif isinstance(value, list | tuple):
         for inner in value:
-            yield from _leaves(inner, header)
+            yield from [(header, inner)] if isinstance(inner, dict) else _leaves(inner, header)
     elif value is not None and (
         text := str(value).lower() if isinstance(value, bool) else str(value).strip()
     ):

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from kbqa.values import Precision, read_value
 from kbqa_ingest.batches import matches
 from kbqa_ingest.reading import Reading
-from kbqa_ingest.spool import Spool
 from kbqa_ingest.tabular import headers
-from kbqa_ingest.tabular.cells import Cells, as_text
+from kbqa_ingest.tabular.cells import Cells, CellSpool, as_text
 from kbqa_ingest.tabular.shapes import holds_any
 from kbqa_ingest.tabular.sums import Sums
 
@@ -51,14 +50,14 @@ def without_totals(blocks: Iterable[Cells], title: str, reading: Reading) -> Ite
             yield block.where(~np.isin(block.lines, skipped)) if skipped else block
 
 
-class _Table:
+class _Table(CellSpool):
     """Waits on disk, since a total may stand above the rows that it adds up. Lines need not be in order."""
 
     def __init__(self, title: str) -> None:
         self._title = title
         self.companies: set[int] = set()
         """The lines whose "Total" stands among the names of companies."""
-        self._blocks, self._lines = Spool(), Spool()
+        super().__init__()
         self.tail: list[_Row] = []
         self.labels: dict[int, str] = {}
         """The cell that makes a line a candidate."""
@@ -68,8 +67,7 @@ class _Table:
     def add(self, block: Cells) -> None:
         if not block.columns.num_columns:
             return
-        self._blocks.add(block.columns)
-        self._lines.add(pa.record_batch([block.lines], ["line"]))
+        super().add(block)
         if len(block.lines):
             last = _rows(block, block.lines >= block.lines.max() - _FOOTER_LINES)
             self.tail = sorted(self.tail + last)[-_FOOTER_LINES:]
@@ -93,14 +91,6 @@ class _Table:
                     self.summed_headers.add(header)
             rows = _rows(block, is_candidate)
             self.named_total.update(row for row in rows if _TOTAL.fullmatch(row[1][0]) or _is_total(row[1]))
-
-    def __iter__(self) -> Iterator[Cells]:
-        for columns, lines in zip(self._blocks, self._lines, strict=True):
-            yield Cells(columns, lines["line"].to_numpy())
-
-    def close(self) -> None:
-        self._blocks.close()
-        self._lines.close()
 
 
 def _skipped_lines(table: _Table, reading: Reading) -> list[int]:

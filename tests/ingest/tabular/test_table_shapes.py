@@ -3,14 +3,18 @@
 import csv
 import io
 import json
+from collections import defaultdict
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from kbqa.ids import relation_words
 from kbqa.tables import stored_tables
-from kbqa_ingest import lines
+from kbqa_ingest import lines, load
 
 JOINED = ["Area", "Now People", "Now Homes", "Later People", "Later Homes"]
 AREAS = "Ash,10,3,13,4\nElm,15,4,14,5\n"
@@ -196,7 +200,49 @@ def test_records_within_a_record_are_rows_that_link_to_it(bench, key):
     assert bench.tables()["items"].rows == 2
 
 
-def test_records_within_a_record_that_nothing_identifies_are_merged_with_a_notice(bench):
-    report = bench.load("t.json", '[{"day": 1, "items": [{"qty": 1}, {"qty": 2}]}]')
-    assert bench.rows() == [("", {"day": "1", "items qty": "1 & 2"})]
-    assert "merged into columns" in report.notices[0]
+LAMP, PEN, RUG = ({"product": name, "price": 5} for name in ("lamp", "pen", "rug"))
+
+
+def load_records(bench, kind, records, **options):
+    table = pa.Table.from_pylist(records)
+    if kind == "json":
+        return bench.load("orders.json", json.dumps(records), **options)
+    if kind == "parquet":
+        pq.write_table(table, bench.folder / "orders.parquet")
+        return load(bench.kb, bench.folder / "orders.parquet", **options)
+    frame = table if kind == "arrow" else pytest.importorskip("pandas").DataFrame(records)
+    return load(bench.kb, {"orders": frame}, **options)
+
+
+def inner_rows(bench, *headers):
+    """Each row that has these columns, after the buyer of the row that it links to."""
+    rows = defaultdict(dict)
+    for subject, relation, text in bench.triples():
+        rows[subject][relation_words(relation)] = text
+    inner = (row for row in rows.values() if headers[0] in row)
+    return sorted((rows[row["order"]]["buyer"], *map(row.get, headers)) for row in inner)
+
+
+@pytest.mark.parametrize("kind", ["json", "parquet", "arrow", "pandas"])
+def test_records_within_a_record_with_no_key_keep_their_pairs(bench, kind):
+    orders = [{"buyer": "Ada", "items": items} for items in ([LAMP, PEN], [RUG], [RUG], [])]
+    orders.append({"buyer": "Bo", "items": [PEN]})
+    expected = [("Ada", "lamp", "5"), ("Ada", "pen", "5"), *[("Ada", "rug", "5")] * 2, ("Bo", "pen", "5")]
+    load_records(bench, kind, orders)
+    assert inner_rows(bench, "product", "price") == expected
+    assert load_records(bench, kind, orders[::-1]).added == 0
+    load_records(bench, kind, orders[1:], refresh=True)
+    assert inner_rows(bench, "product", "price") == expected[2:]
+
+
+@pytest.mark.parametrize("kind", ["json", "parquet", "arrow", "pandas"])
+def test_equal_numbers_in_a_list_all_count(bench, kind):
+    orders = [{"id": 1, "buyer": "Ada", "scores": [5, 5, 8]}, {"id": 2, "buyer": "Ada", "scores": [3]}]
+    load_records(bench, kind, orders)
+    assert [score for _, score in inner_rows(bench, "score")] == ["3", "5", "5", "8"]
+
+
+def test_records_at_any_depth_are_a_table(bench):
+    order = {"id": 1, "cart": {"items": [{"sku": "a", "parts": [{"kg": 2}, {"kg": 2}]}]}}
+    report = bench.load("orders.json", json.dumps([order]))
+    assert {each.table: each.rows for each in report.tables} == {"orders": 1, "cart items": 1, "cart items parts": 2}
