@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Cells, Sheet
+from kbqa_ingest.tabular.filled_down import filled_down
 from kbqa_ingest.tabular.plain_cells import with_plain_cells
 from kbqa_ingest.tabular.totals import without_totals
 from kbqa_ingest.tabular.units import without_units
@@ -13,4 +14,5 @@ def data_rows(sheet: Sheet, reading: Reading) -> Iterable[Cells]:
     if sheet.declared:
         return sheet.blocks
     blocks = without_units(map(with_plain_cells, sheet.blocks), reading)
-    return without_totals(blocks, sheet.title or reading.source.stem, reading)
+    blocks = without_totals(blocks, sheet.title or reading.source.stem, reading)
+    return filled_down(blocks, reading) if reading.report.format in ("csv", "tsv", "xlsx") else blocks

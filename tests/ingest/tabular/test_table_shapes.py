@@ -246,3 +246,20 @@ def test_records_at_any_depth_are_a_table(bench):
     order = {"id": 1, "cart": {"items": [{"sku": "a", "parts": [{"kg": 2}, {"kg": 2}]}]}}
     report = bench.load("orders.json", json.dumps([order]))
     assert {each.table: each.rows for each in report.tables} == {"orders": 1, "cart items": 1, "cart items parts": 2}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Region,City|N,a|,b|,c|S,d|,e", "N N N S S"),
+        ("Year,Region,City|2023,N,a|,,b|,S,c|,,d|2024,N,e|,,f", "2023N 2023N 2023S 2023S 2024N 2024N"),
+        ("Region,City|,a|N,b|,c|S,d|,e", "- N - S -"),
+        ("Rank,Who|Dr,a|,b|Prof,c|,d|Dr,e", "Dr - Prof - Dr"),
+        ("Team,Who|A,a|,b|B,c|C,d|D,e", "A - B C D"),
+        ("Bonus,Who|10,a|,b|20,c|,d", "10 - 20 -"),
+        ("Notes,Who|late,a|,b|ill,c|,d", "late - ill -"),
+    ],
+)
+def test_the_label_of_a_group_fills_the_empty_cells_below_it(cells, content, expected):
+    rows = cells("t.csv", content.replace("|", "\n"), format="table").rows[1:]
+    assert ["".join(row[:-1]) or "-" for row in rows] == expected.split()
