@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +17,11 @@ from kbqa_ingest.lines import Lines, read_lines
 from kbqa_ingest.options import MAX_LINE_BYTES
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Cells, Rows, Sheet
-from kbqa_ingest.tabular.layout import SAMPLE_ROWS, find_layout, sheet_of
+from kbqa_ingest.tabular.layout import SAMPLE_ROWS, filled_rows, sheet_of, table_layout, triple_layout
+from kbqa_ingest.tabular.header_rows import Sample
+from kbqa_ingest.tabular.sheet_tables import SheetTables
+from kbqa_ingest.tabular.side_by_side import column_ranges
+from kbqa_ingest.tabular.stacked_lines import lines_by_table
 from kbqa_ingest.tabular.regular import split_regular
 
 if TYPE_CHECKING:
@@ -38,12 +44,30 @@ def read_delimited(reading: Reading) -> Iterator[Sheet]:
     separator = reading.options.separator or _find_separator(head)
     reading.report.format = "tsv" if separator == "\t" else "csv"
     sample = _Splitter(separator, None, multiline=separator not in _OFTEN_UNQUOTED).parse(head, is_last=True)
-    layout = find_layout(sample, reading)
-    # In such a list of triples, a stray quote must not join lines.
-    multiline = not (layout.holds_triples and separator in _OFTEN_UNQUOTED)
-    blocks = read_lines(reading, refuse_bad_bytes=not layout.holds_triples)
-    rows = _Splitter(separator, reading, multiline).split_to_width(blocks, len(layout.header))
-    yield sheet_of(rows, layout, reading)._replace(separator=separator)
+    if layout := triple_layout(sample, reading):
+        # In a list of triples with such a separator, a stray quote must not join lines.
+        splitter = _Splitter(separator, reading, multiline=separator not in _OFTEN_UNQUOTED)
+        sheets = iter([sheet_of(splitter.split_to_width(read_lines(reading), len(layout.header)), layout, reading)])
+    else:
+        sheets = _tables(head, sample, separator, reading)
+    yield from (sheet._replace(separator=separator) for sheet in sheets)
+
+
+def _tables(head: _Numbered, sample: Sample, separator: str, reading: Reading) -> Iterator[Sheet]:
+    numbers, texts = zip(*head, strict=True)
+    _, first = next(lines_by_table([Lines(pa.array(texts), np.array(numbers))], separator))
+    sample = [(line, row) for line, row in sample if line <= first.numbers[-1]]
+    tables = SheetTables(None, reading)
+    numbered = lines_by_table(read_lines(reading, refuse_bad_bytes=True), separator)
+    for number, group in groupby(numbered, itemgetter(0)):
+        blocks = (lines for _, lines in group if len(lines.text))
+        splitter = _Splitter(separator, reading, multiline=True)
+        if number == 1 and len(column_ranges(filled_rows(sample))) == 1:
+            layout = table_layout(sample, reading)
+            yield sheet_of(splitter.split_to_width(blocks, len(layout.header)), layout, reading)
+        else:
+            rows = (row for each in splitter.split(blocks) for row in filled_rows(each.numbered()))
+            yield from tables.read(rows, number)
 
 
 def split_rows(reading: Reading, separator: str) -> Iterator[Rows]:

@@ -30,15 +30,18 @@ class Layout(NamedTuple):
     header_rows: Sample = ()
 
 
-def find_layout(sample: Sample, reading: Reading) -> Layout:
-    rows = [(line, cells) for line, row in sample if any(cells := [cell.strip() for cell in row])]
-    if not rows:
+def filled_rows(rows: Iterable[tuple[int, list[str]]]) -> Sample:
+    return [(line, cells) for line, row in rows if any(cells := [cell.strip() for cell in row])]
+
+
+def _rows_and_width(sample: Sample, reading: Reading) -> tuple[Sample, int]:
+    if not (rows := filled_rows(sample)):
         raise reading.error("there are no rows in it. Check the file" + OR_FORMAT)
-    width = Counter(len(row) for _, row in rows[len(rows) // 3 :]).most_common(1)[0][0]
-    return _triple_layout(rows, width, reading) or _table_layout(rows, width, reading)
+    return rows, Counter(len(row) for _, row in rows[len(rows) // 3 :]).most_common(1)[0][0]
 
 
-def _triple_layout(rows: Sample, width: int, reading: Reading) -> Layout | None:
+def triple_layout(sample: Sample, reading: Reading) -> Layout | None:
+    rows, width = _rows_and_width(sample, reading)
     place = first_full_row(rows, width)
     line, first = rows[place]
     header = first + [""] * (width - len(first))
@@ -50,7 +53,8 @@ def _triple_layout(rows: Sample, width: int, reading: Reading) -> Layout | None:
     return Layout(True, _TRIPLE) if is_headless else None
 
 
-def _table_layout(rows: Sample, width: int, reading: Reading) -> Layout:
+def table_layout(sample: Sample, reading: Reading) -> Layout:
+    rows, width = _rows_and_width(sample, reading)
     header = find_header(rows, width)
     first, last = header.rows[0][0], header.rows[-1][0]
     if first < last:
@@ -95,7 +99,8 @@ def sheet_of_lists(rows: Iterator[tuple[int, list[str]]], reading: Reading, pad:
         width = max(used_width(row) for _, row in sample)
         sample = list(_padded(sample, width))
         rows = _padded(rows, width)
-    return sheet_of(map(Rows.of, chunks(rows)), find_layout(sample, reading), reading)
+    layout = triple_layout(sample, reading) or table_layout(sample, reading)
+    return sheet_of(map(Rows.of, chunks(rows)), layout, reading)
 
 
 def _padded(rows: Iterable[tuple[int, list[str]]], width: int) -> Iterator[tuple[int, list[str]]]:

@@ -31,7 +31,7 @@ def numbered_by_table(rows: Iterable[_Row]) -> Iterator[tuple[int, _Row]]:
         if is_after_gap and cells not in headers and _is_new_header(row, above, below):
             table, headers = table + 1, set()
             above.clear()
-        above.append(_number_columns(row))
+        above.append(number_columns(row))
         if not any(above) and len(headers) < _MAX_HEADER_ROWS:
             headers.add(cells)
         yield from ((table, each) for each in since_gap)
@@ -39,13 +39,13 @@ def numbered_by_table(rows: Iterable[_Row]) -> Iterator[tuple[int, _Row]]:
     yield from ((table, each) for each in since_gap)
 
 
-def _number_columns(row: list[str]) -> set[int]:
+def number_columns(row: list[str]) -> set[int]:
     return {place for place, cell in enumerate(row) if _NUMBER.fullmatch(cell)}
 
 
 def _is_new_header(row: list[str], above: deque[set[int]], below: list[str]) -> bool:
     """Whether it has words where the records above have numbers, and a word over each cell of a record."""
-    if len(above) < _RECORDS_ABOVE or _number_columns(row) or not _number_columns(below):
+    if len(above) < _RECORDS_ABOVE or number_columns(row) or not number_columns(below):
         return False
     headed = {place for place, cell in enumerate(row) if cell and not _NO_HEADING.fullmatch(cell)}
     covers = headed.issuperset(place for place, cell in enumerate(below) if cell)

@@ -13,8 +13,8 @@ from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cell_formats import cell_text
 from kbqa_ingest.tabular.cells import Sheet
 from kbqa_ingest.tabular.formulas import notice_uncalculated
-from kbqa_ingest.tabular.layout import sheet_of_lists
 from kbqa_ingest.tabular.merged import merged_ranges, unmerged
+from kbqa_ingest.tabular.sheet_tables import SheetTables
 from kbqa_ingest.tabular.stacked import numbered_by_table
 
 
@@ -29,14 +29,9 @@ def read_xlsx(reading: Reading) -> Iterator[Sheet]:
 
 
 def _tables(sheet: Any, reading: Reading) -> Iterator[Sheet]:
+    tables = SheetTables(sheet.title, reading)
     for number, numbered in groupby(numbered_by_table(_filled_rows(sheet, reading)), itemgetter(0)):
-        rows, title = map(itemgetter(1), numbered), sheet.title
-        if number > 1:
-            title = f"{title} {number}"
-            reading.notice(
-                f'"{sheet.title}" has a new header below a gap, so "{title}" is a table of its own.'
-            )
-        yield sheet_of_lists(rows, reading, pad=True)._replace(title=title)
+        yield from tables.read(map(itemgetter(1), numbered), number)
 
 
 @contextmanager

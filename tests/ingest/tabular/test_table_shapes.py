@@ -263,3 +263,41 @@ def test_records_at_any_depth_are_a_table(bench):
 def test_the_label_of_a_group_fills_the_empty_cells_below_it(cells, content, expected):
     rows = cells("t.csv", content.replace("|", "\n"), format="table").rows[1:]
     assert ["".join(row[:-1]) or "-" for row in rows] == expected.split()
+
+
+STAFF = "Name,Salary|Ada,100|Bo,200|Cy,300|"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (STAFF + "|Office,Rent|Leeds,900|Oslo,1400", {"t": 3, "Office": 2}),
+        (STAFF + ",|,|Rents,|Office,Rent,Size|Leeds,900,3|Oslo,1,4||Car,Cost|Van,9", {"t": 3, "Office": 2, "Car": 1}),
+        (STAFF + "Di,1|" * 2500 + "|Office,Rent|Leeds,900", {"t": 2503, "Office": 1}),
+        (STAFF + "|Name,Salary|Di,900", {"t": 4}),
+        (STAFF + '"Di||Office,Rent|Leeds,900|x",5', {"t": 4}),
+        ((STAFF + "Di,absent|Ed,5").replace("|", "||"), {"t": 5}),
+        ("Year,2024|Version,3||Name,Salary,Age,Room|Ada,100,30,1|Bo,200,40,2", {"t": 2}),
+    ],
+    ids=range(7),
+)
+def test_a_csv_may_hold_tables_below_each_other(bench, content, expected):
+    report = bench.load("t.csv", content.replace("|", "\n"))
+    assert {table.table: table.rows for table in report.tables} == expected
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Name,Salary,,Office,Rent|Ada,100,,Leeds,900|Bo,200,,Oslo,1400|Cy,300,,,", [2, 3]),
+        ("Name,Salary,,Office,Rent|Ada,100,,Leeds,900|Bo,200,,Oslo,1400", [2, 2]),
+        ("Name,Salary,,Name,Salary|Ada,100,,Cy,900|Bo,200,,Di,1400", [4]),
+        ("Name,Q1,,Q2,Q3|Ada,100,,7,900|Bo,200,,8,1400|Cy,300,,,", [3]),
+        ("Name,Salary,,Email,Town|Ada,100,,a@x.org,Leeds|Bo,200,,b@x.org,Oslo", [2]),
+    ],
+)
+def test_tables_side_by_side(bench, kind, content, expected):
+    rows = [[cell or None for cell in line.split(",")] for line in content.split("|")]
+    bench.load(f"t.{kind}", workbook(rows) if kind == "xlsx" else content.replace("|", "\n"))
+    assert sorted(table.rows for table in bench.tables().values()) == expected
