@@ -62,7 +62,7 @@ def _changes(counts: Counter[str], stored: Counter[str]) -> dict[str, str]:
     cases = defaultdict(list)
     for text in counts.keys() | stored.keys():
         cases[text.lower()].append(text)
-    changes = {}
+    changes: dict[str, str] = {}
     for texts in cases.values():
         if texts[1:] and _are_one_value(texts):
             best = max(texts, key=lambda text: (stored[text], counts[text], text.istitle(), text))
@@ -71,7 +71,7 @@ def _changes(counts: Counter[str], stored: Counter[str]) -> dict[str, str]:
 
 
 def _are_one_value(texts: list[str]) -> bool:
-    """The case is part of a symbol, a rating or a code: mW and MW, Aa and AA, x7Kq and x7kq, /Docs and /docs."""
+    """The case is part of a symbol, a rating, a code or a path: mW and MW, Aaa and AAA, x7Kq and x7kq."""
     if all(text.lower() in ("no", "ok") or text.isupper() or text.islower() for text in texts):
         return "/" not in texts[0]
     letters = [letter for letter in texts[0].lower() if letter.isalpha()]

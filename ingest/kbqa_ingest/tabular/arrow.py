@@ -45,7 +45,9 @@ def _flattened(header: str, column: pa.Array, reading: Reading) -> _Columns:
         yield from _map_columns(header, column, reading)
     elif isinstance(type, _LIST_TYPES):
         values, rows = _items(column)
-        for name, texts in (_records if pa.types.is_struct(values.type) else _flattened)(header, values, reading):
+        for name, texts in (_records if pa.types.is_struct(values.type) else _flattened)(
+            header, values, reading
+        ):
             yield name, _grouped(texts, rows, len(column))
     elif (texts := _texts(column)) is not None:
         yield header, trimmed(texts)

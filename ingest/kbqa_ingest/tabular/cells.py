@@ -119,7 +119,7 @@ def filled(column: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 
 def holds_records(column: pa.Array) -> bool:
-    return pa.types.is_list(column.type) and pa.types.is_struct(column.type.value_type)
+    return bool(pa.types.is_list(column.type) and pa.types.is_struct(column.type.value_type))
 
 
 def record_lists(

@@ -17,12 +17,12 @@ from kbqa_ingest.lines import Lines, read_lines
 from kbqa_ingest.options import MAX_LINE_BYTES
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Cells, Rows, Sheet
-from kbqa_ingest.tabular.layout import SAMPLE_ROWS, filled_rows, sheet_of, table_layout, triple_layout
 from kbqa_ingest.tabular.header_rows import Sample
+from kbqa_ingest.tabular.layout import SAMPLE_ROWS, filled_rows, sheet_of, table_layout, triple_layout
+from kbqa_ingest.tabular.regular import split_regular
 from kbqa_ingest.tabular.sheet_tables import SheetTables
 from kbqa_ingest.tabular.side_by_side import column_ranges
 from kbqa_ingest.tabular.stacked_lines import lines_by_table
-from kbqa_ingest.tabular.regular import split_regular
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -47,7 +47,9 @@ def read_delimited(reading: Reading) -> Iterator[Sheet]:
     if layout := triple_layout(sample, reading):
         # In a list of triples with such a separator, a stray quote must not join lines.
         splitter = _Splitter(separator, reading, multiline=separator not in _OFTEN_UNQUOTED)
-        sheets = iter([sheet_of(splitter.split_to_width(read_lines(reading), len(layout.header)), layout, reading)])
+        sheets = iter(
+            [sheet_of(splitter.split_to_width(read_lines(reading), len(layout.header)), layout, reading)]
+        )
     else:
         sheets = _tables(head, sample, separator, reading)
     yield from (sheet._replace(separator=separator) for sheet in sheets)

@@ -15,7 +15,9 @@ from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import Cells, CellSpool
 
 _LABEL = r"(?s:.*\pL.*)|(?:1[6-9]|2[01])[0-9]{2}.*|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4}"
-_OFTEN_EMPTY = re.compile(r"\b(?:notes?|comments?|remarks?|flag|prefix|nickname|alias|image|photo)\b|^column \d+$")
+_OFTEN_EMPTY = re.compile(
+    r"\b(?:notes?|comments?|remarks?|flag|prefix|nickname|alias|image|photo)\b|^column \d+$"
+)
 _MAX_LEVELS = 3
 
 

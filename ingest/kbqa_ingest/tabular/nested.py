@@ -69,7 +69,12 @@ class _Outer:
             if not own_key:
                 columns = columns.append_column(self._key[0], self._refs(columns))
             self._inner.add(Cells(columns, lines))
-            yield Cells(columns.drop_columns([each for each in columns.schema.names if self._is_inner(columns, each)]), lines)
+            yield Cells(
+                columns.drop_columns(
+                    [each for each in columns.schema.names if self._is_inner(columns, each)]
+                ),
+                lines,
+            )
 
     def _hold(self, block: Cells) -> None:
         self._held.add(block)
@@ -138,7 +143,9 @@ class _Outer:
         for block in self._inner:
             for each in self.inner_headers:
                 columns, rows = self._items(block, each)
-                if header in columns.schema.names and not columns[header].equals(block.columns[key].take(rows)):
+                if header in columns.schema.names and not columns[header].equals(
+                    block.columns[key].take(rows)
+                ):
                     return False
         return True
 
@@ -170,7 +177,9 @@ def _repeats_numbers(header: str, column: pa.Array) -> bool:
     texts, rows = filled(column)
     if len(texts) == len(column) - column.null_count or matches(texts, _NUMBER).false_count:
         return False
-    return len(np.unique(rows.to_numpy() * len(texts) + texts.dictionary_encode().indices.to_numpy())) < len(texts)
+    return len(np.unique(rows.to_numpy() * len(texts) + texts.dictionary_encode().indices.to_numpy())) < len(
+        texts
+    )
 
 
 def _without_gaps(value: object) -> object:

@@ -98,7 +98,13 @@ class ObjectColumns:
                 elif text := (self._text(header, value) or "").strip():
                     found[" ".join(self._unicode(header, path).split())][row].append(text)
         self._paths[header].update(found, inner)
-        self._paths[header].update(f"{path} {key}" for path, rows in inner.items() for each in rows.values() for record in each for key in record)
+        self._paths[header].update(
+            f"{path} {key}"
+            for path, rows in inner.items()
+            for each in rows.values()
+            for record in each
+            for key in record
+        )
         if len(self._paths[header]) > _MAX_JSON_PATHS:
             self._notice(header, "has too many JSON keys for a column each, so cells are kept as JSON.")
             return {header: self._array(header, [_as_json(cell) for cell in cells])}
@@ -115,9 +121,13 @@ class ObjectColumns:
         found = [
             each
             for key in dict.fromkeys(chain.from_iterable(records))
-            for each in inner.convert(self._unicode("", str(key)), [record.get(key) for record in records]).items()
+            for each in inner.convert(
+                self._unicode("", str(key)), [record.get(key) for record in records]
+            ).items()
         ]
-        return dict(zip(headers.distinct([name for name, _ in found]), (column for _, column in found), strict=True))
+        return dict(
+            zip(headers.distinct([name for name, _ in found]), (column for _, column in found), strict=True)
+        )
 
     def _notice(self, header: str, message: str) -> None:
         self._reading.notice(f'the column "{header}" of "{self._table}" ' + message)

@@ -13,10 +13,14 @@ _FEWEST_ROWS = 3
 def column_ranges(sample: Sample) -> list[slice]:
     """One for each table. An empty column may also be a spacer, or hold colours, within a table."""
     used = {place for _, row in sample for place, cell in enumerate(row) if cell}
-    runs = [list(run) for is_used, run in groupby(range(max(used, default=0) + 1), used.__contains__) if is_used]
+    runs = [
+        list(run) for is_used, run in groupby(range(max(used, default=0) + 1), used.__contains__) if is_used
+    ]
     starts = [0]
     for run in runs[1:]:
-        left, right = (list(within(sample, each)) for each in (slice(starts[-1], run[0]), slice(run[0], run[-1] + 1)))
+        left, right = (
+            list(within(sample, each)) for each in (slice(starts[-1], run[0]), slice(run[0], run[-1] + 1))
+        )
         if _are_apart(_body(left), _body(right)):
             starts.append(run[0])
     return list(map(slice, starts, [*starts[1:], None]))

@@ -7,7 +7,6 @@ from contextlib import closing
 from itertools import groupby, takewhile
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -82,7 +81,9 @@ class _Table(CellSpool):
                     zip(block.lines[found].tolist(), column.filter(found).to_pylist(), strict=True)
                 )
                 is_candidate |= found
-                if _COMPANIES.search(headers.plain(self._title if headers.find([header], headers.NAMES) else header)):
+                if _COMPANIES.search(
+                    headers.plain(self._title if headers.find([header], headers.NAMES) else header)
+                ):
                     self.companies.update(block.lines[np.array(matches(column, "Total"))].tolist())
         if is_candidate.any():
             candidates = block.columns.filter(is_candidate)
@@ -99,7 +100,9 @@ def _skipped_lines(table: _Table, reading: Reading) -> list[int]:
     totals |= {line for line, cells in named.items() if _NEVER_A_NAME.match(cells[0])}
     totals |= set(_between(totals, table.labels))
     footer = _footer(table.tail, totals, large)
-    if (doubtful := table.companies.intersection(footer) - totals) and len(table.tail) - len(footer) < _FEW_COMPANIES:
+    if (doubtful := table.companies.intersection(footer) - totals) and len(table.tail) - len(
+        footer
+    ) < _FEW_COMPANIES:
         raise reading.error(
             '"Total" is not the sum of the rows above it, so it may be a total or the company. '
             'Write "Grand total" to have it skipped, or "Total SA" to load it.',

@@ -80,7 +80,14 @@ def test_kinds_and_units(cells, kind, unit, texts):
 
 @pytest.mark.parametrize(
     ("cells", "separator"),
-    [(["1,234", "12"], "\t"), (["1.234"], ";"), (["1.659 €"], ","), (["2.500", "900"], ","), (["01/02/2024"], ","), (["14/03/79"], ",")],
+    [
+        (["1,234", "12"], "\t"),
+        (["1.234"], ";"),
+        (["1.659 €"], ","),
+        (["2.500", "900"], ","),
+        (["01/02/2024"], ","),
+        (["14/03/79"], ","),
+    ],
 )
 def test_what_is_ambiguous_is_never_read_and_has_a_notice(cells, separator):
     column = Column(cells, separator)

@@ -64,7 +64,7 @@ def test_among_companies_a_total_must_add_up(cells, file, header):
 
     assert [last("Total,160"), last("Grand total,200")] == ["Eni", "Eni"]
     assert [last("Total,110"), last("Total SA,200")] == ["Total", "Total SA"]
-    with pytest.raises(InputError, match="line 4: .* a total or the company"):
+    with pytest.raises(InputError, match=r"line 4: .* a total or the company"):
         last("Total,200")
 
 

@@ -245,7 +245,11 @@ def test_equal_numbers_in_a_list_all_count(bench, kind):
 def test_records_at_any_depth_are_a_table(bench):
     order = {"id": 1, "cart": {"items": [{"sku": "a", "parts": [{"kg": 2}, {"kg": 2}]}]}}
     report = bench.load("orders.json", json.dumps([order]))
-    assert {each.table: each.rows for each in report.tables} == {"orders": 1, "cart items": 1, "cart items parts": 2}
+    assert {each.table: each.rows for each in report.tables} == {
+        "orders": 1,
+        "cart items": 1,
+        "cart items parts": 2,
+    }
 
 
 @pytest.mark.parametrize(
@@ -272,7 +276,10 @@ STAFF = "Name,Salary|Ada,100|Bo,200|Cy,300|"
     ("content", "expected"),
     [
         (STAFF + "|Office,Rent|Leeds,900|Oslo,1400", {"t": 3, "Office": 2}),
-        (STAFF + ",|,|Rents,|Office,Rent,Size|Leeds,900,3|Oslo,1,4||Car,Cost|Van,9", {"t": 3, "Office": 2, "Car": 1}),
+        (
+            STAFF + ",|,|Rents,|Office,Rent,Size|Leeds,900,3|Oslo,1,4||Car,Cost|Van,9",
+            {"t": 3, "Office": 2, "Car": 1},
+        ),
         (STAFF + "Di,1|" * 2500 + "|Office,Rent|Leeds,900", {"t": 2503, "Office": 1}),
         (STAFF + "|Name,Salary|Di,900", {"t": 4}),
         (STAFF + '"Di||Office,Rent|Leeds,900|x",5', {"t": 4}),
