@@ -16,7 +16,7 @@ class SheetTables:
 
     def __init__(self, title: str | None, reading: Reading) -> None:
         self._title, self._reading = title, reading
-        self._titles: list[str | None] = []
+        self._titles: list[str] = []
         self._first_header: set[str] = set()
 
     def read(self, rows: Iterator[tuple[int, list[str]]], number: int) -> Iterator[Sheet]:
@@ -37,7 +37,10 @@ class SheetTables:
         word = header[0] if is_telling and set(header) != self._first_header else None
         # Stored tables are known by their titles, and those below another in a workbook have a number.
         word = str(number) if self._title and not is_beside else word or str(max(number, 2))
-        title = headers.distinct([*map(str, self._titles), f"{self._title or ''} {word}"])[-1]
+        sheets = self._reading.report.sheets
+        # Called just "Office", its rows are named by that column. Later sheets may have one too.
+        is_free = not self._title or (self._title == sheets[0] and not word.isdecimal())
+        title = headers.distinct([*sheets, *self._titles, word if is_free else f"{self._title} {word}"])[-1]
         self._titles.append(title)
         place = "beside an empty column" if is_beside else "below a gap"
         sheet = f'"{self._title}"' if self._title else "it"
