@@ -39,7 +39,6 @@ from kbqa.query.execution import Executor
 from kbqa.reply import Reply
 from kbqa.store.protocol import Snapshot, Step
 from kbqa.store.sqlite.resident import Resident, held_if_small
-from kbqa.turns import Staged, finished, in_turns
 
 EARLY_EXIT = 0.9
 """A one-fact reading that is this sure is answered without the parser."""
@@ -104,11 +103,8 @@ class Answerer:
         """The graph as questions read it."""
         return self.glossary.values.over(self._resident.over(graph) if self._resident else graph)
 
-    def reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
-        return finished(self.staged_reply(question, graph, request))
-
     def replies(self, questions: Sequence[str], graph: Snapshot, request: Request) -> list[Reply]:
-        return in_turns([self.staged_reply(question, graph, request) for question in questions])
+        return [self.reply(question, graph, request) for question in questions]
 
     def tree_reply(self, tree: object, graph: Snapshot, request: Request, now: date | None = None) -> Reply:
         # Imported here, since the tree's models take a while to build.
@@ -119,10 +115,10 @@ class Answerer:
         executor = Executor(graph, self.paths.index, partial(check_time, request.deadline), clock)
         return sent_trees.reply(tree, executor, self.paths.schema, request)
 
-    def staged_reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
+    def reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
         graph = self.view(graph)
         try:
-            reply = yield from self._reply(question, graph, request)
+            reply = self._reply(question, graph, request)
         except Unanswerable as reason:
             reply = Reply.declined(question, str(reason))
         if request.context and (reply.reason or not reply.context):
@@ -130,33 +126,30 @@ class Answerer:
             reply.context = follow_ups.after_no_reading(search, reply.context or request.context)
         return reply
 
-    def _reply(self, question: str, graph: Snapshot, request: Request) -> Staged[Reply]:
+    def _reply(self, question: str, graph: Snapshot, request: Request) -> Reply:
         is_relating = relating.has_cue(question) and not self._corrected(question, graph, request)
         if is_relating and (
             related := relating.reply(question, self.search_for(question, graph, request), request)
         ):
             return related
-        analyses = yield from self.analyses(question, graph, request)
-        yield
-        return (yield from replying.reply(question, analyses, request))
+        analyses = self.analyses(question, graph, request)
+        return replying.reply(question, analyses, request)
 
-    def analyses(self, question: str, graph: Snapshot, request: Request) -> Staged[list[Analysis]]:
+    def analyses(self, question: str, graph: Snapshot, request: Request) -> list[Analysis]:
         """Of each thing that it may mean, the likeliest first."""
         analyses: list[Analysis] = []
         for text, referent in follow_ups.meanings(question, request.context, graph):
-            uncorrected = self.uncorrected(text, graph, request, referent)
+            uncorrected = partial(self.uncorrected, text, graph, request, referent)
             if corrected := self._corrected(text, graph, request, referent):
-                analyses += yield from correcting.analyses(
-                    *corrected, uncorrected, request.reading is not None
-                )
+                analyses += correcting.analyses(*corrected, uncorrected, request.reading is not None)
             else:
-                analyses.append((yield from uncorrected))
+                analyses.append(uncorrected())
             analyses[-1].search.check_time()
         return analyses
 
     def uncorrected(
         self, text: str, graph: Snapshot, request: Request, referent: Referent | None = None
-    ) -> Staged[Analysis]:
+    ) -> Analysis:
         """Only the parser knows the defined words."""
         words, hints = self.glossary.words, self.glossary.hints
         if words.may_be_in(text) and (
@@ -164,7 +157,7 @@ class Answerer:
         ):
             return defined
         for answerer in filter(None, (self._plain, self)):
-            plain = yield from answerer.analysis(text, graph, request.deadline, referent)
+            plain = answerer.analysis(text, graph, request.deadline, referent)
             if plain.confidence >= DEFAULT_MIN_CONFIDENCE:
                 return plain
         hinted = self._with(hints, plain.search) if hints.may_be_in(text) else None
@@ -172,10 +165,9 @@ class Answerer:
 
     def analysis(
         self, text: str, graph: Snapshot, deadline: float = inf, referent: Referent | None = None
-    ) -> Staged[Analysis]:
+    ) -> Analysis:
         networks = self.model.networks
         question = Question(text, networks, may_guess=not self.paths.has_known)
-        yield
         has_students = not (self.paths.has_known or FOLLOWS in text) and bool(question.words)
         is_plain = has_students and self.seems_one_fact(question)
         is_harder = has_students and not is_plain
@@ -184,15 +176,13 @@ class Answerer:
                 question.tag_closely(networks)
             known = referent and referent.link(question, graph)
             search = Search(question, graph, self.paths, "focused", deadline, known, is_hasty, is_harder)
-            yield
-            ranking = None if FOLLOWS in text else (yield from ranking_of(search, self.model))
+            ranking = None if FOLLOWS in text else ranking_of(search, self.model)
             if ranking and _may_exit(ranking, search):
                 best = Candidate.of_reading(ranking.best, search.executor)
                 return Analysis(search, [(ranking.confidence, best)], ranking)
             is_harder = bool(ranking and ranking.confidence < _HARDER)
-        yield
         if shorter := without_qualifier(search, self.parser(search.executor).schema):
-            return (yield from self.analysis(shorter[0], graph, deadline, shorter[1]))
+            return self.analysis(shorter[0], graph, deadline, shorter[1])
         parsed = self.candidates(search, ranking)
         return Analysis(search, parsed.ranked(self.model.ranker), parsed.one_fact, parsed)
 
@@ -205,7 +195,7 @@ class Answerer:
         return Search(Question(question, self.model.networks), graph, self.paths, pruning)
 
     def one_fact(self, search: Search) -> Ranking | None:
-        return finished(ranking_of(search, self.model))
+        return ranking_of(search, self.model)
 
     def uses(self, words: Words, search: Search) -> list[Uses]:
         """The ways to show the question's defined words to the parser. None if it has none."""

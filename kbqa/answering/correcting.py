@@ -1,6 +1,6 @@
 """Reads a question as a correction says, and asks the model only where that leaves a doubt."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from kbqa.answering import reasons
@@ -16,22 +16,21 @@ from kbqa.parsing.items import Item
 from kbqa.parsing.one_fact.readings import Search
 from kbqa.parsing.ranking import Ranked
 from kbqa.query import tree as t
-from kbqa.turns import Staged
 
 _TAUGHT_TO_DECLINE = "This knowledge base was taught to decline questions that are worded so."
 _NEARLY, _DOUBTFUL = 0.9, 0.5
 """Confidences. A thing of another kind is doubtful, as a mistyped name is, and part of one before a "no"."""
 
 
-def analyses(fit: Fit, search: Search, untaught: Staged[Analysis], wants_all: bool) -> Staged[list[Analysis]]:
+def analyses(fit: Fit, search: Search, untaught: Callable[[], Analysis], wants_all: bool) -> list[Analysis]:
     """`untaught` is run only if it is needed, as it is where the caller picks a reading."""
     if fit.template.query is None or fit.unknown:
-        return [(yield from (untaught if wants_all else _declining(fit, search, untaught)))]
+        return [untaught() if wants_all else _declining(fit, search, untaught)]
     taught = _as_taught(fit, search)
     if taught.confidence == 1 and not wants_all:
         return [taught]
     try:
-        model = yield from untaught
+        model = untaught()
     except Unanswerable:
         return [taught]
     if fit.is_alike:
@@ -44,12 +43,12 @@ def analyses(fit: Fit, search: Search, untaught: Staged[Analysis], wants_all: bo
     ]
 
 
-def _declining(fit: Fit, search: Search, untaught: Staged[Analysis]) -> Staged[Analysis]:
+def _declining(fit: Fit, search: Search, untaught: Callable[[], Analysis]) -> Analysis:
     keys = (fit.template.correction.key,)
     if fit.unknown or fit.is_itself:
         refusal = reasons.unknown_name(fit.unknown) if fit.unknown else _TAUGHT_TO_DECLINE
         return Analysis(search, [(1.0, Candidate(t.This()))], None, taught=keys, refusal=refusal)
-    model = yield from untaught
+    model = untaught()
     if model.ranked and _only_lacked_a_fact(fit, model.ranked[0][1].query, search):
         return model
     return model._replace(taught=keys, refusal=_TAUGHT_TO_DECLINE)

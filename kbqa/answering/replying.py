@@ -13,7 +13,6 @@ from kbqa.parsing.one_fact.ranking import with_qualifiers
 from kbqa.parsing.ranking import Ranked
 from kbqa.query.execution import Page
 from kbqa.reply import Answer, Interpretation, Reply
-from kbqa.turns import Staged
 
 NO_SUCH_READING = (
     "This question has no reading with that id. Ask it without one, and take an id from the reply."
@@ -22,7 +21,7 @@ _UNCHANGED = "No reading of this follow-up differs from the last question. Ask i
 _CLEARLY_BETTER = 0.15
 
 
-def reply(question: str, analyses: list[Analysis], request: Request) -> Staged[Reply]:
+def reply(question: str, analyses: list[Analysis], request: Request) -> Reply:
     """There is an analysis for each thing that a follow-up may mean, the likeliest first."""
     if request.reading is not None:
         analysis, offered = chosen(request.reading, analyses)
@@ -30,7 +29,7 @@ def reply(question: str, analyses: list[Analysis], request: Request) -> Staged[R
     else:
         analysis = likeliest(analyses, request.min_confidence)
         offered = analysis.offered()
-    told = yield from _present(question, analysis, offered, request)
+    told = _present(question, analysis, offered, request)
     told.taught = [*analysis.taught]
     return told
 
@@ -43,7 +42,7 @@ def likeliest(analyses: list[Analysis], min_confidence: float) -> Analysis:
     return next((each for each in analyses if each.confidence >= least), analyses[0])
 
 
-def _present(question: str, analysis: Analysis, offered: list[Ranked], request: Request) -> Staged[Reply]:
+def _present(question: str, analysis: Analysis, offered: list[Ranked], request: Request) -> Reply:
     presenter = Presenter(analysis)
     if analysis.refusal:
         return _declined(question, analysis.refusal, [], presenter, request)
@@ -55,7 +54,6 @@ def _present(question: str, analysis: Analysis, offered: list[Ranked], request: 
     best = offered[0][1]
     if best.reason:
         return _declined(question, best.reason, shown[1:], presenter, request)
-    yield
     page = Page(request.limit, request.offset, request.triples_limit, request.triples_offset)
     columns, answers, total, text, sparql, tree = presenter.told(best, page)
     if not total:
@@ -65,7 +63,6 @@ def _present(question: str, analysis: Analysis, offered: list[Ranked], request: 
     is_chosen = request.reading is not None or analysis.taught
     if not is_chosen and follow_ups.changes_nothing(presenter.question.text, request.context, digest):
         return _declined(question, _UNCHANGED, shown, presenter, request)
-    yield
     return Reply(
         question=question,
         text=text,

@@ -10,8 +10,8 @@ from contextlib import suppress
 from subprocess import DEVNULL, PIPE, Popen
 
 from kbqa.batches.orders import MARK, REPLIES, Order, Post
+from kbqa.queues import taken
 from kbqa.reply import Reply
-from kbqa.turns import taken
 
 _MIN_SHARED = 64
 """A smaller batch is not worth an assistant's memory."""

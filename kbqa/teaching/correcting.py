@@ -27,7 +27,6 @@ from kbqa.teaching.slots import slots_in
 from kbqa.teaching.solving import solutions
 from kbqa.teaching.vocabulary import words_in
 from kbqa.tree_json.writing import to_json
-from kbqa.turns import finished
 
 _MAX_PROPOSED = 5
 _NOT_FOUND = (
@@ -57,9 +56,7 @@ class Corrector:
 
     def by_reading(self, id: str) -> Correction:
         request = self._request._replace(reading=id)
-        analysis, offered = replying.chosen(
-            id, finished(self._answerer.analyses(self._question, self._graph, request))
-        )
+        analysis, offered = replying.chosen(id, self._answerer.analyses(self._question, self._graph, request))
         candidate, search = offered[0][1], analysis.search
         # The reply may show the plainer of two queries with the same rows.
         shown = Presenter(analysis).told(candidate, Page(1, triples_limit=0))
@@ -112,10 +109,7 @@ class Corrector:
 
     def _uncorrected(self) -> list[Analysis]:
         answerer = self._answerer
-        return [
-            finished(answerer.uncorrected(text, self._graph, self._request, own))
-            for text, own in self._meanings
-        ]
+        return [answerer.uncorrected(text, self._graph, self._request, own) for text, own in self._meanings]
 
     def _correction(self, query: t.Query, search: Search) -> Correction:
         if (tree := to_json(query, search.executor)) is None:

@@ -20,7 +20,6 @@ from kbqa.query.execution import Executor
 from kbqa.reply import item_of
 from kbqa.store.protocol import Snapshot
 from kbqa.training.perceptrons import fit_perceptron
-from kbqa.turns import finished
 
 Judge = Callable[[Candidate], bool]
 
@@ -61,7 +60,7 @@ def ranker_examples(
     """The ranker never sees a question that takes the early exit."""
     for text, is_right in questions:
         try:
-            found = finished(answerer.analysis(text, graph)).parsed
+            found = answerer.analysis(text, graph).parsed
         except Unanswerable:
             continue
         if found and found.candidates:

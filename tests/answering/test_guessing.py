@@ -9,11 +9,10 @@ from kbqa.limits import DEFAULT_MIN_CONFIDENCE
 from kbqa.training.domains import held_back_domains
 from kbqa.training.invented_graphs import InventedGraph
 from kbqa.training.invented_questions import QuestionWriter
-from kbqa.turns import finished
 
 
 def early_answer(answerer, text, graph):
-    analysis = finished(answerer.analysis(text, graph))
+    analysis = answerer.analysis(text, graph)
     return None if analysis.parsed else analysis
 
 

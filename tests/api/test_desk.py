@@ -61,14 +61,13 @@ def test_each_keeps_its_own_options(kb, desk):
     assert replies == [kb.ask(question, **options) for question, options in asked]
 
 
-@pytest.mark.parametrize(("timeout", "snapshots"), [(None, 1), (0.9, 3)])
-def test_they_share_a_snapshot_unless_short_of_time(kb, desk, monkeypatch, timeout, snapshots):
+def test_they_share_a_snapshot(kb, desk, monkeypatch):
     kb.warm_up()
     monkeypatch.setattr("kbqa_api.server.desk._PATIENCE_SECONDS", 30)
     graphs, answerer = [], kb.answerer
     monkeypatch.setattr(kb, "answerer", lambda graph: graphs.append(graph) or answerer(graph))
-    together(*(desk.ask(same, BORN, 1, timeout) for _ in range(3)))
-    assert len(graphs) == snapshots
+    together(*(desk.ask(same, BORN, 1) for _ in range(3)))
+    assert len(graphs) == 1
 
 
 def test_an_error_strikes_only_its_own_request(kb, desk):
@@ -102,26 +101,25 @@ def test_a_slow_one_holds_up_no_other(kb, desk):
 
 @pytest.fixture
 def started(kb, monkeypatch):
-    """The questions whose work was begun. "Wait N" spends N seconds on its second step."""
+    """The questions whose work was begun. "Wait N" spends N seconds."""
     kb.warm_up()
-    questions, staged_reply = [], Answerer.staged_reply
+    questions, reply = [], Answerer.reply
 
     def noting(self, question, graph, request):
         questions.append(question)
-        yield
         if question.startswith("Wait"):
             time.sleep(float(question.split()[1]))
             return Reply.declined(question, "Waited.")
-        return (yield from staged_reply(self, question, graph, request))
+        return reply(self, question, graph, request)
 
-    monkeypatch.setattr(Answerer, "staged_reply", noting)
+    monkeypatch.setattr(Answerer, "reply", noting)
     return questions
 
 
-def test_slow_ones_make_the_others_start_again_only_once(desk, started):
+def test_slow_ones_make_no_other_start_again(desk, started):
     replies = together(*(desk.ask(same, "Wait 0.2", 1) for _ in range(8)))
     assert [reply.reason for reply in replies] == ["Waited."] * 8
-    assert len(started) < 16
+    assert len(started) == 8
 
 
 def test_the_wait_for_another_thread_does_not_use_up_a_questions_time(kb, started):

@@ -17,10 +17,10 @@ from kbqa.answering.request import Request
 from kbqa.errors import QuestionError
 from kbqa.limits import DEFAULT_TRIPLES, check_question
 from kbqa.messages import either
+from kbqa.queues import taken
 from kbqa.reply import Reply
 from kbqa.store import is_url
 from kbqa.store.protocol import Snapshot
-from kbqa.turns import Staged, taken
 from kbqa_api.server.gathering import Gathering, Ticket
 from kbqa_api.server.logs import fields
 from kbqa_api.server.monitoring import Metrics
@@ -31,8 +31,6 @@ from kbqa_api.server.settings import Settings
 _INSTANT = 1e-6
 _MAX_GATHERED = 32
 _PATIENCE_SECONDS = 0.05
-_AMPLE_SECONDS = 1
-"""A question with less time goes alone, since the others' turns would count against it."""
 
 logger = logging.getLogger(__name__)
 _NARROW = "Ask a narrower question."
@@ -92,16 +90,14 @@ class Desk:
         self._log([question])
         allowance = _Allowance(self._settings, self._metrics, timeout)
 
-        def work(answerer: Answerer, graph: Snapshot) -> Staged[Response]:
+        def work(answerer: Answerer, graph: Snapshot) -> Response:
             allowance.start()
             request = Request.checked(**allowance.bounds(limit), **options)
-            reply = yield from answerer.staged_reply(question, graph, request)
-            yield
-            return respond(allowance.counted(reply))
+            return respond(allowance.counted(answerer.reply(question, graph, request)))
 
-        ticket = Ticket(work, lambda: allowance.deadline)
+        ticket = Ticket(work, allowance.seconds)
         # A cluster's questions mostly wait, and do better side by side.
-        if self._is_local and allowance.seconds >= _AMPLE_SECONDS:
+        if self._is_local:
             self._queue.append(ticket)
             if self._serving is None or self._serving.done():
                 self._serving = asyncio.create_task(self._serve_queue())
@@ -170,7 +166,7 @@ class Desk:
             ended = asyncio.wrap_future(task)
             while not (ended.done() or gathering.has_stalled(_PATIENCE_SECONDS)):
                 await asyncio.wait([ended], timeout=_PATIENCE_SECONDS)
-            # Gathered again, they would all lose their work once more for each slow one among them.
+            # Gathered again, they would all wait once more for each slow one among them.
             for ticket in gathering.withdraw():
                 self._serve_alone(ticket)
             await asyncio.sleep(0)  # lets the responses go out

@@ -11,7 +11,6 @@ from kbqa.parsing.one_fact.features import Features
 from kbqa.parsing.one_fact.qualifiers import at_time
 from kbqa.parsing.one_fact.readings import Reading, Search
 from kbqa.parsing.one_fact.support import Support, support_of
-from kbqa.turns import Staged
 
 _MIN_RIVAL_CHANCE = 0.03
 _MAX_COMPARED = 200
@@ -31,14 +30,12 @@ class Ranking(NamedTuple):
         return self.readings[0][1]
 
 
-def ranking_of(search: Search, model: Model) -> Staged[Ranking | None]:
+def ranking_of(search: Search, model: Model) -> Ranking | None:
     """One softmax gives both factors: a relation's readings sum to the first, and share it by the second."""
     readings = search.readings()
     if not readings:
         return None
-    yield
     features = Features(search, readings)
-    yield
     ranked = _by_chance(readings, features, model.fact_ranker)
     (chance, best), *others = _merged(ranked, search)
     best = with_qualifiers(search, best)
