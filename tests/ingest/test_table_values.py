@@ -1,5 +1,7 @@
 import pytest
 
+from kbqa.errors import InputError
+
 
 def read(bench, cells, separator=";", **options):
     content = f"name{separator}x\n" + "".join(f'row{separator}"{cell}"\n' for cell in cells)
@@ -77,6 +79,9 @@ def test_a_point_that_may_part_thousands_beside_decimal_commas_gets_a_notice(ben
         ("Insured?", "0 1", "false true"),
         ("Active", "1 0 2", "1 0 2"),
         ("Red cards", "1 0", "1 0"),
+        ("How many cars?", "1 0", "1 0"),
+        ("Paid", "0 0", "0 0"),
+        ("Paid", "0 1", "false true"),
     ],
 )
 def test_a_flag_of_0_and_1_is_boolean(bench, header, cells, expected):
@@ -99,6 +104,9 @@ def test_further_rows_keep_a_flag_or_a_count_as_it_is_stored(bench, first, expec
         ("No no no Yes", "no no no Yes"),
         ("mW MW AA Aa aa", "mW MW AA Aa aa"),
         ("x7Kq x7kq Aaa AAA", "x7Kq x7kq Aaa AAA"),
+        ("mPa MPa ms MS", "mPa MPa ms MS"),
+        ("ab12 AB12 xKqTb xkqtb", "ab12 AB12 xKqTb xkqtb"),
+        ("iPhone iphone iPhone", "iPhone iPhone iPhone"),
     ],
 )
 def test_a_value_in_several_letter_cases_is_one(bench, cells, expected):
@@ -113,3 +121,17 @@ def test_further_rows_take_the_stored_letter_case(bench):
     bench.load("t.csv", "Name,Status\nA,paid\n")
     bench.load("t.csv", "Name,Status\nB,Paid\nC,Paid\n", append=True)
     assert {row["Status"] for _, row in bench.rows()} == {"paid"}
+
+
+@pytest.mark.parametrize("header", ["Gene", "Password", "Unit", "Promo code"])
+def test_codes_keep_their_letter_case(bench, header):
+    bench.load("t.csv", f"Name,{header}\nA,Kras\nB,KRAS\nC,m\nD,M\n")
+    assert [row[header] for _, row in bench.rows()] == ["Kras", "KRAS", "m", "M"]
+
+
+def test_a_flag_that_turns_out_to_be_a_count_becomes_one(bench):
+    bench.load("t.csv", "id,Name,Available\n1,A,0\n2,B,1\n")
+    with pytest.raises(InputError, match=r'kind of "Available" .* needs all its rows'):
+        bench.load("t.csv", "id,Name,Available\n3,C,5\n", append=True)
+    bench.load("t.csv", "id,Name,Available\n1,A,0\n2,B,1\n3,C,5\n")
+    assert [row["Available"] for _, row in bench.rows()] == ["0", "1", "5"]

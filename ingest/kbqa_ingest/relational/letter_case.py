@@ -3,28 +3,42 @@
 A question finds a text in any case, so groups and counts must not tell the cases apart either.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kbqa.messages import either
 from kbqa_ingest.batches import counts_of
 from kbqa_ingest.relational.published import Published
-from kbqa_ingest.relational.table import Table
+from kbqa_ingest.relational.table import Block, Table
+from kbqa_ingest.tabular import headers
 
 _MAX_TEXTS = 100_000
 """A column with more is no set of categories."""
 _LONGEST_SYMBOL = 2
+_CASE_SENSITIVE = re.compile(
+    r"\b(?:id|key|sku|code|ref|token|hash|slug|pass(?:word|phrase|code)|pwd|secret|user ?name|login|path"
+    r"|file ?name|url|symbol|unit|uom|prefix|formula|gene|allele|genotype|protein|sequence|variable|chord)s?$"
+)
+_WORD = re.compile(r"[a-z]+|[A-Z]+|[A-Z][a-z]+|(?=.{5})(?:[a-z]|Mc|De|La|Le)?(?:[A-Z][a-z]{2,})+")
+"""Cased as a word or a name is, such as McDonald and iPhone, and unlike mPa and xKqT."""
 
 
 def unify_case(table: Table, published: Published) -> None:
     """The stored rows' spelling wins, and else the commonest. Names, keys and links stay as written."""
-    relations = {
-        column.header: column.relation
-        for column in table.schema.columns
-        if column.kind in ("text", "boolean") and column.relation and column.header in table.headers
-    }
-    for header, counts in _counts(table, relations.keys() - {*table.schema.key, *table.schema.name}).items():
-        if changes := _changes(counts, _stored_counts(table, relations[header], published)):
+    schema = table.schema
+    for column in schema.columns:
+        header = column.header
+        is_text = column.kind in ("text", "boolean") and header in table.headers.keys() - {
+            *schema.key,
+            *schema.name,
+        }
+        if not (is_text and column.relation) or _CASE_SENSITIVE.search(headers.plain(header)):
+            continue
+        stored = _stored_counts(table, column.relation, published)
+        if changes := _changes(_counts(table, header, stored), stored):
             for part in table.parts:
                 part.sheet.replacements[header] = changes
             old, new = min(changes.items())
@@ -35,19 +49,24 @@ def unify_case(table: Table, published: Published) -> None:
             )
 
 
-def _counts(table: Table, columns: Collection[str]) -> dict[str, Counter[str]]:
-    surveys = {header: table.survey(header) for header in sorted(columns)}
-    found: dict[str, Counter[str]] = {
-        header: Counter()
-        for header, survey in surveys.items()
-        if not (survey.mostly_distinct and survey.cells > _MAX_TEXTS)
-    }
-    for block in table.blocks() if found else ():
-        for header, counts in list(found.items()):
-            counts.update(counts_of(block.part.sheet.values(block.cells, header).texts))
-            if len(counts) > _MAX_TEXTS:
-                del found[header]
-    return found
+def _counts(table: Table, header: str, stored: Counter[str]) -> Counter[str]:
+    """Empty unless some text is in several cases. Few columns have one, so Arrow rules that out first."""
+    if (survey := table.survey(header)).mostly_distinct and survey.cells > _MAX_TEXTS:
+        return Counter()
+    texts = pa.array(stored, pa.string())
+    for block in table.blocks():
+        texts = pa.chunked_array([texts, _texts(block, header)]).unique()
+        if len(texts) > _MAX_TEXTS:
+            return Counter()
+    counts = Counter[str]()
+    if len(pc.utf8_lower(texts).unique()) < len(texts):
+        for block in table.blocks():
+            counts.update(counts_of(_texts(block, header)))
+    return counts
+
+
+def _texts(block: Block, header: str) -> pa.Array:
+    return block.part.sheet.values(block.cells, header).texts
 
 
 def _stored_counts(table: Table, relation: str, published: Published) -> Counter[str]:
@@ -62,18 +81,22 @@ def _changes(counts: Counter[str], stored: Counter[str]) -> dict[str, str]:
     cases = defaultdict(list)
     for text in counts.keys() | stored.keys():
         cases[text.lower()].append(text)
+    varied = [texts for texts in cases.values() if texts[1:]]
+    words = [texts for texts in varied if _are_words(texts)]
+    # Beside mW and MW, ms and MS are symbols too. Otherwise they are as uk and UK.
+    shortest = _LONGEST_SYMBOL if len(words) < len(varied) else 0
     changes: dict[str, str] = {}
-    for texts in cases.values():
-        if texts[1:] and _are_one_value(texts):
-            best = max(texts, key=lambda text: (stored[text], counts[text], text.istitle(), text))
-            changes |= {text: best for text in texts if text != best and text in counts}
+    for texts in (texts for texts in words if len(texts[0]) > shortest):
+        best = max(texts, key=lambda text: (stored[text], counts[text], text.istitle(), text))
+        changes |= {text: best for text in texts if text != best and text in counts}
     return changes
 
 
-def _are_one_value(texts: list[str]) -> bool:
-    """The case is part of a symbol, a rating, a code or a path: mW and MW, Aaa and AAA, x7Kq and x7kq."""
-    if all(text.lower() in ("no", "ok") or text.isupper() or text.islower() for text in texts):
-        return "/" not in texts[0]
-    letters = [letter for letter in texts[0].lower() if letter.isalpha()]
-    is_code = " " not in texts[0] and any(sign.isdigit() or sign == "/" for sign in texts[0])
-    return len(letters) > _LONGEST_SYMBOL and len(set(letters)) > 1 and not is_code
+def _are_words(texts: list[str]) -> bool:
+    """The case is part of a symbol, a rating, a code or a path: Co and CO, Aaa and AAA, x7kq and X7KQ."""
+    folded = texts[0].lower()
+    if " " not in folded and re.search(r"[\d/]", folded):
+        return folded == "n/a"
+    if len(folded) <= _LONGEST_SYMBOL or len(set(folded)) == 1:
+        return folded in ("no", "ok") or all(text.isupper() or text.islower() for text in texts)
+    return all(_WORD.fullmatch(word) for text in texts for word in re.findall("[A-Za-z]+", text))

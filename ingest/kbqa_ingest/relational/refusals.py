@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kbqa.messages import either, flag
 from kbqa_ingest.reading import OR_FORCE
+from kbqa_ingest.relational.flags import former_flags
 from kbqa_ingest.relational.matching import Match
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.report import counted
@@ -100,5 +101,5 @@ def _change(table: Table) -> str | None:
         "the name": old.name != new.name,
         "the key": old.key != new.key,
         "a link": any((link.columns, link.table, link.references) not in kept for link in old.links),
-    }
+    } | {f'the kind of "{header}"': True for header in former_flags(table)}
     return next((what for what, is_changed in changes.items() if is_changed), None)
