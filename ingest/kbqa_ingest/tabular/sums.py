@@ -51,7 +51,7 @@ class Sums:
         # Beside other subtotals, a group of one row has its own.
         return found | self._add_up(np.ones_like(found), min_rows=1) if found.any() else found
 
-    def outweigh(self, totals: _Mask) -> _Mask:
+    def outweigh(self, totals: _Mask, *, or_records: bool = False) -> _Mask:
         """Whether a row nearly reaches or passes the sums above it, as the total of a shortened list does.
 
         Or whether it stands well above every record, as a total does that was not kept up to date.
@@ -59,7 +59,7 @@ class Sums:
         reached, checked = np.zeros((2, len(self._own)))
         for header, spellings in self._columns.items():
             spelling, table = max(spellings.items(), key=lambda each: each[1][1].sum())
-            bound = _OVER_LARGEST * (self._largest[header, spelling] or np.inf)
+            bound = _OVER_LARGEST * ((or_records and self._largest[header, spelling]) or np.inf)
             sums, counts = self._running(table, totals)[:, self._own]
             known = (table[1, self._own] > 0) & (counts > 0)
             checked += known

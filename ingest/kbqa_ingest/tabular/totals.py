@@ -95,14 +95,13 @@ class _Table(CellSpool):
 
 
 def _skipped_lines(table: _Table, reading: Reading) -> list[int]:
-    totals, large = _checked(table)
+    totals, outweighing, large = _checked(table)
     named = table.named_total
     totals |= {line for line, cells in named.items() if _NEVER_A_NAME.match(cells[0])}
     totals |= set(_between(totals, table.labels))
     footer = _footer(table.tail, totals, large)
-    if (doubtful := table.companies.intersection(footer) - totals) and len(table.tail) - len(
-        footer
-    ) < _FEW_COMPANIES:
+    has_few_rows = len(table.tail) - len(footer) < _FEW_COMPANIES
+    if doubtful := table.companies.intersection(footer) - totals - (set() if has_few_rows else outweighing):
         raise reading.error(
             '"Total" is not the sum of the rows above it, so it may be a total or the company. '
             'Write "Grand total" to have it skipped, or "Total SA" to load it.',
@@ -124,10 +123,10 @@ def _skipped_lines(table: _Table, reading: Reading) -> list[int]:
     return sorted(totals.union(footer))
 
 
-def _checked(table: _Table) -> tuple[set[int], set[int]]:
-    """The lines that add up other rows, and those that are too large to be records."""
+def _checked(table: _Table) -> tuple[set[int], set[int], set[int]]:
+    """The lines that add up other rows, those as large as the sums, and those larger than any record."""
     if not table.labels:
-        return set(), set()
+        return set(), set(), set()
     lines = np.array(sorted(table.labels))
     sums = Sums(table, lines, table.summed_headers)
     add_up = sums.totals()
@@ -135,7 +134,10 @@ def _checked(table: _Table) -> tuple[set[int], set[int]]:
     # Where "Total" is a common value, such as a kind of eclipse, some rows are sums by chance.
     uses, sums_of = Counter(table.labels.values()), Counter(map(table.labels.get, found))
     totals = {line for line in found if 2 * sums_of[table.labels[line]] >= uses[table.labels[line]]}
-    return totals, set(lines[sums.outweigh(add_up)].tolist())
+    outweighing, large = (
+        set(lines[sums.outweigh(add_up, or_records=each)].tolist()) for each in (False, True)
+    )
+    return totals, outweighing, large
 
 
 def _between(totals: set[int], candidates: Collection[int]) -> Iterator[int]:

@@ -68,6 +68,13 @@ def test_among_companies_a_total_must_add_up(cells, file, header):
         last("Total,200")
 
 
+def test_the_largest_of_many_companies_is_not_skipped_as_a_total(cells):
+    content = "Company,Revenue\nShell,100\nEni,60\nBP,90\nOMV,30\nAker,20\nTotal,"
+    assert cells("t.csv", content + "400\n").rows[-1][0] == "Aker"
+    with pytest.raises(InputError, match="a total or the company"):
+        cells("t.csv", content + "150\n")
+
+
 def test_a_common_value_is_no_total_where_it_sums_by_chance(cells):
     rows = "a,Partial,20|b,Partial,30|c,Total,50|d,Total,7|e,Partial,4|f,Total,9|g,Partial,1"
     assert len(names(cells, rows, "Name,Type,Minutes")) == 7
