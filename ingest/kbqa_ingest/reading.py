@@ -38,6 +38,10 @@ class Reading:
         """Whether the next source of its name may be just anything."""
         self.version: str | None = None
         """A hash of the source, if the ids of some of its nodes depend on that."""
+        self.merged_headers: dict[str | None, set[str]] = {}
+        """By a sheet's title, the columns that format 1 made of the lists that are now tables."""
+        self.filled_headers: list[str] = []
+        """The columns whose labels are filled down, outermost first. Format 1 left the cells empty."""
         self.unterminated_line: int | None = None
         """The number of the last line, if no line break follows it."""
         self.ends_in_quote = False

@@ -110,7 +110,9 @@ class ReleasedRows:
 
 def released_columns(table: Table) -> set[str]:
     """A row of units was a record then, and no part of the headers."""
-    return {column_id(each) for header in table.headers for each in (header, _UNIT.sub("", header))}
+    merged = (part.sheet.reading.merged_headers.get(part.sheet.title, ()) for part in table.parts)
+    written = set(table.headers).union(*merged)
+    return {column_id(each) for header in written for each in (header, _UNIT.sub("", header))}
 
 
 def _released_ids(table: Table) -> Iterator[list[pa.Array]]:
@@ -121,7 +123,9 @@ def _released_ids(table: Table) -> Iterator[list[pa.Array]]:
     names = [table.schema.name, *([each] for each in columns if table.survey(each).kind == "text")]
     choices = {frozenset(columns), *(frozenset(key + name) for key in keys if key for name in names)}
     for block in table.blocks():
-        for chosen in choices:
+        filled = [each for each in block.part.sheet.reading.filled_headers if each in table.headers]
+        unfilled = {frozenset(columns).difference(filled[: count + 1]) for count in range(len(filled))}
+        for chosen in choices | unfilled:
             contents = block.content(chosen).view(pa.binary()).to_pylist()
             ids = [ROW_PREFIX + blake2b(content, digest_size=10).hexdigest() for content in contents]
             yield [block.rows, pa.array(ids, pa.string())]

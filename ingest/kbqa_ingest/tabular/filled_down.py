@@ -15,9 +15,14 @@ from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.cells import Cells, CellSpool
 
 _LABEL = r"(?s:.*\pL.*)|(?:1[6-9]|2[01])[0-9]{2}.*|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4}"
-_OFTEN_EMPTY = re.compile(
-    r"\b(?:notes?|comments?|remarks?|flag|prefix|nickname|alias|image|photo)\b|^column \d+$"
+_GROUP = re.compile(
+    r"(?:(?:sales|product|fiscal|financial|school|age|main|sub) ?)?"
+    r"(?:region|continent|country|state|province|county|district|city|area|zone|territory|market|site|branch"
+    r"|store|warehouse|building|floor|company|division|department|dept|faculty|school|team|league|group|class"
+    r"|category|section|sector|segment|industry|family|brand|genre|type|project|phase|account|customer|client"
+    r"|supplier|vendor|product|year|season|quarter|month|week|day|date)(?: name)?"
 )
+"""What every row has. The cells cannot tell such a label from a manager or a middle name that few have."""
 _MAX_LEVELS = 3
 
 
@@ -36,19 +41,28 @@ def filled_down(blocks: Iterable[Cells], reading: Reading) -> Iterator[Cells]:
         for block in chain([first], blocks):
             held.add(block)
         lines, labels = _group_labels(held)
-        for header in labels:
-            reading.notice(
-                f'the empty cells of "{header}" take the label above them, as merged cells do. '
-                'If they have no value, write "n/a" in them.'
-            )
+        for header in list(labels):
+            if _GROUP.fullmatch(headers.plain(header)):
+                reading.notice(
+                    f'the empty cells of "{header}" take the label above them, as merged cells do. '
+                    'If they have no value, write "n/a" in them.'
+                )
+            else:
+                reading.notice(
+                    f'the empty cells of "{header}" stay empty. If they stand for the label above them, '
+                    "fill them in, or merge them in a workbook."
+                )
+                del labels[header]
+        reading.filled_headers += labels
         for columns, own in held:
-            for place, (header, texts) in enumerate(labels.items()):
+            for header, texts in labels.items():
+                place = columns.schema.get_field_index(header)
                 columns = columns.set_column(place, header, texts.take(lines.searchsorted(own)))
             yield Cells(columns, own)
 
 
 def _group_labels(blocks: CellSpool) -> tuple[np.ndarray, dict[str, pa.Array]]:
-    """The lines in order, and the opening columns that label groups, filled."""
+    """The lines in order, and the opening columns that may label groups, filled."""
     lines = np.concatenate([block.lines for block in blocks])
     order = lines.argsort()
     opening = pa.Table.from_batches(
@@ -60,7 +74,7 @@ def _group_labels(blocks: CellSpool) -> tuple[np.ndarray, dict[str, pa.Array]]:
         texts = column.combine_chunks()
         if not texts.null_count:  # the rows of the groups
             return lines[order], labels
-        if not _labels_groups(header, texts, opens_group):
+        if not _labels_groups(texts, opens_group):
             break
         labels[header], opens_group = pc.fill_null_forward(texts), np.array(texts.is_valid())
     # The rows may lack a cell, but an empty label must have something beside it.
@@ -68,14 +82,13 @@ def _group_labels(blocks: CellSpool) -> tuple[np.ndarray, dict[str, pa.Array]]:
     return lines[order], labels if is_followed else {}
 
 
-def _labels_groups(header: str, texts: pa.Array, opens_outer: np.ndarray) -> bool:
+def _labels_groups(texts: pa.Array, opens_outer: np.ndarray) -> bool:
     """Unlike a column that is only sparse, it starts each outer group, and has no label twice in one."""
     is_filled, labels = np.array(texts.is_valid()), texts.drop_null()
-    if _OFTEN_EMPTY.search(headers.plain(header)) or not is_filled[opens_outer].all():
+    if not is_filled[opens_outer].all():
         return False
     outer = opens_outer.cumsum()[is_filled]
     are_distinct = len(set(zip(outer.tolist(), labels.to_pylist(), strict=True))) == len(labels)
     with_more_rows = int((is_filled[:-1] & ~is_filled[1:]).sum())
     is_grouped = 2 * with_more_rows >= len(labels) > 1 and (with_more_rows > 1 or texts.null_count > 1)
-    names_rows = headers.is_name_like(header) or headers.is_key(header)
-    return are_distinct and is_grouped and not names_rows and not matches(labels, _LABEL).false_count
+    return are_distinct and is_grouped and not matches(labels, _LABEL).false_count

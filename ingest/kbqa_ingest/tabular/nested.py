@@ -84,6 +84,9 @@ class _Outer:
             elif header not in self._numbers and _repeats_numbers(header, column):
                 self.inner_headers[header] = None
                 self._numbers.add(header)
+            if header in self.inner_headers:
+                merged = self._reading.merged_headers.setdefault(self._sheet.title, set())
+                merged.update(_paths(header, column.type))
 
     def _is_inner(self, columns: pa.RecordBatch, header: str) -> bool:
         return header in self._numbers or holds_records(columns[header])
@@ -125,8 +128,8 @@ class _Outer:
         title = f"{outer.title} {name}" if outer.title else name
         taken = {name for block in self._inner for name in self._items(block, header).columns.schema.names}
         foreign = tuple(self._foreign_header(each, taken) for each in self._key)
-        if header in self._numbers and not self._key[1:] and headers.find(self._key, headers.NAMES):
-            foreign = (self._label,)  # "student name" would name the entries too
+        if self._label not in taken and not self._key[1:] and headers.find(self._key, headers.NAMES):
+            foreign = (self._label,)  # "student name" would name the inner rows too
         blocks = self._inner_blocks(header, foreign)
         if outer.declared and outer.title:
             declared = Declared(foreign, (), (ForeignKey(foreign, outer.title, self._key),))
@@ -169,6 +172,14 @@ class _Outer:
         if holds_records(column):
             return Cells(pa.RecordBatch.from_struct_array(items), rows.to_numpy())
         return Cells(pa.record_batch({table_label(header, ()): items}), rows.to_numpy())
+
+
+def _paths(header: str, type: pa.DataType) -> Iterator[str]:
+    if pa.types.is_list(type) and pa.types.is_struct(type.value_type):
+        for field in type.value_type:
+            yield from _paths(f"{header} {field.name}", field.type)
+    else:
+        yield header
 
 
 def _repeats_numbers(header: str, column: pa.Array) -> bool:

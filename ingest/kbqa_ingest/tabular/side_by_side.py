@@ -8,6 +8,7 @@ from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.header_rows import Sample
 
 _FEWEST_ROWS = 3
+_NO_LABELS = (ValueType.NUMBER, ValueType.DATE)
 
 
 def column_ranges(sample: Sample) -> list[slice]:
@@ -36,21 +37,24 @@ def _body(rows: Sample) -> Sample:
 
 
 def _are_apart(left: Sample, right: Sample) -> bool:
-    """The right one has labels of its own, and other rows than the left, or else each has numbers."""
+    """The right one has labels of its own, and other rows than the left, or else the same header."""
     if min(len(left), len(right)) < _FEWEST_ROWS or not _has_labels(right):
         return False
     lefts, rights = ([line for line, _ in side] for side in (left, right))
     if lefts == rights:
-        return _has_labels(left) and _has_numbers(left) and _has_numbers(right)
+        return list(filter(None, left[0][1])) == list(filter(None, right[0][1]))
     # Gaps among its rows would show that they are further cells of the left one's.
-    return rights == list(range(rights[0], rights[-1] + 1))
+    has_gaps = rights != list(range(rights[0], rights[-1] + 1))
+    # So may be texts that the last rows lack.
+    return not has_gaps and (rights[0] != lefts[0] or rights[-1] > lefts[-1] or _has_numbers(right))
 
 
 def _has_labels(rows: Sample) -> bool:
     first = next(place for place, cell in enumerate(rows[0][1]) if cell)
     header, *cells = (row[first] if first < len(row) else "" for _, row in rows)
     is_distinct = all(cells) and len(set(cells)) == len(cells)
-    return is_distinct and (headers.is_key(header) or not any(map(_is_number, cells)))
+    is_text = not any("@" in cell or read_value(cell).type in _NO_LABELS for cell in cells)
+    return is_distinct and (headers.is_key(header) or is_text)
 
 
 def _has_numbers(rows: Sample) -> bool:

@@ -83,3 +83,19 @@ def test_changed_rows_keep_their_ids_although_another_column_names_them(bench, r
     bench.load("tracks.csv", content.format(7), refresh=True)
     assert bench.rows() == [("Dawn", {"label": "Bo", "plays": "7"}), ("Dusk", {"label": "Ash", "plays": "6"})]
     assert {subject for subject, *_ in bench.triples()} == ids
+
+
+def test_rows_are_known_although_their_labels_are_filled_down(either, run_released):
+    file = either.file("crew.csv", "Team,Name,Age\nRed,Ada,30\n,Bo,40\nBlue,Cy,50\n,Di,60\n")
+    run_released(FILL, either.kb.location, file)
+    load(either.kb, file)
+    assert [row["Team"] for _, row in either.rows()] == ["Red", "Red", "Blue", "Blue"]
+
+
+def test_rows_are_not_doubled_where_their_lists_have_become_tables(either, run_released):
+    file = either.file("crew.json", '[{"name": "Bo", "tools": [{"kg": 1}, {"kg": 2}]}]')
+    run_released(FILL, either.kb.location, file)
+    with pytest.raises(InputError, match="earlier release"):
+        load(either.kb, file)
+    load(either.kb, file, refresh=True)
+    assert either.rows() == [*(("", {"kg": kg, "crew": "-> Bo"}) for kg in "12"), ("Bo", {})]

@@ -200,7 +200,7 @@ def test_a_workbook_cell_is_read_as_it_is_shown(cells, value, number_format, tex
         (pa.array([[datetime(2020, 1, 2, 3, 4, 5, 600_000)], None]), {"x": "2020-01-02 03:04:05.6"}),
         (pa.array([[[date(2020, 1, 2)], [None, date(2021, 1, 2)]], []]), {"x": "2020-01-02, 2021-01-02"}),
         (pa.array([[("a", 1), ("b", 2)], None], pa.map_(pa.string(), pa.int8())), {"x a": "1", "x b": "2"}),
-        (pa.array([[{"a": 1, "b": {"c": True}}], None]), {"x a": "1", "x b c": "true"}),
+        (pa.array([{"a": 1, "b": {"c": True}}, None]), {"x a": "1", "x b c": "true"}),
         (pa.array([[1.5, 2], [None, None]], pa.list_(pa.float32(), 2)), {"x": "1.5, 2"}),
         (pa.array([Decimal("0.10"), None]), {"x": "0.10"}),
         (pa.array([timedelta(seconds=90.5), None], pa.duration("ns")), {"x": "90.5 s"}),

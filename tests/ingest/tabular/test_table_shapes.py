@@ -261,7 +261,11 @@ def test_records_at_any_depth_are_a_table(bench):
         ("Rank,Who|Dr,a|,b|Prof,c|,d|Dr,e", "Dr - Prof - Dr"),
         ("Team,Who|A,a|,b|B,c|C,d|D,e", "A - B C D"),
         ("Bonus,Who|10,a|,b|20,c|,d", "10 - 20 -"),
-        ("Notes,Who|late,a|,b|ill,c|,d", "late - ill -"),
+        ("Region,Who|N,a|,b|S,c|,d|N,e", "N - S - N"),
+        *(
+            (f"{header},Who|Jo,a|,b|Al,c|,d", "Jo - Al -")
+            for header in ("Notes", "Manager", "Middle", "Spouse", "Previous team")
+        ),
     ],
 )
 def test_the_label_of_a_group_fills_the_empty_cells_below_it(cells, content, expected):
@@ -282,11 +286,14 @@ STAFF = "Name,Salary|Ada,100|Bo,200|Cy,300|"
         ),
         (STAFF + "Di,1|" * 2500 + "|Office,Rent|Leeds,900", {"t": 2503, "Office": 1}),
         (STAFF + "|Name,Salary|Di,900", {"t": 4}),
+        (STAFF + "|Di,sick|Ed,900", {"t": 5}),
+        (STAFF + "|Di,Pending|Ed,900", {"t": 5}),
+        ("Name,Team,Pay|Ada,A,1|Bo,A,2||Cy,B,Hourly|Di,B,3", {"t": 4}),
         (STAFF + '"Di||Office,Rent|Leeds,900|x",5', {"t": 4}),
         ((STAFF + "Di,absent|Ed,5").replace("|", "||"), {"t": 5}),
         ("Year,2024|Version,3||Name,Salary,Age,Room|Ada,100,30,1|Bo,200,40,2", {"t": 2}),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_csv_may_hold_tables_below_each_other(bench, content, expected):
     report = bench.load("t.csv", content.replace("|", "\n"))
@@ -298,7 +305,9 @@ def test_a_csv_may_hold_tables_below_each_other(bench, content, expected):
     ("content", "expected"),
     [
         ("Name,Salary,,Office,Rent|Ada,100,,Leeds,900|Bo,200,,Oslo,1400|Cy,300,,,", [2, 3]),
-        ("Name,Salary,,Office,Rent|Ada,100,,Leeds,900|Bo,200,,Oslo,1400", [2, 2]),
+        ("Name,Salary,,Office,Rent|Ada,100,,Leeds,900|Bo,200,,Oslo,1400", [2]),
+        ("Name,Salary,,Email,Age|Ada,100,,a@x.org,30|Bo,200,,b@x.org,40|Cy,300,,,", [3]),
+        ("Name,Salary,,Partner,Town|Ada,100,,Di,Leeds|Bo,200,,Ed,Oslo|Cy,300,,,", [3]),
         ("Name,Salary,,Name,Salary|Ada,100,,Cy,900|Bo,200,,Di,1400", [4]),
         ("Name,Q1,,Q2,Q3|Ada,100,,7,900|Bo,200,,8,1400|Cy,300,,,", [3]),
         ("Name,Salary,,Email,Town|Ada,100,,a@x.org,Leeds|Bo,200,,b@x.org,Oslo", [2]),
