@@ -13,6 +13,7 @@ from kbqa_ingest.history import History
 from kbqa_ingest.options import Choice, ReadOptions
 from kbqa_ingest.reading import Reading, raise_problems
 from kbqa_ingest.relational import planning, triples
+from kbqa_ingest.relational.columns import describe_columns
 from kbqa_ingest.relational.grouping import Origin, grouped
 from kbqa_ingest.relational.mapping import read_mapping
 from kbqa_ingest.relational.outdated import Changes, Outdated
@@ -22,7 +23,7 @@ from kbqa_ingest.relational.possible_links import notice_possible_links
 from kbqa_ingest.relational.published import Published
 from kbqa_ingest.relational.refusals import refusals
 from kbqa_ingest.relational.removing import removed_triples
-from kbqa_ingest.relational.reporting import notice_vanished, report_table
+from kbqa_ingest.relational.reporting import notice_vanished, report_parts, report_table
 from kbqa_ingest.relational.scratch import Scratch
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.report import ReadReport, refuse
@@ -78,7 +79,12 @@ class TableLoad:
             planning.identify_rows(tables, self._mapping, self._options, self._intent, problems)
             if self._intent == "remove":
                 raise_problems(problems)
-                yield from removed_triples([table for table in tables if table.parts], published)
+                given = [table for table in tables if table.parts]
+                yield from removed_triples(given, published)
+                for table in given:
+                    if not table.stored:
+                        describe_columns(table, ())
+                    report_parts(table)
                 return None
             planning.find_links(tables, problems)
             matches = planning.match_rows(tables, published, self._intent)

@@ -24,7 +24,7 @@ class Changes(NamedTuple):
 
 
 class Outdated:
-    """`match` is None for a table that is only stored, and gains or mends a link."""
+    """`match` is None for a table that is only stored, and whose links or label change."""
 
     def __init__(
         self, table: Table, match: Match | None, pairs: Mapping[str, str], published: Published

@@ -18,11 +18,12 @@ def overwriting_refusals(match: Match, changes: Changes, folders: Mapping[str, s
     table = match.table
     if not changes.rows or match.intent not in ("load", "append"):
         return
+    is_confirmed = match.intent == "append" and table.schema.mapping.key
     if refusal := _by_doubtful_key(match, changes.rows):
         yield table.problem(refusal)
-    elif table.stored and table.schema.key and not match.released:
+    elif table.stored and table.schema.key and not (match.released or is_confirmed):
         for part in table.parts:
-            if refusal := _by_other_records(table, part, changes.cells, folders):
+            if refusal := _by_other_records(match, part, changes.cells, folders):
                 yield part.sheet.reading.placed(refusal)
 
 
@@ -46,8 +47,13 @@ def _by_doubtful_key(match: Match, updated: int) -> str | None:
     )
 
 
-def _by_other_records(table: Table, part: Part, cells: str, folders: Mapping[str, str]) -> str | None:
+def _by_other_records(match: Match, part: Part, cells: str, folders: Mapping[str, str]) -> str | None:
     """A sign counts if it holds for most of the rows whose keys are stored."""
+    table = match.table
+    # A refresh would delete the rows that a file of corrections lacks.
+    update = flag("append") if match.absent else flag("refresh")
+    for header in table.schema.key if match.absent else ():
+        update += " " + flag("key", header)
     assert table.stored
     rows = f"SELECT id FROM {table.ids} WHERE part = {part.number}"
     matched = table.scratch.count(f"{rows} INTERSECT SELECT id FROM {table.stored.members}")
@@ -56,7 +62,7 @@ def _by_other_records(table: Table, part: Part, cells: str, folders: Mapping[str
             return (
                 f"it would overwrite {counted(count, 'row')} of {table} with the same "
                 f"{' and '.join(table.schema.key)}, and {sign}. If it is a newer version, use "
-                + flag("refresh")
+                + update
                 + ". To keep both, put a number after its name, and use "
                 + flag("append")
                 + "."

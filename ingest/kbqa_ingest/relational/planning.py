@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kbqa.ids import COLUMN_PREFIX, column_id
 from kbqa.tables import LinkSchema, Mapping
 from kbqa_ingest.options import Intent, ReadOptions
-from kbqa_ingest.relational import links
+from kbqa_ingest.relational import labels, links
 from kbqa_ingest.relational.columns import describe_columns
 from kbqa_ingest.relational.flags import choose_flags
 from kbqa_ingest.relational.inference import infer_links
@@ -22,7 +22,7 @@ from kbqa_ingest.relational.table import Table
 
 
 class Plan(NamedTuple):
-    """For a table that is loaded, or one that is stored and whose links change."""
+    """For a table that is loaded, or one that is stored and whose links or label change."""
 
     table: Table
     match: Match | None
@@ -33,6 +33,7 @@ class Plan(NamedTuple):
 def identify_rows(
     tables: Sequence[Table], mapping: Mapping, options: ReadOptions, intent: Intent, problems: list[str]
 ) -> None:
+    labels.unqualify(tables)
     apply_mapping(mapping, options, tables, problems)
     for table in (table for table in tables if table.parts):
         has_all_parts = len(table.parts) == len(table.schema.parts)
@@ -78,14 +79,18 @@ def plans_for(
     claimed = {column.relation for table in tables for column in table.schema.columns if column.relation}
     # These hold the cells of rows in format 1, so they are free only for a table that takes such rows over.
     released = {id for id in published.relations if id.startswith(COLUMN_PREFIX) and intent != "replace"}
-    plans = [plan for plan in plans if plan.match or plan.pairs]
-    for table, match, _ in plans:
+    for table, match, _ in (plan for plan in plans if plan.match or plan.pairs):
         own = set(map(column_id, table.headers)) if match and match.released else set()
         describe_columns(table, claimed | (released - own))
         claimed |= {column.relation for column in table.schema.columns if column.relation}
         if table.parts:
             unify_case(table, published)
-    return plans
+    labels.qualify(tables)
+    return [plan for plan in plans if plan.match or plan.pairs or _is_relabelled(plan.table)]
+
+
+def _is_relabelled(table: Table) -> bool:
+    return table.stored is not None and table.stored.schema.label != table.schema.label
 
 
 def _resolved(table: Table, tables: dict[str, Table], matches: dict[Table, Match]) -> dict[str, str]:

@@ -29,10 +29,7 @@ def report_table(plan: Plan, updated: int, published: Published, report: ReadRep
     new = table.rows if match.intent == "replace" else match.new
     counts = {"rows": table.rows, "new": new, "updated": updated, "deleted": deleted}
     report.tables.append(LoadedTable.model_validate(fields | counts))
-    for sheet in (part.sheet for part in table.parts):
-        sheet.reading.report.tables.append(
-            Table.model_validate(fields | {"sheet": sheet.title, "rows": sheet.rows})
-        )
+    report_parts(table)
     if not table.stored and match.intent != "replace":
         _notice_lookalike(plan, published)
     for part in table.parts:
@@ -42,12 +39,18 @@ def report_table(plan: Plan, updated: int, published: Published, report: ReadRep
         table.notice(f"{equal:,} of its rows equal stored ones, and are not added again.")
 
 
+def report_parts(table: LoadTable) -> None:
+    for sheet in (part.sheet for part in table.parts):
+        fields = dict(table.schema) | {"sheet": sheet.title, "rows": sheet.rows}
+        sheet.reading.report.tables.append(Table.model_validate(fields))
+
+
 def _notice_lookalike(plan: Plan, published: Published) -> None:
     """A new version under a new file name would otherwise be counted twice without a word."""
     table = plan.table
     for schema in (stored.schema for stored in published.tables):
         is_same = {column.header for column in schema.columns} == table.headers.keys()
-        if is_same or schema.label == table.schema.label:
+        if is_same or schema.type.partition(";")[0] == table.schema.type.partition(";")[0]:
             table.notice(
                 f'it is loaded as {table}, apart from the stored table "{schema.table}" with the same '
                 f"{'columns' if is_same else 'name'}. To update that one, keep its file's name and columns."

@@ -328,3 +328,38 @@ def test_a_row_is_not_updated_by_a_key_that_stops_dangling(bench):
     pets = pets.replace("Rex", "Rexy").replace("Kit,1", "Kit,2")
     files = bench.file("owners.csv", owners + "9,Cy\n"), bench.file("pets.csv", pets)
     assert [table.updated for table in load(bench.kb, *files, refresh=True).tables] == [0, 2]
+
+
+def test_a_correction_of_a_name_is_not_told_to_delete_the_other_rows(bench):
+    bench.load("t.csv", KEYED)
+    with pytest.raises(InputError, match="newer version, use --append --key id"):
+        bench.load("t.csv", "id,name,salary\n1,Eve,5\n", append=True)
+    bench.load("t.csv", "id,name,salary\n1,Eve,5\n", append=True, key="id")
+    assert [name for name, _ in bench.rows()] == ["Bo", "Eve"]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "leavers.csv"])
+def test_a_removal_reports_the_table_that_it_read(bench, name):
+    bench.load("t.csv", KEYED)
+    (table,) = remove(bench.kb, bench.file(name, KEYED)).files[0].tables
+    assert (table.rows, table.name, table.key) == (2, ["name"], ["id"])
+    assert [column.kind for column in table.columns] == ["identifier", "name", "number"]
+
+
+@pytest.mark.parametrize("first_alone", [False, True])
+def test_tables_of_one_name_from_two_databases_get_distinct_labels(bench, database, first_alone):
+    script = "CREATE TABLE customers (customer_no, name); INSERT INTO customers VALUES (7, '{}')"
+    north, south = database(script.format("Ada"), "north.db"), database(script.format("Bo"), "south.db")
+    load(bench.kb, north, *([] if first_alone else [south]))
+    load(bench.kb, south)
+    assert [each.label for each in bench.tables().values()] == ["north customer", "south customer"]
+    assert not bench.kb.ask("List the customers").answers
+    again = load(bench.kb, north)
+    assert (again.added, again.removed) == (0, 0)
+    assert load(bench.kb, north, replace=True, force=True).tables[0].label == "customer"
+
+
+def test_tables_of_one_name_with_unlike_columns_get_distinct_labels(bench):
+    bench.load("staff.csv", KEYED)
+    bench.load("staff.csv", "name,shift\nCy,late\n")
+    assert [each.label for each in bench.tables().values()] == ["first staff", "second staff"]
