@@ -78,7 +78,8 @@ def _signs(table: Table, part: Part, cells: str, folders: Mapping[str, str]) -> 
         yield "their names differ", _renamed(table, cells)
     elif part.sheet.reading.is_unnamed:
         yield "it has no name to show that it is the same table", changed
-    if not schema.name and "key" in schema.inferred:
+    # Two files may each number their rows, but do not share codes such as "AB-12" by chance.
+    if not schema.name and "key" in schema.inferred and table.kind(schema.key[0]) == "number":
         most = max(1, (len(part.sheet.surveys) - len(schema.key)) // 2)
         yield "most of their cells differ", f"{changed} GROUP BY id HAVING count(*) > {most}"
     folder = folders.get(schema.parts[part.number].name, origin.folder)

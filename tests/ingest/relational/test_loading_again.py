@@ -269,6 +269,11 @@ def test_a_plain_update_needs_no_choice(bench, name, second):
     assert bench.load(name, second).tables[0].updated
 
 
+def test_rows_with_a_code_may_change_in_every_cell(bench):
+    bench.load("t.csv", "sku,price,stock\nA-1,5,3\nB-2,6,4\n")
+    assert bench.load("t.csv", "sku,price,stock\nA-1,7,2\nB-2,8,1\n").tables[0].updated == 2
+
+
 def test_an_unnamed_frame_does_not_overwrite_another(bench):
     first, second = (pyarrow.table({"id": [1, 2], "amount": each}) for each in ([5, 6], [7, 8]))
     load(bench.kb, first, {"sales": first})
