@@ -5,6 +5,7 @@ A question finds a text in any case, so groups and counts must not tell the case
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,17 +29,15 @@ _WORD = re.compile(r"[a-z]+|[A-Z]+|[A-Z][a-z]+|(?=.{5})(?:[a-z]|Mc|De|La|Le)?(?:
 
 def unify_case(table: Table, published: Published) -> None:
     """The stored rows' spelling wins, and else the commonest. Names, keys and links stay as written."""
-    schema = table.schema
-    for column in schema.columns:
-        header = column.header
-        is_text = column.kind in ("text", "boolean") and header in table.headers.keys() - {
-            *schema.key,
-            *schema.name,
-        }
-        if not (is_text and column.relation) or _CASE_SENSITIVE.search(headers.plain(header)):
-            continue
-        stored = _stored_counts(table, column.relation, published)
-        if changes := _changes(_counts(table, header, stored), stored):
+    stored = {
+        column.header: _stored_counts(table, column.relation, published)
+        for column in table.schema.columns
+        if column.relation
+        and column.kind in ("text", "boolean")
+        and _may_hold_categories(column.header, table)
+    }
+    for header, counts in _counts(table, _varying(table, stored)).items():
+        if changes := _changes(counts, stored[header]):
             for part in table.parts:
                 part.sheet.replacements[header] = changes
             old, new = min(changes.items())
@@ -49,20 +48,32 @@ def unify_case(table: Table, published: Published) -> None:
             )
 
 
-def _counts(table: Table, header: str, stored: Counter[str]) -> Counter[str]:
-    """Empty unless some text is in several cases. Few columns have one, so Arrow rules that out first."""
-    if (survey := table.survey(header)).mostly_distinct and survey.cells > _MAX_TEXTS:
-        return Counter()
-    texts = pa.array(stored, pa.string())
-    for block in table.blocks():
-        texts = pa.chunked_array([texts, _texts(block, header)]).unique()
-        if len(texts) > _MAX_TEXTS:
-            return Counter()
-    counts = Counter[str]()
-    if len(pc.utf8_lower(texts).unique()) < len(texts):
-        for block in table.blocks():
+def _may_hold_categories(header: str, table: Table) -> bool:
+    if header not in table.headers or header in (*table.schema.key, *table.schema.name):
+        return False
+    survey = table.survey(header)
+    has_many = survey.mostly_distinct and survey.cells > _MAX_TEXTS
+    return not has_many and not _CASE_SENSITIVE.search(headers.plain(header))
+
+
+def _varying(table: Table, stored: Mapping[str, Counter[str]]) -> list[str]:
+    """The columns with some text in several cases. Few have one, and Arrow rules the others out quickly."""
+    found = {header: pa.array(counts, pa.string()) for header, counts in stored.items()}
+    for block in table.blocks() if found else ():
+        found = {
+            header: pa.chunked_array([texts, _texts(block, header)]).unique()
+            for header, texts in found.items()
+        }
+        found = {header: texts for header, texts in found.items() if len(texts) <= _MAX_TEXTS}
+    return [header for header, texts in found.items() if len(pc.utf8_lower(texts).unique()) < len(texts)]
+
+
+def _counts(table: Table, columns: Collection[str]) -> dict[str, Counter[str]]:
+    found = {header: Counter[str]() for header in columns}
+    for block in table.blocks() if found else ():
+        for header, counts in found.items():
             counts.update(counts_of(_texts(block, header)))
-    return counts
+    return found
 
 
 def _texts(block: Block, header: str) -> pa.Array:
