@@ -2,14 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+# Many tests start a process, which would otherwise compile all that it imports anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test bench lint format install install-dev
 
 demo: install
 	$(BIN)/kbqa demo
 
-# Many tests start a process, which would compile the source anew where Python may not write bytecode.
 test: install-dev
-	$(BIN)/python -m compileall -q kbqa ingest api
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 bench: install-dev
@@ -40,5 +41,5 @@ $(VENV)/.installed: pyproject.toml | $(VENV)/pyvenv.cfg
 
 # torch is pinned to the release that the shipped model was trained and exported with.
 $(VENV)/.installed-dev: pyproject.toml | $(VENV)/pyvenv.cfg
-	$(BIN)/python -m pip install torch==2.13.0 --editable ".[dev]"
+	$(BIN)/python -m pip install --no-compile torch==2.13.0 --editable ".[dev]"
 	@touch $(VENV)/.installed $@

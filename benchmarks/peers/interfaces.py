@@ -81,7 +81,7 @@ def http(folder: Path) -> Iterator[Caller]:
         path, given = use.route
         if path == "jobs":
             return use.is_real(upload(**given))
-        is_posted = path == "ask"
+        is_posted = path in ("ask", "query", "teach", "define")
         return use.is_real(
             send(path, json.dumps(given).encode()) if is_posted else send(f"{path}?{urlencode(given)}")
         )

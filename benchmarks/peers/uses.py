@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import openpyxl
 
 from kbqa import KnowledgeBase, browsing, exploring, suggesting
+from kbqa.completing import complete
 from kbqa.evaluation.questions import GoldQuestion, read_questions
 from kbqa.evaluation.scoring import evaluate
+from kbqa.schema import schema_of
 from kbqa.training.adapting import adapt
 from kbqa_ingest import load
 from peers.workshop import Exams
@@ -44,6 +46,8 @@ def lookups(kb: KnowledgeBase, world: World, exams: Exams, count: int) -> dict[s
     typed = [random.choice([name, name.split()[-1], with_typo(name, random)]) for name in names]
     contexts = [kb.ask(f"How tall is {name}?").context for name in names]
 
+    counts = [gold for gold in golds if gold.kind == "count"]
+
     def asked(kind: str) -> list[Use]:
         return [asking(gold.question) for gold in golds if gold.kind == kind][:count]
 
@@ -53,6 +57,8 @@ def lookups(kb: KnowledgeBase, world: World, exams: Exams, count: int) -> dict[s
         "Chain": asked("chain"),
         "Count": asked("count"),
         "Follow-up": [asking("And where was he born?", context) for context in contexts],
+        "Query tree": [_query(kb.ask(gold.question, min_confidence=0).tree) for gold in counts[:count]],
+        "Complete": [_complete(f"Where was {name[:-2]}") for name in names],
         "Entity search": list(map(_search, typed)),
         "An entity's facts": list(map(_facts, cities)),
         "Describe": [_explore("describe", "triples", entity=id) for id in ids],
@@ -85,6 +91,12 @@ def jobs(graph: Path, triples: int, world: World, exams: Exams, scratch: Path) -
     workbook = _workbook(world, scratch / "people.xlsx")
     return {
         "Export": Use(lambda text: text.count("\n") == triples, lambda kb: "".join(kb.export()), ["export"]),
+        "Schema": Use(
+            itemgetter("relations"), schema_of, ["schema", "--json"], ("schema", {}), ("get_schema", {})
+        ),
+        "Check": Use(itemgetter("ok"), KnowledgeBase.check, ["check", "--json"]),
+        "Teach": _teach(exact[-1]),
+        "Define": _define("giants", "Person where height > 190"),
         "Eval, 50 questions": Use(
             lambda report: report["overall"]["hits_at_1"] > 0.5,
             lambda kb: evaluate(kb.ask, read_questions(golds)),
@@ -108,6 +120,42 @@ def asking(question: str, context: str | None = None) -> Use:
         ("ask", asked),
         ("ask", asked),
         ("ask", {"q": question, **given}),
+    )
+
+
+def _query(tree: dict[str, Any]) -> Use:
+    given = {"tree": tree}
+    return Use(
+        itemgetter("answers"), lambda kb: kb.query(tree), route=("query", given), tool=("run_query", given)
+    )
+
+
+def _complete(text: str) -> Use:
+    return Use(
+        itemgetter("completions"),
+        lambda kb: complete(kb, text),
+        ["complete", text, "--json"],
+        ("completions", {"q": text}),
+    )
+
+
+def _teach(gold: GoldQuestion) -> Use:
+    given = {"question": gold.question, "answers": gold.answers}
+    return Use(
+        itemgetter("correction"),
+        lambda kb: kb.teach(**given),
+        ["teach", gold.question, "--answer", gold.answers[0], "--json"],
+        ("teach", given),
+    )
+
+
+def _define(name: str, expression: str) -> Use:
+    given = {"name": name, "expression": expression}
+    return Use(
+        itemgetter("id"),
+        lambda kb: kb.define(**given),
+        ["define", name, expression, "--json"],
+        ("define", given),
     )
 
 
