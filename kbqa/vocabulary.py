@@ -11,6 +11,8 @@ from kbqa.ids import FREEBASE, ROW_IDENTITY, ROW_PART
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+SAME_AS = OWL + "sameAs"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
 FOAF = "http://xmlns.com/foaf/0.1/"

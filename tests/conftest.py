@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import secrets
@@ -29,6 +30,19 @@ for name in [name for name in os.environ if name.startswith("KBQA_") and name !=
     del os.environ[name]
 # A server would otherwise start a process after a write, and could write to a graph that tests share.
 os.environ["KBQA_AUTO_INDEX"] = "0"
+
+
+_SLOWEST = ("training", "page", "api")
+
+
+def pytest_collection_modifyitems(items):
+    """The long files go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in _SLOWEST)
+
+
+def pytest_collection_finish():
+    """Each full collection would otherwise walk all the tests and all of torch."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

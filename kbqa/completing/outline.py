@@ -10,12 +10,11 @@ from kbqa.completing.mentions import can_be_typed
 from kbqa.namesakes import has_name
 from kbqa.parsing.one_fact.paths import Paths
 from kbqa.phrasing import plural_noun
-from kbqa.query.ontology import OWL
 from kbqa.query.schema import Profile, spelled_out
 from kbqa.store.protocol import Node, NodeKind, Relation, Snapshot, Step
 from kbqa.suggesting.facts import is_unspeakable
 from kbqa.tables import stored_tables
-from kbqa.vocabulary import RDFS, Role, role_of
+from kbqa.vocabulary import OWL, RDFS, Role, role_of
 
 SEVERAL = 1.5
 """The mean number of facts at one end of a relation from which its things count as having several."""

@@ -10,11 +10,10 @@ from kbqa.exploring.naming import resolve
 from kbqa.exploring.results import Description, cite, step_edge
 from kbqa.names import words
 from kbqa.phrasing import clause_about_object, full_stop, listed, sentences, with_article
-from kbqa.query.ontology import SAME_AS
 from kbqa.reply import Item, Triple, item_of
 from kbqa.store.protocol import Edge, Node, NodeKind, Relation, Snapshot, Step
 from kbqa.tables import sole_type
-from kbqa.vocabulary import WIKIBASE, Role, role_of
+from kbqa.vocabulary import SAME_AS, WIKIBASE, Role, role_of
 
 if TYPE_CHECKING:
     from kbqa import KnowledgeBase

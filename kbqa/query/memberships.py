@@ -4,9 +4,9 @@ from functools import partial, reduce
 
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
-from kbqa.query.ontology import INTERSECTION, OWL, SUBCLASS_OF
+from kbqa.query.ontology import INTERSECTION, SUBCLASS_OF
 from kbqa.store.protocol import Step
-from kbqa.vocabulary import RDFS
+from kbqa.vocabulary import OWL, RDFS
 
 _DOMAIN, _RANGE, _ON_PROPERTY = RDFS + "domain", RDFS + "range", OWL + "onProperty"
 _MAX_STEPS = 8

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from kbqa.query.lists import Lists
 from kbqa.store.protocol import UNLIMITED, Edge, Snapshot, Step
-from kbqa.vocabulary import RDF, RDFS, SKOS, WIKIBASE, WIKIDATA, Role, property_of, role_of
+from kbqa.vocabulary import OWL, RDF, RDFS, SAME_AS, SKOS, WIKIBASE, WIKIDATA, Role, property_of, role_of
 
-OWL = "http://www.w3.org/2002/07/owl#"
 RANK = WIKIBASE + "#rank"
 MEMBER, INTERSECTION = RDFS + "member", OWL + "intersectionOf"
 
@@ -19,7 +18,7 @@ _IN_WIKIDATA = WIKIDATA + "prop/"
 _SUBCLASS, _SUBCLASS_IN_WIKIDATA = RDFS + "subClassOf", _IN_WIKIDATA + "direct/P279"
 _BROADER, _NARROWER, _RELATED = SKOS + "broader", SKOS + "narrower", SKOS + "related"
 _BROADER_CHAIN, _NARROWER_CHAIN = SKOS + "broaderTransitive", SKOS + "narrowerTransitive"
-SAME_AS, _EQUIVALENT_CLASS = OWL + "sameAs", OWL + "equivalentClass"
+_EQUIVALENT_CLASS = OWL + "equivalentClass"
 
 _IMPLICATIONS = {
     RDFS + "subPropertyOf": (True, False),

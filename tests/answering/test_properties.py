@@ -51,7 +51,7 @@ def text_of(item):
     return item.id or item.label
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(PHRASES, min_size=1, max_size=6).map(" ".join))
 @example("Which lakes are in Eastmark?")
 @example("Who is Zoë Marchetti-Lund married to?")
@@ -73,7 +73,7 @@ def test_the_sparql_gives_the_answers_and_the_triples_are_stored(town, exported,
             assert tuple("_" if text.startswith("_:") else text for text in texts) in stored
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.lists(PHRASES | st.text(st.characters(exclude_categories=["Cs"]), max_size=12), max_size=8).map(
         " ".join

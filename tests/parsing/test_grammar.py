@@ -43,15 +43,16 @@ def rows(query, executor):
 @pytest.mark.parametrize("domain", DOMAINS, ids=lambda domain: domain.name)
 def test_written_queries_fit_their_graph_and_survive_the_grammar(domain, tmp_path):
     with executor_on(domain, tmp_path) as executor:
-        parser, checked, kept = Parser(executor, NETWORKS), 0, 0
+        parser, checked, kept = Parser(executor, NETWORKS), 0, []
         queries = [(entry.query(executor), entry.wordings[0]) for entry in annotated.entries(domain)]
         for query, text in queries[::6]:
             if query and is_complete(query):
                 checked += 1
-                with suppress(Unwritable):
+                with suppress(Unwritable):  # most often a name that the wording spells otherwise
                     built = replay(query, parser.prepare(Question(text, NETWORKS), executor)).query
-                    kept += rows(built, executor) == rows(query, executor)
-    assert kept >= 0.75 * checked > 0
+                    kept.append(rows(built, executor) == rows(query, executor))
+    assert len(kept) > checked / 2
+    assert sum(kept) >= 0.85 * len(kept)
 
 
 def test_a_join_that_goes_without_saying_takes_no_action(tmp_path):

@@ -4,10 +4,9 @@ from itertools import product
 
 from kbqa.ntriples import XSD, XSD_STRING
 from kbqa.query import tree as t
-from kbqa.query.ontology import OWL
 from kbqa.query.tree import Comparison, Function
 from kbqa.store.protocol import Step
-from kbqa.vocabulary import RDF, RDFS, WIKIBASE, WIKIDATA
+from kbqa.vocabulary import OWL, RDF, RDFS, WIKIBASE, WIKIDATA
 
 BASE = "http://example.org/"
 DBPEDIA = "http://dbpedia.org/datatype/"

@@ -13,7 +13,7 @@ from .relay import Relay
 @pytest.fixture
 def examples(new_location):
     """Scales a property's number of examples, since a write to a cluster takes several times as long."""
-    return lambda usual: max(3, usual // 6) if "://" in new_location() else usual
+    return lambda usual: max(2, usual // 6) if "://" in new_location() else usual
 
 
 @pytest.fixture

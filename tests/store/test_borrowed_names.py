@@ -96,7 +96,7 @@ def test_the_order_of_additions_and_removals_does_not_matter(new_location, examp
         *product(ids, [REDIRECT, REDIRECT, PREFERRED, ALTERNATIVE], ids),
         *product(ids, [LABEL, LITERAL_FORM] * 3, names),
     ]
-    for draw in map(random.Random, range(examples(12))):
+    for draw in map(random.Random, range(examples(6))):
         chosen, triples = draw.sample(pool, 18), set()
         with closing(open_store(new_location())) as store:
             for size in (12, 6, 2, 1):

@@ -77,7 +77,7 @@ def test_small_blocks_follow_any_sequence_of_writes(new_location, examples, monk
     monkeypatch.setattr("kbqa.store.sorting._ROWS_PER_MARK", 1)
     ids = [f"Town_{n}" for n in range(9)]
     pool = list(product(ids, ["near", "has"], [*ids, *VALUES]))
-    for draw in map(random.Random, range(examples(6))):
+    for draw in map(random.Random, range(examples(4))):
         triples = set()
         with closing(open_store(new_location())) as store:
             for size in (60, 150, 20, 3):

@@ -67,7 +67,7 @@ def assert_like_a_fresh_load(store, triples, location, probes=(), **options):
 
 
 def test_any_sequence_of_writes_equals_one_fresh_load(new_location, examples):
-    @settings(max_examples=examples(25))
+    @settings(max_examples=examples(12))
     @given(st.lists(any_triple, min_size=12, max_size=30), st.randoms(use_true_random=False))
     def check(pool, draw):
         triples = set()

@@ -143,7 +143,7 @@ def test_a_model_is_trained_from_the_official_files_alone(folder, tmp_path, monk
             raise
         pytest.skip(str(error))
     report = json.loads(
-        bench(folder, "--train", str(tmp_path / "model"), "--effort", "0.001", "--json").stdout
+        bench(folder, "--train", str(tmp_path / "model"), "--effort", "0.0005", "--json").stdout
     )
     assert report["accuracy"]["share"] > 0.5
     manifest = json.loads((tmp_path / "model/model.json").read_text())

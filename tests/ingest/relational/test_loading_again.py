@@ -42,16 +42,16 @@ def test_rows_are_updated_by_key_and_new_ones_added(either):
     ],
 )
 @pytest.mark.parametrize("choice", ["refresh", "append"])
-def test_absent_or_changed_rows_need_a_choice(either, first, second, refreshed, appended, choice):
-    load(either.kb, either.file("staff.csv", first), either.file("pets.csv", "name,legs\nZed,4\n"))
-    before = either.terms()
+def test_absent_or_changed_rows_need_a_choice(bench, first, second, refreshed, appended, choice):
+    load(bench.kb, bench.file("staff.csv", first), bench.file("pets.csv", "name,legs\nZed,4\n"))
+    before = bench.terms()
     with pytest.raises(InputError, match=r"1 stored row .* --refresh .* --append"):
-        either.load("staff.csv", second)
-    assert "would be refused" in preview(either.folder / "staff.csv", kb=either.kb).notices[0]
-    assert either.terms() == before
-    either.load("staff.csv", second, **{choice: True})
-    assert salaries(either) == [*(refreshed if choice == "refresh" else appended), ("Zed", None)]
-    again = either.load("staff.csv", second, **{choice: True})
+        bench.load("staff.csv", second)
+    assert "would be refused" in preview(bench.folder / "staff.csv", kb=bench.kb).notices[0]
+    assert bench.terms() == before
+    bench.load("staff.csv", second, **{choice: True})
+    assert salaries(bench) == [*(refreshed if choice == "refresh" else appended), ("Zed", None)]
+    again = bench.load("staff.csv", second, **{choice: True})
     assert (again.added, again.removed) == (0, 0)
 
 
@@ -243,17 +243,17 @@ def test_dated_rows_are_not_overwritten_by_a_key_that_is_unique_by_chance(bench)
         (KEYED, "south/t.csv", "id,name,salary\n1,Ada,7\n2,Bo,8\n", 'another folder, "north"'),
     ],
 )
-def test_other_records_with_the_same_keys_overwrite_nothing(either, first, name, second, sign):
-    either.load("north/t.csv", first)
-    before, rows = either.rows(), second.count("\n") - 1
+def test_other_records_with_the_same_keys_overwrite_nothing(bench, first, name, second, sign):
+    bench.load("north/t.csv", first)
+    before, rows = bench.rows(), second.count("\n") - 1
     for append in (False, True):
         with pytest.raises(InputError, match=f"would overwrite 2 rows .* {sign}"):
-            either.load(name, second, append=append)
-    assert sign in preview(either.folder / name, kb=either.kb).notices[0]
-    assert either.rows() == before
-    either.load("t_2.csv", second, append=True)
-    assert either.tables()["t"].rows == 2 + rows
-    assert either.load(name, second, refresh=True).tables[0].updated == 2
+            bench.load(name, second, append=append)
+    assert sign in preview(bench.folder / name, kb=bench.kb).notices[0]
+    assert bench.rows() == before
+    bench.load("t_2.csv", second, append=True)
+    assert bench.tables()["t"].rows == 2 + rows
+    assert bench.load(name, second, refresh=True).tables[0].updated == 2
 
 
 @pytest.mark.parametrize(

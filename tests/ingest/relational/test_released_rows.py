@@ -57,13 +57,13 @@ def test_changed_tables_double_nothing(released):
     assert released.tables()["pets"].columns[1].relation != column_id("year")
 
 
-def test_rows_are_known_although_a_row_of_units_has_joined_the_headers(either, run_released):
-    file = either.file("crew.csv", "Name,Mass,Height\n,kg,m\nAda,50,1.6\nBo,60,1.8\n")
-    run_released(FILL, either.kb.location, file)
+def test_rows_are_known_although_a_row_of_units_has_joined_the_headers(bench, run_released):
+    file = bench.file("crew.csv", "Name,Mass,Height\n,kg,m\nAda,50,1.6\nBo,60,1.8\n")
+    run_released(FILL, bench.kb.location, file)
     with pytest.raises(InputError, match="earlier release"):
-        load(either.kb, file)
-    load(either.kb, file, refresh=True)
-    assert either.rows() == [
+        load(bench.kb, file)
+    load(bench.kb, file, refresh=True)
+    assert bench.rows() == [
         ("Ada", {"Mass (kg)": "50", "Height (m)": "1.6"}),
         ("Bo", {"Mass (kg)": "60", "Height (m)": "1.8"}),
     ]
@@ -85,17 +85,17 @@ def test_changed_rows_keep_their_ids_although_another_column_names_them(bench, r
     assert {subject for subject, *_ in bench.triples()} == ids
 
 
-def test_rows_are_known_although_their_labels_are_filled_down(either, run_released):
-    file = either.file("crew.csv", "Team,Name,Age\nRed,Ada,30\n,Bo,40\nBlue,Cy,50\n,Di,60\n")
-    run_released(FILL, either.kb.location, file)
-    load(either.kb, file)
-    assert [row["Team"] for _, row in either.rows()] == ["Red", "Red", "Blue", "Blue"]
+def test_rows_are_known_although_their_labels_are_filled_down(bench, run_released):
+    file = bench.file("crew.csv", "Team,Name,Age\nRed,Ada,30\n,Bo,40\nBlue,Cy,50\n,Di,60\n")
+    run_released(FILL, bench.kb.location, file)
+    load(bench.kb, file)
+    assert [row["Team"] for _, row in bench.rows()] == ["Red", "Red", "Blue", "Blue"]
 
 
-def test_rows_are_not_doubled_where_their_lists_have_become_tables(either, run_released):
-    file = either.file("crew.json", '[{"name": "Bo", "tools": [{"kg": 1}, {"kg": 2}]}]')
-    run_released(FILL, either.kb.location, file)
+def test_rows_are_not_doubled_where_their_lists_have_become_tables(bench, run_released):
+    file = bench.file("crew.json", '[{"name": "Bo", "tools": [{"kg": 1}, {"kg": 2}]}]')
+    run_released(FILL, bench.kb.location, file)
     with pytest.raises(InputError, match="earlier release"):
-        load(either.kb, file)
-    load(either.kb, file, refresh=True)
-    assert either.rows() == [*(("", {"kg": kg, "crew": "-> Bo"}) for kg in "12"), ("Bo", {})]
+        load(bench.kb, file)
+    load(bench.kb, file, refresh=True)
+    assert bench.rows() == [*(("", {"kg": kg, "crew": "-> Bo"}) for kg in "12"), ("Bo", {})]

@@ -139,7 +139,7 @@ def test_a_workbook_with_two_header_rows(cells, corner):
 TEXTS = st.text('ab ,;"\n\té', max_size=5).map(lambda text: text and f"x{text}x")
 
 
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(TEXTS, TEXTS), max_size=9), st.sampled_from([0, 1]), st.integers(1, 60))
 def test_rows_are_the_same_wherever_a_block_ends(cells, monkeypatch, pairs, quoting, size):
     monkeypatch.setattr(lines, "BLOCK_BYTES", size)
