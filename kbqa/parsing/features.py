@@ -201,4 +201,4 @@ def _mark(
 ) -> None:
     for way, edge in ((False, backward), (True, forward)):
         if edge:
-            row[[relations[key] for key, own in steps if own == way and key in relations]] = edge
+            row[[place for key, place in relations.items() if (key, way) in steps]] = edge

@@ -1,6 +1,8 @@
 """What a query may point at: the names and literals in a question, and the schema around them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from kbqa import names
@@ -23,7 +25,8 @@ from kbqa.values import ValueKind, ValueType, read_value
 from kbqa.values.dates import MONTH_NAMES
 
 MAX_TYPES, MAX_NAMES, MAX_CHOICES, MAX_LITERALS = 14, 12, 8, 8
-_NAMESAKES = 3
+_NAMESAKES, _LOOKED_AT = 3, 16
+"""Of one span. A word may have thousands, and a class is among the most prominent."""
 _NEAR_CLASS, _NEAR_VALUE = 0.25, 0.5
 """The fit at which a class or a value is offered though not named, as Physics is for "physicists"."""
 
@@ -46,7 +49,6 @@ class Gatherer:
 
     def __init__(self, question: Question, executor: Executor, schema: SchemaGraph, labels: Labels) -> None:
         self._question, self._executor, self._schema, self._labels = question, executor, schema, labels
-        self._fits = labels.fits(question)
 
     def items(
         self, links: dict[Span, list[Link]] | None = None, wanted: frozenset[int] = frozenset()
@@ -54,8 +56,9 @@ class Gatherer:
         """Training names the relations that are `wanted` whatever their fit."""
         literals = self._literals()
         linked = self._links(links, {each.span for each in literals})
-        classes = {each.nodes[0]: each for each in reversed(linked) if self._is_class(each)}
-        mentions = self._names([each for each in linked if not self._is_class(each)])
+        are_classes = set(filter(self._is_class, linked))
+        classes = {each.nodes[0]: each for each in reversed(linked) if each in are_classes}
+        mentions = self._names([each for each in linked if each not in are_classes])
         relations = self._relations(mentions, classes, wanted)
         loops = set(filter(self._schema.is_loop, relations))
         mentions = [each._replace(shape=_both_ways(each.shape, loops)) for each in mentions]
@@ -118,7 +121,9 @@ class Gatherer:
             or not any(other and other.holds(span) for other in literals)
         ]
         found += rows_by_key(links, question, graph, self._schema.profiles)
-        return sorted(found, key=lambda each: (-self._sureness(each), -each.prominence))
+        found.sort(key=lambda each: (-self._sureness(each), -each.prominence))
+        seen = defaultdict[Span, Iterator[int]](count)
+        return [each for each in found if next(seen[each.span]) < _LOOKED_AT]
 
     def _sureness(self, found: Link) -> float:
         is_capitalised = found.span.start in self._question.capitals
@@ -239,8 +244,10 @@ class Gatherer:
         nodes = self._executor.nodes(options)
         texts = {key: in_words(node.label, node.term.datatype) for key, node in nodes.items()}
 
+        of_relation = {key: labels.fit(self._question, labels.text(key)) for key in {*options.values()}}
+
         def fit(node: int) -> float:
-            return float(self._fits[labels.place[options[node]]]) + labels.fit(self._question, texts[node])
+            return of_relation[options[node]] + labels.fit(self._question, texts[node])
 
         chosen = sorted(options, key=lambda node: -fit(node))[:MAX_CHOICES]
         return [

@@ -25,9 +25,13 @@ class Label(NamedTuple):
     """A unit row for each word."""
 
 
-@lru_cache(maxsize=16_384)
+def _words_of_label(text: str) -> list[str]:
+    return names.words(text)[:MAX_LABEL_PIECES] or ["value"]
+
+
+@lru_cache(maxsize=2048)
 def label_of(text: str, networks: Networks) -> Label:
-    words = names.words(text)[:MAX_LABEL_PIECES] or ["value"]
+    words = _words_of_label(text)
     vectors = np.stack([_vector(word, networks) for word in words])
     return Label(
         networks.tokeniser.ids(text[:80])[:MAX_LABEL_PIECES],
@@ -36,7 +40,7 @@ def label_of(text: str, networks: Networks) -> Label:
     )
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4096)
 def _vector(word: str, networks: Networks) -> Floats:
     vector = networks.words[networks.tokeniser.ids(word) or [networks.tokeniser.mask]].sum(axis=0)
     return np.asarray(vector / (np.linalg.norm(vector) + 1e-6), np.float32)
@@ -49,8 +53,11 @@ class Labels:
         self._relations, self._networks = schema.relations, networks
         self.keys = sorted(schema.relations)
         self.place = {key: place for place, key in enumerate(self.keys)}
-        own = [self.of(self.text(key)).vectors for key in self.keys]
-        self._vectors = np.concatenate([np.empty((0, networks.words.width), np.float32), *own])
+        own, rows = [_words_of_label(self.text(key)) for key in self.keys], dict[str, int]()
+        self._rows = np.array([rows.setdefault(word, len(rows)) for words in own for word in words], np.intp)
+        self._vectors = np.empty((len(rows), networks.words.width), np.float32)
+        for word, row in rows.items():
+            self._vectors[row] = _vector(word, networks)
         self._sizes = np.array(list(map(len, own)), np.intp)
         self._words = lru_cache(maxsize=8)(self._words_of)
 
@@ -76,10 +83,8 @@ class Labels:
         """For each relation, from the cosines of its words with the nearest in the question."""
         if not self.keys:
             return np.empty(0, np.float32)
-        nearest, firsts = (
-            (self._vectors @ self._words(question).T).max(axis=1),
-            self._sizes.cumsum() - self._sizes,
-        )
+        nearest = (self._vectors @ self._words(question).T).max(axis=1)[self._rows]
+        firsts = self._sizes.cumsum() - self._sizes
         fits = np.maximum.reduceat(nearest, firsts) + np.add.reduceat(nearest, firsts) / self._sizes
         return np.asarray(fits / 2, np.float32)
 

@@ -220,7 +220,8 @@ class Paths:
         texts = schema.texts(path) if path else [OVERVIEW]
         if stand_in := self._stand_ins.get(name):
             texts.append(text_of_id(stand_in)._replace(target=texts[0].target))
-        meanings = np.stack([self.networks.path_meaning(text) for text in texts])
+        rows = [self.networks.path_meaning(text) for text in texts]
+        meanings = np.stack(rows) if rows[1:] else rows[0][None]  # a view, since the networks keep theirs
         if name in self._shifts:
             meanings = meanings + self._shifts[name]
         if not path:
