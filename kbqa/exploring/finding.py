@@ -23,10 +23,9 @@ if TYPE_CHECKING:
     from kbqa import KnowledgeBase
     from kbqa.models.runtime import Networks
 
-_REREAD, _CLOSELY_READ = 30, 5
-"""The best matches by words are read again by the student, and its best by the transformer.
-Reading all would take minutes to index."""
-_OPENING_LENGTH = 100
+_REREAD = 30
+"""The best matches by words are read again by the transformer. Reading all would take minutes to index."""
+_OPENING_LENGTH = 160
 _MEANING_WEIGHT = 10.0
 _MAX_NEW_TEXTS = 10_000
 _OUTDATED = -1
@@ -68,15 +67,13 @@ class _Index(NamedTuple):
 
     def best(self, description: str, limit: int) -> dict[int, float]:
         """Scores by key, the highest first."""
-        by_words = self.words.scores(description)
-        by_words[self.keys == _OUTDATED] = 0
-        rows = highest(by_words, max(limit, _REREAD))
-        rows, scores = rows[by_words[rows] > 0], by_words.copy()
-        for count, is_close in ((_REREAD, False), (_CLOSELY_READ, True)):
-            wanted = _meaning(description, is_close)
-            for row in rows[highest(scores[rows], count)]:
-                cosine = float(wanted @ _meaning(self.openings[row][:_OPENING_LENGTH], is_close))
-                scores[row] = by_words[row] + _MEANING_WEIGHT * max(cosine, 0)
+        scores = self.words.scores(description)
+        scores[self.keys == _OUTDATED] = 0
+        rows = highest(scores, max(limit, _REREAD))
+        rows = rows[scores[rows] > 0]
+        wanted = _meaning(description)
+        for row in rows[:_REREAD]:
+            scores[row] += _MEANING_WEIGHT * max(float(wanted @ _meaning(self.openings[row])), 0)
         rows = rows[highest(scores[rows], limit)]
         return dict(zip(self.keys[rows].tolist(), scores[rows].tolist(), strict=True))
 
@@ -133,8 +130,7 @@ def _networks() -> Networks:
 
 
 @lru_cache(maxsize=5000)
-def _meaning(text: str, is_close: bool) -> Floats:
+def _meaning(text: str) -> Floats:
     networks = _networks()
     # With no mention and no known relation on offer, the transformer alone reads the text.
-    read = networks.understand if is_close else networks.guess
-    return read(networks.embed(networks.tokeniser.pieces(text)), range(0)).strongest.meaning
+    return networks.understand(networks.embed(networks.tokeniser.pieces(text)), range(0)).strongest.meaning

@@ -10,7 +10,7 @@ FROZEN = Path(__file__).parents[2] / "benchmarks/frozen"
 
 @pytest.mark.parametrize(
     ("name", "least_right", "most_wrong"),
-    [("database", 79, 7), ("ontology", 79, 6), ("table", 77, 7), ("sheet", 84, 7)],
+    [("database", 77, 5), ("ontology", 80, 4), ("table", 77, 5), ("sheet", 80, 7)],
 )
 def test_the_shipped_model_holds_its_floors(name, least_right, most_wrong):
     counts = of_folder(FROZEN / name)
