@@ -36,7 +36,9 @@ def looks_like_formula(text: str) -> bool:
 def by_formula(
     name: str, text: str, others: Sequence[Definition], schema: SchemaGraph, executor: Executor
 ) -> Definition:
-    formulas = Formulas(schema, executor, {each.name: each.expression for each in others if each.expression})
+    formulas = Formulas(
+        schema, executor, {each.name: each.expression for each in others if each.expression}, text
+    )
     definition = _definition(name, text, formulas.read(name, text), executor)
     return definition.model_copy(update={"uses": sorted(formulas.spelling.used)})
 

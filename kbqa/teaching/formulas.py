@@ -29,13 +29,18 @@ _Owner = t.Instances | t.Owners
 class Formulas:
     """For one graph."""
 
-    def __init__(self, schema: SchemaGraph, executor: Executor, formulas: Mapping[str, str]) -> None:
-        """`formulas` are those of the definitions, by their names."""
+    def __init__(
+        self, schema: SchemaGraph, executor: Executor, formulas: Mapping[str, str], text: str
+    ) -> None:
+        """`formulas` are those of the definitions, by their names. `text` is the one to be read."""
         self._schema, self._executor = schema, executor
-        self._types = {_identifier(label): key for key, label in schema.type_labels.items()}
         self._relations: dict[str, list[int]] = {}
         for key, relation in schema.relations.items():
             self._relations.setdefault(_identifier(relation.label), []).append(key)
+        # A large graph's types come to light only with their relations.
+        spelled = slug(" ".join([text, *formulas.values()]))
+        schema.learn(executor, [key for key, each in schema.relations.items() if slug(each.label) in spelled])
+        self._types = {_identifier(label): key for key, label in schema.type_labels.items()}
         labels = {name: name for name in (*self._types, *self._relations)}
         aliases = {
             alias: _identifier(each.label) for each in schema.relations.values() for alias in each.aliases

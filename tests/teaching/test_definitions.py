@@ -86,6 +86,13 @@ def test_rows_without_a_value_are_counted_or_taken_as_zero(kb_of):
     assert kb.ask("total net fee").text.endswith("fee minus discount (0 if empty) of the visits is 97.")
 
 
+def test_a_set_names_a_type_that_no_question_has_met(kb_of, monkeypatch):
+    monkeypatch.setattr("kbqa.parsing.schema._LEARNED_AT_ONCE", 0)
+    people = "@prefix : <http://example.org/> . :Ada a :Person ; :height 195 . :Bo a :Person ; :height 170 ."
+    kb = kb_of(people, "people.ttl")
+    assert "more than 190" in kb.define("giants", "Person where height > 190").text
+
+
 def test_other_questions_are_read_as_before(shop):
     questions = [
         "average unit price",
