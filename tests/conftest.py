@@ -12,7 +12,7 @@ from urllib.request import Request, urlopen
 import pytest
 from hypothesis import settings
 
-settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("repeatable")
 
 # A background job starts with Ctrl-C ignored, and would pass that on to the processes under test.

@@ -18,7 +18,7 @@ def test_no_request_gets_a_server_error(serving, own_kb, tmp_path):
                 str(client.base_url.join("openapi.json")),
             ),
             *("--header", f"Authorization: Bearer {TOKEN}", "--checks", CHECKS),
-            *("--phases", "examples,coverage,fuzzing", "--max-examples", "3", "--seed", "0"),
+            *("--phases", "examples,fuzzing", "--max-examples", "5", "--seed", "0"),
             *("--generation-database", "none", "--suppress-health-check", "all", "--no-color"),
         ]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

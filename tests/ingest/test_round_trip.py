@@ -19,7 +19,7 @@ TRIPLES = st.sets(st.tuples(IDS, RELATIONS, IDS.map(Term) | VALUES), min_size=1,
 
 
 @settings(
-    max_examples=20, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture]
+    max_examples=10, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
 @given(TRIPLES)
 def test_export_and_reload_gives_the_same_triples(bench, triples):

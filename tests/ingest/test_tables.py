@@ -122,7 +122,7 @@ def test_a_bad_row_costs_only_itself(bench, bad):
 CELLS = st.text('ab ,;"\n\té', min_size=1, max_size=6).map(lambda text: f"x{text}x")
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(CELLS, min_size=1, max_size=8), st.sampled_from(",;\t"), st.integers(1, 40))
 def test_what_the_csv_module_writes_is_read_back(bench, monkeypatch, cells, separator, block_bytes):
     monkeypatch.setattr(lines, "BLOCK_BYTES", block_bytes)

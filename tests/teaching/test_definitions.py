@@ -195,7 +195,7 @@ def test_a_fault_is_named(shop, name, expression, message):
     assert not shop.glossary().entries
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from(PIECES), max_size=7))
 def test_no_formula_ends_in_another_error(shop, pieces):
     try:

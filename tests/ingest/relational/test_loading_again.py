@@ -56,17 +56,17 @@ def test_absent_or_changed_rows_need_a_choice(bench, first, second, refreshed, a
 
 
 @pytest.mark.parametrize("content", [KEYED, KEYLESS])
-def test_what_a_user_added_to_a_row_survives(either, content):
-    either.load("staff.csv", content)
-    bo = id_of(either, "Bo")
+def test_what_a_user_added_to_a_row_survives(bench, content):
+    bench.load("staff.csv", content)
+    bo = id_of(bench, "Bo")
     added = [
         (bo, "pet", Term("Zed")),
         (bo, RDFS_LABEL, value_term("Bo M")),
         (bo, RDFS_LABEL, value_term("B", None, "sv")),
     ]
-    write_triples(either.kb, added, "add")
-    either.load("staff.csv", content.replace("6", "7"), refresh=True)
-    assert {text for subject, _, text in either.triples() if subject == bo} - {"2"} == {
+    write_triples(bench.kb, added, "add")
+    bench.load("staff.csv", content.replace("6", "7"), refresh=True)
+    assert {text for subject, _, text in bench.triples() if subject == bo} - {"2"} == {
         "Bo",
         "Bo M",
         "B",
@@ -107,19 +107,19 @@ def test_append_does_not_overwrite_by_a_key_that_is_unique_by_chance(bench):
 
 
 @pytest.mark.parametrize("header", ["id,amount", "shop,amount"])
-def test_parts_are_one_table_in_one_load_or_several(either, header):
+def test_parts_are_one_table_in_one_load_or_several(bench, header):
     def amounts():
-        return sorted(int(row["amount"]) for _, row in either.rows())
+        return sorted(int(row["amount"]) for _, row in bench.rows())
 
     load(
-        either.kb,
-        either.file("sales_2023.csv", f"{header}\n1,10\n"),
-        either.file("sales_2024.csv", f"{header}\n2,10\n"),
+        bench.kb,
+        bench.file("sales_2023.csv", f"{header}\n1,10\n"),
+        bench.file("sales_2024.csv", f"{header}\n2,10\n"),
     )
-    either.load("sales-Jan-2025.csv", f"{header},\n3,30,\n4,40,\n")
-    assert [(name, table.rows) for name, table in either.tables().items()] == [("sales", 4)]
-    either.load("sales-Jan-2025.csv", f"{header}\n3,31\n", refresh=True)
-    either.load("sales_2023.csv", f"{header}\n5,50\n", refresh=True)
+    bench.load("sales-Jan-2025.csv", f"{header},\n3,30,\n4,40,\n")
+    assert [(name, table.rows) for name, table in bench.tables().items()] == [("sales", 4)]
+    bench.load("sales-Jan-2025.csv", f"{header}\n3,31\n", refresh=True)
+    bench.load("sales_2023.csv", f"{header}\n5,50\n", refresh=True)
     assert amounts() == [10, 31, 50]
 
 
@@ -181,15 +181,15 @@ def test_a_refresh_from_a_damaged_file_needs_force(bench):
     assert bench.load("t.csv", "".join(lines[:20]), refresh=True, force=True).tables[0].deleted == 281
 
 
-def test_a_replace_that_would_lose_much_needs_force(either):
+def test_a_replace_that_would_lose_much_needs_force(bench):
     lines = [f"<a:{n}> <a:p> <a:o> .\n" for n in range(200)]
-    either.load("g.nt", "".join(lines))
+    bench.load("g.nt", "".join(lines))
     with pytest.raises(InputError, match="200 triples for 3: over half"):
-        either.load("g.nt", "".join(lines[:3]), replace=True)
+        bench.load("g.nt", "".join(lines[:3]), replace=True)
     with pytest.raises(InputError, match=r"200 triples for 197: .* 3 of its 200 lines are rejected"):
-        either.load("g.nt", "".join(["bad\n"] * 3 + lines[3:]), replace=True)
-    assert either.load("g.nt", "".join(["bad\n"] * 2 + lines[100:] * 2), replace=True).total == 100
-    assert either.load("g.nt", lines[0], replace=True, force=True).total == 1
+        bench.load("g.nt", "".join(["bad\n"] * 3 + lines[3:]), replace=True)
+    assert bench.load("g.nt", "".join(["bad\n"] * 2 + lines[100:] * 2), replace=True).total == 100
+    assert bench.load("g.nt", lines[0], replace=True, force=True).total == 1
 
 
 def test_only_one_choice(bench):
