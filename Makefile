@@ -11,7 +11,7 @@ demo: install
 	$(BIN)/kbqa demo
 
 test: install-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 bench: install-dev
 	$(if $(DATA),,$(error Name the data folder: make bench DATA=DIR))
