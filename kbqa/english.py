@@ -87,6 +87,13 @@ _IRREGULAR = {
     for form in forms.split()
 }
 
+_PLURAL_ENDINGS = (
+    ("", "s"),
+    *((ending, ending + "es") for ending in ("s", "x", "z", "ch", "sh", "o")),
+    *(("y", "ies"), ("f", "ves"), ("fe", "ves"), ("sis", "ses"), ("man", "men")),
+    *(("child", "children"), ("person", "people"), ("mouse", "mice"), ("us", "i"), ("um", "a")),
+)
+
 _DEMONYM_ENDINGS = {
     "ian": ("", "y", "a", "ia", "ium", "e"),
     "ean": ("", "e", "ea"),
@@ -141,6 +148,18 @@ def singulars(word: str) -> list[str]:
     if word.endswith("ies"):
         return [word[:-3] + "y", word[:-1]]
     return [word[:-1], word[:-2]] if word.endswith("es") else [word[:-1]]
+
+
+def plurals(words: list[str]) -> list[list[str]]:
+    """How a noun phrase may be spelled in the plural. Spellings that do not exist name nothing."""
+    at = words.index("of", 1) - 1 if "of" in words[1:] else len(words) - 1
+    noun = words[at]
+    if len(noun) < 3 or not noun.isalpha():
+        return []
+    forms = [
+        noun.removesuffix(ending) + plural for ending, plural in _PLURAL_ENDINGS if noun.endswith(ending)
+    ]
+    return [[*words[:at], form, *words[at + 1 :]] for form in forms]
 
 
 @lru_cache(maxsize=20_000)

@@ -168,7 +168,7 @@ class Answerer:
     ) -> Analysis:
         networks = self.model.networks
         question = Question(text, networks, may_guess=not self.paths.has_known)
-        has_students = not (self.paths.has_known or FOLLOWS in text) and bool(question.words)
+        has_students = self.has_students(question)
         is_plain = has_students and self.seems_one_fact(question)
         is_harder = has_students and not is_plain
         for is_hasty in (True, False) if is_plain else (False,):
@@ -186,8 +186,12 @@ class Answerer:
         parsed = self.candidates(search, ranking)
         return Analysis(search, parsed.ranked(self.model.ranker), parsed.one_fact, parsed)
 
+    def has_students(self, question: Question) -> bool:
+        """They know no relation by its id, and no follow-up."""
+        return not (self.paths.has_known or FOLLOWS in question.text) and bool(question.words)
+
     def seems_one_fact(self, question: Question) -> bool:
-        """To the students, who know no relation by its id."""
+        """To the students."""
         guess = self.model.networks.guess(question.embedded, question.pieces_of(question.likeliest[0]))
         return guess.strongest.beyond < 0
 

@@ -56,21 +56,21 @@ def link(
     if pruning == "ngram":
         return _named(question, graph, _ngrams(question), pruning)
     if graph.is_remote:  # one trip then serves this look and a closer one
-        _named(question, graph, {*tagged, *_content_spans(question)}, pruning)
+        _named(question, graph, {*tagged, *content_spans(question)}, pruning)
     likely = (
         takewhile(lambda span: question.log_chance(span) > _PLAIN_LOG_CHANCE, tagged) if is_hasty else tagged
     )
-    spans = dict.fromkeys([*likely, *_content_spans(question)])
+    spans = dict.fromkeys([*likely, *content_spans(question)])
     parts = _parts_of_sure_name(question, spans, is_hasty)
     links = _named(question, graph, [span for span in spans if span not in parts], pruning)
-    if parts and is_hasty and not _has_whole_name(links, tagged[0]):
-        _add_near(question, graph, tagged[:1], links, is_hasty)
+    if parts and is_hasty and not has_whole_name(links, tagged[0]):
+        add_near(question, graph, tagged[:1], links, is_hasty)
         if tagged[0] in links:
             return links
-    if parts and not _has_whole_name(links, tagged[0]):
+    if parts and not has_whole_name(links, tagged[0]):
         links |= _named(question, graph, parts, pruning)
     if not (is_hasty and _is_plainly_named(question, links)) and (doubtful := _doubtful(question, links)):
-        _add_near(question, graph, doubtful, links, is_hasty)
+        add_near(question, graph, doubtful, links, is_hasty)
     if "no" in question.words:
         links = {span: found for span, found in links.items() if not _denies(question, span)}
     return {
@@ -84,7 +84,7 @@ def links_at(question: Question, graph: Snapshot, span: Span) -> list[Link]:
     """For a span that is known to be a name. Near names are tried if none is spelled so."""
     links = _named(question, graph, [span], "ngram")
     if span not in links:
-        _add_near(question, graph, [span], links, is_hasty=False)
+        add_near(question, graph, [span], links, is_hasty=False)
     return links.get(span, [])
 
 
@@ -114,7 +114,7 @@ def _names_thing(links: dict[Span, list[Link]], span: Span, facts: int) -> bool:
     )
 
 
-def _add_near(
+def add_near(
     question: Question, graph: Snapshot, spans: list[Span], links: dict[Span, list[Link]], is_hasty: bool
 ) -> None:
     mentions = [(question.words_of(span), span not in links) for span in spans]
@@ -128,10 +128,10 @@ def _add_near(
             if found.node not in taken and (may_be_mistyped or not mistyped)
         ]
         if near:
-            links[span] = exact + _grouped(span, near)
+            links[span] = exact + grouped(span, near)
 
 
-def _has_whole_name(links: dict[Span, list[Link]], span: Span) -> bool:
+def has_whole_name(links: dict[Span, list[Link]], span: Span) -> bool:
     return span in links and links[span][0].match <= Match.ALIAS
 
 
@@ -164,7 +164,7 @@ def _doubtful(question: Question, links: dict[Span, list[Link]]) -> list[Span]:
     spans: list[Span] = []
     for span in question.likeliest[:_NEAR_SPANS]:
         is_unlikely = bool(spans) and question.log_chance(span) < _NEAR_MIN_LOG_CHANCE
-        if is_unlikely or (span.length > 1 and _has_whole_name(links, span)):
+        if is_unlikely or (span.length > 1 and has_whole_name(links, span)):
             break
         spans.append(span)
     return [span for span in spans if not _only_ranks(question, span)]
@@ -181,10 +181,21 @@ def _ngrams(question: Question) -> list[Span]:
     spans = (
         Span(at, stop) for at in range(size) for stop in range(at + 1, min(at + MAX_MENTION_WORDS, size) + 1)
     )
-    return [span for span in spans if not english.EMPTY_WORDS.issuperset(question.words_of(span))]
+    return [
+        span
+        for span in spans
+        if not english.EMPTY_WORDS.issuperset(question.words_of(span)) or _is_typed_as_code(question, span)
+    ]
 
 
-def _content_spans(question: Question) -> list[Span]:
+def _is_typed_as_code(question: Question, span: Span) -> bool:
+    """Capitals tell "IT" from "it", and the "A" of "grade A" from an article."""
+    typed = question.as_typed(span)
+    is_marked = len(typed) > 1 or (span.start in question.capitals and typed != "I")
+    return span.length == 1 and typed.isupper() and is_marked and not question.text.isupper()
+
+
+def content_spans(question: Question) -> list[Span]:
     """Each runs from one telling word to another, or from the capitalised "The" of a title."""
     content = list(question.content)
     spans = [
@@ -214,16 +225,16 @@ def _named(
         if not (matches := named.get(key)):
             continue
         if len(matches) > _PLAIN_WORD_NAMESAKES and pruning == "focused" and _is_plain_word(question, span):
-            matches = _well_known(matches)
+            matches = well_known(matches)
         as_alias = Match.ALIAS if match is as_named else match
         for each in matches:
             if match is Match.INFLECTED and is_code(each):
                 continue
-            if _whole_key(each.name) == key:
+            if whole_key(each.name) == key:
                 found.setdefault(span, []).append((each, as_alias if each.is_alias else match, 1.0))
             elif match is as_named and _may_be_short(question, span, each.name):
                 found.setdefault(span, []).append((each, Match.SHORT, 1.0))
-    return {span: _grouped(span, matches) for span, matches in found.items()}
+    return {span: grouped(span, matches) for span, matches in found.items()}
 
 
 def _is_plain_word(question: Question, span: Span) -> bool:
@@ -234,7 +245,7 @@ def _is_plain_word(question: Question, span: Span) -> bool:
     )
 
 
-def _well_known(matches: Sequence[NameMatch]) -> list[NameMatch]:
+def well_known(matches: Sequence[NameMatch]) -> list[NameMatch]:
     """In a large graph hundreds of things are called "home" or "love", and the word means none of them."""
     entities = [each for each in matches if each.kind == NodeKind.ENTITY]
     others = [each for each in matches if each.kind != NodeKind.ENTITY]
@@ -262,7 +273,7 @@ def _other_spellings(words: list[str]) -> list[tuple[list[str], Match]]:
     return others
 
 
-def _grouped(span: Span, matches: list[tuple[NameMatch, Match, float]]) -> list[Link]:
+def grouped(span: Span, matches: list[tuple[NameMatch, Match, float]]) -> list[Link]:
     """One link for each entity, by its closest name. Rows of one name go together, and so do values."""
     if len(matches) > 1:
         matches = sorted(matches, key=lambda each: (each[1], -each[2]))
@@ -276,7 +287,7 @@ def _grouped(span: Span, matches: list[tuple[NameMatch, Match, float]]) -> list[
         seen.add(node)
         group: object = node
         if kind is not entity:
-            group = "values" if kind is NodeKind.VALUE and match <= Match.SHORT else (kind, _whole_key(name))
+            group = "values" if kind is NodeKind.VALUE and match <= Match.SHORT else (kind, whole_key(name))
         if group in links:
             joining.setdefault(group, []).append(found)
         else:
@@ -291,5 +302,5 @@ def _grouped(span: Span, matches: list[tuple[NameMatch, Match, float]]) -> list[
 
 
 @lru_cache(maxsize=4096)
-def _whole_key(name: str) -> str:
+def whole_key(name: str) -> str:
     return names.key_of(names.words(name))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from kbqa import names
 from kbqa.english import speaks_of_names
+from kbqa.linking.all_names import link_all
 from kbqa.linking.codes import is_idle_key
-from kbqa.linking.links import Link, Match, link
+from kbqa.linking.links import Link, Match
 from kbqa.linking.literals import Found, LiteralKind, literals_in
 from kbqa.linking.numbers import rows_by_key
 from kbqa.linking.question import Question, Span
@@ -111,7 +112,7 @@ class Gatherer:
     def _links(self, tagged: dict[Span, list[Link]] | None, literals: set[Span | None]) -> list[Link]:
         """The surest first. A stored number is compared as a literal, and needs no link."""
         question, graph = self._question, self._executor.graph
-        links = link(question, graph, "ngram") | (link(question, graph) if tagged is None else tagged)
+        links = link_all(question, graph, self._schema.profiles, tagged)
         found = [
             each
             for span, own in links.items()

@@ -46,7 +46,7 @@ def exit_examples(
         if FOLLOWS in text or not guessed.words:
             continue
         searches = [answerer.search(text, graph)]
-        if not answerer.paths.has_known and answerer.seems_one_fact(guessed):
+        if answerer.has_students(guessed) and answerer.seems_one_fact(guessed):
             searches.append(Search(guessed, graph, answerer.paths, is_hasty=True))
         for search in searches:
             if ranking := answerer.one_fact(search):

@@ -77,7 +77,9 @@ def _parts(sources: Sources, effort: float) -> dict[str, Iterator[Annotated]]:
         "spider": sources.spider(False),
         "spider-reshaped": sources.reshaped(sources.spider(False), _SHAPES),
         "written": sources.written(False),
-        "written-reshaped": sources.reshaped(sources.written(False), _SHAPES),
+        "written-reshaped": sources.reshaped(
+            sources.written(False), {shape: share * effort for shape, share in _SHAPES.items()}
+        ),
         "near-written": sources.near_misses(sources.written(False), _NEAR_MISSES),
         "near-composed": sources.near_misses(
             chain(*(sources.composed(False, turn) for turn in (10, 11, 12))), _NEAR_MISSES

@@ -1,0 +1,81 @@
+"""Links every name in a question. CFO's linking looks closely only at what may be the subject."""
+
+from itertools import groupby
+from operator import attrgetter
+
+from kbqa import english, names
+from kbqa.linking.codes import owners
+from kbqa.linking.links import (
+    Match,
+    add_near,
+    content_spans,
+    grouped,
+    has_whole_name,
+    link,
+    well_known,
+    whole_key,
+)
+from kbqa.linking.near_names import is_code
+from kbqa.linking.numbers import Links
+from kbqa.linking.question import Question, Span
+from kbqa.query.schema import Schema
+from kbqa.store.protocol import NodeKind, Snapshot
+
+_MORE_NEAR_SPANS = 2
+
+
+def link_all(question: Question, graph: Snapshot, schema: Schema, tagged: Links | None = None) -> Links:
+    """`tagged` is what `link` found, if it has run."""
+    links = link(question, graph, "ngram") | (link(question, graph) if tagged is None else tagged)
+    _add_plurals(links, question, graph)
+    if spans := _unlinked_names(links, question)[:_MORE_NEAR_SPANS]:
+        add_near(question, graph, spans, links, is_hasty=True)
+    _add_rows_of_codes(links, question, graph, schema)
+    return links
+
+
+def _add_plurals(links: Links, question: Question, graph: Snapshot) -> None:
+    """Categories and a thesaurus's terms are mostly plurals: "the cheapest laptop" is one of the Laptops."""
+    keys = {
+        span: {*map(names.key_of, english.plurals(question.words_of(span)))}
+        for span in content_spans(question)
+        if not has_whole_name(links, span)
+    }
+    named = graph.named(set[str]().union(*keys.values()))
+    for span, own in keys.items():
+        plurals = [
+            (each, Match.INFLECTED, 1.0)
+            for key in sorted(own)
+            for each in well_known(named.get(key, ()))
+            if whole_key(each.name) == key and not is_code(each)
+        ]
+        if taken := {each.node for each, _, _ in plurals}:
+            others = [each for each in links.get(span, ()) if taken.isdisjoint(each.nodes)]
+            links[span] = sorted([*grouped(span, plurals), *others], key=attrgetter("match"))
+
+
+def _unlinked_names(links: Links, question: Question) -> list[Span]:
+    """Runs of capitalised or rare words, such as the second surname of "did Reyk refer Rao"."""
+    linked = {at for span in links for at in span.places}
+
+    def may_be_name(at: int) -> bool:
+        is_free = at in question.content and at not in linked and question.words[at].isalpha()
+        return is_free and (at in question.capitals or not question.is_common_word(Span(at, at + 1)))
+
+    runs = ([*run] for is_name, run in groupby(range(len(question.words)), may_be_name) if is_name)
+    return [Span(run[0], run[-1] + 1) for run in runs]
+
+
+def _add_rows_of_codes(links: Links, question: Question, graph: Snapshot, schema: Schema) -> None:
+    """A code such as "INV-31" is a value, and also the row that has it as its key."""
+    coded = [each for span, found in links.items() if _is_coded(question.as_typed(span)) for each in found]
+    for row in owners(coded, graph, schema):
+        is_linked = any(
+            row.nodes == each.nodes for span, found in links.items() if span.holds(row.span) for each in found
+        )
+        if row.kind is NodeKind.ROW and not is_linked:
+            links[row.span] = [row, *links[row.span]]
+
+
+def _is_coded(text: str) -> bool:
+    return any(map(str.isdigit, text)) and any(map(str.isalpha, text))
