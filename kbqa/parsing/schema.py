@@ -20,7 +20,9 @@ _LEARNED_AT_ONCE = 600
 """A graph with more relations has each learned when a question first meets it, and no implicit joins."""
 _MAX_JOINS = 3
 _SAMPLED = 16
-_MAX_CHOICES, _MAX_CLASSES = 4, 150
+_MAX_CHOICES, _MAX_CATEGORIES, _MAX_CLASSES = 4, 24, 150
+_VALUES_SAMPLE = 400
+"""A relation's examples miss the rarer of its values."""
 _FEW_RELATIONS, _WIDER_SAMPLE = 40, 96
 """A sparse graph's things have different relations, and a table's rows the same."""
 
@@ -54,7 +56,7 @@ class SchemaGraph:
         self.choices: dict[int, tuple[int, ...]] = {}
         """The values of each relation that has only a few, such as yes and no."""
         self.categories: dict[int, dict[int, str]] = {}
-        """Some of the texts of each other relation whose texts recur."""
+        """The commonest texts of each other relation whose texts recur."""
         self.type_labels: dict[int, str] = {}
         self._steps_of_type: dict[int, set[Step]] = {}
         self._members: dict[int, Shape] = {}
@@ -63,6 +65,7 @@ class SchemaGraph:
         naming = [key for id, key in graph.relation_keys.items() if role_of(id) is Role.NAME]
         self.name_step = Step(min(naming), True) if naming else None
         self.tables = [*graph.node_keys([table.type for table in tables]).values()]
+        self._is_small = not self.tables and len(self.relations) <= _FEW_RELATIONS
         self.classes = self._few_classes(graph)
         """Those of a small class hierarchy."""
         self._label_types(executor, [*self.tables, *self.classes])
@@ -87,15 +90,7 @@ class SchemaGraph:
                 self.ends[step] = shape = known.shape(ends)._replace(kind=self.profiles.target(step).kind)
                 if shape.type is not None:
                     self._steps_of_type.setdefault(shape.type, set()).add(step.reversed())
-            twins = executor.index.boolean_twins
-            objects = [min(key, twins.get(key, key)) for _, key in relation.examples]
-            is_text = self.ends[Step(relation.key, True)].kind is ValueKind.TEXT
-            if is_text and len({*objects}) <= min(_MAX_CHOICES, max(2, len(objects) // 2)):
-                self.choices[relation.key] = tuple(sorted({*objects}))
-            elif is_text and len({*objects}) < len(objects):
-                self.categories[relation.key] = {
-                    key: node.label for key, node in executor.nodes({*objects}).items()
-                }
+            self._learn_values(executor, relation, facts[relation.key])
         self._label_types(executor, self._steps_of_type)
 
     def shape_of(self, executor: Executor, nodes: Collection[int]) -> Shape:
@@ -156,16 +151,30 @@ class SchemaGraph:
         nodes = graph.nodes({key for fact in facts for key in fact} if len(facts) <= _MAX_CLASSES else ())
         return sorted(key for key, node in nodes.items() if node.kind is NodeKind.ENTITY)
 
+    def _learn_values(self, executor: Executor, relation: Relation, facts: list[tuple[int, int]]) -> None:
+        """Plain triples make things even of yes and no. Those that have no facts count as texts."""
+        step, twins = Step(relation.key, True), executor.index.boolean_twins
+        end, ontology = self.ends[step], self._ontology
+        own = {each.relation for each in end.steps - self._note_steps if each.forward}
+        are_leaves = self._is_small and end.kind is ValueKind.THING and own <= {*ontology.type_relations}
+        if not (end.kind is ValueKind.TEXT or are_leaves):
+            return
+        recur = len({key for _, key in facts}) < len(facts)
+        if recur and self.tables and relation.facts > len(facts) and relation.key in executor.index.relations:
+            facts = [*facts, *executor.graph.pairs(step, None, _VALUES_SAMPLE)]
+        counts = Counter(min(key, twins.get(key, key)) for _, key in {*facts})
+        if len(counts) <= min(_MAX_CHOICES, max(0 if are_leaves else 2, counts.total() // 2)):
+            self.choices[relation.key] = tuple(sorted(counts))
+        elif recur:
+            common = sorted(counts, key=lambda key: (-counts[key], key))[:_MAX_CATEGORIES]
+            self.categories[relation.key] = {key: node.label for key, node in executor.nodes(common).items()}
+
     def _learn_note(self, key: int) -> None:
         self.ends[Step(key, False)] = Shape(None, self._note_steps, ValueKind.THING)
         self.ends[Step(key, True)] = Shape(None, frozenset({Step(key, False)}), ValueKind.TEXT)
 
     def _sampled_facts(self, executor: Executor, relation: Relation) -> list[tuple[int, int]]:
-        is_wider = (
-            not self.tables
-            and len(self.relations) <= _FEW_RELATIONS
-            and relation.facts > len(relation.examples)
-        )
+        is_wider = self._is_small and relation.facts > len(relation.examples)
         if not (is_wider and relation.key in executor.index.relations):
             return [*relation.examples]
         return [*relation.examples, *executor.graph.pairs(Step(relation.key, True), None, _WIDER_SAMPLE)]
