@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from kbqa import english, names
 from kbqa.linking.codes import owners
+from kbqa.linking.function_words import drop_false_codes
 from kbqa.linking.links import (
     Match,
     add_near,
@@ -18,6 +19,7 @@ from kbqa.linking.links import (
 from kbqa.linking.near_names import is_code
 from kbqa.linking.numbers import Links
 from kbqa.linking.question import Question, Span
+from kbqa.linking.short_forms import add_short_forms
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import NodeKind, Snapshot
 
@@ -27,7 +29,9 @@ _MORE_NEAR_SPANS = 2
 def link_all(question: Question, graph: Snapshot, schema: Schema, tagged: Links | None = None) -> Links:
     """`tagged` is what `link` found, if it has run."""
     links = link(question, graph, "ngram") | (link(question, graph) if tagged is None else tagged)
+    drop_false_codes(links, question)
     _add_plurals(links, question, graph)
+    add_short_forms(links, question, graph, schema)
     if spans := _unlinked_names(links, question)[:_MORE_NEAR_SPANS]:
         add_near(question, graph, spans, links, is_hasty=True)
     _add_rows_of_codes(links, question, graph, schema)

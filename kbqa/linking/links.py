@@ -184,11 +184,11 @@ def _ngrams(question: Question) -> list[Span]:
     return [
         span
         for span in spans
-        if not english.EMPTY_WORDS.issuperset(question.words_of(span)) or _is_typed_as_code(question, span)
+        if not english.EMPTY_WORDS.issuperset(question.words_of(span)) or is_typed_as_code(question, span)
     ]
 
 
-def _is_typed_as_code(question: Question, span: Span) -> bool:
+def is_typed_as_code(question: Question, span: Span) -> bool:
     """Capitals tell "IT" from "it", and the "A" of "grade A" from an article."""
     typed = question.as_typed(span)
     is_marked = len(typed) > 1 or (span.start in question.capitals and typed != "I")
