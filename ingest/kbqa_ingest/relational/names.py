@@ -1,7 +1,9 @@
 """Which columns name a table's rows. A row needs no name, and a quantity is never one."""
 
+from kbqa.abbreviations import unabbreviated
 from kbqa_ingest.relational import name_cells, wording
 from kbqa_ingest.relational.evidence import Column, is_of_people, is_person, subject_of
+from kbqa_ingest.relational.keys import has_doubtful_key
 from kbqa_ingest.relational.overlap import whole_overlap
 from kbqa_ingest.relational.table import Table
 from kbqa_ingest.tabular import headers
@@ -66,7 +68,27 @@ def _inferred(table: Table) -> list[str]:
     name = headers.find(texts, plain_names) or headers.find(columns, ["name"])
     if (parts := _name_parts(texts, "", name)) and name in (None, parts[0]):
         return parts
-    return [name] if name else _without_name_column(table, texts)
+    return [name] if name else _without_name_column(table, texts) or _abbreviated_name(table, texts)
+
+
+def _abbreviated_name(table: Table, texts: list[str]) -> list[str]:
+    """As `dept_nm` or `ttl`. Only where no id depends on it: the key is sure, and no stored column goes."""
+    is_stored_nameless = table.stored and not table.stored.schema.name
+    if len(table.schema.key) != 1 or has_doubtful_key(table) or is_stored_nameless:
+        return []
+    in_full = {unabbreviated(headers.plain(each)): each for each in texts}
+    if parts := _name_parts([*in_full], ""):
+        return [in_full[each] for each in parts]
+    found: dict[str, str] = {}
+    for text, header in in_full.items():
+        owner, last = headers.plain(header).rpartition(" ")[0], text.rpartition(" ")[2]
+        is_own = owner in ("", "full") or _is_subject(owner, table)
+        if is_own and text != headers.plain(header) and _is_distinct(header, table):
+            found.setdefault(last, header)
+    if "name" in found:
+        return [found["name"]]
+    title = found.get("title")
+    return [title] if title and not (is_of_people(table) or name_cells.are_job_titles(table, title)) else []
 
 
 def _without_name_column(table: Table, texts: list[str]) -> list[str]:
