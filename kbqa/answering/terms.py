@@ -44,7 +44,7 @@ class Terms:
         """What each of its items is, or the empty string."""
         match expression:
             case t.Instances(classes):
-                return phrasing.inflected(spelled_out(self.name(classes)), False)
+                return phrasing.inflected(self._schema.noun(self.name(classes)), False)
             case t.Follow(_, path):
                 return self._noun_at(path)
             case t.Owners(step):

@@ -104,7 +104,7 @@ class Outline:
 
     def _noun(self, type: Node) -> str:
         """A graph's only table is named after its file, which may be "sheet1", or a column's header."""
-        noun = noun_of(spelled_out(type.label)) if has_name(type) else ""
+        noun = noun_of(self.schema.type_wording(type.label)) if has_name(type) else ""
         if type.label != self.schema.sole_type:
             return noun
         return "row" if noun in ("", *(spelled_out(each.label) for each in self.relations.values())) else noun

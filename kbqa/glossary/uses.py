@@ -150,13 +150,17 @@ class Uses:
         steps = {
             node.path[-1] for body in bodies for node in t.descendants(body) if isinstance(node, t.Follow)
         }
-        schema, stems = self._schema, {*self._question.content.values()}
+        schema, stems = self._schema, self._stems()
         kinds = (ValueKind.NUMBER, ValueKind.DATE)[: 1 + is_claim]
         keys = (step.relation for step in steps & schema.ends.keys() if schema.ends[step].kind in kinds)
         return frozenset(key for key in keys if stems.isdisjoint(label_stems(schema.relations[key].label)))
 
+    def _stems(self) -> frozenset[str]:
+        """Also those of its abbreviations in full, since a label's are."""
+        return label_stems(" ".join(self._question.words)).union(self._question.content.values())
+
     def _speaks_of_rows(self) -> bool:
-        labels, stems = self._schema.type_labels, {*self._question.content.values()}
+        labels, stems = self._schema.type_labels, self._stems()
         types = (word.virtual.start.type for word in self._words.values())
         return any(type is not None and label_stems(labels[type]) <= stems for type in types)
 

@@ -8,12 +8,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kbqa import names
+from kbqa.abbreviations import unabbreviated
 from kbqa.embedding.word_vectors import Floats
 from kbqa.english import content_stems
 from kbqa.linking.question import Question
 from kbqa.models.runtime import Networks
 from kbqa.parsing.schema import SchemaGraph
-from kbqa.query.schema import spelled_out
+from kbqa.query.schema import label_wordings, spelled_out
 
 MAX_LABEL_PIECES = 8
 
@@ -51,6 +52,7 @@ class Labels:
 
     def __init__(self, schema: SchemaGraph, networks: Networks) -> None:
         self._relations, self._networks = schema.relations, networks
+        self._wordings = {key: label_wordings(each) for key, each in schema.relations.items()}
         self.keys = sorted(schema.relations)
         self.place = {key: place for place, key in enumerate(self.keys)}
         own, rows = [_words_of_label(self.text(key)) for key in self.keys], dict[str, int]()
@@ -68,10 +70,11 @@ class Labels:
         return labels
 
     def text(self, relation: int) -> str:
-        return spelled_out(self._relations[relation].label)
+        return self._wordings_of(relation)[0]
 
     def aliases(self, relation: int) -> list[Label]:
-        return [self.of(spelled_out(each)) for each in self._relations[relation].aliases[:MAX_LABEL_PIECES]]
+        own = map(spelled_out, self._relations[relation].aliases[:MAX_LABEL_PIECES])
+        return [*map(self.of, (*own, *self._wordings_of(relation)[1:]))]
 
     def of(self, text: str) -> Label:
         return label_of(text, self._networks)
@@ -92,8 +95,13 @@ class Labels:
         nearest = (self.of(text).vectors @ self._words(question).T).max(axis=1)
         return float(nearest.max() + nearest.mean()) / 2
 
+    def _wordings_of(self, relation: int) -> tuple[str, ...]:
+        return self._wordings.get(relation) or label_wordings(self._relations[relation])
+
     def _words_of(self, question: Question) -> Floats:
+        """Labels are spelled out, so a question's abbreviations must be too."""
         words = [question.words[at] for at in question.content] or ["what"]
+        words += [word for word in unabbreviated(" ".join(words)).split() if word not in words]
         return np.stack([_vector(word, self._networks) for word in words])
 
 

@@ -14,6 +14,7 @@ from kbqa.parsing.labels import Labels, LearnedLabels
 from kbqa.parsing.options import Options
 from kbqa.parsing.rules import Rule
 from kbqa.parsing.schema import SchemaGraph
+from kbqa.parsing.table_names import TableNames
 from kbqa.parsing.translations import Translations, translations_for
 from kbqa.parsing.virtual import Additions
 from kbqa.query.execution import Executor
@@ -45,6 +46,7 @@ class Parser:
         """`aliases` are those that training found, by relation id."""
         self.schema = schema = SchemaGraph(executor, implied or Implied(executor.graph, executor.index))
         self.labels = LearnedLabels(schema, networks, aliases) if aliases else Labels(schema, networks)
+        self._table_names = TableNames(schema, executor)
 
     def prepare(
         self,
@@ -55,6 +57,7 @@ class Parser:
         additions: Additions | None = None,
     ) -> Parse:
         schema, labels = self.schema, self.labels
+        links = self._table_names.added_to(links, question, executor.graph)
         items = Gatherer(question, executor, schema, labels).items(links, wanted)
         translations = translations_for(question, items, schema, executor)
         for each in filter(None, (translations.additions, additions)):

@@ -12,7 +12,7 @@ from kbqa.linking.question import Question, Span
 from kbqa.parsing.labels import Labels
 from kbqa.parsing.schema import SchemaGraph, Shape
 from kbqa.query.execution import Executor
-from kbqa.query.schema import label_stems
+from kbqa.query.schema import label_stems, label_wordings
 from kbqa.store.protocol import Step
 
 MAX_RELATIONS = 56
@@ -55,9 +55,9 @@ class Pruner:
         labels, owned = self._labels, [self._candidates(each.shape.steps) for each in anchors]
         first = set[int]().union(*owned)
         for key in first:
-            if any(
-                own and own <= self._stems for own in map(label_stems, self._schema.relations[key].aliases)
-            ):
+            relation = self._schema.relations[key]
+            aliases = (*relation.aliases, *label_wordings(relation)[1:])
+            if any(own and own <= self._stems for own in map(label_stems, aliases)):
                 self._fits[labels.place[key]] = max(self._fit(key), _SPELLED_ALIAS)
         scores = self._fits + np.maximum(self._first_hops(anchors, owned), self._further(anchors, first))
         ranked: list[int] = []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kbqa.query.execution import Executor
 from kbqa.query.implied import Implied
 from kbqa.query.ontology import SUBCLASS_OF, Ontology
-from kbqa.query.schema import Profile, label_stems, spelled_out
+from kbqa.query.schema import Profile, label_stems
 from kbqa.query.tree import Instances
 from kbqa.store.protocol import NodeKind, Relation, Snapshot, Step
 from kbqa.tables import stored_tables
@@ -206,7 +206,7 @@ class SchemaGraph:
 
     def _label_types(self, executor: Executor, types: Collection[int]) -> None:
         new = executor.nodes([key for key in types if key not in self.type_labels])
-        self.type_labels |= {key: spelled_out(node.label) for key, node in new.items()}
+        self.type_labels |= {key: self.profiles.type_wording(node.label) for key, node in new.items()}
 
     def _sample(self, executor: Executor, nodes: Collection[int]) -> "_Sample":
         graph, types = executor.graph, dict[int, list[int]]()

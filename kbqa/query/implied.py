@@ -13,6 +13,7 @@ from kbqa.query.index import GraphIndex
 from kbqa.query.joins import ALL
 from kbqa.query.notes import askable_notes
 from kbqa.query.ontology import MEMBER, SUBCLASS_OF, Branch
+from kbqa.query.row_nouns import row_nouns
 from kbqa.query.schema import Schema
 from kbqa.query.traversal import Traversal
 from kbqa.store.protocol import Relation, Snapshot, Step
@@ -42,7 +43,9 @@ class Implied:
             del self.relations[key]
         self.external_ids = ExternalIds(graph, self.relations)
         self.notes = askable_notes(graph)
-        self.schema = Schema(self.relations | self.notes, index.identifiers, sole_type(graph))
+        self.schema = Schema(
+            self.relations | self.notes, index.identifiers, sole_type(graph), row_nouns(graph)
+        )
         self.to_subclasses = [*ontology.branches(Step(SUBCLASS_OF, False))[0].steps]
         self._to_members = [Step(key, False) for key in ontology.type_relations]
         self._to_same = (

@@ -8,10 +8,12 @@ from statistics import median_low
 from typing import NamedTuple
 
 from kbqa import names, phrasing
+from kbqa.abbreviations import unabbreviated
 from kbqa.english import AUXILIARIES, content_stems, is_mutual, stem
 from kbqa.ids import FREEBASE, readable_name, relation_words
 from kbqa.models.inputs import PathText
 from kbqa.query.booleans import in_words
+from kbqa.query.standard_labels import standard_wordings
 from kbqa.query.tree import Path
 from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Step
 from kbqa.values import ValueKind, kind_of, read_value
@@ -61,6 +63,7 @@ class Schema:
         relations: Mapping[int, Relation] = {},
         identifiers: Collection[int | None] = (),
         sole_type: str = "",
+        nouns: Mapping[str, str] = {},
     ) -> None:
         """`sole_type` is that of a graph's only table. It is a file's name, which may say little."""
         self.profiles: dict[int, Profile] = {}
@@ -68,6 +71,15 @@ class Schema:
         self.directed: dict[str, tuple[int, ...]] = {}
         """By the stem of their verb, the relations whose direction no type tells: both ends are alike."""
         self.relations, self.identifiers, self.sole_type = relations, identifiers, sole_type
+        self._nouns = nouns
+
+    def noun(self, type: str) -> str:
+        """What one member is called, given the label of its type."""
+        return self._nouns.get(type) or spelled_out(type)
+
+    def type_wording(self, type: str) -> str:
+        """The noun as the networks read it."""
+        return unabbreviated(self.noun(type))
 
     def learn(self, graph: Snapshot, relations: Collection[int]) -> None:
         if all(map(self.profiles.__contains__, relations)):
@@ -89,8 +101,7 @@ class Schema:
         self, relation: Relation, nodes: Mapping[int, Node], details: Mapping[int, Details]
     ) -> Profile:
         subjects, objects = (
-            _describe_end([nodes[pair[side]] for pair in relation.examples], details, self.sole_type)
-            for side in (0, 1)
+            _describe_end([nodes[pair[side]] for pair in relation.examples], details, self) for side in (0, 1)
         )
         if not relation.examples:  # an alias or a description
             subjects, objects = End("", ValueKind.THING), End("", ValueKind.TEXT)
@@ -167,12 +178,18 @@ def spelled_out(label: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def label_stems(label: str) -> frozenset[str]:
-    return content_stems(names.words(spelled_out(label)))
+    return content_stems(names.words(unabbreviated(spelled_out(label))))
+
+
+def label_wordings(relation: Relation) -> tuple[str, ...]:
+    """Its label as the networks read it comes first. A question may also spell it as it is stored."""
+    stored = spelled_out(relation.label)
+    return tuple(dict.fromkeys([*standard_wordings(relation), unabbreviated(stored), stored]))
 
 
 def _wordings(relation: Relation) -> tuple[str, ...]:
     from_id = [relation_words(relation.id)] if readable_name(relation.id) else []
-    labels = [spelled_out(each) for each in (relation.label, *relation.aliases[:_MAX_WORDINGS], *from_id)]
+    labels = [*label_wordings(relation), *map(spelled_out, (*relation.aliases[:_MAX_WORDINGS], *from_id))]
     # A "supplier name" column is asked about as the supplier.
     shorter = [labels[0].removesuffix(" name")] if not labels[0].startswith(_KINDS_OF_NAME) else []
     description = [relation.description] if relation.description else []
@@ -187,7 +204,7 @@ def _directed_verb(profile: Profile) -> str:
     return next((stem(word) for word in names.words(label) if word not in AUXILIARIES), "")
 
 
-def _describe_end(nodes: Sequence[Node], details: Mapping[int, Details], sole_type: str) -> End:
+def _describe_end(nodes: Sequence[Node], details: Mapping[int, Details], schema: Schema) -> End:
     named = [node for node in nodes if node.kind != NodeKind.MEDIATOR and node.label != _opaque_id(node)]
     if not named:
         return End("", ValueKind.THING, can_answer=any(node.kind != NodeKind.MEDIATOR for node in nodes))
@@ -203,9 +220,10 @@ def _describe_end(nodes: Sequence[Node], details: Mapping[int, Details], sole_ty
     ]
     labels = list(dict.fromkeys(node.label for node in named))
     sample = " ".join(label[:40] for label in labels)
-    noun = spelled_out(common[0]) if common and types[common[0]] >= len(named) else ""
-    if common and common[0] != sole_type:
-        return End(spelled_out(common[0]), kind, spelled_out(common[0]), sample=sample, noun=noun)
+    noun = schema.noun(common[0]) if common and types[common[0]] >= len(named) else ""
+    if common and common[0] != schema.sole_type:
+        wording = schema.type_wording(common[0])
+        return End(wording, kind, wording, sample=sample, noun=noun)
     # Names often hold their type: Oxford University, Hotel Miramar.
     counts = Counter(word for label in labels for word in set(names.words(label)) if word.isalpha())
     shared = sorted(word for word, count in counts.items() if count >= max(3, len(labels) / 4))
