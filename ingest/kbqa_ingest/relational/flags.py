@@ -15,7 +15,12 @@ _FLAG = re.compile(
     r"|visible|featured|retired|married|survived|churn(?:ed)?|member|admin|vip|smoker|opt(?:ed)? (?:in|out))"
 )
 """Its cells cannot tell a flag from a count that happens to stay below 2, such as "Red cards"."""
-_FLAG_OR_AMOUNT = re.compile("(?:un)?paid|available|confirmed|approved|published|cancell?ed|completed?|done")
+_FLAG_OR_AMOUNT = re.compile(
+    r"(?!.*\b(?:many|much|number|num|no|count|qty|quantity|total|amount)\b)"
+    r"(?:\w*[^\Ws] )?(?:\w{2,}[^\We]ed|\w{3,}[ai]ble|(?:un)?paid|complete|done|sold|sent|overdue)"
+    r"|remote|urgent|public|private|online|current|valid|alive|(?:full|part) ?time|in stock|on sale"
+)
+"""A participle or an adjective: "Tenured", "SLA breached". After a plural it is a count."""
 _BITS = {"0", "1"}
 
 
