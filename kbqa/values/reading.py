@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from kbqa.ntriples import XSD
 from kbqa.values.dates import parse_date, read_date, read_time
 from kbqa.values.numbers import read_duration, read_number, read_stopwatch
+from kbqa.values.rates import read_rate
 from kbqa.values.units import unit_of_datatype
 from kbqa.values.value import MISSING, TEXT, Value, ValueType
 from kbqa.vocabulary import RDF
@@ -16,6 +17,8 @@ XSD_TOKEN = XSD + "token"
 """The datatype of a text that must never be read as a number or a date, such as an ambiguous 01/02/2024."""
 STOPWATCH_TIME = "urn:kbqa:stopwatchTime"
 """The datatype of a duration such as 1:02:30 or 58:12, which by itself could be a time of day."""
+RATE_AMOUNT = "urn:kbqa:rate"
+"""The datatype of an amount such as $479/mo, in a column whose rates are all for the same span of time."""
 
 # These also suit Arrow's regex engine.
 EXCEL_ERROR = r"#(?:N/A|(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|CONNECT|UNKNOWN)!|NAME\?)"
@@ -61,6 +64,8 @@ def _readers(datatype: str | None) -> tuple[_Reader, ...]:
         return by_spelling
     if datatype == STOPWATCH_TIME:
         return (read_stopwatch,)
+    if datatype == RATE_AMOUNT:
+        return (read_rate,)
     if not datatype.startswith(XSD):
         return partial(_read_amount, unit_of_datatype(datatype)), *by_spelling[1:]
     name = datatype.removeprefix(XSD)

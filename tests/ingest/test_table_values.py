@@ -12,7 +12,7 @@ def read(bench, cells, separator=";", **options):
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
-        (["12", "-3.50", "n/a"], {("12", "integer"), ("-3.50", "decimal"), ("n/a", "string")}),
+        (["12", "-3.50", "n/a"], {("12", "integer"), ("-3.50", "decimal")}),
         (["1,234,567.5", "1,000"], {("1234567.5", "decimal"), ("1000", "integer")}),
         (["1.234,5", "2.000", "0,125"], {("1234.5", "decimal"), ("2000", "integer"), ("0.125", "decimal")}),
         (["1.5E+10"], {("1.5E+10", "double")}),
@@ -29,7 +29,10 @@ def read(bench, cells, separator=";", **options):
         (["3/14/2020 1:05 PM"], {("2020-03-14T13:05:00", "dateTime")}),
         (["03.14.2020", "01.02.2020"], {("2020-03-14", "date"), ("2020-01-02", "date")}),
         (["31/02/2020"], {("31/02/2020", "string")}),
-        (["14/03/79"], {("14/03/79", "string")}),
+        (["14/03/79"], {("1979-03-14", "date")}),
+        (["$479/mo", "N/A", "-", "None", "TBD"], {("$479/mo", "urn:kbqa:rate"), ("TBD", "string")}),
+        (["Cats", "None", "NA", "N/A", "-"], {("Cats", "string"), ("None", "token"), ("NA", "token")}),
+        (["+", "-", "n/a"], {("+", "string"), ("-", "string")}),
     ],
 )
 def test_a_column_is_typed_as_a_whole(bench, cells, expected):
@@ -73,7 +76,11 @@ def test_a_point_that_may_part_thousands_beside_decimal_commas_gets_a_notice(ben
 @pytest.mark.parametrize(
     ("header", "cells", "expected"),
     [
-        ("is_member", "1 0 n/a", "true false n/a"),
+        ("is_member", "1 0 n/a", "true false"),
+        ("tenured", "1 0", "true false"),
+        ("sla_breached", "1 0", "true false"),
+        ("Goals scored", "1 0", "1 0"),
+        ("Speed", "1 0", "1 0"),
         ("HasCar", "1.0 0.0", "true false"),
         ("Active", "1 1", "true true"),
         ("Insured?", "0 1", "false true"),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbqa.values.reading import EXCEL_ERROR
+from kbqa.values.reading import ALSO_A_WORD, EXCEL_ERROR
 from kbqa_ingest.batches import NULL, counts_of, matches
 from kbqa_ingest.reading import Reading
 from kbqa_ingest.tabular.cells import Cells
@@ -15,6 +15,18 @@ from kbqa_ingest.tabular.shapes import holds_any
 _NULL = rf"NULL|null|\\N|{EXCEL_ERROR}"
 """Not "Null", which is a surname, nor "NA", which is a country."""
 _SIGNS = (b"NULL", b"null", b"\\N", b"#")
+_NOT_APPLICABLE = r"(?i:n/a|n\.a\.|<na>)"
+_DASHES = "[-–—−]+"
+_AMONG_VALUES = f"{_NOT_APPLICABLE}|{_DASHES}|{ALSO_A_WORD}|NaT"
+"""Not "unknown", "?" or "TBD", which say that there is a value."""
+_MAX_MARKER_BYTES = 9
+
+
+def says_none(texts: pa.Array, is_text: bool, has_plus_signs: bool) -> pa.BooleanArray:
+    """Among words, "None" and "NA" may be categories, and so is "-" beside "+"."""
+    among_words = _NOT_APPLICABLE if has_plus_signs else f"{_NOT_APPLICABLE}|{_DASHES}"
+    short = texts.filter(pc.less_equal(pc.binary_length(texts), _MAX_MARKER_BYTES)).unique()
+    return pc.is_in(texts, short.filter(matches(short, among_words if is_text else _AMONG_VALUES)))
 
 
 def without_nulls(blocks: Iterable[Cells], reading: Reading) -> Iterator[Cells]:

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbqa.messages import either
-from kbqa.values.dates import ANY_MONTH, read_time
+from kbqa.values.dates import read_time
 from kbqa.values.numbers import STOPWATCH, read_duration
+from kbqa.values.rates import RATE
 from kbqa.values.reading import BOOLEAN, PLACEHOLDER
 from kbqa.values.units import UNITS, counts_hours
 from kbqa_ingest.batches import counts_of, matches
@@ -18,7 +19,9 @@ from kbqa_ingest.options import ReadOptions
 from kbqa_ingest.tabular import headers
 from kbqa_ingest.tabular.date_columns import EXCEL_SERIAL, MAY_BE_DATE, DateSurvey
 from kbqa_ingest.tabular.number_columns import Notice, NumberSurvey
+from kbqa_ingest.tabular.rate_columns import spans_of, split_rates
 from kbqa_ingest.tabular.shapes import shapes_of
+from kbqa_ingest.tabular.short_dates import SHORT_DATE, ShortDateSurvey, with_centuries
 from kbqa_ingest.tabular.values import Spelling
 
 _FAIR_TRIAL = 10_000
@@ -33,7 +36,7 @@ _SHAPES = {
     "stopwatch": STOPWATCH,
     "two parts": "[0-9]+:[0-9]+",
     "full clock": "[0-9]{2}:[0-9]{2}:[0-9]{2}",
-    "short year": rf"[0-9][0-9]?(?:/[0-9][0-9]?/|\.[0-9][0-9]\.|[- ]{ANY_MONTH}[- ])[0-9]{{2}}(?: [0-9].*)?",
+    "plus": "[+±]+",
 }
 _READERS = {
     "time": ("[0-9][0-9]?:[0-9][0-9].{0,24}", read_time),
@@ -67,6 +70,8 @@ class ColumnSurvey:
         self._counts: Counter[str] = Counter()
         self._numbers = NumberSurvey(None if declared else options.decimal)
         self._dates = DateSurvey(options.date_order)
+        self._short_dates = ShortDateSurvey(self._header)
+        self._spans: Counter[str] = Counter()
 
     def add(self, texts: pa.Array) -> None:
         if not self.cells:
@@ -83,7 +88,7 @@ class ColumnSurvey:
         shapes = shapes_of(texts)
         counts = np.bincount(shapes.indices.to_numpy())
         self._values += len(texts)
-        self._numbers.add(texts, shapes, counts)
+        self._count_numbers(texts, shapes)
         for name, pattern in _SHAPES.items():
             self._counts[name] += int(counts[np.array(matches(shapes.dictionary, pattern))].sum())
 
@@ -92,13 +97,34 @@ class ColumnSurvey:
             return texts.filter(found.take(shapes.indices)) if found.true_count else texts[:0]
 
         self._dates.add(cells_like(MAY_BE_DATE, unless=r"[-+]?[0-9]*[.,]?[0-9]+"))
+        if len(short := cells_like(SHORT_DATE)):
+            self._short_dates.add(short)
+            self._dates.add(with_centuries(short, self._short_dates.pivot))
         self._counts["serial"] += matches(cells_like(r"[0-9]{5}(?:\.[0-9]+)?"), EXCEL_SERIAL).true_count
         for name, (pattern, read) in _READERS.items():
             self._counts[name] += sum(
                 count for text, count in counts_of(cells_like(pattern)).items() if read(text)
             )
-        most = max(*self._fits().values(), self._counts["short year"], self._dates.seasons.total())
+        most = max(
+            *self._fits().values(), self._short_dates.cells, self._spans.total(), self._dates.seasons.total()
+        )
         self._is_text = self._filled >= _FAIR_TRIAL and 2 * most < self._filled and not self._given_kind
+
+    def _count_numbers(self, texts: pa.Array, shapes: pa.DictionaryArray) -> None:
+        if matches(shapes.dictionary, RATE).true_count:
+            texts, endings = split_rates(texts)
+            self._spans += spans_of(endings)
+            shapes = shapes_of(texts)
+        self._numbers.add(texts, shapes, np.bincount(shapes.indices.to_numpy()))
+
+    @property
+    def _holds_rates(self) -> bool:
+        """$25/hr compares neither with $900/mo nor with a column of bare salaries."""
+        return len(self._spans) == 1 and 2 * self._spans.total() >= self._filled
+
+    @property
+    def has_plus_signs(self) -> bool:
+        return self._counts["plus"] > 0
 
     @property
     def _filled(self) -> int:
@@ -106,13 +132,14 @@ class ColumnSurvey:
 
     def _fits(self) -> dict[str, int]:
         """In order of preference."""
-        counts, dates = self._counts, max(self._dates.fits.values())
+        counts, dates = self._counts, max(0, max(self._dates.fits.values()) - self._short_dates.doubtful)
+        stray_rates = 0 if self._holds_rates else self._spans.total()
         # 45:10 may be in hours or in minutes, unless it stands beside 1:02:30 or its header tells.
         is_told = counts["stopwatch"] > counts["two parts"] or _MINUTES_HEADER.search(self._header)
         stopwatch = counts["stopwatch"] if is_told else 0
         are_durations = stopwatch > counts["time"] or (stopwatch and self._times_are_durations)
         return {
-            "number": max(self._numbers.fits.values(), default=0),
+            "number": max(self._numbers.fits.values(), default=0) - stray_rates,
             "date": dates + min(counts["year"] + counts["serial"], _MAX_NUMBERS_PER_DATE * dates),
             "time": 0 if are_durations else counts["time"],
             "duration": stopwatch + counts["duration"],
@@ -176,23 +203,37 @@ class ColumnSurvey:
         if kind == "number":
             fitting = ["point"] if self._declared and "point" in self._fitting() else self._fitting()
             style = self._numbers.spelling(fitting, proven, separator, notice)
-            spelling = Spelling(self.kind, style or "", accounting_signs=self._numbers.has_accounting_signs)
+            signs = self._numbers.has_accounting_signs
+            spelling = Spelling(self.kind, style or "", accounting_signs=signs, rates=self._holds_rates)
         elif kind == "date":
             style = self._dates.order(self._fitting(), proven, notice)
             as_days = not self._dates.has_times
             spelling = Spelling(kind, style or "", as_days, numbers_are_dates=self._given_kind == "date")
+            if style and self._short_dates.cells:
+                spelling = spelling._replace(pivot=(pivot := self._short_dates.pivot))
+                notice(f"has years of two digits, which are read as {1900 + pivot} to {1999 + pivot}.")
         else:
             return Spelling(kind)
         return spelling if style else Spelling("text")
 
     def _could_be_misread(self, proven: Collection[str], separator: str | None, notice: Notice) -> bool:
         """Whether a cell of text, taken by itself, would pass for a value that it is not."""
-        if self._is_clear(self._counts["short year"]):
-            notice("stays text, since its years have only two digits. Save its dates with all four.")
+        if not self._given_kind:
+            self._notice_doubts(notice)
         if self._given_kind == "text" or self._holds_seasons:
             return True
         is_likely = "comma" in proven or separator == ";" or self._numbers.shows_commas
         return self._numbers.has_marks and (self._decimal == "comma" or (is_likely and not self._decimal))
+
+    def _notice_doubts(self, notice: Notice) -> None:
+        if self._short_dates.doubtful and self._is_clear(max(self._dates.fits.values())):
+            notice(
+                "stays text, since its cells may be codes, or dates that start or end with a year of two "
+                "digits. If they are dates, save them with all four."
+            )
+        if len(self._spans) > 1 and self._is_clear(max(self._numbers.fits.values(), default=0)):
+            spans = " and per ".join(sorted(self._spans))
+            notice(f"stays text, since it has amounts per {spans}. Give them all for one span of time.")
 
     def _notice_serials(self, notice: Notice) -> None:
         serials = self._counts["serial"]

@@ -14,6 +14,7 @@ from kbqa_ingest.spool import Spool
 from kbqa_ingest.tabular.cells import Sheet, as_text, filled
 from kbqa_ingest.tabular.cleaning import data_rows
 from kbqa_ingest.tabular.lists import pieces
+from kbqa_ingest.tabular.nulls import says_none
 from kbqa_ingest.tabular.survey import ColumnSurvey
 from kbqa_ingest.tabular.values import Spelling, typed
 
@@ -72,6 +73,18 @@ class StagedSheet:
         return cast(ColumnKind, (self._spelling(header) or self.surveys[header]).kind)
 
     def values(self, block: pa.RecordBatch, header: str) -> Values:
+        """A cell such as "N/A" gives none, or its row would count among those that have a value."""
+        texts, datatypes, rows = values = self._spelled(block, header)
+        survey = self.surveys.get(header)
+        if not (survey and len(texts)):
+            return values
+        kept = pc.invert(says_none(texts, survey.kind == "text", survey.has_plus_signs))
+        if not kept.false_count:
+            return values
+        datatypes = datatypes if isinstance(datatypes, str) else datatypes.filter(kept)
+        return Values(texts.filter(kept), datatypes, rows.filter(kept))
+
+    def _spelled(self, block: pa.RecordBatch, header: str) -> Values:
         column = column_of(block, header)
         if separator := self.separators.get(header):
             column = map_distinct(column, partial(pieces, separator=separator), pa.list_(pa.string()))
@@ -85,7 +98,7 @@ class StagedSheet:
         column = column_of(block, header)
         if header in self.lists or header in self.separators:
             return as_text(column)
-        texts = self.values(block, header).texts
+        texts = self._spelled(block, header).texts
         return pc.replace_with_mask(column, column.is_valid(), texts) if column.null_count else texts
 
     @cached_property

@@ -9,11 +9,13 @@ import pyarrow.compute as pc
 from kbqa.ntriples import XSD, XSD_STRING
 from kbqa.values.dates import ANY_MONTH, XSD_CLOCK
 from kbqa.values.numbers import STOPWATCH
-from kbqa.values.reading import ALSO_A_WORD, STOPWATCH_TIME, XSD_TOKEN
-from kbqa_ingest.batches import change_where, matches
+from kbqa.values.reading import ALSO_A_WORD, RATE_AMOUNT, STOPWATCH_TIME, XSD_TOKEN
+from kbqa_ingest.batches import change_where, joined, matches
 from kbqa_ingest.tabular.date_columns import from_numbers, typed_dates
 from kbqa_ingest.tabular.number_columns import ACCOUNTING_SIGN, respelled, units_of
+from kbqa_ingest.tabular.rate_columns import split_rates
 from kbqa_ingest.tabular.shapes import shapes_of
+from kbqa_ingest.tabular.short_dates import with_centuries
 
 _WHOLE = "(?:0|[1-9][0-9]*)"  # 007 is a code, not a number
 _NUMBER_TYPES = {
@@ -37,6 +39,9 @@ class Spelling(NamedTuple):
     as_days: bool = False
     numbers_are_dates: bool = False
     accounting_signs: bool = False
+    rates: bool = False
+    pivot: int = 0
+    """Where years have two digits, the first that is in the 1900s."""
 
 
 def plain_datatypes(texts: pa.Array) -> pa.Array:
@@ -56,8 +61,7 @@ def typed(texts: pa.Array, spelling: Spelling | None) -> tuple[pa.Array, pa.Arra
     if spelling.kind == "text":
         return texts, _datatypes(texts, {XSD_TOKEN: f"(?s:.*[0-9].*)|{ALSO_A_WORD}"})
     if spelling.kind == "date":
-        texts, datatypes = typed_dates(texts, spelling.style, spelling.as_days)
-        return from_numbers(texts, datatypes) if spelling.numbers_are_dates else (texts, datatypes)
+        return _typed_dates(texts, spelling)
     if spelling.kind == "boolean":
         texts = pc.if_else(matches(texts, r"(?i:true)|1(?:\.0)?"), "true", texts)
         texts = pc.if_else(matches(texts, r"(?i:false)|0(?:\.0)?"), "false", texts)
@@ -68,7 +72,21 @@ def typed(texts: pa.Array, spelling: Spelling | None) -> tuple[pa.Array, pa.Arra
         return texts, _datatypes(
             texts, {XSD + "duration": "-?PT?[0-9][0-9.YMDTHS]+", STOPWATCH_TIME: STOPWATCH}
         )
-    return _typed_numbers(texts, spelling)
+    return _typed_rates(texts, spelling) if spelling.rates else _typed_numbers(texts, spelling)
+
+
+def _typed_dates(texts: pa.Array, spelling: Spelling) -> tuple[pa.Array, pa.Array]:
+    in_full = with_centuries(texts, spelling.pivot) if spelling.pivot else texts
+    dates, datatypes = typed_dates(in_full, spelling.style, spelling.as_days)
+    if spelling.pivot:  # what is no date gains no century
+        dates = pc.if_else(pc.equal(datatypes, XSD_STRING), texts, dates)
+    return from_numbers(dates, datatypes) if spelling.numbers_are_dates else (dates, datatypes)
+
+
+def _typed_rates(texts: pa.Array, spelling: Spelling) -> tuple[pa.Array, pa.Array]:
+    amounts, endings = split_rates(texts)
+    amounts, datatypes = _typed_numbers(amounts, spelling)
+    return joined(amounts, endings.fill_null("")), pc.if_else(endings.is_valid(), RATE_AMOUNT, datatypes)
 
 
 def _text_datatypes(texts: pa.Array) -> pa.Array | str:

@@ -86,7 +86,7 @@ def test_kinds_and_units(cells, kind, unit, texts):
         (["1.659 €"], ","),
         (["2.500", "900"], ","),
         (["01/02/2024"], ","),
-        (["14/03/79"], ","),
+        (["14-03-79"], ","),
     ],
 )
 def test_what_is_ambiguous_is_never_read_and_has_a_notice(cells, separator):
@@ -214,3 +214,51 @@ def test_parquet_types(cells, column, expected):
     header, first, second = cells("t.parquet", content.getvalue()).rows
     assert dict(zip(header[1:], first[1:], strict=True)) == expected
     assert not any(second[1:])
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "texts"),
+    [
+        ("x", ["14-NOV-24", "1 Nov 99", "Nov 14, 49"], ["2024-11-14", "1999-11-01", "2049-11-14"]),
+        ("x", ["11/14/24", "1/2/24"], ["2024-11-14", "2024-01-02"]),
+        ("x", ["11/14/24 1:05 PM"], ["2024-11-14T13:05:00"]),
+        ("Due", ["14.11.24", "01.02.24"], ["2024-11-14", "2024-02-01"]),
+        ("x", [f"{day}.11.24" for day in range(10, 20)], [f"2024-11-{day}" for day in range(10, 20)]),
+        ("DOB", ["14-Nov-45", "14-Nov-05"], ["1945-11-14", "2005-11-14"]),
+        ("x", ["14-Nov-24"] * 9 + ["31-Feb-24"], ["2024-11-14"] * 9 + ["31-Feb-24"]),
+    ],
+)
+def test_years_of_two_digits(header, cells, texts):
+    column = Column(cells, header=header)
+    assert (column.kind, column.texts) == ("date", texts)
+    assert "two digits" in column.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("x", ["10-12-14", "20-11-15"]),
+        ("x", ["1.2.10", "3.11.12"]),
+        ("Version", [f"{major}.04.10" for major in range(10, 20)]),
+        ("Date", ["24/11/03", "24/12/28"]),
+        ("Date", ["01/02/24"]),
+        ("Date", ["Nov-24", "Dec-24"]),
+    ],
+)
+def test_what_may_be_no_date_or_another_stays_text(header, cells):
+    column = Column(cells, header=header)
+    assert (column.kind, column.texts, column.types) == ("text", cells, {ValueType.TEXT})
+
+
+def test_rates_for_one_span_are_amounts():
+    column = Column(["$1,479/mo", "$20 per month", "$0"])
+    assert (column.kind, column.unit) == ("number", "USD")
+    assert column.texts == ["$1479/mo", "$20 per month", "$0"]
+    assert [value.magnitude for value in column.values] == [1479, 20, 0]
+
+
+def test_rates_for_other_spans_are_not_compared():
+    column = Column(["$25/hr", "$900/mo"])
+    assert column.types == {ValueType.TEXT}
+    assert "per hour and per month" in column.notices[0]
+    assert Column(["$50000"] * 9 + ["$25/hr"]).values[-1].type is ValueType.TEXT
