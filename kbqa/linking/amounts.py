@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbqa.linking.number_words import NUMBER_IN_WORDS, whole_number, word_pattern
 from kbqa.values.numbers import MONEY_SCALES, SCALES, read_number
-from kbqa.values.units import CURRENCIES, POUNDS, conversion, read_unit
+from kbqa.values.units import CURRENCIES, M_OR_MILLION, POUNDS, conversion, read_unit
 
 
 class Amount(NamedTuple):
@@ -17,6 +17,12 @@ class Amount(NamedTuple):
     """Places among the characters."""
     magnitude: Decimal
     unit: str = ""
+
+    @property
+    def text(self) -> str:
+        """Only "2m" has no space, which leaves it open."""
+        unit = "m" if self.unit == M_OR_MILLION else f" {self.unit}"
+        return f"{self.magnitude:f}{unit}".rstrip()
 
 
 _SCALE = rf"(?:{'|'.join(SCALES)})\b"
@@ -40,6 +46,11 @@ _ENDS_OF_RANGE = re.compile(r"(\bbetween (?:(?! and ).){1,60}) and (?!a half|.{0
 _RANGE = " &&& "
 """Stands for the "and" of a range, which joins no words into one number."""
 _TO = re.compile(rf"{_RANGE}| to | or | ?[-–] ?", re.I)
+_SHORT_SCALE = re.compile(r"(?:M|B|(?i: ?(?:mn|mil)))\b")
+"""Only in a bound, since 3M and 2B are also names."""
+_ENDS_IN_SCALE = re.compile(rf"(?<![a-z])(?:{_SCALE}|(?:{'|'.join(MONEY_SCALES)}|mil)$)")
+_POWERS = SCALES | MONEY_SCALES | {"mil": 6}
+_IN_RANGE = re.compile(rf"\d\w{{0,2}}(?:{_RANGE}| to | ?[-–] ?)$")
 
 
 def amounts_in(text: str, taken: Set[int]) -> list[Amount]:
@@ -47,6 +58,8 @@ def amounts_in(text: str, taken: Set[int]) -> list[Amount]:
     text = _ENDS_OF_RANGE.sub(rf"\1{_RANGE}", text)
     found = [each for each in _single(text) if taken.isdisjoint(range(each.start, each.end))]
     found = _with_parts_added(found, text)
+    for at in range(1, len(found)):
+        found[at] = _in_currency(found[at - 1], found[at], text)
     return [*(_in_range(one, other, text) for one, other in pairwise(found)), *found[-1:]]
 
 
@@ -57,10 +70,20 @@ def _single(text: str) -> Iterator[Amount]:
             continue
         sign = match["currency"]
         unit, end = (read_unit(sign.strip()) or "", match.end()) if sign else _unit_at(text, match.end())
+        if match["digits"] and not (unit or match["scales"]) and (short := _short_scale(match)):
+            magnitude, end = magnitude.scaleb(_POWERS[short[0].strip().lower()]), short.end()
+        if match["digits"] and not match["scales"] and text[match.end() : end] == "m":
+            unit = M_OR_MILLION
         if unit and (half := _AND_A_HALF.match(text, end)):
             magnitude, end = magnitude + _FRACTIONS["half"], half.end()
         if _is_number(match, unit, text[match.end() : end]) and (unit or not text[end : end + 1].isalpha()):
             yield Amount(match.start(), end, -magnitude if match["sign"] else magnitude, unit)
+
+
+def _short_scale(match: re.Match[str]) -> re.Match[str] | None:
+    found, before = _SHORT_SCALE.match(match.string, match.end()), match.string[: match.start()][-20:]
+    is_bound = (before and _BEFORE_BOUND.search(before)) or _IN_RANGE.search(before)
+    return found if found and (is_bound or match.string.startswith(("+", "–"), found.end())) else None
 
 
 def _is_number(match: re.Match[str], unit: str, spelled: str) -> bool:
@@ -112,11 +135,22 @@ def _with_parts_added(amounts: list[Amount], text: str) -> list[Amount]:
     return found
 
 
+def _in_currency(lower: Amount, upper: Amount, text: str) -> Amount:
+    """In "$300-600k" and "$1-2m", both are dollars. In "$5 or 10 reviews" they are not."""
+    joint = _TO.fullmatch(text, lower.end, upper.start)
+    if not joint or joint[0].lower() == " or " or lower.unit not in CURRENCIES:
+        return upper
+    if upper.unit == M_OR_MILLION:
+        return upper._replace(magnitude=upper.magnitude.scaleb(6), unit=lower.unit)
+    return upper._replace(unit=upper.unit or lower.unit) if upper.magnitude > lower.magnitude else upper
+
+
 def _in_range(lower: Amount, upper: Amount, text: str) -> Amount:
     """In "between 2 and 3 million euros", the 2 is in millions of euros too."""
     if not _TO.fullmatch(text, lower.end, upper.start) or not 0 <= lower.magnitude < upper.magnitude:
         return lower
-    scale = re.search(rf"(?<![a-z]){_SCALE}", text[upper.start : upper.end].lower())
-    scaled = lower.magnitude.scaleb(SCALES[scale[0]] if scale else 0)
+    scale = _ENDS_IN_SCALE.search(text[upper.start : upper.end].lower())
+    is_metres = scale and scale[0] == "m" and upper.unit in ("m", M_OR_MILLION)
+    scaled = lower.magnitude.scaleb(_POWERS[scale[0]] if scale and not is_metres else 0)
     magnitude = scaled if scaled < upper.magnitude else lower.magnitude
     return lower._replace(magnitude=magnitude, unit=lower.unit or upper.unit)

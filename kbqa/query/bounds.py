@@ -7,9 +7,9 @@ from typing import NamedTuple
 from kbqa.errors import Unanswerable
 from kbqa.query import tree
 from kbqa.query.measures import Measures
-from kbqa.values.headers import SCALE_NAMES
+from kbqa.values.headers import SCALE_NAMES, power_of_label, unit_within
 from kbqa.values.numbers import EXACT
-from kbqa.values.units import UNITS, conversion
+from kbqa.values.units import UNITS, conversion, unit_of_label
 
 _NEAR, _FAR = 1.5, 10
 """How many times too large or too small for the values an amount may be."""
@@ -48,6 +48,18 @@ def column_of(value: tree.Expression) -> int | None:
         case tree.Where(source) | tree.Arithmetic(tree.Operator.PLUS | tree.Operator.MINUS, source):
             return column_of(source)
     return None
+
+
+def means_millions(values: Measures, bound: Measures, label: str, sample: Callable[[], Measures]) -> bool:
+    """Of a bound such as "2m". Beside a duration it may be minutes or months, so it is left as it is."""
+    if unit := values.unit or unit_within(label):
+        return not any(conversion(unit, each) for each in ("m", "min", "month"))
+    if values.power or not power_of_label(f"{label} (m)"):  # as under "Height"
+        return False
+    if not unit_of_label(f"{label} (m)"):  # as under "Revenue"
+        return True
+    size, spread = _size(bound), Spread.of(values, sample())
+    return spread is not None and spread.misfit(size * 10**6) <= max(spread.misfit(size), _FAR)
 
 
 def check_unit(values: Measures, bound: Measures, label: str, sample: Callable[[], Measures]) -> None:

@@ -1,5 +1,6 @@
 """Evaluates a `Compare`: as things, as texts or as measures, by what its sides give."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -11,7 +12,7 @@ from kbqa.query import bounds, calendar, comparisons, row_units, tree
 from kbqa.query.bags import ROOT, Bag, Items, Nodes, Scope, Texts, Truth, codes_of, paired
 from kbqa.query.context import Context
 from kbqa.query.joins import ALL, NO_ROWS, Ints, Mask, Rows, compose, group, join, repeated, rows_where
-from kbqa.query.measures import Measures, comparable, of_one_type
+from kbqa.query.measures import Measures, comparable, of_one_type, product
 from kbqa.query.provenance import Why, abridged, both, nothing, taken
 from kbqa.query.tree import Compare, Comparison
 from kbqa.query.two_part_times import bound_for
@@ -22,6 +23,7 @@ from kbqa.values.units import POUNDS, conversion, unit_of_label
 
 _One = TypeVar("_One", bound=Items)
 _STERLING = ("GBP", "pence")
+_M_OR_MILLION = re.compile(r"-?[\d.]+m")
 
 
 class _Pairs(NamedTuple):
@@ -121,6 +123,8 @@ class _Matcher:
         if isinstance(self._compare.right, tree.Literal):
             right = right.holding(bound_for(left.items, right.items, self._compare.right.text))
             if left.items.type is right.items.type is ValueType.NUMBER:
+                if _M_OR_MILLION.fullmatch(self._compare.right.text):
+                    right = right.holding(self._metres_or_millions(left.items, right.items))
                 left = left.holding(self._fitted(left.items, right.items))
         one, other = of_one_type(left.items, right.items)
         is_dated = one.precisions is not None and not isinstance(self._compare.right, tree.Literal)
@@ -142,6 +146,13 @@ class _Matcher:
         if values.unit or (column := bounds.column_of(self._compare.left)) is None:
             return values.unit in _STERLING
         return unit_of_label(f"{self._coercion.label(column)} ({POUNDS})") in _STERLING
+
+    def _metres_or_millions(self, values: Measures, bound: Measures) -> Measures:
+        column = bounds.column_of(self._compare.left)
+        label = "" if column is None else self._coercion.label(column)
+        if not bounds.means_millions(values, bound, label, partial(self._coercion.sample, column)):
+            return bound
+        return replace(bound, integers=product(bound.integers, 10**6), unit=values.unit)
 
     def _fitted(self, values: Measures, bound: Measures) -> Measures:
         """With the unit that their label mentions, where they have none and the bound has one."""

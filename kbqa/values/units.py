@@ -89,6 +89,8 @@ UNCLEAR_TIME = "m:ss or h:mm"
 """The unit of times such as 5:22, where nothing says which they are. They are held as hours and minutes."""
 POUNDS = "pounds"
 """A weight or money, by what it is compared with. A text that is no question's reads as a weight."""
+M_OR_MILLION = "m or million"
+"""The unit of a question's "2m", which is settled by what it is compared with."""
 
 
 def read_unit(text: str) -> str | None:

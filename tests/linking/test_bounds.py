@@ -105,7 +105,7 @@ def test_only_a_labels_own_scale_applies(label, expected):
         ("Budget ($bn)", 2, "$500 million", "500000000 USD"),
         ("Viewers (m)", 12, "10 million", "10"),
         ("Viewers (m)", 12, "10", "10"),
-        ("Viewers (m)", 12, "10m", "10 m"),
+        ("Viewers (m)", 12, "10m", "10m"),
         ("Viewers (millions)", 12, "500,000", "0.5"),
         ("Sales (k)", 900, "2m", "2000"),
         ("Sales (k)", 2, "500", "500"),
