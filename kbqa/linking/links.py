@@ -1,5 +1,6 @@
 """Finds what the likely spans of a question name."""
 
+import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
@@ -22,6 +23,7 @@ _MAX_CONTEXT_WORDS = 5
 _WELL_KNOWN_FACTS = 10
 _PLAIN_LOG_CHANCE, _HASTY_LOG_CHANCE = -6.0, -2.0
 _PLAIN_WORD_NAMESAKES = 12
+_GRADE, _GRADE_SIGN = re.compile(r"[A-Z]{1,3}([-−*]?)"), re.compile(r"[-−*](?!\w)")
 
 
 class Match(IntEnum):
@@ -228,13 +230,21 @@ def _named(
             matches = well_known(matches)
         as_alias = Match.ALIAS if match is as_named else match
         for each in matches:
-            if match is Match.INFLECTED and is_code(each):
+            if (match is Match.INFLECTED and is_code(each)) or _is_other_grade(question, span, each.name):
                 continue
             if whole_key(each.name) == key:
                 found.setdefault(span, []).append((each, as_alias if each.is_alias else match, 1.0))
             elif match is as_named and _may_be_short(question, span, each.name):
                 found.setdefault(span, []).append((each, Match.SHORT, 1.0))
     return {span: grouped(span, matches) for span, matches in found.items()}
+
+
+def _is_other_grade(question: Question, span: Span, name: str) -> bool:
+    """A, A- and A* share a key."""
+    if not (stored := _GRADE.fullmatch(name)):
+        return False
+    typed = _GRADE_SIGN.match(question.text, question.characters(span)[1])
+    return stored[1].replace("−", "-") != (typed[0].replace("−", "-") if typed else "")
 
 
 def _is_plain_word(question: Question, span: Span) -> bool:

@@ -14,7 +14,8 @@ _WORDS = {
 _ANY = "|".join(_WORDS)
 _WORDS |= {"+": "or more", "pre-": "before", "post-": "after"}
 _SIGN = re.compile(
-    rf"(?<![-<>=])(?:{_ANY})(?=\s*[-+.$€£¥]*\d)|(?<= )(?:{_ANY})(?= )|!=|≠|(?<=\d)\+(?= ?[^\W\d]|\W*$)"
+    rf"(?<![-<>=])(?:{_ANY})(?=\s*[-+.$€£¥]*\d)|(?<= )(?:{_ANY})(?= )|!=|≠"
+    r"|(?:(?<=\d)|(?<=\d[kKmM%])|(?<=\dbn))\+(?= ?[^\W\d]|\W*$)"
     r"|\b(?i:pre|post)-(?=\d{4}\b)"
 )
 """Not an arrow, nor the brackets around an IRI, nor a sum."""

@@ -10,7 +10,7 @@ invoice_no,approved_by,team,category,grade,amount
 INV-31,Zoe Kamara,IT,Laptops,A,900
 INV-32,Ian Frome,IT,Laptops,B,1200
 INV-33,Zoe Kamara,Sales,Knives,A,60
-INV-34,Ian Frome,Sales,Batteries,B,20
+INV-34,Ian Frome,Sales,Batteries,A-,20
 INV-35,Ian Frome,Sales,Works of art,B,7000
 """
 
@@ -57,3 +57,9 @@ def test_a_pronoun_or_an_article_is_no_code(kb):
 def test_a_singular_keeps_to_its_plural_category(kb):
     reply = kb.ask("What is the lowest amount for a laptop?")
     assert [each.label for each in reply.answers] == ["900"]
+
+
+@pytest.mark.parametrize(("grade", "count"), [("A", "2"), ("A-", "1")])
+def test_a_grade_is_not_the_one_with_a_minus(kb, grade, count):
+    reply = kb.ask(f"How many invoices have grade {grade}?")
+    assert [each.label for each in reply.answers] == [count]
