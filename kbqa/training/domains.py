@@ -40,6 +40,8 @@ class Common(BaseModel):
     vicinities: list[str]
     sequels: list[str]
     """These three make a question ask for something that no fact says."""
+    contrasts: list[list[str]]
+    """Meanings that are near and not the same. Each is given by its words, the usual one first."""
     number_bounds: dict[Comparison, list[str]]
     date_bounds: dict[Comparison, list[str]]
 

@@ -20,11 +20,17 @@ from kbqa.query.schema import label_stems, spelled_out
 from kbqa.store.protocol import NodeKind
 from kbqa.training.domains import COMMON
 from kbqa.training.parser_data import Annotated, Annotation
-from kbqa.training.reshaping.graph import bottom_up
+from kbqa.training.reshaping.graph import bottom_up, steps_in, with_steps
 from kbqa.values import ValueType, read_value
 
 _UNKNOWN_TYPE = t.Instances((MISSING,))
 _BEFORE_VALUES = r"(?:\b(in|on) |\bexactly |(?<= is | of )|(?<= has )|(?<= with | have | cost ))"
+_CONTRASTS = {
+    word: [other for other in meanings if other != own]
+    for meanings in COMMON.contrasts
+    for own in meanings
+    for word in own.split()
+}
 
 
 class NearMisses:
@@ -47,6 +53,7 @@ class NearMisses:
             self._with_step: 0.8,
             self._with_noun: 1.5,
             self._with_adjective: 1,
+            self._contrasted: 12,
         }
         for text, query in annotations:
             for way, weight in ways.items() if query and is_complete(query) and FOLLOWS not in text else ():
@@ -170,6 +177,30 @@ class NearMisses:
             f"{text[: found.start()]}{adjective} {text[found.start() :]}",
             _replaced(query, {members: narrowed}),
         )
+
+    def _contrasted(self, text: str, query: t.Query) -> Annotation | None:
+        """As "minimum load", where the graph has only the maximum."""
+        relations = self._executor.index.relations
+        options = [
+            (key, found[0], meanings)
+            for key in sorted({step.relation for step in steps_in(query)} & relations.keys())
+            for word in names.words(spelled_out(relations[key].label))
+            if (meanings := _CONTRASTS.get(word))
+            and len(found := [*re.finditer(rf"(?i)\b{word}\b", text)]) == 1
+        ]
+        if not options:
+            return None
+        key, word, meanings = self._random.choice(options)
+        other = self._random.choice(meanings).split()
+        if content_stems(other) & (self._labels | content_stems(names.words(text))) or not self._unknown(
+            other[:1], text
+        ):
+            return None
+        missing = bottom_up(
+            query, lambda node: with_steps(node, lambda step: MISSING_STEP if step.relation == key else step)
+        )
+        changed = text[: word.start()] + other[0] + text[word.end() :]
+        return None if is_complete(missing) else Annotation(changed, missing)
 
     def _named(self, text: str, query: t.Query) -> dict[t.Things, re.Match[str]]:
         """The things of the query that the text names once, by their labels."""

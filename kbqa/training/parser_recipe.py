@@ -25,7 +25,7 @@ _FIRST_STEPS, _STEPS, _FURTHER_STEPS = 6000, 7600, 3500
 _RATES, _FURTHER_RATES = {"": 8e-4, "encoder.text": 3e-4}, {"": 4e-4, "encoder.text": 1.5e-4}
 _COMPOSED_TURNS, _LOOP_TURNS, _ON_WIKIDATA = 5, 4, 4500
 _NEAR_MISSES = 0.12
-_REPEATS = {"spider": 2, "written": 2, "tables": 2, "new": 3}
+_REPEATS, _FURTHER_REPEATS = {"spider": 2, "written": 2, "tables": 2}, {"spider": 3, "tables": 3, "new": 4}
 """People's questions, and those written whole, count for more than composed ones."""
 _SHAPES: Mapping[GraphShape, float] = {
     "rdf": 0.2,
@@ -63,7 +63,8 @@ def continue_parser(folder: Path, sources: Sources, run: Run, effort: float) -> 
     _write_annotated(parts, networks, examples, effort)
     _write_tables(sources, networks, folder, examples, effort)
     network, steps = stored_parser(folder), scaled(_FURTHER_STEPS, effort)
-    fit_parser(network, _examples(examples), networks.words, run, steps, "parser", _FURTHER_RATES)
+    repeated = _examples(examples, _FURTHER_REPEATS)
+    fit_parser(network, repeated, networks.words, run, steps, "parser", _FURTHER_RATES)
     _export(network, folder)
 
 
@@ -117,6 +118,6 @@ def _save(examples: list[Example], path: Path) -> None:
         save_examples(examples, path)
 
 
-def _examples(folder: Path) -> list[Example]:
+def _examples(folder: Path, repeats: Mapping[str, int] = _REPEATS) -> list[Example]:
     files = sorted(folder.glob("*.xz"))
-    return [each for path in files for each in load_examples([path]) * _REPEATS.get(path.stem, 1)]
+    return [each for path in files for each in load_examples([path]) * repeats.get(path.stem, 1)]
