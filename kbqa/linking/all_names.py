@@ -1,6 +1,5 @@
 """Links every name in a question. CFO's linking looks closely only at what may be the subject."""
 
-from itertools import groupby
 from operator import attrgetter
 
 from kbqa import english, names
@@ -23,7 +22,7 @@ from kbqa.linking.short_forms import add_short_forms
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import NodeKind, Snapshot
 
-_MORE_NEAR_SPANS = 2
+_MORE_NEAR_SPANS = 3
 
 
 def link_all(question: Question, graph: Snapshot, schema: Schema, tagged: Links | None = None) -> Links:
@@ -32,8 +31,8 @@ def link_all(question: Question, graph: Snapshot, schema: Schema, tagged: Links 
     drop_false_codes(links, question)
     _add_plurals(links, question, graph)
     add_short_forms(links, question, graph, schema)
-    if spans := _unlinked_names(links, question)[:_MORE_NEAR_SPANS]:
-        add_near(question, graph, spans, links, is_hasty=True)
+    if spans := {*_unlinked_names(links, question), *_plurals_within_names(links, question, graph, schema)}:
+        add_near(question, graph, sorted(spans)[:_MORE_NEAR_SPANS], links, is_hasty=True)
     _add_rows_of_codes(links, question, graph, schema)
     return links
 
@@ -60,14 +59,27 @@ def _add_plurals(links: Links, question: Question, graph: Snapshot) -> None:
 
 def _unlinked_names(links: Links, question: Question) -> list[Span]:
     """Runs of capitalised or rare words, such as the second surname of "did Reyk refer Rao"."""
+    spans: list[Span] = []
+    for at in _unlinked(links, question):
+        word = Span(at, at + 1)
+        if at in question.capitals or not question.is_common_word(word):
+            is_joined = spans and question.as_typed(Span(at - 1, at + 1)).replace(" ", "").isalpha()
+            spans.append(Span(spans.pop().start, at + 1) if is_joined and spans[-1].stop == at else word)
+    return spans
+
+
+def _plurals_within_names(links: Links, question: Question, graph: Snapshot, schema: Schema) -> list[Span]:
+    """As "kettles", where the rows are Nova Kettle and Trail Kettle. A large graph has every word so."""
+    if not (schema.sole_type or schema.identifiers):
+        return []
+    singulars = {at: english.singulars(question.words[at]) for at in _unlinked(links, question)}
+    known = graph.word_counts({word for own in singulars.values() for word in own})
+    return [Span(at, at + 1) for at, own in singulars.items() if not known.keys().isdisjoint(own)]
+
+
+def _unlinked(links: Links, question: Question) -> list[int]:
     linked = {at for span in links for at in span.places}
-
-    def may_be_name(at: int) -> bool:
-        is_free = at in question.content and at not in linked and question.words[at].isalpha()
-        return is_free and (at in question.capitals or not question.is_common_word(Span(at, at + 1)))
-
-    runs = ([*run] for is_name, run in groupby(range(len(question.words)), may_be_name) if is_name)
-    return [Span(run[0], run[-1] + 1) for run in runs]
+    return [at for at in question.content if at not in linked and question.words[at].isalpha()]
 
 
 def _add_rows_of_codes(links: Links, question: Question, graph: Snapshot, schema: Schema) -> None:

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from kbqa import names
+from kbqa.english import singulars
 from kbqa.linking.bounds import in_currency_of, on_scale_of
+from kbqa.linking.links import Match
 from kbqa.parsing.options import Options
 from kbqa.parsing.rules import Malformed, Typed
 from kbqa.query import tree as t
@@ -23,6 +26,14 @@ def compared(comparison: t.Comparison, left: Typed, right: t.Expression, options
         raise Malformed
     month = t.Literal(str(MONTH_NAMES.index(right.text) + 1))
     return t.Compare(comparison, t.DatePart(t.Part.MONTH_OF_YEAR, dates), month)
+
+
+def as_in_names(text: str, options: Options) -> str:
+    """Names hold "kettles" as Nova Kettle and Trail Kettle."""
+    parts = (each for each in options.items if each.link and each.link.match is Match.PART)
+    words = {word for each in parts for word in names.words(each.label)}
+    typed = text.lower()
+    return text if typed in words else next((each for each in singulars(typed) if each in words), text)
 
 
 def _on_scale(bound: t.Literal, left: t.Expression, options: Options) -> t.Literal:

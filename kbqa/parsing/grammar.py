@@ -211,7 +211,9 @@ class Grammar:
         later[:first] = Status.FORBIDDEN
         last = yield from self._ask(Slot.TEXT, scope, [], later, goes_on=True)
         start, end = ((action - KEYWORDS) // 2 - len(options.items) for action in (first, last))
-        return t.Literal(self._question.text[offsets[start][0] : offsets[end][1]])
+        return t.Literal(
+            conditions.as_in_names(self._question.text[offsets[start][0] : offsets[end][1]], options)
+        )
 
     def _order(self, scope: Scope) -> Rule[t.Order]:
         value = yield from self._expression(Slot.ORDER, scope)

@@ -238,14 +238,19 @@ class Gatherer:
 
     def _choices(self, relations: list[int], mentions: list[Item]) -> list[Item]:
         schema, labels, named = self._schema, self._labels, {node for each in mentions for node in each.nodes}
-        options = {
-            node: key for key in relations for node in schema.choices.get(key, ()) if node not in named
+        of_relation = {
+            key: labels.fit(self._question, labels.text(key)) for key in schema.choices.keys() & relations
         }
+        # Flags share their yes and no, which go with the flag that fits best.
+        by_fit = sorted(of_relation, key=lambda key: (of_relation[key], key))
+        options = {node: key for key in by_fit for node in schema.choices[key] if node not in named}
         options |= self._near_values(relations, mentions)
+        of_relation |= {
+            key: labels.fit(self._question, labels.text(key))
+            for key in {*options.values()} - of_relation.keys()
+        }
         nodes = self._executor.nodes(options)
         texts = {key: in_words(node.label, node.term.datatype) for key, node in nodes.items()}
-
-        of_relation = {key: labels.fit(self._question, labels.text(key)) for key in {*options.values()}}
 
         def fit(node: int) -> float:
             return of_relation[options[node]] + labels.fit(self._question, texts[node])

@@ -7,6 +7,7 @@ from enum import StrEnum
 from kbqa.models.parser_inputs import Keyword as K
 from kbqa.models.parser_inputs import Sort, pointer
 from kbqa.parsing import rules
+from kbqa.parsing.conditions import as_in_names
 from kbqa.parsing.missing import MISSING
 from kbqa.parsing.parser import Parse
 from kbqa.parsing.rules import Scope
@@ -210,6 +211,10 @@ class Oracle:
 
     def _text(self, text: str) -> Iterator[int]:
         question, first = self._question, len(self._options.items)
+        if text.lower() not in question.words:
+            text = next(
+                (word for word in question.words if as_in_names(word, self._options) == text.lower()), text
+            )
         for piece, (start, _) in enumerate(question.pieces.offsets):
             pieces = question.pieces.covering(start, start + len(text))
             is_whole = (

@@ -63,3 +63,13 @@ def test_a_singular_keeps_to_its_plural_category(kb):
 def test_a_grade_is_not_the_one_with_a_minus(kb, grade, count):
     reply = kb.ask(f"How many invoices have grade {grade}?")
     assert [each.label for each in reply.answers] == [count]
+
+
+def test_a_plural_finds_the_names_that_hold_its_singular(tmp_path):
+    rows = "Nova Kettle,20\nTrail Kettle,40\nNova Toaster,90\nTrail Lamp,10\n"
+    (tmp_path / "products.csv").write_text("name,price\n" + rows)
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        load(kb, tmp_path / "products.csv")
+        assert ("kettles", "Trail Kettle") in linked(kb, "Which is the average price of kettles?")
+        reply = kb.ask("How many products have kettles in their name?")
+        assert [each.label for each in reply.answers] == ["2"]
