@@ -1,4 +1,4 @@
-"""Declines a question whose query gives a yes, a no or a zero that the graph does not bear out."""
+"""Declines a question whose query gives a yes, a no, a zero or a rate that the graph does not bear out."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,8 @@ from kbqa.query.ontology import IS_A
 from kbqa.query.paths import start_of
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.tables import stored_tables
+from kbqa.values.rates import spans_in
+from kbqa.values.reading import RATE_AMOUNT
 
 _MAX_NAMESAKES = 200
 _UNIVERSAL = re.compile(r"\b(?:(?<!at )all|each|every(?:one|body|thing)?|always)\b")
@@ -46,6 +48,21 @@ def check_some_is_not_all(query: t.Query, result: Result, question: Question) ->
         raise Unanswerable(
             "It holds for some, but kbqa has not checked all of them. Ask for which it does not."
         )
+
+
+def check_span_of_rates(query: t.Query, question: Question, executor: Executor) -> None:
+    """$479/mo is read as its amount alone."""
+    if not (asked := spans_in(question.text)):
+        return
+    followed = {
+        step.relation for each in t.descendants(query) if isinstance(each, t.Follow) for step in each.path
+    }
+    for relation in filter(None, map(executor.index.relations.get, sorted(followed))):
+        for node in executor.nodes([key for _, key in relation.examples]).values():
+            if node.term.datatype == RATE_AMOUNT and asked.isdisjoint(stored := spans_in(node.label)):
+                raise Unanswerable(
+                    f'"{relation.label}" is given per {min(stored)}. Ask for it per {min(stored)}.'
+                )
 
 
 def _check_classes(query: t.Query, answer: str, executor: Executor) -> None:

@@ -25,6 +25,11 @@ def span_of(per: str) -> str:
     return next(span for span, words in _SPELLINGS.items() if re.match(words, per.strip(), re.IGNORECASE))
 
 
+def spans_in(text: str) -> set[str]:
+    """Those that a question speaks of, as in "under $900 a year"."""
+    return {span for span, words in _SPELLINGS.items() if re.search(rf"(?i)(?:\b|(?=/))(?:{words})\b", text)}
+
+
 def read_rate(text: str) -> Value | None:
     """The amount alone, so it compares rightly only with others for the same span."""
     found = _RATE.fullmatch(text)
