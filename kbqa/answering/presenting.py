@@ -3,11 +3,10 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
-from kbqa.answering import amending
+from kbqa.answering import amending, verification
 from kbqa.answering.analysis import Analysis
 from kbqa.answering.answers import Answers, Told
 from kbqa.answering.overviews import overview
-from kbqa.answering.verification import check_borne_out, check_some_is_not_all, check_span_of_rates
 from kbqa.linking.links import Link, Match
 from kbqa.linking.question import Span
 from kbqa.models.parser_inputs import Sort
@@ -48,11 +47,13 @@ class Presenter:
         if candidate.decoded:
             tree = amending.with_years_of_quarters(tree, executor)
         amending.check_no_place_in_list(tree, self._search)
-        check_span_of_rates(tree, self.question, executor)
+        verification.check_span_of_rates(tree, self.question, executor)
         result = candidate.rows(executor, page) if tree == candidate.query else executor.run(tree, page)
-        check_borne_out(tree, result, executor)
+        verification.check_borne_out(tree, result, executor)
         if candidate.decoded:
-            check_some_is_not_all(tree, result, self.question)
+            verification.check_some_is_not_all(tree, result, self.question)
+            verification.check_day_is_used(tree, self.question)
+            verification.check_zero_is_not_none(tree, result, executor, self._schema)
         if fact and len(fact.anchors) > 1 and not fact.qualified:
             result = self._with_rows_shown(fact, result)
         return self._answers.of(tree, result)

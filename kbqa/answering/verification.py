@@ -1,18 +1,21 @@
-"""Declines a question whose query gives a yes, a no, a zero or a rate that the graph does not bear out."""
+"""Declines a question whose chosen query gives an answer that the graph's values do not bear out."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from kbqa.errors import Unanswerable
+from kbqa.linking.literals import yearless_day
 from kbqa.linking.question import Question
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page, Result
 from kbqa.query.memberships import with_possible_members
 from kbqa.query.ontology import IS_A
 from kbqa.query.paths import start_of
+from kbqa.query.schema import Schema
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.tables import stored_tables
+from kbqa.values import ValueKind
 from kbqa.values.rates import spans_in
 from kbqa.values.reading import RATE_AMOUNT
 
@@ -63,6 +66,34 @@ def check_span_of_rates(query: t.Query, question: Question, executor: Executor) 
                 raise Unanswerable(
                     f'"{relation.label}" is given per {min(stored)}. Ask for it per {min(stored)}.'
                 )
+
+
+def check_day_is_used(query: t.Query, question: Question) -> None:
+    """A month without a year is read as that month of any year, which would pass over its day."""
+    parts = {each.part for each in t.descendants(query) if isinstance(each, t.DatePart)}
+    if t.Part.MONTH_OF_YEAR in parts and t.Part.DAY not in parts and (day := yearless_day(question.text)):
+        raise Unanswerable(f'"{day}" has no year. Add one.')
+
+
+def check_zero_is_not_none(query: t.Query, result: Result, executor: Executor, schema: Schema) -> None:
+    """A discount of 0 is a value, and yet no discount."""
+    for each in t.descendants(query):
+        if isinstance(each, t.Exists) and isinstance(values := each.source, t.Follow):
+            step = values.path[-1]
+            if step.relation in schema.profiles and schema.target(step).kind is ValueKind.NUMBER:
+                other = _replaced(query, each, t.Compare(t.Comparison.UNEQUAL, values, t.Literal("0")))
+                if not schema.profiles[step.relation].is_identifier and _differs(other, result, executor):
+                    label = schema.profiles[step.relation].relation.label
+                    raise Unanswerable(f'"{label}" is sometimes 0, which may mean none. Compare it with 0.')
+
+
+def _differs(query: t.Query, result: Result, executor: Executor) -> bool:
+    try:
+        other = executor.run(query, _FIRST)
+    except Unanswerable:
+        return False
+    firsts = [[row.first.label for row in each.rows[:1]] for each in (other, result)]
+    return other.total != result.total or (result.total == 1 and bool(result.rows) and firsts[0] != firsts[1])
 
 
 def _check_classes(query: t.Query, answer: str, executor: Executor) -> None:
@@ -118,7 +149,7 @@ def _have_own_key(rows: t.Things, executor: Executor) -> bool:
     )
 
 
-def _replaced(tree: t.Query, old: t.Things, new: t.Things) -> t.Query:
+def _replaced(tree: t.Query, old: t.Query, new: t.Query) -> t.Query:
     return new if tree == old else t.rebuilt(tree, lambda each: _replaced(each, old, new))
 
 

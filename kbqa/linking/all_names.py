@@ -15,7 +15,7 @@ from kbqa.linking.links import (
     well_known,
     whole_key,
 )
-from kbqa.linking.near_names import is_code
+from kbqa.linking.near_names import NAMES_A_SEARCH, is_code
 from kbqa.linking.numbers import Links
 from kbqa.linking.question import Question, Span
 from kbqa.linking.short_forms import add_short_forms
@@ -33,8 +33,9 @@ def link_all(question: Question, graph: Snapshot, schema: Schema, tagged: Links 
     add_short_forms(links, question, graph, schema)
     if spans := {*_unlinked_names(links, question), *_plurals_within_names(links, question, graph, schema)}:
         add_near(question, graph, sorted(spans)[:_MORE_NEAR_SPANS], links, is_hasty=True)
+    _join_parts_of_plurals(links, question)
     _add_rows_of_codes(links, question, graph, schema)
-    return links
+    return {span: found for span, found in links.items() if found}
 
 
 def _add_plurals(links: Links, question: Question, graph: Snapshot) -> None:
@@ -75,6 +76,24 @@ def _plurals_within_names(links: Links, question: Question, graph: Snapshot, sch
     singulars = {at: english.singulars(question.words[at]) for at in _unlinked(links, question)}
     known = graph.word_counts({word for own in singulars.values() for word in own})
     return [Span(at, at + 1) for at, own in singulars.items() if not known.keys().isdisjoint(own)]
+
+
+def _join_parts_of_plurals(links: Links, question: Question) -> None:
+    """A plural such as "monitors" means Monitor 24 and Monitor 27, and not one of them."""
+    for span, found in links.items():
+        singulars = {*english.singulars(question.words[span.stop - 1])}
+        for kind in (NodeKind.VALUE, NodeKind.ROW) if singulars else ():
+            parts = [
+                each
+                for each in found
+                if (each.kind, each.match) == (kind, Match.PART) and singulars & {*names.words(each.name)}
+            ]
+            nodes = tuple(node for each in parts for node in each.nodes)
+            # A search that is cut short would give only some of them.
+            is_whole = sum(len(each.nodes) for each in found) < NAMES_A_SEARCH
+            if parts[1:]:
+                joined = parts[0]._replace(nodes=nodes, prominence=sum(each.prominence for each in parts))
+                links[span] = [*(each for each in links[span] if each not in parts), *[joined] * is_whole]
 
 
 def _unlinked(links: Links, question: Question) -> list[int]:

@@ -182,6 +182,7 @@ _PERIODS: tuple[tuple[re.Pattern[str], LiteralKind, _Reader], ...] = (
     ),
 )
 _DAY_AND_MONTH = word_pattern(r"\d\d?[-/.]\d\d?[-/.]\d{4}\b|\d\d?/\d\d?/\d\d\b")
+_DAY_OF_MONTH = word_pattern(rf"(?:{_DAY} (?:of )?{ANY_MONTH}|{ANY_MONTH} (?:the )?{_DAY})\b(?![.,]\d)")
 _YEAR_WITHIN = re.compile(r"(?<= )\d{4}$|\d{4}(?=[- ][qQhH])")
 
 
@@ -233,6 +234,13 @@ def ambiguous_date(text: str) -> tuple[str, str, str] | None:
         if one and other and not either:
             return typed, one.xsd()[0], other.xsd()[0]
     return None
+
+
+def yearless_day(text: str) -> str:
+    """The first, such as "15 April", as typed. The empty string if there is none."""
+    dated = [range(each.start, each.end) for each in literals_in(text) if each.kind is LiteralKind.DATE]
+    days = _DAY_OF_MONTH.finditer(text)
+    return next((each[0] for each in days if not any(each.start() in own for own in dated)), "")
 
 
 def read_literal(text: str) -> Literal | Period | None:

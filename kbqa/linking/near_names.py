@@ -11,7 +11,7 @@ from kbqa import english, names
 from kbqa.store.protocol import NameMatch, Snapshot
 
 _MAX_WORDS = 8
-_NAMES_A_SEARCH = 30
+NAMES_A_SEARCH = 30
 _MAX_SEARCHES = 4
 _MIN_TYPO_LENGTH = 4
 _MAX_TYPO_LENGTH = 24
@@ -32,7 +32,7 @@ def near_names(
     Every word of the mention must be found in the name, so a missing entity does not turn into another.
     """
     sought = [_sought(words) for words, _ in mentions]
-    results = graph.named_with(sought, _NAMES_A_SEARCH)
+    results = graph.named_with(sought, NAMES_A_SEARCH)
     found = [
         _in_phrase(words, _verified(words, [some]))
         for (words, _), some in zip(mentions, results, strict=True)
@@ -41,7 +41,7 @@ def near_names(
     if lost:
         spellings = _spellings([sought[at] for at in lost], graph)
         retries = [_retries(sought[at], spellings, is_hasty) for at in lost]
-        retried = iter(graph.named_with(list(chain.from_iterable(retries)), _NAMES_A_SEARCH))
+        retried = iter(graph.named_with(list(chain.from_iterable(retries)), NAMES_A_SEARCH))
         for at, searches in zip(lost, retries, strict=True):
             found[at] = _verified(mentions[at][0], list(islice(retried, len(searches))))
     return found

@@ -23,7 +23,7 @@ from kbqa.query.ontology import SUBCLASS_OF
 from kbqa.query.tree import Literal
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.values import ValueKind, ValueType, read_value
-from kbqa.values.dates import MONTH_NAMES
+from kbqa.values.dates import month_named
 
 MAX_TYPES, MAX_NAMES, MAX_CHOICES, MAX_LITERALS = 14, 12, 8, 8
 _NAMESAKES, _LOOKED_AT = 3, 16
@@ -87,7 +87,7 @@ class Gatherer:
         """Those without a year, where the graph has dates and no name of its own for them."""
         question, taken = self._question, {at for each in others if each.span for at in each.span.places}
         places = [
-            at for at, word in enumerate(question.words) if word in MONTH_NAMES and at not in taken and at > 0
+            at for at, word in enumerate(question.words) if month_named(word) and at not in taken and at > 0
         ]
         places = [
             at
@@ -103,7 +103,9 @@ class Gatherer:
                 Sort.LITERAL,
                 question.as_typed(span),
                 span=span,
-                literal=Found(*question.characters(span), LiteralKind.DATE, Literal(question.words[at])),
+                literal=Found(
+                    *question.characters(span), LiteralKind.DATE, Literal(month_named(question.words[at]))
+                ),
             )
             for at in places
             for span in [Span(at, at + 1)]

@@ -13,6 +13,7 @@ from kbqa.english import AUXILIARIES, content_stems, is_mutual, stem
 from kbqa.ids import FREEBASE, readable_name, relation_words
 from kbqa.models.inputs import PathText
 from kbqa.query.booleans import in_words
+from kbqa.query.header_wordings import grid_row, other_spellings
 from kbqa.query.standard_labels import standard_wordings
 from kbqa.query.tree import Path
 from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Step
@@ -184,7 +185,8 @@ def label_stems(label: str) -> frozenset[str]:
 def label_wordings(relation: Relation) -> tuple[str, ...]:
     """Its label as the networks read it comes first. A question may also spell it as it is stored."""
     stored = spelled_out(relation.label)
-    return tuple(dict.fromkeys([*standard_wordings(relation), unabbreviated(stored), stored]))
+    wordings = [*standard_wordings(relation), *grid_row(stored), unabbreviated(stored), stored]
+    return tuple(dict.fromkeys([*wordings, *other_spellings(unabbreviated(stored))]))
 
 
 def _wordings(relation: Relation) -> tuple[str, ...]:

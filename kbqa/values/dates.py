@@ -121,6 +121,11 @@ def clock_text(seconds: Decimal) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}" + (f".{fraction}" if fraction else "")
 
 
+def month_named(word: str) -> str:
+    """In full, for "feb" too. The empty string for any other word."""
+    return MONTH_NAMES[_MONTHS[word] - 1] if word in _MONTHS else ""
+
+
 def parse_date(text: str, order: str | None = None) -> Date | None:
     """`order` is dmy or mdy. Without one, 14/03/1879 is a date, and 01/02/2024 is not."""
     for spelling in _SPELLINGS:

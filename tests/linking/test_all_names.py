@@ -70,6 +70,6 @@ def test_a_plural_finds_the_names_that_hold_its_singular(tmp_path):
     (tmp_path / "products.csv").write_text("name,price\n" + rows)
     with KnowledgeBase(tmp_path / "kb") as kb:
         load(kb, tmp_path / "products.csv")
-        assert ("kettles", "Trail Kettle") in linked(kb, "Which is the average price of kettles?")
+        assert ("kettles", "Nova Kettle") in linked(kb, "Which is the average price of kettles?")
         reply = kb.ask("How many products have kettles in their name?")
         assert [each.label for each in reply.answers] == ["2"]

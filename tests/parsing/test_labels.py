@@ -11,6 +11,8 @@ from kbqa.models.model import load_model
 from kbqa.models.parser_inputs import Edge, Sort
 from kbqa.parsing.parser import Parser
 from kbqa.query.execution import Executor
+from kbqa.query.schema import label_wordings
+from kbqa.store.protocol import Relation
 from kbqa.tables import stored_tables
 from kbqa_ingest import load
 
@@ -122,3 +124,20 @@ def test_filler_in_a_files_name_is_no_noun(loaded, files, nouns):
 def test_an_abbreviated_header_names_the_rows(loaded, file, header, name):
     (table,) = stored_tables(loaded({file: f"{header}\n1,5,Ash Row\n2,5,Elm Walk\n3,7,Fen Side\n"}).graph)
     assert table.name == name
+
+
+@pytest.mark.parametrize(
+    ("header", "wording"),
+    [
+        ("Amount (GBP)", "amount"),
+        ("Mar-23", "march 2023"),
+        ("How far do you agree? [I am paid fairly]", "i am paid fairly"),
+    ],
+)
+def test_a_header_of_a_fixed_shape_is_also_read_as_it_is_said(header, wording):
+    assert wording in label_wordings(Relation(1, "column", header, (), None, 0, (), False, False))
+
+
+def test_a_bracket_that_is_no_unit_stays():
+    relation = Relation(1, "column", "Sales (forecast)", (), None, 0, (), False, False)
+    assert label_wordings(relation) == ("sales (forecast)",)

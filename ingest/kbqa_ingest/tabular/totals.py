@@ -32,7 +32,11 @@ _SIGNS = (b"otal", b"OTAL", b"Sum", b"SUM", b"verall")
 _NEVER_A_NAME = re.compile("(?:grand |sub[- ]?)total|totals|total:", re.I)
 _STATISTIC = re.compile(rf"(?:sum|average|mean|median|count|min(?:imum)?|max(?:imum)?){_ENDING}", re.I)
 _AMOUNT = re.compile(r"\W+|n/a|(?:[a-z]{1,3} ?)?\W*\d[\W\d]*(?:e[-+]?\d+|[a-z]{1,3})?", re.I)
-_SURE_NOTE = re.compile(r"(?:data )?(?:sources?|(?:foot)?notes?) ?:|[*†‡©]+ ", re.I)
+_SURE_NOTE = re.compile(
+    r"(?:data )?(?:sources?|(?:foot)?notes?) ?:|[*†‡©]+ |page \d+ of \d+$|end of report$"
+    r"|(?:last |report )?(?:updated|generated|printed|exported|prepared|as of)(?::| by | .*\d)",
+    re.I,
+)
 _NOTE_MARK = re.compile(r"(?:data )?(?:sources?|(?:foot)?notes?)\b|[*†‡©¹²³]|[(\[]?\w[)\]] ", re.I)
 
 _Row = tuple[int, list[str]]
