@@ -51,7 +51,6 @@ class Presenter:
         result = candidate.rows(executor, page) if tree == candidate.query else executor.run(tree, page)
         verification.check_borne_out(tree, result, executor)
         if candidate.decoded:
-            verification.check_some_is_not_all(tree, result, self.question)
             verification.check_day_is_used(tree, self.question)
             verification.check_zero_is_not_none(tree, result, executor, self._schema)
         if fact and len(fact.anchors) > 1 and not fact.qualified:

@@ -20,7 +20,6 @@ from kbqa.values.rates import spans_in
 from kbqa.values.reading import RATE_AMOUNT
 
 _MAX_NAMESAKES = 200
-_UNIVERSAL = re.compile(r"\b(?:(?<!at )all|each|every(?:one|body|thing)?|always)\b")
 _FIRST = Page(limit=1, triples_limit=0)
 
 
@@ -35,22 +34,6 @@ def check_borne_out(query: t.Query, result: Result, executor: Executor) -> None:
         _check_not_vacuous(query, executor)
     if answer in ("0", "yes" if isinstance(query, t.Not) else "no"):
         _check_classes(query, answer, executor)
-
-
-def check_some_is_not_all(query: t.Query, result: Result, question: Question) -> None:
-    """One example settles "some", and not "all". If there is none, the answer to both is no."""
-    is_of_some = isinstance(query, t.Exists) and any(
-        isinstance(each, t.Where) for each in t.descendants(query)
-    )
-    if (
-        is_of_some
-        and result.rows
-        and result.rows[0].first.label == "yes"
-        and _UNIVERSAL.search(" ".join(question.words))
-    ):
-        raise Unanswerable(
-            "It holds for some, but kbqa has not checked all of them. Ask for which it does not."
-        )
 
 
 def check_span_of_rates(query: t.Query, question: Question, executor: Executor) -> None:
@@ -69,9 +52,12 @@ def check_span_of_rates(query: t.Query, question: Question, executor: Executor) 
 
 
 def check_day_is_used(query: t.Query, question: Question) -> None:
-    """A month without a year is read as that month of any year, which would pass over its day."""
-    parts = {each.part for each in t.descendants(query) if isinstance(each, t.DatePart)}
-    if t.Part.MONTH_OF_YEAR in parts and t.Part.DAY not in parts and (day := yearless_day(question.text)):
+    """A day without a year would be read as its month of any year, or as a bare number."""
+    nodes = [*t.descendants(query)]
+    parts = {each.part for each in nodes if isinstance(each, t.DatePart)}
+    if t.Part.DAY in parts or not (day := yearless_day(question.text)):
+        return
+    if t.Part.MONTH_OF_YEAR in parts or any(t.Literal(each) in nodes for each in re.findall(r"\d+", day)):
         raise Unanswerable(f'"{day}" has no year. Add one.')
 
 

@@ -59,14 +59,19 @@ def _add_plurals(links: Links, question: Question, graph: Snapshot) -> None:
 
 
 def _unlinked_names(links: Links, question: Question) -> list[Span]:
-    """Runs of capitalised or rare words, such as the second surname of "did Reyk refer Rao"."""
-    spans: list[Span] = []
-    for at in _unlinked(links, question):
+    """Runs of capitalised or rare words, such as the second surname of "did Reyk refer Rao".
+
+    A run is left out if some of it is linked: the "City" of "Carrow City" names no other club.
+    """
+    runs: list[Span] = []
+    for at in question.content:
         word = Span(at, at + 1)
         if at in question.capitals or not question.is_common_word(word):
-            is_joined = spans and question.as_typed(Span(at - 1, at + 1)).replace(" ", "").isalpha()
-            spans.append(Span(spans.pop().start, at + 1) if is_joined and spans[-1].stop == at else word)
-    return spans
+            goes_on = runs and runs[-1].stop == at
+            is_joined = goes_on and question.as_typed(Span(at - 1, at + 1)).replace(" ", "").isalpha()
+            runs.append(Span(runs.pop().start, at + 1) if is_joined else word)
+    unlinked = {*_unlinked(links, question)}
+    return [run for run in runs if unlinked.issuperset(run.places)]
 
 
 def _plurals_within_names(links: Links, question: Question, graph: Snapshot, schema: Schema) -> list[Span]:

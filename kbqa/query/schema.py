@@ -13,7 +13,7 @@ from kbqa.english import AUXILIARIES, content_stems, is_mutual, stem
 from kbqa.ids import FREEBASE, readable_name, relation_words
 from kbqa.models.inputs import PathText
 from kbqa.query.booleans import in_words
-from kbqa.query.header_wordings import grid_row, other_spellings
+from kbqa.query.header_wordings import grid_row, without_unit
 from kbqa.query.standard_labels import standard_wordings
 from kbqa.query.tree import Path
 from kbqa.store.protocol import Details, Node, NodeKind, Relation, Snapshot, Step
@@ -186,7 +186,7 @@ def label_wordings(relation: Relation) -> tuple[str, ...]:
     """Its label as the networks read it comes first. A question may also spell it as it is stored."""
     stored = spelled_out(relation.label)
     wordings = [*standard_wordings(relation), *grid_row(stored), unabbreviated(stored), stored]
-    return tuple(dict.fromkeys([*wordings, *other_spellings(unabbreviated(stored))]))
+    return tuple(dict.fromkeys([*wordings, *without_unit(unabbreviated(stored))]))
 
 
 def _wordings(relation: Relation) -> tuple[str, ...]:

@@ -73,3 +73,9 @@ def test_a_plural_finds_the_names_that_hold_its_singular(tmp_path):
         assert ("kettles", "Nova Kettle") in linked(kb, "Which is the average price of kettles?")
         reply = kb.ask("How many products have kettles in their name?")
         assert [each.label for each in reply.answers] == ["2"]
+
+
+def test_a_part_of_an_unknown_name_is_not_looked_up_alone(kb):
+    assert "Ian Frome" not in {
+        name for _, name in linked(kb, "Did Zoe Kamara approve more than Sales Frome?")
+    }

@@ -130,7 +130,6 @@ def test_an_abbreviated_header_names_the_rows(loaded, file, header, name):
     ("header", "wording"),
     [
         ("Amount (GBP)", "amount"),
-        ("Mar-23", "march 2023"),
         ("How far do you agree? [I am paid fairly]", "i am paid fairly"),
     ],
 )
