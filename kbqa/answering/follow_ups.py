@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from kbqa import names
-from kbqa.english import content_words
+from kbqa.english import content_words, singulars
 from kbqa.errors import BadContext, Unanswerable
 from kbqa.limits import MAX_CONTEXT_LENGTH, MAX_QUESTION_LENGTH
 from kbqa.linking.links import Link, Match
@@ -177,7 +177,14 @@ def _completed(new: str, context: _Context, graph: Snapshot) -> list[Meaning]:
     ]
     asked = f"{new} of it"
     about = context.subject and _resolved(asked, [*_PRONOUN.finditer(asked)][-1], context.subject, graph)
-    return [*swapped[:3], *([about] if about else [])]
+    others = [about] if about else []
+    return [*swapped[:3], *others] if _may_be_name(name, graph) else [*others, *swapped[:3]]
+
+
+def _may_be_name(text: str, graph: Snapshot) -> bool:
+    *words, last = content_words(text) or [""]
+    keys = {names.key_of([*words, each]) for each in (last, *singulars(last))}
+    return not text.islower() or any(map(str.isdigit, text)) or any(graph.named(keys).values())
 
 
 def _things(items: Sequence[Item]) -> _Things | None:

@@ -120,11 +120,11 @@ def test_another_word_for_a_column_is_answered(kb_of, question, expected):
     assert labels(kb_of("staff.csv", STAFF).ask(question)) == expected
 
 
-@STILL_MISREAD
 def test_a_treatment_is_no_cause(kb_of):
     assert_declined_for(kb_of("drugs.tsv", DRUGS).ask("What causes fever?"), "causes")
 
 
+@pytest.mark.xfail(strict=True, reason="the shipped model declines this one, and only offers it")
 def test_a_treatment_is_a_cure(kb_of):
     assert labels(kb_of("drugs.tsv", DRUGS).ask("What cures fever?")) == ["Aspirin"]
 

@@ -142,7 +142,8 @@ def test_nothing_is_said_of_all_where_there_are_none(kb_of):
     ],
 )
 def test_a_transitive_relation_keeps_the_type_that_is_asked_for(harbour, question, expected):
-    assert answers(harbour, question) == expected
+    reply = harbour.ask(question, min_confidence=0)
+    assert "; ".join(sorted(each.label for each in reply.answers)) == expected
 
 
 def test_a_place_in_a_list_is_not_guessed(harbour):

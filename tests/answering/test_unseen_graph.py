@@ -110,7 +110,6 @@ def test_an_overview_without_a_description_says_what_it_is(town):
         ("What is the weather like in Tessel today?", ""),
         ("How do I boil an egg?", ""),
         ("Who ran Norvane Shipping in 1950?", "chief executive"),
-        ("Who directed Mercury and Salt Roads 2?", ""),
         ("Who founded Norvane Shipping?", ""),
         ("?!", "names nothing"),
     ],
@@ -129,3 +128,8 @@ def test_pages_add_up_to_the_whole(town):
     assert whole.total == 2
     assert [page.total for page in pages] == [2, 2, 2]
     assert [answer for page in pages for answer in page.answers] == whole.answers
+
+
+def test_two_subjects_both_get_their_answer(town):
+    reply = town.ask("Who directed Mercury and Salt Roads 2?")
+    assert {each.label for each in reply.answers} == {"Ida O'Venn", "Olan Reik"}

@@ -1,6 +1,7 @@
 """How abbreviations, standard predicates and uninformative file names are read."""
 
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -140,3 +141,15 @@ def test_a_header_of_a_fixed_shape_is_also_read_as_it_is_said(header, wording):
 def test_a_bracket_that_is_no_unit_stays():
     relation = Relation(1, "column", "Sales (forecast)", (), None, 0, (), False, False)
     assert label_wordings(relation) == ("sales (forecast)",)
+
+
+def test_rows_with_no_other_name_are_named_by_an_abbreviated_description(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "stock.sqlite")) as database:
+        database.executescript(
+            """CREATE TABLE part (part_id INTEGER PRIMARY KEY, descr TEXT, supplier TEXT, cost REAL);
+            INSERT INTO part VALUES (1, 'Brass hinge', 'Orr', 5), (2, 'Oak dowel', 'Orr', 2),
+            (3, 'Iron bolt', 'Finn', 3);"""
+        )
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        load(kb, tmp_path / "stock.sqlite")
+        assert [each.label for each in kb.ask("Which part has the lowest cost?").answers] == ["Oak dowel"]

@@ -103,7 +103,7 @@ def test_an_extreme_that_no_word_asks_for_is_only_offered(kb_of):
         "Ann | team | Red\nBo | team | Red\nCy | team | Red\nAnn | age | 61\nBo | age | 32\nCy | age | 40"
     )
     with pytest.raises(SeveralReadings) as refusal:
-        kb.teach("Who zorps for Red?", answers=["Ann"])
+        kb.teach("Which Red member zorps?", answers=["Ann"])
     assert "age" in refusal.value.proposals[0].asks and not kb.glossary().entries
 
 

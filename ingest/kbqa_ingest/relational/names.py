@@ -87,8 +87,9 @@ def _abbreviated_name(table: Table, texts: list[str]) -> list[str]:
             found.setdefault(last, header)
     if "name" in found:
         return [found["name"]]
-    title = found.get("title")
-    return [title] if title and not (is_of_people(table) or name_cells.are_job_titles(table, title)) else []
+    if (title := found.get("title")) and not (is_of_people(table) or name_cells.are_job_titles(table, title)):
+        return [title]
+    return [text] if (text := found.get("description", "")) and _is_worded(text, table) else []
 
 
 def _without_name_column(table: Table, texts: list[str]) -> list[str]:
