@@ -10,7 +10,15 @@ FROZEN = Path(__file__).parents[2] / "benchmarks/frozen"
 
 @pytest.mark.parametrize(
     ("name", "least_right", "most_wrong"),
-    [("database", 77, 5), ("ontology", 80, 4), ("table", 77, 5), ("sheet", 80, 7)],
+    [
+        ("database", 84, 3),
+        ("ledger", 86, 3),
+        ("ontology", 83, 2),
+        ("catalogue", 95, 3),
+        ("table", 81, 3),
+        ("sheet", 80, 7),
+        ("register", 62, 3),
+    ],
 )
 def test_the_shipped_model_holds_its_floors(name, least_right, most_wrong):
     counts = of_folder(FROZEN / name)
