@@ -86,7 +86,8 @@ def _plurals_within_names(links: Links, question: Question, graph: Snapshot, sch
 def _join_parts_of_plurals(links: Links, question: Question) -> None:
     """A plural such as "monitors" means Monitor 24 and Monitor 27, and not one of them."""
     for span, found in links.items():
-        singulars = {*english.singulars(question.words[span.stop - 1])}
+        last = span.stop - 1  # with a capital, "Williams" is a surname, and not every William
+        singulars = set() if last in question.capitals else {*english.singulars(question.words[last])}
         for kind in (NodeKind.VALUE, NodeKind.ROW) if singulars else ():
             parts = [
                 each
