@@ -7,6 +7,7 @@ from kbqa.linking.literals import LiteralKind, literals_in
 from kbqa.parsing.one_fact.readings import Reading, Search
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page
+from kbqa.query.paths import followed_relations
 from kbqa.query.schema import label_stems
 
 
@@ -55,9 +56,7 @@ def check_no_place_in_list(query: t.Query, search: Search) -> None:
     question, index = search.question, search.executor.index
     if not (holders := index.ontology.lists.holders):
         return
-    followed = {
-        step.relation for each in t.descendants(query) if isinstance(each, t.Follow) for step in each.path
-    }
+    followed = followed_relations(query)
     for start, end, kind, _ in literals_in(question.text):
         after = question.content.get(question.span_at(start, end).stop)
         for label in (index.relations[key].label for key in sorted(followed & holders)):

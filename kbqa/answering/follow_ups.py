@@ -182,9 +182,10 @@ def _completed(new: str, context: _Context, graph: Snapshot) -> list[Meaning]:
 
 
 def _may_be_name(text: str, graph: Snapshot) -> bool:
+    if not text.islower() or any(map(str.isdigit, text)):
+        return True
     *words, last = content_words(text) or [""]
-    keys = {names.key_of([*words, each]) for each in (last, *singulars(last))}
-    return not text.islower() or any(map(str.isdigit, text)) or any(graph.named(keys).values())
+    return any(graph.named({names.key_of([*words, each]) for each in (last, *singulars(last))}).values())
 
 
 def _things(items: Sequence[Item]) -> _Things | None:

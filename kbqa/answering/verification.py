@@ -11,7 +11,7 @@ from kbqa.query import tree as t
 from kbqa.query.execution import Executor, Page, Result
 from kbqa.query.memberships import with_possible_members
 from kbqa.query.ontology import IS_A
-from kbqa.query.paths import start_of
+from kbqa.query.paths import followed_relations, start_of
 from kbqa.query.schema import Schema
 from kbqa.store.protocol import NodeKind, Step
 from kbqa.tables import stored_tables
@@ -40,10 +40,7 @@ def check_span_of_rates(query: t.Query, question: Question, executor: Executor) 
     """$479/mo is read as its amount alone."""
     if not (asked := spans_in(question.text)):
         return
-    followed = {
-        step.relation for each in t.descendants(query) if isinstance(each, t.Follow) for step in each.path
-    }
-    for relation in filter(None, map(executor.index.relations.get, sorted(followed))):
+    for relation in filter(None, map(executor.index.relations.get, sorted(followed_relations(query)))):
         for node in executor.nodes([key for _, key in relation.examples]).values():
             if node.term.datatype == RATE_AMOUNT and asked.isdisjoint(stored := spans_in(node.label)):
                 raise Unanswerable(
@@ -64,13 +61,15 @@ def check_day_is_used(query: t.Query, question: Question) -> None:
 def check_zero_is_not_none(query: t.Query, result: Result, executor: Executor, schema: Schema) -> None:
     """A discount of 0 is a value, and yet no discount."""
     for each in t.descendants(query):
-        if isinstance(each, t.Exists) and isinstance(values := each.source, t.Follow):
-            step = values.path[-1]
-            if step.relation in schema.profiles and schema.target(step).kind is ValueKind.NUMBER:
-                other = _replaced(query, each, t.Compare(t.Comparison.UNEQUAL, values, t.Literal("0")))
-                if not schema.profiles[step.relation].is_identifier and _differs(other, result, executor):
-                    label = schema.profiles[step.relation].relation.label
-                    raise Unanswerable(f'"{label}" is sometimes 0, which may mean none. Compare it with 0.')
+        if not (isinstance(each, t.Exists) and isinstance(values := each.source, t.Follow)):
+            continue
+        profile = schema.profiles.get((step := values.path[-1]).relation)
+        if not profile or profile.is_identifier or schema.target(step).kind is not ValueKind.NUMBER:
+            continue
+        not_zero = t.Compare(t.Comparison.UNEQUAL, values, t.Literal("0"))
+        if _differs(_replaced(query, each, not_zero), result, executor):
+            label = profile.relation.label
+            raise Unanswerable(f'"{label}" is sometimes 0, which may mean none. Compare it with 0.')
 
 
 def _differs(query: t.Query, result: Result, executor: Executor) -> bool:

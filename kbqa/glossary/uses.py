@@ -19,6 +19,7 @@ from kbqa.parsing.rules import Malformed
 from kbqa.parsing.schema import SchemaGraph
 from kbqa.parsing.virtual import Additions, virtual_key
 from kbqa.query import tree as t
+from kbqa.query.paths import followed_relations
 from kbqa.query.schema import label_stems
 from kbqa.values import ValueKind
 
@@ -106,7 +107,7 @@ class Uses:
         if any(self._is_asked(span) and span not in used for _, span in self._uses):
             raise Malformed
         # One example is too little to tell what a word means of things that only joins lead to.
-        if self._uses and self._uses[0].word.is_hint and not _relations(query) <= keys:
+        if self._uses and self._uses[0].word.is_hint and not followed_relations(query) <= keys:
             raise Malformed
         nouns = {
             key: span
@@ -163,9 +164,3 @@ class Uses:
         labels, stems = self._schema.type_labels, self._stems()
         types = (word.virtual.start.type for word in self._words.values())
         return any(type is not None and label_stems(labels[type]) <= stems for type in types)
-
-
-def _relations(query: t.Query) -> set[int]:
-    return {
-        step.relation for node in t.descendants(query) if isinstance(node, t.Follow) for step in node.path
-    }

@@ -238,8 +238,9 @@ def ambiguous_date(text: str) -> tuple[str, str, str] | None:
 
 def yearless_day(text: str) -> str:
     """The first, such as "15 April", as typed. The empty string if there is none."""
+    if not (days := [*_DAY_OF_MONTH.finditer(text)]):
+        return ""
     dated = [range(each.start, each.end) for each in literals_in(text) if each.kind is LiteralKind.DATE]
-    days = _DAY_OF_MONTH.finditer(text)
     return next((each[0] for each in days if not any(each.start() in own for own in dated)), "")
 
 

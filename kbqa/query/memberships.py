@@ -5,6 +5,7 @@ from functools import partial, reduce
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.query.ontology import INTERSECTION, SUBCLASS_OF
+from kbqa.query.paths import followed_relations
 from kbqa.store.protocol import Step
 from kbqa.vocabulary import OWL, RDFS
 
@@ -23,9 +24,8 @@ def with_possible_members(query: t.Query, executor: Executor) -> t.Query:
 class _Widener:
     def __init__(self, query: t.Query, executor: Executor) -> None:
         self._executor, self._ontology = executor, executor.index.ontology
-        nodes = [*t.descendants(query)]
-        things = {key for each in nodes if isinstance(each, t.Things) for key in each.keys}
-        relations = {step.relation for each in nodes if isinstance(each, t.Follow) for step in each.path}
+        things = {key for each in t.descendants(query) if isinstance(each, t.Things) for key in each.keys}
+        relations = followed_relations(query)
         relations |= {step.relation for own in executor.graph.steps(things).values() for step in own}
         self._near = relations
         """Only these are read, since a class of a large graph is the domain of hundreds."""

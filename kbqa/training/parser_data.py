@@ -16,6 +16,7 @@ from kbqa.parsing.missing import MISSING
 from kbqa.parsing.parser import Parser
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
+from kbqa.query.paths import followed_relations
 from kbqa.training import annotated
 from kbqa.training.domains import COMMON
 from kbqa.training.oracle import Unwritable
@@ -88,7 +89,8 @@ def examples_of(
         try:
             if not question.words or len(question.pieces.ids) > MAX_QUESTION_PIECES:
                 raise Unwritable("too many words")
-            yield example_of(query, parser.prepare(question, executor, wanted=_relations_in(query)))
+            wanted = followed_relations(query) if query else frozenset()
+            yield example_of(query, parser.prepare(question, executor, wanted=wanted))
         except Unwritable as cause:
             left_out[str(cause)] += 1
 
@@ -114,11 +116,6 @@ def of_overviews(world: World, executor: Executor, count: int, random: Random) -
     for thing in random.sample(things, min(count, len(things))):
         for key in executor.graph.node_keys([thing.id or ""]).values():
             yield Annotation(random.choice(COMMON.overview).format(thing.name), t.Things((key,)))
-
-
-def _relations_in(query: t.Query | None) -> frozenset[int]:
-    nodes = t.descendants(query) if query else ()
-    return frozenset(step.relation for node in nodes if isinstance(node, t.Follow) for step in node.path)
 
 
 def _with_missing_names(tree: Any) -> Any:
