@@ -86,6 +86,18 @@ def check_scale(values: Measures, bound: Measures, sample: Callable[[], Measures
         )
 
 
+def check_fraction(values: Measures, bound: Measures, sample: Callable[[], Measures]) -> None:
+    """Beside percentages, a bare 0.1 may be 10%."""
+    if not 0 < (size := _size(bound)) < 1:
+        return
+    spread = Spread.of(values, sample())
+    if spread and spread.misfit(size) > max(spread.misfit(100 * size), _NEAR):
+        number, percent = _text(bound), f"{bound.value(0).magnitude.scaleb(2).normalize(EXACT):f}"
+        raise Unanswerable(
+            f"The values are percentages, so {number} is unclear. Write {percent}% or {number}%."
+        )
+
+
 def check_formula_scale(values: Measures, bound: Measures) -> None:
     """A bare number is on the values' scale. No header tells the parser that of a defined word."""
     size, spread, full = _size(bound), Spread.of(values), 10 ** (values.power or 0)

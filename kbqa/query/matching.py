@@ -160,6 +160,8 @@ class _Matcher:
         column = bounds.column_of(side)
         sample = partial(self._coercion.sample, column if isinstance(side, tree.Follow) else None)
         if not bound.unit:
+            if values.unit == "%":
+                bounds.check_fraction(values, bound, sample)
             if values.power and any(isinstance(each, tree.Arithmetic) for each in tree.descendants(side)):
                 bounds.check_formula_scale(values, bound)
             return values

@@ -42,6 +42,10 @@ class Common(BaseModel):
     """These three make a question ask for something that no fact says."""
     contrasts: list[list[str]]
     """Meanings that are near and not the same. Each is given by its words, the usual one first."""
+    text_bounds: list[str]
+    """They need an order, which texts do not have."""
+    exclusions: list[str]
+    """They rule out a thing's other values."""
     number_bounds: dict[Comparison, list[str]]
     date_bounds: dict[Comparison, list[str]]
 

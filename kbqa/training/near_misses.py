@@ -17,7 +17,7 @@ from kbqa.phrasing import inflected
 from kbqa.query import tree as t
 from kbqa.query.execution import Executor
 from kbqa.query.schema import label_stems, spelled_out
-from kbqa.store.protocol import NodeKind
+from kbqa.store.protocol import NodeKind, Step
 from kbqa.training.domains import COMMON
 from kbqa.training.parser_data import Annotated, Annotation
 from kbqa.training.reshaping.graph import bottom_up, steps_in, with_steps
@@ -25,6 +25,7 @@ from kbqa.values import ValueType, read_value
 
 _UNKNOWN_TYPE = t.Instances((MISSING,))
 _BEFORE_VALUES = r"(?:\b(in|on) |\bexactly |(?<= is | of )|(?<= has )|(?<= with | have | cost ))"
+_BEFORE_NAMES = re.compile(r"(?i)\b(?:in|from|at|by|for|on|to|the|an?|does|did|do) $")
 _CONTRASTS = {
     word: [other for other in meanings if other != own]
     for meanings in COMMON.contrasts
@@ -47,6 +48,8 @@ class NearMisses:
         ways: dict[Callable[[str, t.Query], Annotation | None], float] = {
             self._swapped: 8,
             self._bounded: 24,
+            self._bounded_text: 1,
+            self._sole: 24,
             self._hedged: 4,
             self._with_longer_name: 0.2,
             self._shortened: 2,
@@ -100,6 +103,33 @@ class NearMisses:
         )
         changed = text[: found.start()] + self._random.choice(phrases).format(found[2]) + text[found.end() :]
         return Annotation(changed, _replaced(query, {equal[0]: replace(equal[0], comparison=comparison)}))
+
+    def _bounded_text(self, text: str, query: t.Query) -> Annotation | None:
+        """As "severity above Low"."""
+        if not (options := self._stored_texts(text, query)):
+            return None
+        _, found = self._random.choice(options)
+        before, phrase = text[: found.start()], self._random.choice(COMMON.text_bounds)
+        if not phrase.startswith("{") and _BEFORE_NAMES.search(before):
+            return None
+        return Annotation(before + phrase.format(found[0]) + text[found.end() :], None)
+
+    def _sole(self, text: str, query: t.Query) -> Annotation | None:
+        """As "who only speaks Welsh", where some speak several languages."""
+        options = [each for each in self._stored_texts(text, query) if self._has_several(each[0].left)]
+        if not options or re.search(r"(?i)\b(only|and|or|not|both|but)\b|n't", text):
+            return None
+        equal, found = self._random.choice(options)
+        before, after = text[: found.start()], text[found.end() :]
+        verb = re.search(r"(?<= )[a-z]+ $", before)
+        if verb and content_stems(verb[0].split()) and self._random.random() < 0.5:
+            changed = f"{before[: verb.start()]}only {verb[0]}{found[0]}{after}"
+        else:
+            changed = before + self._random.choice(COMMON.exclusions).format(found[0]) + after
+        is_one = t.Compare(t.Comparison.EQUAL, t.Aggregate(t.Function.COUNT, equal.left), t.Literal("1"))
+        wheres = [each for each in _nodes(query, t.Where) if equal in t.conjuncts(each.condition)]
+        narrowed = _replaced(query, {each: t.where(each, is_one) for each in wheres})
+        return Annotation(changed, narrowed) if wheres else None
 
     def _hedged(self, text: str, _: t.Query) -> Annotation | None:
         """As "who almost won" and "shops near Cork"."""
@@ -204,13 +234,34 @@ class NearMisses:
 
     def _named(self, text: str, query: t.Query) -> dict[t.Things, re.Match[str]]:
         """The things of the query that the text names once, by their labels."""
-        named = {}
+        spelled = self._spelled(text, query)
+        return {things: found for things, (kind, found) in spelled.items() if kind is not NodeKind.VALUE}
+
+    def _spelled(self, text: str, query: t.Query) -> dict[t.Things, tuple[NodeKind, re.Match[str]]]:
+        spelled = {}
         for things in _nodes(query, t.Things):
             node = self._executor.nodes(things.keys[:1])[things.keys[0]]
             found = [*re.finditer(rf"(?i)\b{re.escape(node.label)}\b", text)]
-            if len(found) == 1 and node.kind is not NodeKind.VALUE:
-                named[things] = found[0]
-        return named
+            if len(found) == 1:
+                spelled[things] = node.kind, found[0]
+        return spelled
+
+    def _stored_texts(self, text: str, query: t.Query) -> list[tuple[t.Compare, re.Match[str]]]:
+        """The query's tests for a stored text that the question spells once."""
+        named = self._spelled(text, query)
+        return [
+            (each, named[each.right][1])
+            for each in _nodes(query, t.Compare)
+            if each.comparison is t.Comparison.EQUAL and each.right in named
+            if named[each.right][0] is NodeKind.VALUE
+        ]
+
+    def _has_several(self, values: t.Expression) -> bool:
+        match values:
+            case t.Follow(t.This(), (Step(relation, True),)):
+                subjects = self._executor.graph.column(relation).subjects
+                return len(set(subjects.tolist())) < len(subjects)
+        return False
 
     def _typed(self, text: str, query: t.Query) -> tuple[t.Instances, re.Match[str]] | None:
         """The query's one type, where the text has its noun after a word that asks."""

@@ -20,6 +20,7 @@ Ed,2000,,JPY,500,g,0.01,2
 Flo,30,40,USD,1,kg,1,3
 Gus,10,2,EUR,3,kg,2,4
 """,
+    "loans.csv": "name,markup,charge (%)\nL1,10%,0.2\nL2,5%,0.4\nL3,20%,1.5\n",
     "beds.csv": "name,size,unit\nB1,2,ICU\nB2,3,Maternity\n",
     "ships.ttl": """@prefix : <http://example.org/> . @prefix s: <https://schema.org/> .
 @prefix q: <http://qudt.org/schema/qudt/> . @prefix u: <http://qudt.org/vocab/unit/> .
@@ -78,6 +79,8 @@ def graph(graph_of):
         ("sum(payment, floor)", "10"),
         ("sum(payment, quantity)", "6.5 kg"),
         ("sum(bed, size)", "5"),
+        ("loan.where(markup > 10)", "L3"),
+        ("loan.where(charge > 0.5)", "L3"),
         ("ship.top(draught.numeric_value)", "Alba"),
         ("ship.top(load.value)", "Alba"),
         ('ship.where(load.value > v("1600 kg"))', "Alba"),
@@ -94,6 +97,8 @@ def test_stated_units_and_scales_are_applied(graph, query, expected):
         ('person.where(height > v("6 ft"))', "states no unit"),
         ('person.where(mass > v("150 lb"))', "states no unit"),
         ('person.where(share > v("20%"))', "states no unit"),
+        ("loan.where(markup > 0.1)", "Write 10% or 0.1%"),
+        ("loan.where(markup == 0.05)", "Write 5% or 0.05%"),
         ('firm.where(cost_k > v("$600"))', 'Write "600 thousand USD"'),
         ('firm.where(revenue_m > v("5 million EUR"))', "different units"),
         ("firm.where(debt > revenue_m)", "states no scale"),
