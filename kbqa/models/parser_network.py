@@ -48,23 +48,26 @@ class ParserEncoder(nn.Module):
         cosines = (unit @ unit.transpose(1, 2)) * across
         backwards = edges.transpose(1, 2)
         kinds = torch.where(within > 0, _WITHIN_QUESTION, torch.where(edges > 0, edges, backwards + EDGES))
-        is_kind = (kinds[..., None] == torch.arange(_WITHIN_QUESTION + 1, device=kinds.device)).to(
-            labels.dtype
-        )
-        pairs = torch.cat([is_kind, cosines[..., None].to(labels.dtype)], dim=-1)
-        has_edge = (is_kind[..., :-1] * present[:, None, :, None]).amax(2)
+        each_kind = torch.arange(_WITHIN_QUESTION + 1, device=kinds.device)[:, None, None]
+        is_kind = (kinds[:, None] == each_kind).to(labels.dtype)
+        has_edge = (is_kind[:, :-1] * present[:, None, None, :]).amax(3).transpose(1, 2)
         context = torch.cat(
             [labels[:, :, 1:].flatten(2), has_edge * 0.3, cosines.amax(2, keepdim=True)], dim=-1
         )
         marks = (functional.embedding(flags, self.flags) * (flags > 0)[..., None]).sum(2)
         positions = functional.embedding((places - 1).clamp(min=0), self.text.positions) * is_piece[..., None]
         states = self.text.norm(own + positions + marks + self.context(context))
-        absent = (present[:, None, None, :] - 1) * 1e4
-        for layer, biases in zip(self.text.layers, self.biases.unbind(), strict=True):
-            barriers = (pairs @ (biases * _BIAS_SCALE)).permute(0, 3, 1, 2) + absent
+        for layer, barriers in zip(self.text.layers, self._barriers(is_kind, cosines, present), strict=True):
             states = layer(self.dropout(states), barriers)
         memory: Tensor = self.memory(self.dropout(states))
         return memory
+
+    def _barriers(self, is_kind: Tensor, cosines: Tensor, present: Tensor) -> tuple[Tensor, ...]:
+        """[texts, heads, tokens, tokens] for each layer, from one product that needs no transposing."""
+        pairs = torch.cat([is_kind, cosines[:, None].to(is_kind.dtype)], dim=1)
+        weights = self.biases.transpose(1, 2).flatten(0, 1) * _BIAS_SCALE
+        barriers = (weights @ pairs.flatten(2)).unflatten(2, cosines.shape[1:])
+        return (barriers + (present[:, None, None, :] - 1) * 1e4).split(_HEADS, dim=1)
 
 
 class ParserDecoder(nn.Module):

@@ -48,16 +48,10 @@ class ParserModel:
     def encode(self, encoded: Encoded) -> tuple[Memory, Hidden]:
         words, flags, own_edges = encoded
         items, tokens = own_edges.shape
-        is_piece = words > 0
-        counts = is_piece.sum(2)
-        labels = np.zeros((*counts.shape, self._words.width), np.float32)
-        firsts = (counts.cumsum() - counts.ravel())[counts.ravel() > 0]
-        labels[counts > 0] = (
-            np.add.reduceat(self._words[words[is_piece].astype(np.int64)], firsts) / counts[counts > 0, None]
-        )
         edges = np.zeros((tokens, tokens), np.int64)
         edges[:items] = own_edges
         places = (np.arange(tokens) - items + 1).clip(0)
+        labels = self._mean_vectors(words)
         inputs = {"labels": labels, "flags": flags.astype(np.int64), "edges": edges, "places": places}
         states, start, keys, actions = self._encoder.run(
             None, {name: each[None] for name, each in inputs.items()}
@@ -65,6 +59,16 @@ class ParserModel:
         return Memory(states, start, keys, actions[0]), Hidden(
             start, np.zeros_like(start), np.zeros((1, tokens), np.float32)
         )
+
+    def _mean_vectors(self, words: NDArray[np.uint16]) -> Floats:
+        """Of each label's pieces. Most labels have none or one, and `reduceat` is slow on so short runs."""
+        pieces = words.reshape(-1, words.shape[2])
+        means = np.zeros((len(pieces), self._words.width), np.float32)
+        for column in pieces.T:
+            if len(rows := column.nonzero()[0]):
+                means[rows] += self._words[column[rows].astype(np.int64)]
+        means /= np.count_nonzero(pieces, axis=1).clip(1).astype(np.float32)[:, None]
+        return means.reshape(*words.shape[:2], -1)
 
     def step(
         self, memory: Memory, hidden: Hidden, last: list[int], slots: list[int], statuses: NDArray[np.uint8]

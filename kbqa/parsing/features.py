@@ -136,19 +136,21 @@ class Features(NamedTuple):
         """[items, items]. Only one direction of a pair is set: the network adds the other."""
         items, schema = self.items, self.schema
         edges = np.zeros((len(items), len(items)), np.uint8)
-        relations = {item.key: row for row, item in enumerate(items) if item.sort is Sort.RELATION}
+        relations = _StepMarks(
+            {item.key: row for row, item in enumerate(items) if item.sort is Sort.RELATION}
+        )
         types = {item.key: row for row, item in enumerate(items) if item.sort is Sort.TYPE}
         for row, item in enumerate(items):
             if item.sort is Sort.RELATION:
                 start, end = (schema.ends[Step(item.key, way)] for way in (False, True))
-                _mark(edges[row], relations, start.steps, Edge.SAME_OWNER, 0)
-                _mark(edges[row], relations, end.steps, Edge.LEADS_ON, Edge.SAME_END)
+                relations.mark(edges[row], start.steps, Edge.SAME_OWNER)
+                relations.mark(edges[row], end.steps, Edge.LEADS_ON, Edge.SAME_END)
                 if end.type in types:
                     edges[row, types[end.type]] = Edge.LEADS_TO
                 if start.type in types:
                     edges[types[start.type], row] = Edge.HAS
             elif item.sort is Sort.TYPE:
-                _mark(edges[row], relations, item.shape.steps, Edge.HAS, 0)
+                relations.mark(edges[row], item.shape.steps, Edge.HAS)
                 for other, place in types.items():
                     route = schema.route(item.key, other)
                     edges[row, place] = (
@@ -157,7 +159,7 @@ class Features(NamedTuple):
                         else 0
                     )
             else:
-                _mark(edges[row], relations, item.shape.steps, Edge.NAME_HAS, Edge.NAME_IS_END)
+                relations.mark(edges[row], item.shape.steps, Edge.NAME_HAS, Edge.NAME_IS_END)
                 if item.shape.type in types:
                     edges[row, types[item.shape.type]] = Edge.IS_A
         self._mark_overlaps(edges)
@@ -183,9 +185,8 @@ class Features(NamedTuple):
                 for label in (*aliases, self.labels.of(item.label)):
                     edge = Edge.SPELLS if label.stems <= places.keys() else Edge.SPELLS_PART
                     for pieces in (each for own in label.stems & places.keys() for each in places[own]):
-                        edges[row, pieces.start : pieces.stop] = np.maximum(
-                            edges[row, pieces.start : pieces.stop], edge
-                        )
+                        for piece in pieces:
+                            edges[row, piece] = max(edges.item(row, piece), edge)
             if item.span:
                 pieces, is_whole = (
                     question.pieces_of(item.span),
@@ -196,9 +197,17 @@ class Features(NamedTuple):
         return edges
 
 
-def _mark(
-    row: NDArray[np.uint8], relations: dict[int, int], steps: frozenset[Step], forward: int, backward: int
-) -> None:
-    for way, edge in ((False, backward), (True, forward)):
-        if edge:
-            row[[place for key, place in relations.items() if (key, way) in steps]] = edge
+class _StepMarks:
+    """Sets an item's edges to the relations that its steps follow."""
+
+    def __init__(self, relations: dict[int, int]) -> None:
+        self._rows = {Step(key, way): row for key, row in relations.items() for way in (False, True)}
+        self._steps = frozenset(self._rows)
+
+    def mark(self, edges: NDArray[np.uint8], steps: frozenset[Step], forward: int, backward: int = 0) -> None:
+        cells, shared = edges.data, self._steps & steps  # far quicker than an array, one cell at a time
+        for step in shared:
+            if step.forward:
+                cells[self._rows[step]] = forward
+            elif backward and step.reversed() not in shared:
+                cells[self._rows[step]] = backward

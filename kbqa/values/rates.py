@@ -18,6 +18,8 @@ _PER = "|".join(_SPELLINGS.values())
 RATE = rf"^(?P<amount>.*[0-9](?:[kK]|.?[$€£]| [A-Z]{{3}})?)(?P<per> ?(?i:{_PER})\.?)$"
 """Not 12 km/h, whose unit is one of its own."""
 _RATE = re.compile(RATE)
+_BY_SPAN = "|".join(f"(?P<{span}>{words})" for span, words in _SPELLINGS.items())
+_SPOKEN = re.compile(rf"(?i)(?:\b|(?=/))(?:{_BY_SPAN})\b")
 
 
 def span_of(per: str) -> str:
@@ -27,7 +29,7 @@ def span_of(per: str) -> str:
 
 def spans_in(text: str) -> set[str]:
     """Those that a question speaks of, as in "under $900 a year"."""
-    return {span for span, words in _SPELLINGS.items() if re.search(rf"(?i)(?:\b|(?=/))(?:{words})\b", text)}
+    return {each.lastgroup for each in _SPOKEN.finditer(text) if each.lastgroup}
 
 
 def read_rate(text: str) -> Value | None:
