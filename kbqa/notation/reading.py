@@ -212,6 +212,8 @@ class _Reader:
 
     def _step(self, source: _Read, how: str, relation: ast.expr) -> _Read:
         *owner, label = ast.unparse(relation).split(".")
+        if isinstance(source.tree, t.Things) and not how.endswith("inv"):
+            source = _Read(*self._resolver.subjects(source.tree))
         step, ends = self._resolver.step(
             source.sample, label, not how.endswith("inv"), how == "claim", *owner
         )

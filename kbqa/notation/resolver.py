@@ -50,6 +50,15 @@ class Resolver:
             raise InputError(f"Nothing in the graph is called {name!r}.")
         return t.Things(tuple(sorted(keys))), keys
 
+    def subjects(self, things: t.Things) -> tuple[t.Expression, Sample]:
+        """No step leads forwards from a value, so one that stands in a single fact means its subject."""
+        key, *others = things.keys
+        is_value = not others and key != MISSING and self._graph.nodes([key])[key].kind is NodeKind.VALUE
+        counts = self._graph.steps([key])[key] if is_value else {}
+        if sum(counts.values()) == 1 and (keys := self._keys(t.Follow(things, tuple(counts)))):
+            return t.Things(tuple(keys)), keys
+        return things, frozenset(things.keys)
+
     def instances(self, label: str, this: Sample | None) -> tuple[t.Expression, Sample]:
         """`this` is for the message, since the label may have been meant as a relation."""
         if label == _MISSING:

@@ -14,7 +14,7 @@ NAMESAKES = """
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 :s1 a :Stream; rdfs:label "Orra"; :length 12 .
 :d1 a :District; rdfs:label "Orra"; :length 3 .
-:d2 a :District; rdfs:label "Vell"; :length 5 .
+:d2 a :District; rdfs:label "Vell"; :length 5; :code "V-9" .
 """
 
 
@@ -40,3 +40,7 @@ def test_a_type_picks_one_of_two_namesakes(executor, thing, lengths):
 def test_a_name_of_another_type_is_refused(executor):
     with pytest.raises(InputError, match="No stream in the graph is called 'Vell'"):
         read_query('stream("Vell")', executor)
+
+
+def test_a_step_from_a_code_starts_at_the_thing_that_has_it(executor):
+    assert read_query('"V-9".length', executor) == read_query('"Vell".length', executor)
