@@ -4,9 +4,12 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-_IRREGULAR_PLURALS = {"child": "children", "person": "people", "wife": "wives", "staff": "staff"} | {
-    stem + "sis": stem + "ses" for stem in ("the", "hypothe", "analy", "diagno", "cri")
-}
+_IRREGULAR_PLURALS = (
+    {"child": "children", "person": "people", "staff": "staff"}
+    | {stem + "fe": stem + "ves" for stem in ("wi", "midwi", "kni")}
+    | {stem + "f": stem + "ves" for stem in ("shel", "cal", "wol", "hal", "loa", "scar", "thie")}
+    | {stem + "sis": stem + "ses" for stem in ("the", "hypothe", "analy", "diagno", "cri")}
+)
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
