@@ -8,6 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Self
 
+import pyarrow as pa
+
 _SWITCH_SECONDS = 0.0001
 _ALLOCATIONS_PER_COLLECTION = 2_000_000
 _RECYCLED_BYTES = 16 << 20
@@ -48,22 +50,25 @@ class Background:
 
 @contextmanager
 def tuned_for_bulk_work() -> Iterator[None]:
-    """Switch threads often and collect garbage seldom, until the block ends.
+    """Switch threads often, collect garbage seldom, and let Arrow use malloc, until the block ends.
 
     The background thread needs the GIL back several times a call, and at the usual 5 ms it mostly waits.
     A page of nodes makes many short-lived tuples, which the collector would otherwise scan over and over.
+    Arrow's own pool touches far more fresh memory, and cannot reuse what NumPy has freed.
     """
     # glibc keeps freed memory in proportion to the largest block that it has seen freed. Without one of this
     # size, the buffers of each batch go back to the system, and the next batch faults them in page by page.
     bytes(_RECYCLED_BYTES)
-    switch, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    switch, thresholds, pool = sys.getswitchinterval(), gc.get_threshold(), pa.default_memory_pool()
     if thresholds[0] == _ALLOCATIONS_PER_COLLECTION:  # another write has done it, and will undo it
         yield
         return
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     sys.setswitchinterval(_SWITCH_SECONDS)
+    pa.set_memory_pool(pa.system_memory_pool())
     try:
         yield
     finally:
+        pa.set_memory_pool(pool)
         sys.setswitchinterval(switch)
         gc.set_threshold(*thresholds)

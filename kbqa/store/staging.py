@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
+from threading import RLock
 from typing import Any
 
 import duckdb
@@ -25,7 +26,10 @@ _MAX_THREADS = 4  # each thread needs its own share of the memory limit
 
 
 class Stage:
-    """In any table, a long `text` is held as a ticket. `append` and `table` swap it in and out."""
+    """In any table, a long `text` is held as a ticket. `append` and `table` swap it in and out.
+
+    Threads may share it, and take turns.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._db = duckdb.connect(
@@ -37,7 +41,7 @@ class Stage:
             }
         )
         self._shelf = Shelf(folder / "shelf.sqlite")
-        self._folder, self._spools = folder, ExitStack()
+        self._folder, self._spools, self._turn = folder, ExitStack(), RLock()
         self.run("SET enable_progress_bar = false")
 
     def close(self) -> None:
@@ -56,11 +60,11 @@ class Stage:
         self.rows(sql)
 
     def table(self, sql: str) -> pa.Table:
-        with self._interruptible():
+        with self._turn, self._interruptible():
             return _with_texts(self._db.sql(sql).to_arrow_table(), self._shelf.get)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        with self._interruptible():
+        with self._turn, self._interruptible():
             return self._db.execute(sql).fetchall()
 
     @contextmanager
@@ -122,11 +126,12 @@ class Stage:
         self.run(f"CREATE OR REPLACE TEMP TABLE sorted AS {query} ORDER BY {order}")
         return self.pages("sorted")
 
-    def append(self, table: str, columns: Sequence[Any]) -> None:
-        incoming = pa.table(list(columns), names=self._db.table(table).columns)
-        self._db.register("incoming", _with_texts(incoming, self._shelf.put))
-        self.run(f"INSERT INTO {table} FROM incoming")
-        self._db.unregister("incoming")
+    def append(self, table: str, columns: Sequence[Any], select: str = "*") -> None:
+        with self._turn:
+            incoming = pa.table(list(columns), names=self._db.table(table).columns)
+            self._db.register("incoming", _with_texts(incoming, self._shelf.put))
+            self.run(f"INSERT INTO {table} SELECT {select} FROM incoming")
+            self._db.unregister("incoming")
 
 
 def columns_of(table: pa.Table) -> list[list[Any]]:

@@ -84,7 +84,7 @@ class ElasticSink:
                     id = f"{block_id(address)}.{self._revision}"
                     self._bulk.put(id, block_source(address, block, self._revision))
 
-    def finish(self) -> None:
+    def finish_nodes(self) -> None:
         changes = "SELECT word, sum(change)::BIGINT AS total FROM word_change GROUP BY word HAVING total != 0"
         for words, totals in map(columns_of, self._stage.sorted_pages(changes, "word")):
             stored = {} if self._is_first else word_docs(self._before.run(by_terms("word", words)))
@@ -97,6 +97,8 @@ class ElasticSink:
                     self._bulk.put(
                         f"{id}.{self._revision}", {"word": word, "names": count, "since": self._revision}
                     )
+
+    def finish(self) -> None:
         self._bulk.flush()
 
     def _end(self, id: str, source: Json) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
+from kbqa.store.background import Background
 from kbqa.store.damage import DECODING_ERRORS
 from kbqa.store.protocol import Snapshot, WriteReport
 from kbqa.store.sqlite.folder import Folder
@@ -60,9 +61,9 @@ class SqliteSession(WriteSession):
 
     def _apply(self, change: Change) -> WriteReport:
         writer = self._next_writer()
-        with closing(Stage(self._folder.new_scratch())) as stage:
+        with closing(Stage(self._folder.new_scratch())) as stage, Background(max_pending=2) as background:
             update = Update(change, SqliteStored(writer.reader), stage)
-            sink = SqliteSink(writer.reader, writer, stage, change)
+            sink = SqliteSink(writer, stage, background, change)
             update.write(sink)
             sink.finish()
             return update.report

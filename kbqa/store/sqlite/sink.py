@@ -1,15 +1,15 @@
 """Writes an update into the tables."""
 
-import sqlite3
 from collections.abc import Iterable
 from typing import Any
 
+from kbqa.store.background import Background
 from kbqa.store.reading import in_pages
 from kbqa.store.sorting import Integers
 from kbqa.store.sqlite.name_index import NameIndexUpdate
 from kbqa.store.sqlite.rows import checksum_of, read_tables
 from kbqa.store.sqlite.schema import pack_names
-from kbqa.store.sqlite.writer import Writer
+from kbqa.store.sqlite.writer import PAGE_BYTES, Writer
 from kbqa.store.staging import Stage, columns_of
 from kbqa.store.tables import Tables
 from kbqa.store.update.ports import BlockChange, NodeColumns, NodePage
@@ -22,11 +22,11 @@ _NOTE_KEY = ("node", "relation", "form", "text")
 
 
 class SqliteSink:
-    def __init__(self, before: sqlite3.Connection, writer: Writer, stage: Stage, change: Change) -> None:
+    def __init__(self, writer: Writer, stage: Stage, background: Background, change: Change) -> None:
         self._writer = writer
         self._tables, self._adds = change.tables, change.sign > 0
-        self._old_tables = read_tables(before)
-        self._names = NameIndexUpdate(writer, stage)
+        self._old_tables = read_tables(writer.reader)
+        self._names = NameIndexUpdate(writer, stage, background)
         self._new_hashes = stage.sorted_rows(_TOP, _TOP)
 
     def write_notes(self, columns: list[list[Any]]) -> None:
@@ -43,9 +43,8 @@ class SqliteSink:
 
     def write_nodes(self, page: NodePage) -> None:
         if page.old:
-            keys, kinds, prominences, _, names = zip(*page.old, strict=True)
-            self._writer.delete("node", ["key"], [keys])
-            self._names.stage(keys, kinds, prominences, names, -1)
+            self._writer.delete("node", ["key"], [[old.key for old in page.old]])
+            self._names.stage_old(page)
         self._insert(page.new)
         self._names.stage_new(page)
         self._writer.delete("node_hash", ["hash", "node"], columns_of(page.dropped))
@@ -57,13 +56,15 @@ class SqliteSink:
                 self._writer.delete("block", ["family", "start"], list(zip(*gone, strict=True)))
             if rows := [(*address, block) for address, block in some if block]:
                 replacing = "ON CONFLICT (family, start) DO UPDATE SET content = excluded.content"
-                weight = len(rows) / _BLOCKS_AT_ONCE
+                weight = sum(len(block) for *_, block in rows) / PAGE_BYTES
                 self._writer.insert("block", list(zip(*rows, strict=True)), replacing, weight)
 
-    def finish(self) -> None:
+    def finish_nodes(self) -> None:
         for page in self._new_hashes.pages():
             self._writer.insert_integers("node_hash", page)
         self._names.finish()
+
+    def finish(self) -> None:
         self._write_tables(self._old_tables, self._tables)
 
     def _insert(self, new: NodeColumns) -> None:

@@ -14,9 +14,10 @@ from kbqa.store.background import Background
 from kbqa.store.sorting import Integers
 from kbqa.store.sqlite.readers import connect_read_only
 from kbqa.store.sqlite.schema import TABLES
+from kbqa.store.staging import columns_of
 
 _MAX_PENDING = 12
-_PAGE_BYTES = 12 << 20
+PAGE_BYTES = 12 << 20
 """About what a pending page of Python values holds."""
 _VALUES_PER_STATEMENT = 16_384  # each statement waits for the GIL several times
 _LONG_COLUMN = 2000
@@ -47,6 +48,10 @@ class Writer:
         """Insert many rows a statement, which is several times quicker than executemany."""
         self._submit(self._insert, into, columns, on_conflict, weight=weight)
 
+    def insert_page(self, table: str, page: pa.Table) -> None:
+        """It waits as Arrow, which takes far less memory than Python values, so many more can wait."""
+        self._submit(lambda: self._insert(table, columns_of(page)), weight=page.nbytes / PAGE_BYTES)
+
     def insert_integers(self, table: str, columns: Sequence[Integers]) -> None:
         """Where a row fits one number, all rows go as one JSON list, which SQLite reads without the GIL.
 
@@ -68,14 +73,14 @@ class Writer:
         # The offset keeps the subquery apart, or each field would parse the number again.
         rows = f"SELECT {','.join(fields)} FROM (SELECT value FROM json_each(?) LIMIT -1 OFFSET 0)"
         sql, numbers = f"INSERT OR FAIL INTO {table} {rows}", _as_json(packed)
-        self._submit(self._db.execute, sql, [int(first[0]), numbers], weight=len(numbers) / _PAGE_BYTES)
+        self._submit(self._db.execute, sql, [int(first[0]), numbers], weight=len(numbers) / PAGE_BYTES)
 
     def insert_words(self, into: str, pairs: pa.Table, on_conflict: str = "") -> None:
         """Rows of words, which JSON needs no escapes for, and a number. SQLite reads them without the GIL."""
         words, numbers = (column.combine_chunks() for column in pairs.columns)
         members = _joined(pc.binary_join_element_wise(words, numbers.cast(pa.string()), '":'), ',"')
         sql = f"INSERT OR FAIL INTO {into} SELECT key, value FROM json_each(?) WHERE true {on_conflict}"
-        self._submit(self._db.execute, sql, [f'{{"{members}}}'], weight=len(members) / _PAGE_BYTES)
+        self._submit(self._db.execute, sql, [f'{{"{members}}}'], weight=len(members) / PAGE_BYTES)
 
     def delete(self, table: str, key: Sequence[str], columns: Columns) -> None:
         sql = f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}"

@@ -13,6 +13,7 @@ from kbqa.store.background import Background
 from kbqa.store.coding import ID_FORM
 from kbqa.store.sorting import Integers, SortedRows
 from kbqa.store.staging import BATCH_SCHEMA, COLUMNS, Stage
+from kbqa.store.update.namespace import Namespace
 
 _CHUNK_ROWS = 250_000
 _CHUNK_BYTES = 32 << 20
@@ -28,6 +29,9 @@ class Chunks:
 
     A note is a triple that is no fact; its object gets no node.
     """
+
+    namespace: Namespace
+    """It shortens the terms in chunk_term. There is one from the first call of `mention` at the latest."""
 
     def __init__(self, stage: Stage) -> None:
         self._stage, self._facts = stage, stage.spool()
@@ -93,7 +97,10 @@ class Chunks:
         return places[: len(subjects)], places[len(subjects) :]
 
     def _add_terms(self, texts: pa.Array, forms: Integers) -> None:
-        self._stage.append("chunk_term", [np.arange(self.places, self.places + len(texts)), texts, forms])
+        if not self.places:
+            self.namespace = Namespace(texts)
+        places = np.arange(self.places, self.places + len(texts))
+        self._stage.append("chunk_term", [places, texts, forms], f"place, {self.namespace.shortened}")
         self.places += len(texts)
 
 

@@ -78,5 +78,8 @@ class Sink(Protocol):
 
     def write_nodes(self, page: NodePage) -> None: ...
 
+    def finish_nodes(self) -> None:
+        """Only blocks follow. What is written now can be under way while those are worked out."""
+
     def write_blocks(self, changes: Iterable[BlockChange]) -> None:
         """No block comes twice in one update."""

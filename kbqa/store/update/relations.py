@@ -67,11 +67,9 @@ class RelationUpdate:
     def standing(self, relation: int, form: int) -> Standing:
         return standing_of(self._rows[relation].id, *self._forms[form], self._name_predicates)
 
-    def count_triples(self, facts: SortedRows) -> int:
-        """Count these facts and the staged notes. Gives their number."""
-        counts, self._digests = np.zeros((2, self._next_key), np.int64)
-        for keys, _, _ in facts.pages():
-            counts += np.bincount(keys, minlength=len(counts))
+    def count_triples(self, fact_counts: Integers) -> int:
+        """Count so many facts of each relation, and the staged notes. Gives their number."""
+        counts, self._digests = fact_counts.copy(), np.zeros_like(fact_counts)
         for key, count in self._stage.rows("SELECT relation, count(*) FROM note GROUP BY relation"):
             counts[key] += count
         for key in np.flatnonzero(counts).tolist():

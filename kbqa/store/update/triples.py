@@ -2,11 +2,13 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from kbqa.store.background import Background
 from kbqa.store.coding import Note
 from kbqa.store.protocol import WriteReport
 from kbqa.store.sorting import Integers, SortedRows
@@ -15,6 +17,7 @@ from kbqa.store.tables import Tables
 from kbqa.store.update.borrowing import Borrowing
 from kbqa.store.update.chunks import Chunks
 from kbqa.store.update.columns import ColumnUpdate
+from kbqa.store.update.namespace import Namespace
 from kbqa.store.update.nodes import NodeUpdate
 from kbqa.store.update.ports import Sink, Stored
 from kbqa.store.update.records import RecordUpdate
@@ -50,15 +53,15 @@ class Update:
         chunks.receive(change.batches, relations.code_relation, relations.code_form)
         # A node is hidden while its id is that of a relation.
         chunks.mention([*change.renamed, *relations.mentioned])
-        self._terms = self._assign_keys()
+        self._terms = self._assign_keys(chunks.namespace)
         self.facts = self._code_triples(chunks)
         """Rows of relation, subject and object."""
         unchanged = self._keep_changes() if self._last_key or self._sign < 0 else 0
-        changed = relations.count_triples(self.facts)
+        self.edges, fact_counts = self._edges()
+        """Rows of node, step and target: each fact once from either end."""
+        changed = relations.count_triples(fact_counts)
         self._borrowing = Borrowing(change.tables, before, stage, change.sign)
         self._borrowing.prepare(self.facts)
-        self.edges = self._edges()
-        """Rows of node, step and target: each fact once from either end."""
         self.report = WriteReport(triples=changed + unchanged, changed=changed, total=change.tables.triples)
 
     def write(self, sink: Sink) -> None:
@@ -79,6 +82,7 @@ class Update:
         sink.write_blocks(records.finish())
         self.edges.close()
         stage.run("DROP TABLE term; DROP TABLE note")
+        sink.finish_nodes()
         self._relations.finish(self.facts, self._terms, self._columns)
         sink.write_blocks(self._columns.update(self.facts))
 
@@ -96,7 +100,7 @@ class Update:
             sink.write_edges(page)
             yield page
 
-    def _assign_keys(self) -> TermColumns:
+    def _assign_keys(self, namespace: Namespace) -> TermColumns:
         """Fill term(key, text, form, hash). New terms are numbered in turn."""
         stage = self._stage
         stage.create_in_parts(
@@ -104,25 +108,27 @@ class Update:
             "SELECT min(place) AS first, text, form FROM chunk_term WHERE part(text) GROUP BY text, form",
             size_of="chunk_term",
         )
-        stage.run("""
-            CREATE OR REPLACE TEMP TABLE distinct_term AS FROM distinct_term ORDER BY first;
+        stage.run(f"""
+            CREATE OR REPLACE TEMP TABLE distinct_term AS
+                SELECT {namespace.restored} FROM distinct_term ORDER BY first;
             CREATE TEMP TABLE term (key UINTEGER, text VARCHAR, form INTEGER, hash INTEGER);
         """)
         keyed, last_key = self._change.original or (self._before, self._last_key)
         next_key = last_key + 1
         by_key = np.zeros((2, next_key + stage.count("distinct_term")), np.int32)
-        for page in stage.text_pages("distinct_term"):
-            hashes = _term_hashes(page["text"])
-            keys = np.zeros(len(page), dtype=np.int64)
-            if last_key:
-                known = keyed.find_terms(hashes.tolist())
-                terms = zip(*columns_of(page.select(["text", "form"])), strict=True)
-                keys[:] = [known.get(term, 0) for term in terms]
-            new = np.flatnonzero(keys == 0)
-            keys[new] = np.arange(next_key, next_key + len(new))
-            next_key += len(new)
-            by_key[:, keys] = hashes, page["form"].to_numpy()
-            stage.append("term", [keys, page["text"], page["form"], hashes])
+        with Background(max_pending=1) as background:
+            for page in stage.text_pages("distinct_term"):
+                hashes = _term_hashes(page["text"])
+                keys = np.zeros(len(page), dtype=np.int64)
+                if last_key:
+                    known = keyed.find_terms(hashes.tolist())
+                    terms = zip(*columns_of(page.select(["text", "form"])), strict=True)
+                    keys[:] = [known.get(term, 0) for term in terms]
+                new = np.flatnonzero(keys == 0)
+                keys[new] = np.arange(next_key, next_key + len(new))
+                next_key += len(new)
+                by_key[:, keys] = hashes, page["form"].to_numpy()
+                background.submit(stage.append, "term", [keys, page["text"], page["form"], hashes])
         stage.run("DROP TABLE distinct_term")
         if self._change.original:
             stage.run("CREATE OR REPLACE TEMP TABLE term AS FROM term ORDER BY key")
@@ -134,8 +140,9 @@ class Update:
         Each query holds one hash table, since several at once cannot share the memory of a large load.
         """
         stage, last_key = self._stage, len(self._terms.hashes) - 1
-        places = """SELECT place, key FROM (FROM chunk_term WHERE part(text))
-            JOIN (FROM term WHERE part(text)) USING (text, form)"""
+        places = f"""SELECT place, key FROM (FROM chunk_term WHERE part(text))
+            JOIN (FROM (SELECT key, {chunks.namespace.shortened} FROM term) WHERE part(text))
+            USING (text, form)"""
         stage.create_in_parts("place", places, size_of="chunk_term")
         stage.run("DROP TABLE chunk_term")
         keyed = """SELECT staged.* REPLACE (key AS node) FROM (FROM chunk_note WHERE part(node)) AS staged
@@ -154,14 +161,18 @@ class Update:
         keys.close()
         return facts
 
-    def _edges(self) -> SortedRows:
+    def _edges(self) -> tuple[SortedRows, Integers]:
+        """Also gives the number of facts of each relation, which spares a pass over them."""
         last_relation, last_key, _ = self.facts.highest
         edges = self._stage.sorted_rows(last_key, last_relation * 2 + 1, last_key)
-        edges.extend(
-            [np.r_[subjects, objects], np.r_[keys * 2, keys * 2 + 1], np.r_[objects, subjects]]
-            for keys, subjects, objects in self.facts.pages()
-        )
-        return edges
+        counts = np.zeros(last_relation + 1, np.int64)
+
+        def from_both_ends(keys: Integers, subjects: Integers, objects: Integers) -> list[Integers]:
+            counts[:] += np.bincount(keys, minlength=len(counts))
+            return [np.r_[subjects, objects], np.r_[keys * 2, keys * 2 + 1], np.r_[objects, subjects]]
+
+        edges.extend(starmap(from_both_ends, self.facts.pages()))
+        return edges, counts
 
     def _keep_changes(self) -> int:
         """Drop the triples that are there already or, in a removal, are not. Gives their number.
