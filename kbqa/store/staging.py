@@ -1,7 +1,8 @@
 """Scratch space for a load: a DuckDB that spills to disk for texts, and plain files for integers."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -22,32 +23,42 @@ _MEMORY_LIMIT, _LARGE_MEMORY_LIMIT = "500MB", "750MB"
 _PART_ROWS = 20_000_000
 """DuckDB spills, but a hash table of many more rows than this still outgrows its memory limit."""
 _MAX_THREADS = 4  # each thread needs its own share of the memory limit
+_SMALL_BYTES = 1 << 20
+"""A stage that has taken in no more than this needs no second thread, and leaves little memory in use."""
+
+_idle: deque[duckdb.DuckDBPyConnection] = deque(maxlen=2)
+"""The databases of small stages that have closed. Starting one is a fifth of a small write."""
 
 
 class Stage:
-    """In any table, a long `text` is held as a ticket. `append` and `table` swap it in and out."""
+    """In any table, a long `text` is held as a ticket. `append` and `table` swap it in and out.
+
+    Whatever is created must be TEMP, so that the next stage does not find it.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._db = duckdb.connect(
-            config={
-                "temp_directory": str(folder / "spill"),
-                "memory_limit": _MEMORY_LIMIT,
-                "checkpoint_threshold": "1TB",  # a checkpoint compresses tables that are soon dropped
-                "threads": min(_MAX_THREADS, pa.cpu_count()),
-            }
-        )
-        self._shelf = Shelf(folder / "shelf.sqlite")
-        self._folder, self._spools = folder, ExitStack()
-        self.run("SET enable_progress_bar = false")
+        self._folder, self._opened, self._bytes = folder, ExitStack(), 0
+        database = _take_database()
+        self._opened.callback(self._release, database)
+        self._db = self._opened.enter_context(database.cursor())
+        self._shelf = self._opened.enter_context(closing(Shelf(folder / "shelf.sqlite")))
+        self._db.execute("SET temp_directory = ?", [str(folder / "spill")])
+        self.run(f"SET memory_limit = '{_MEMORY_LIMIT}'; SET enable_progress_bar = false")
 
     def close(self) -> None:
-        self._db.close()
-        self._shelf.close()
-        self._spools.close()
+        self._opened.close()
+
+    def _release(self, database: duckdb.DuckDBPyConnection) -> None:
+        if self._bytes <= _SMALL_BYTES:
+            with suppress(duckdb.Error):  # one that has spilled is tied to its folder
+                database.execute("SET temp_directory = ''")
+                _idle.append(database)
+                return
+        database.close()
 
     def spool(self) -> Spool:
         """Its file lasts until it is closed, or the stage is."""
-        return Spool(self._spools.enter_context(TemporaryFile(dir=self._folder)))
+        return Spool(self._opened.enter_context(TemporaryFile(dir=self._folder)))
 
     def sorted_rows(self, *highest: int) -> SortedRows:
         return SortedRows(self.spool(), highest)
@@ -124,6 +135,9 @@ class Stage:
 
     def append(self, table: str, columns: Sequence[Any]) -> None:
         incoming = pa.table(list(columns), names=self._db.table(table).columns)
+        if self._bytes <= _SMALL_BYTES < self._bytes + incoming.nbytes:
+            self.run(f"SET threads = {min(_MAX_THREADS, pa.cpu_count())}")
+        self._bytes += incoming.nbytes
         self._db.register("incoming", _with_texts(incoming, self._shelf.put))
         self.run(f"INSERT INTO {table} FROM incoming")
         self._db.unregister("incoming")
@@ -131,6 +145,13 @@ class Stage:
 
 def columns_of(table: pa.Table) -> list[list[Any]]:
     return [column.to_numpy().tolist() for column in table.columns]
+
+
+def _take_database() -> duckdb.DuckDBPyConnection:
+    with suppress(IndexError):
+        return _idle.pop()
+    # A checkpoint compresses tables that are soon dropped.
+    return duckdb.connect(config={"threads": 1, "checkpoint_threshold": "1TB"})
 
 
 def _with_texts(table: pa.Table, swap: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> pa.Table:

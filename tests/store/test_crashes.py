@@ -130,3 +130,14 @@ def test_ctrl_c_inside_a_staging_query_is_still_ctrl_c(tmp_path):
             stage.run("SELECT sum(hash(range)) FROM range(5e9::BIGINT)")
     finally:
         signal.signal(signal.SIGINT, usual)
+
+
+@pytest.mark.parametrize("rows", [1, 5_000_000], ids=["small", "spilled"])
+def test_a_stage_inherits_nothing_from_the_last(tmp_path_factory, rows):
+    settings = "SELECT current_setting('memory_limit'), current_setting('threads')"
+    with closing(Stage(tmp_path_factory.mktemp("first"))) as stage:
+        usual = stage.rows(settings)
+        stage.run(f"SET memory_limit = '20MB'; CREATE TEMP TABLE t AS SELECT hash(range) FROM range({rows})")
+    with closing(Stage(folder := tmp_path_factory.mktemp("second"))) as stage:
+        assert (stage.rows("SHOW ALL TABLES"), stage.rows(settings)) == ([], usual)
+        assert stage.rows("SELECT current_setting('temp_directory')") == [(str(folder / "spill"),)]
