@@ -20,7 +20,11 @@ from .steps import until
 expect.set_options(timeout=30_000)
 
 BROWSER = os.environ.get("PAGE_BROWSER", "chromium")
-PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox", "firefox-esr")}
+PROGRAMS = {
+    # The whole browser takes a second to draw its own interface for each new profile. The shell has none.
+    "chromium": ("chromium-headless-shell", "chromium", "chromium-browser"),
+    "firefox": ("firefox", "firefox-esr"),
+}
 OPTIONS = {
     "chromium": {"args": ["--disable-gpu"]},
     # The channel has Playwright drive a stock Firefox, whose list of downloads would take the focus.
