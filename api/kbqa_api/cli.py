@@ -1,7 +1,5 @@
 """The `kbqa` command."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -11,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from kbqa.errors import KbqaError
+from kbqa_api.collector import collect_seldom
 from kbqa_api.commands import (
     agents,
     aliases,
@@ -101,9 +100,7 @@ app.add_typer(bench.app, name="bench")
 
 
 def main() -> None:
-    # The collector would otherwise walk the imported modules over and over, and once more at the exit.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     # JSON and N-Triples are UTF-8, whatever the locale.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")

@@ -9,6 +9,7 @@ import threading
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError, StoreBusy
 from kbqa.exploring.building import BUILDERS
+from kbqa_api.collector import collect_seldom
 from kbqa_api.server.logs import start_logging
 from kbqa_api.server.settings import Settings
 
@@ -19,6 +20,7 @@ logger = logging.getLogger("kbqa_api.server.indexing.builder")  # `__name__` is 
 
 
 def main() -> None:
+    collect_seldom()
     os.nice(_NICENESS)
     start_logging(Settings())
     location, parts = json.loads(sys.stdin.buffer.readline())

@@ -15,6 +15,7 @@ import kbqa_ingest
 from kbqa import KnowledgeBase
 from kbqa.errors import InputError, StoreBusy, StoreError
 from kbqa.messages import message_of
+from kbqa_api.collector import collect_seldom
 from kbqa_api.server.jobs import folders
 from kbqa_api.server.jobs.orders import ACCEPTED, TOO_LARGE, Order, files_of
 from kbqa_api.server.jobs.outcomes import Outcome
@@ -177,6 +178,7 @@ class Loader:
 
 
 def main() -> None:
+    collect_seldom()
     start_logging(Settings())
     order = Order.model_validate_json(sys.stdin.buffer.readline())
     folder = folders.folder_of(order.job.id)
