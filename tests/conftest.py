@@ -40,9 +40,15 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.parent.name not in _SLOWEST)
 
 
-def pytest_collection_finish():
-    """Each full collection would otherwise walk all the tests and all of torch."""
-    gc.freeze()
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The garbage collector would otherwise walk all the tests and all of torch, again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session")
@@ -87,6 +93,7 @@ def run_released(tmp_path_factory):
     paths = os.pathsep.join(str(folder / each) for each in ("", "ingest", "api"))
 
     def run(source, *arguments):
+        source = f"import gc; gc.disable()\n{source}\ngc.freeze()"  # a fifth of a short script's time
         command, settings = [sys.executable, "-c", source, *arguments], {**os.environ, "PYTHONPATH": paths}
         return subprocess.check_output(command, cwd=folder, env=settings, text=True)
 
