@@ -2,9 +2,11 @@ import gc
 import json
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from itertools import count
 from pathlib import Path
 from urllib.request import Request, urlopen
@@ -20,6 +22,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The test networks are tiny, and threads that wait for a busy core make them thirty times as slow.
 os.environ["OMP_NUM_THREADS"] = "1"
+
+# Every write waits for the disk, and to delete an earlier run's files from it takes ten seconds or more.
+_MEMORY, _ROOM = "/dev/shm", 4 << 30
+if "TMPDIR" not in os.environ and os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > _ROOM:
+    tempfile.tempdir = os.environ["TMPDIR"] = _MEMORY
 
 RELEASE = "d80d4c8"
 """The last commit that wrote format 1."""
