@@ -39,7 +39,13 @@ for name in [name for name in os.environ if name.startswith("KBQA_") and name !=
 os.environ["KBQA_AUTO_INDEX"] = "0"
 
 
-_SLOWEST = ("training", "page", "api")
+_SLOWEST = ("training", "page", "api", "store")
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since the tests of servers and of the page spend much time waiting."""
+    return (yield) + 1
 
 
 def pytest_collection_modifyitems(items):
