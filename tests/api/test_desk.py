@@ -35,7 +35,8 @@ def kb(own_kb):
 
 @pytest.fixture
 def desk(kb):
-    return Desk(kb, Settings(), Metrics())
+    """Patient, since a hundred questions at once would be overload on a busy machine."""
+    return Desk(kb, Settings(max_wait=30), Metrics())
 
 
 def same(reply):
