@@ -1,5 +1,6 @@
 """What a graph's relations mean, worked out from their names and from a few of their facts."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -21,6 +22,7 @@ from kbqa.values import ValueKind, kind_of, read_value
 from kbqa.values.units import unit_of_label
 
 _MAX_WORDINGS = 8
+_DIGIT = re.compile(r"\d")
 _KINDS_OF_NAME = ("first", "last", "given", "family", "birth", "middle", "full", "short", "common")
 
 
@@ -150,8 +152,12 @@ class Schema:
         return tuple(dict.fromkeys(labels))
 
     def name(self, path: Path) -> str:
-        """The path by its ids, with ^ before a backward step."""
-        return " ".join([("" if forward else "^") + self.profiles[key].relation.id for key, forward in path])
+        """The path by its ids."""
+        return " ".join([step_name(self.profiles[key].relation, forward) for key, forward in path])
+
+
+def step_name(relation: Relation, forward: bool) -> str:
+    return relation.id if forward else f"^{relation.id}"
 
 
 def freebase_type(relation_id: str) -> str:
@@ -243,6 +249,8 @@ def _opaque_id(node: Node) -> str | None:
 
 def _kind(node: Node) -> ValueKind:
     """Some graphs make entities of their years."""
+    if node.kind != NodeKind.VALUE and not _DIGIT.search(node.label):
+        return ValueKind.THING
     kind = kind_of(in_words(node.label, node.term.datatype))
     return kind if node.kind == NodeKind.VALUE or kind >= ValueKind.YEAR else ValueKind.THING
 

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from heapq import nsmallest
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ from kbqa.models.inputs import OVERVIEW
 from kbqa.models.runtime import UNKNOWN, Networks, Understanding
 from kbqa.query.implied import Implied
 from kbqa.query.index import GraphIndex
-from kbqa.query.schema import text_of_id
+from kbqa.query.schema import step_name, text_of_id
 from kbqa.query.tree import Path
 from kbqa.store.protocol import Snapshot, Step
 from kbqa.values import ValueKind
@@ -27,7 +29,7 @@ from kbqa.vocabulary import Role, role_of
 _MAX_USUAL_STEPS = 24
 _MANY_STEPS = 100
 _MAX_PROFILES = 15_000
-"""About 100 MB. Paths through mediators could otherwise fill the memory of a long-lived server."""
+"""About 50 MB. Paths through mediators could otherwise fill the memory of a long-lived server."""
 _MAX_AROUNDS = 2000
 _MENU_ROWS = 6000
 """About 15 MB."""
@@ -35,23 +37,39 @@ _MENU_ROWS = 6000
 _Around = tuple[tuple[Path, ...], list[frozenset[str]]]
 
 
-class PathProfile(NamedTuple):
+@dataclass(eq=False)
+class PathProfile:
     name: str
     meanings: Floats
     """A row for each wording."""
-    topics: Floats
-    """Plain word vectors of its label and of what it leads to. Training never moved these."""
-    known_index: int
-    wordings: tuple[frozenset[str], ...]
+    networks: Networks
+    topic_texts: tuple[str, str] = ("", "")
+    """Its label, and what it leads to."""
+    known_index: int = -1
+    wordings: tuple[frozenset[str], ...] = (frozenset(),)
     """The stems of each wording."""
-    source_type: frozenset[str]
-    target_type: frozenset[str]
-    target_kind: ValueKind
-    gives_type: bool
-    label_stems: frozenset[str]
-    """Of all its wordings."""
-    stems: frozenset[str]
-    """Those, and the stems of both types."""
+    source_type: frozenset[str] = frozenset()
+    target_type: frozenset[str] = frozenset()
+    target_kind: ValueKind = ValueKind.THING
+    gives_type: bool = False
+
+    # Few of the paths that are scored become readings, and only those need the rest.
+
+    @cached_property
+    def label_stems(self) -> frozenset[str]:
+        """Of all its wordings."""
+        return frozenset[str]().union(*self.wordings)
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        """Those, and the stems of both types."""
+        return self.label_stems | self.source_type | self.target_type
+
+    @cached_property
+    def topics(self) -> Floats:
+        """Plain word vectors of the `topic_texts`. Training never moved these."""
+        pieces = (self.networks.tokeniser.ids(" ".join(content_words(text))) for text in self.topic_texts)
+        return np.stack([*map(self.networks.words.meaning, pieces)], axis=1)
 
 
 class Menu(NamedTuple):
@@ -123,7 +141,7 @@ class Paths:
         return profile
 
     def warm_up(self, step: Step, graph: Snapshot) -> None:
-        self.profile((step,))
+        _ = self.profile((step,)).topics
         examples = self.schema.profiles[step.relation].relation.examples
         starts = [pair[not step.forward] for pair in examples[:1]]
         # For all of a wide table's columns, the time would grow with the square of their number.
@@ -191,9 +209,14 @@ class Paths:
             examples = self.schema.profiles[step.relation].relation.examples
             peers = graph.steps({pair[not step.forward] for pair in examples})
             counts = Counter(each for steps in peers.values() for each in steps)
-            self.schema.learn(graph, {each.relation for each in counts})
-            common = sorted(counts, key=lambda each: (-counts[each], self.schema.name((each,))))
-            self._usual[step] = common[:_MAX_USUAL_STEPS]
+            relations = self.index.relations
+            common = nsmallest(
+                _MAX_USUAL_STEPS,
+                counts,
+                key=lambda each: (-counts[each], step_name(relations[each.relation], each.forward)),
+            )
+            self.schema.learn(graph, [each.relation for each in common])
+            self._usual[step] = common
         return self._usual[step]
 
     def usual_menu(self, steps: tuple[Step, ...], graph: Snapshot) -> Menu | None:
@@ -225,41 +248,18 @@ class Paths:
         if name in self._shifts:
             meanings = meanings + self._shifts[name]
         if not path:
-            nothing = frozenset[str]()
-            topics = self._topics("", "")
-            return PathProfile(
-                name,
-                meanings,
-                topics,
-                -1,
-                (nothing,),
-                nothing,
-                nothing,
-                ValueKind.THING,
-                False,
-                nothing,
-                nothing,
-            )
+            return PathProfile(name, meanings, self.networks)
         wordings = [" ".join(label for label, _ in text.labels) for text in texts]
         target = schema.target(path[-1])
-        source_type, target_type = stems_of(schema.source(path[0]).type), stems_of(target.type)
-        label_stems = frozenset[str]().union(*map(stems_of, wordings))
         return PathProfile(
             name=name,
             meanings=meanings,
-            topics=self._topics(wordings[0], target.sample or target.text),
+            networks=self.networks,
+            topic_texts=(wordings[0], target.sample or target.text),
             known_index=self.networks.known_index(stand_in or name),
             wordings=tuple(map(stems_of, wordings)),
-            source_type=source_type,
-            target_type=target_type,
+            source_type=stems_of(schema.source(path[0]).type),
+            target_type=stems_of(target.type),
             target_kind=target.kind,
             gives_type=Step(path[-1].relation, False) in self.type_steps,
-            label_stems=label_stems,
-            stems=label_stems | source_type | target_type,
-        )
-
-    def _topics(self, *texts: str) -> Floats:
-        contents = (" ".join(content_words(text)) for text in texts)
-        return np.stack(
-            [self.networks.words.meaning(self.networks.tokeniser.ids(each)) for each in contents], axis=1
         )
