@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
-from functools import lru_cache
-from typing import NamedTuple, Self
+from functools import cached_property, lru_cache, partial
+from typing import Self
 
 import numpy as np
 
@@ -17,34 +17,42 @@ from kbqa.parsing.schema import SchemaGraph
 from kbqa.query.schema import label_wordings, spelled_out
 
 MAX_LABEL_PIECES = 8
+_COMPARED_WORDS = 128
 
 
-class Label(NamedTuple):
-    pieces: list[int]
-    stems: frozenset[str]
-    vectors: Floats
-    """A unit row for each word."""
+class Label:
+    def __init__(self, text: str, networks: Networks) -> None:
+        self._words, self._networks = _words_of_label(text), networks
+        self.pieces = networks.tokeniser.ids(text[:80])[:MAX_LABEL_PIECES]
+        self.stems = content_stems(self._words) or frozenset(self._words)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """A unit row for each word. Most labels are only shown to the parser, and need none."""
+        return np.stack([_vector(word, self._networks) for word in self._words])
 
 
 def _words_of_label(text: str) -> list[str]:
     return names.words(text)[:MAX_LABEL_PIECES] or ["value"]
 
 
-@lru_cache(maxsize=2048)
-def label_of(text: str, networks: Networks) -> Label:
-    words = _words_of_label(text)
-    vectors = np.stack([_vector(word, networks) for word in words])
-    return Label(
-        networks.tokeniser.ids(text[:80])[:MAX_LABEL_PIECES],
-        content_stems(words) or frozenset(words),
-        vectors,
-    )
+def _telling_words(question: Question) -> list[str]:
+    """Labels are spelled out, so a question's abbreviations must be too."""
+    words = [question.words[at] for at in question.content] or ["what"]
+    return words + [word for word in unabbreviated(" ".join(words)).split() if word not in words]
 
 
-@lru_cache(maxsize=4096)
-def _vector(word: str, networks: Networks) -> Floats:
+def _new_vector(word: str, networks: Networks) -> Floats:
     vector = networks.words[networks.tokeniser.ids(word) or [networks.tokeniser.mask]].sum(axis=0)
     return np.asarray(vector / (np.linalg.norm(vector) + 1e-6), np.float32)
+
+
+_label = lru_cache(maxsize=2048)(Label)
+_vector = lru_cache(maxsize=4096)(_new_vector)
+
+
+def _cosines(vectors: Floats, networks: Networks, word: str) -> Floats:
+    return vectors @ _vector(word, networks)
 
 
 class Labels:
@@ -57,9 +65,11 @@ class Labels:
         self.place = {key: place for place, key in enumerate(self.keys)}
         own, rows = [_words_of_label(self.text(key)) for key in self.keys], dict[str, int]()
         self._rows = np.array([rows.setdefault(word, len(rows)) for words in own for word in words], np.intp)
-        self._vectors = np.empty((len(rows), networks.words.width), np.float32)
+        vectors = np.empty((len(rows), networks.words.width), np.float32)
         for word, row in rows.items():
-            self._vectors[row] = _vector(word, networks)
+            vectors[row] = _new_vector(word, networks)
+        # Questions share most of their words, and a large graph's vectors take milliseconds to read.
+        self._cosines = lru_cache(_COMPARED_WORDS)(partial(_cosines, vectors, networks))
         self._sizes = np.array(list(map(len, own)), np.intp)
         self._words = lru_cache(maxsize=8)(self._words_of)
 
@@ -69,15 +79,18 @@ class Labels:
         labels._relations = schema.relations
         return labels
 
+    def wordings(self, relation: int) -> tuple[str, ...]:
+        return self._wordings.get(relation) or label_wordings(self._relations[relation])
+
     def text(self, relation: int) -> str:
-        return self._wordings_of(relation)[0]
+        return self.wordings(relation)[0]
 
     def aliases(self, relation: int) -> list[Label]:
         own = map(spelled_out, self._relations[relation].aliases[:MAX_LABEL_PIECES])
-        return [*map(self.of, (*own, *self._wordings_of(relation)[1:]))]
+        return [*map(self.of, (*own, *self.wordings(relation)[1:]))]
 
     def of(self, text: str) -> Label:
-        return label_of(text, self._networks)
+        return _label(text, self._networks)
 
     def places(self, relations: Collection[int]) -> list[int]:
         return [self.place[key] for key in relations if key in self.place]
@@ -86,7 +99,7 @@ class Labels:
         """For each relation, from the cosines of its words with the nearest in the question."""
         if not self.keys:
             return np.empty(0, np.float32)
-        nearest = (self._vectors @ self._words(question).T).max(axis=1)[self._rows]
+        nearest = np.maximum.reduce([*map(self._cosines, _telling_words(question))])[self._rows]
         firsts = self._sizes.cumsum() - self._sizes
         fits = np.maximum.reduceat(nearest, firsts) + np.add.reduceat(nearest, firsts) / self._sizes
         return np.asarray(fits / 2, np.float32)
@@ -95,14 +108,8 @@ class Labels:
         nearest = (self.of(text).vectors @ self._words(question).T).max(axis=1)
         return float(nearest.max() + nearest.mean()) / 2
 
-    def _wordings_of(self, relation: int) -> tuple[str, ...]:
-        return self._wordings.get(relation) or label_wordings(self._relations[relation])
-
     def _words_of(self, question: Question) -> Floats:
-        """Labels are spelled out, so a question's abbreviations must be too."""
-        words = [question.words[at] for at in question.content] or ["what"]
-        words += [word for word in unabbreviated(" ".join(words)).split() if word not in words]
-        return np.stack([_vector(word, self._networks) for word in words])
+        return np.stack([_vector(word, self._networks) for word in _telling_words(question)])
 
 
 class LearnedLabels(Labels):

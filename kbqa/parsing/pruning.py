@@ -12,7 +12,7 @@ from kbqa.linking.question import Question, Span
 from kbqa.parsing.labels import Labels
 from kbqa.parsing.schema import SchemaGraph, Shape
 from kbqa.query.execution import Executor
-from kbqa.query.schema import label_stems, label_wordings
+from kbqa.query.schema import label_stems
 from kbqa.store.protocol import Step
 
 MAX_RELATIONS = 56
@@ -52,18 +52,20 @@ class Pruner:
 
     def _ranked(self, anchors: Sequence[Anchor]) -> list[int]:
         """The likeliest, without those that cannot be meant."""
-        labels, owned = self._labels, [self._candidates(each.shape.steps) for each in anchors]
+        labels = self._labels
+        owned = [self._candidates({key for key, _ in each.shape.steps}) for each in anchors]
         first = set[int]().union(*owned)
         for key in first:
-            relation = self._schema.relations[key]
-            aliases = (*relation.aliases, *label_wordings(relation)[1:])
-            if any(own and own <= self._stems for own in map(label_stems, aliases)):
+            aliases = (*self._schema.relations[key].aliases, *labels.wordings(key)[1:])
+            if aliases and any(own and own <= self._stems for own in map(label_stems, aliases)):
                 self._fits[labels.place[key]] = max(self._fit(key), _SPELLED_ALIAS)
         scores = self._fits + np.maximum(self._first_hops(anchors, owned), self._further(anchors, first))
         ranked: list[int] = []
         for place in np.argsort(-scores, kind="stable").tolist():
             key = labels.keys[place]
-            if key == self._schema.forms(key)[0] and self._may_be_meant(key):
+            if key == self._schema.forms(key)[0] and not self._schema.external_ids.is_unasked(
+                key, self._stems
+            ):
                 ranked.append(key)
             if len(ranked) == MAX_RELATIONS:
                 break
@@ -90,8 +92,7 @@ class Pruner:
         leading = self._best(first, _MAX_FIRST_HOPS)
         schema.learn(self._executor, leading)
         steps = [step for step in _both_ways(leading) if any(step in each.shape.steps for each in anchors)]
-        second = frozenset[Step]().union(*[schema.ends[step].steps for step in steps])
-        nearness[labels.places(self._candidates(second))] = _SECOND_HOP
+        nearness[labels.places(self._candidates(schema.relations_after(steps)))] = _SECOND_HOP
         for type in schema.tables:
             columns = schema.members(self._executor, type).steps
             own = labels.places({step.relation for step in columns if step.forward})
@@ -124,17 +125,14 @@ class Pruner:
     def _onward(self, key: int, counts: Counter[int]) -> list[int]:
         """The commonest and the best fitting."""
         types, most = self._executor.index.ontology.type_relations, max(counts.values(), default=1)
-        others = self._candidates(Step(each, True) for each in counts.keys() - types) - {key}
+        others = self._candidates(counts.keys() - types) - {key}
         scores = {each: self._fit(each) + _FIRST_HOP * counts[each] / most for each in sorted(others)}
         return sorted(scores, key=scores.__getitem__, reverse=True)[:_MAX_ONWARD]
 
-    def _candidates(self, steps: Iterable[Step]) -> set[int]:
+    def _candidates(self, relations: set[int]) -> set[int]:
         schema = self._schema
-        keys = {step.relation for step in steps} & schema.relations.keys()
-        return {schema.forms(key)[0] for key in keys if self._may_be_meant(key)}
-
-    def _may_be_meant(self, key: int) -> bool:
-        return not self._schema.external_ids.is_unasked(key, self._stems)
+        keys = relations & schema.relations.keys()
+        return schema.first_forms(keys - schema.external_ids.unasked(keys, self._stems))
 
     def _least(self, key: int) -> tuple[int, ...]:
         """The fewest of its forms that lead to its values."""

@@ -1,9 +1,10 @@
 """How a graph's types and relations fit together, worked out from a few facts of each relation."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from kbqa.parsing.lazy_mapping import LazyMapping
 from kbqa.query.execution import Executor
 from kbqa.query.implied import Implied
 from kbqa.query.ontology import SUBCLASS_OF, Ontology
@@ -25,6 +26,7 @@ _VALUES_SAMPLE = 400
 """A relation's examples miss the rarer of its values."""
 _FEW_RELATIONS, _WIDER_SAMPLE = 40, 96
 """A sparse graph's things have different relations, and a table's rows the same."""
+_UNPACKED_ENDS = 512
 
 
 class Shape(NamedTuple):
@@ -36,6 +38,18 @@ class Shape(NamedTuple):
     kind: ValueKind | None = None
     """None where it is not known, and for what is computed."""
     are_mediators: bool = False
+
+
+class _PackedShape(NamedTuple):
+    """A tuple of steps takes a sixth of a set's memory, and a relation may have hundreds at each end."""
+
+    type: int | None
+    steps: tuple[Step, ...]
+    kind: ValueKind | None
+    are_mediators: bool = False
+
+    def unpacked(self) -> Shape:
+        return Shape(self.type, frozenset(self.steps), self.kind, self.are_mediators)
 
 
 class SchemaGraph:
@@ -52,7 +66,10 @@ class SchemaGraph:
         self._note_steps = frozenset(Step(key, True) for key in implied.notes)
         self.external_ids = implied.external_ids
         self._forms = _forms_of(self.relations, self._ontology)
-        self.ends: dict[Step, Shape] = {}
+        self._ends = ends = dict[Step, _PackedShape]()
+        self.ends: Mapping[Step, Shape] = LazyMapping(
+            ends, lambda step: ends[step].unpacked(), _UNPACKED_ENDS
+        )
         self.choices: dict[int, tuple[int, ...]] = {}
         """The values of each relation that has only a few, such as yes and no."""
         self.categories: dict[int, dict[int, str]] = {}
@@ -74,7 +91,7 @@ class SchemaGraph:
             self._find_joins({link.relation for table in tables for link in table.links})
 
     def learn(self, executor: Executor, relations: Collection[int]) -> None:
-        new = [self.relations[key] for key in relations if Step(key, True) not in self.ends]
+        new = [self.relations[key] for key in relations if (key, True) not in self._ends]
         if not new:
             return
         self.profiles.learn(executor.graph, [each.key for each in new])
@@ -86,10 +103,14 @@ class SchemaGraph:
                 continue
             # Forwards comes last, since another thread takes that as a sign that both are there.
             for step in (Step(relation.key, False), Step(relation.key, True)):
-                ends = [pair[step.forward] for pair in facts[relation.key]]
-                self.ends[step] = shape = known.shape(ends)._replace(kind=self.profiles.target(step).kind)
-                if shape.type is not None:
-                    self._steps_of_type.setdefault(shape.type, set()).add(step.reversed())
+                type, steps, _, are_mediators = known.shape(
+                    [pair[step.forward] for pair in facts[relation.key]]
+                )
+                self._ends[step] = _PackedShape(
+                    type, (*steps,), self.profiles.target(step).kind, are_mediators
+                )
+                if type is not None:
+                    self._steps_of_type.setdefault(type, set()).add(step.reversed())
             self._learn_values(executor, relation, facts[relation.key])
         self._label_types(executor, self._steps_of_type)
 
@@ -116,6 +137,14 @@ class SchemaGraph:
     def forms(self, relation: int) -> tuple[int, ...]:
         """Those that the graph has of a Wikibase property's direct form, claim and statement value."""
         return self._forms.get(relation) or (relation,)
+
+    def first_forms(self, relations: set[int]) -> set[int]:
+        several = relations & self._forms.keys()
+        return relations - several | {self._forms[key][0] for key in several}
+
+    def relations_after(self, steps: Iterable[Step]) -> set[int]:
+        """Those that the ends of these steps have, either way."""
+        return {relation for step in steps for relation, _ in self._ends[step].steps}
 
     def reaches_mediators(self, step: Step) -> bool:
         relation = self.relations[step.relation]
@@ -170,8 +199,8 @@ class SchemaGraph:
             self.categories[relation.key] = {key: node.label for key, node in executor.nodes(common).items()}
 
     def _learn_note(self, key: int) -> None:
-        self.ends[Step(key, False)] = Shape(None, self._note_steps, ValueKind.THING)
-        self.ends[Step(key, True)] = Shape(None, frozenset({Step(key, False)}), ValueKind.TEXT)
+        self._ends[Step(key, False)] = _PackedShape(None, (*self._note_steps,), ValueKind.THING)
+        self._ends[Step(key, True)] = _PackedShape(None, (Step(key, False),), ValueKind.TEXT)
 
     def _sampled_facts(self, executor: Executor, relation: Relation) -> list[tuple[int, int]]:
         is_wider = self._is_small and relation.facts > len(relation.examples)

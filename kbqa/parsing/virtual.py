@@ -8,6 +8,7 @@ from kbqa.linking.question import Question, Span
 from kbqa.models.parser_inputs import LABEL_PIECES, Encoded, Sort
 from kbqa.parsing.items import Item
 from kbqa.parsing.labels import Labels
+from kbqa.parsing.lazy_mapping import LazyMapping
 from kbqa.parsing.schema import SchemaGraph, Shape
 from kbqa.query.schema import End, Profile, label_stems
 from kbqa.store.protocol import Relation, Step
@@ -50,7 +51,7 @@ class Additions(NamedTuple):
 
     def schema(self, plain: SchemaGraph) -> SchemaGraph:
         """A copy, which is not to learn any more."""
-        schema, ends = copy(plain), dict(plain.ends)
+        schema, ends = copy(plain), dict[Step, Shape]()
         schema.profiles, profiles = copy(plain.profiles), dict(plain.profiles.profiles)
         schema.relations, schema.choices = dict(plain.relations), dict(plain.choices)
         for key, virtual in self.relations.items():
@@ -61,7 +62,10 @@ class Additions(NamedTuple):
             schema.relations[key] = profiles[key].relation
             if virtual.is_yes_or_no:
                 schema.choices[key] = answer_key(key, True), answer_key(key, False)
-        schema.ends = {step: self._widened(shape) for step, shape in ends.items()}
+        steps = dict.fromkeys([*plain.ends, *ends])
+        schema.ends = LazyMapping(
+            steps, lambda step: self._widened(ends.get(step) or plain.ends[step]), len(steps)
+        )
         schema.profiles.profiles = profiles
         return schema
 

@@ -26,6 +26,9 @@ class ExternalIds:
         own = label_stems(self._labels[relation])
         return len(own & stems) < (1 if len(own - {"id"}) < 2 else 2)
 
+    def unasked(self, relations: Set[int], stems: Set[str]) -> set[int]:
+        return {key for key in self._labels.keys() & relations if self.is_unasked(key, stems)}
+
     def without_unasked(
         self, steps: dict[int, dict[Step, int]], stems: Iterable[str]
     ) -> dict[int, dict[Step, int]]:
