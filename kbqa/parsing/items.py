@@ -57,7 +57,7 @@ class Gatherer:
         """Training names the relations that are `wanted` whatever their fit."""
         literals = self._literals()
         linked = self._links(links, {each.span for each in literals})
-        are_classes = set(filter(self._is_class, linked))
+        are_classes = self._classes_among(linked)
         classes = {each.nodes[0]: each for each in reversed(linked) if each in are_classes}
         mentions = self._names([each for each in linked if each not in are_classes])
         relations = self._relations(mentions, classes, wanted)
@@ -135,17 +135,15 @@ class Gatherer:
             min(found.span.length, 4) + is_capitalised + self._question.log_chance(found.span) / 8 - inexact
         )
 
-    def _is_class(self, found: Link) -> bool:
-        if found.kind is not NodeKind.ENTITY or found.match >= Match.PART:
-            return False
-        ontology, steps = (
-            self._executor.index.ontology,
-            self._executor.graph.steps(found.nodes)[found.nodes[0]],
-        )
-        wider = ontology.branches(Step(SUBCLASS_OF, False))[0].steps
-        return any(
-            step in wider or (not step.forward and step.relation in ontology.type_relations) for step in steps
-        )
+    def _classes_among(self, links: list[Link]) -> set[Link]:
+        named = [each for each in links if each.kind is NodeKind.ENTITY and each.match < Match.PART]
+        if not named:
+            return set()
+        ontology = self._executor.index.ontology
+        steps = self._executor.graph.steps({each.nodes[0] for each in named})
+        to_members = {Step(key, False) for key in ontology.type_relations}
+        downward = to_members.union(ontology.branches(Step(SUBCLASS_OF, False))[0].steps)
+        return {each for each in named if not downward.isdisjoint(steps[each.nodes[0]])}
 
     def _names(self, links: list[Link]) -> list[Item]:
         """Rows of one name go together only within one table."""
