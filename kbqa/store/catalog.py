@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kbqa.ids import relation_words
-from kbqa.store.coding import OLDEST_FORMAT, Note, unpack_examples
+from kbqa.store.coding import OLDEST_FORMAT, Note
 from kbqa.store.errors import StoreDamaged
+from kbqa.store.example_pairs import ExamplePairs
 from kbqa.store.naming import Caption, Standing, is_caption, standing_of
 from kbqa.store.protocol import Details, GraphInfo, Relation, Step, Term
 from kbqa.store.tables import RelationRow, Tables
@@ -123,7 +124,7 @@ class Catalog:
             [alias for source in sources for alias in self.tables.aliases.get(source, ())],
         )
         facts = self.fact_count(row.key)
-        pairs = tuple(example[1:] for example in unpack_examples(row.examples))
+        pairs = ExamplePairs(row.examples)
         return Relation(
             row.key, row.id, *wording, facts, pairs, row.mediator_subjects > 0, row.mediator_objects > 0
         )

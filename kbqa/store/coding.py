@@ -20,6 +20,8 @@ Note = tuple[int, int, int, str]
 """A triple that is no fact: the keys of its subject and relation, and its object's form and text."""
 
 _EXAMPLE = struct.Struct("<qII")
+EXAMPLE_PAIR = struct.Struct("<8xII")
+"""An example without its draw."""
 _LAST_BIT = bytes(byte & 1 for byte in range(256))
 
 

@@ -86,7 +86,7 @@ class Relation(NamedTuple):
     aliases: tuple[str, ...]
     description: str | None
     facts: int
-    examples: tuple[tuple[int, int], ...]
+    examples: Sequence[tuple[int, int]]
     """Up to 16 (subject, object) pairs spread over its facts; the same for the same graph."""
     mediator_subjects: bool
     mediator_objects: bool
