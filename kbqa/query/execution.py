@@ -147,6 +147,8 @@ class Executor:
     def _walked(self, walk: Query, page: Page) -> Result | None:
         """The store finds the first page of a hub's neighbours without reading them all."""
         assert isinstance(walk, Follow) and isinstance(walk.source, Things)
+        if self._is_hub_in_memory(walk.source.keys, walk.path):
+            return None
         reached = self.graph.follow(walk.source.keys, walk.path, page.limit, page.offset)
         if reached.total > 1 and any(node.term.language for node in reached.nodes):
             return None  # some may be translations
@@ -159,6 +161,12 @@ class Executor:
             edges = _edges(routes, walk.path)
             rows.append(Row((Cell(node),), Evidence(edges[shown], len(edges))))
         return Result(rows, reached.total, walk, Trace())
+
+    def _is_hub_in_memory(self, starts: Sequence[int], path: Path) -> bool:
+        """Its column then orders its neighbours ten times as quickly as SQLite looks them up."""
+        if self.graph.is_remote or not (len(starts) == len(path) == 1 and self.index.has_column(path[0])):
+            return False
+        return any(counts.get(path[0], 0) > FEW_STARTS for counts in self.graph.steps(starts).values())
 
     def _rows(self, table: Table, page: Page) -> tuple[list[Row], int]:
         owners, places = crossed(table.columns, table.scope.size)

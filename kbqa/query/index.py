@@ -56,6 +56,10 @@ class GraphIndex:
             self._columns.put(step.relation, column, 2 * objects.nbytes)
         return column if step.forward else (column[1], column[0])
 
+    def has_column(self, step: Step) -> bool:
+        """Whether it has been read, and is still kept."""
+        return self._columns.get(step.relation) is not None
+
     def read_hub(self, step: Step, start: int, graph: Snapshot) -> Ints:
         starts, ends = self.column(step, graph)
         ends = self._interned(ends[rows_where(starts == start)])
