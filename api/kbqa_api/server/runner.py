@@ -22,6 +22,7 @@ from kbqa.limits import DEFAULT_PROCESSES
 from kbqa.models.model import load_model
 from kbqa_api.server.app import create_app
 from kbqa_api.server.connections import Connection, Waiting, within_file_limit
+from kbqa_api.server.heap import share_one_arena
 from kbqa_api.server.logs import start_logging
 from kbqa_api.server.monitoring import SHARED_FOLDER
 from kbqa_api.server.settings import Settings, is_loopback
@@ -54,6 +55,7 @@ def serve(location: str, model: Path | None, settings: Settings, port: int, work
     """Serve until Ctrl-C or SIGTERM."""
     # uvicorn raises the signal again once it has shut down. As an exception, it lets callers clean up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    share_one_arena()
     start_logging(settings)
     settings = within_file_limit(settings)
     processes = settings.batch_processes or max(DEFAULT_PROCESSES // workers, 1)
@@ -137,6 +139,7 @@ def _run_workers(config: uvicorn.Config, listeners: list[socket.socket]) -> None
 
 
 def _worker_app(open_kb: partial[KnowledgeBase], model: Path | None, settings: Settings) -> FastAPI:
+    share_one_arena()
     start_logging(settings)
     leave_with_supervisor(is_serving := Event())
     try:
