@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack
 from itertools import product
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import NamedTuple
 
 import pyoxigraph
@@ -15,11 +15,14 @@ from kbqa import KnowledgeBase
 from peers import interfaces, uses
 from peers.interfaces import Caller
 from peers.report import Ratio, Section, figure
+from peers.servers import wait_until_idle
 from peers.uses import Use
 from peers.workshop import SMALL_FACTS, Workshop, emptied
 from peers.world import World
 
 _INPUTS = 11
+_NOTICE_SECONDS = 2.5
+"""Within this time of a write, the servers begin to warm up again."""
 
 
 class Interface(NamedTuple):
@@ -103,6 +106,9 @@ def _measure_graph(shop: Workshop, facts: int) -> Times:
         calls = {way: stack.enter_context(interface.open(folder)) for way, interface in INTERFACES.items()}
         for (name, inputs), (way, interface) in product(features.items(), INTERFACES.items()):
             if getattr(inputs[0], interface.spelling):
+                if name in jobs:
+                    sleep(_NOTICE_SECONDS)
+                    wait_until_idle()
                 times[name][way] = median_ms(calls[way], inputs[: interface.inputs])
     return times
 

@@ -24,6 +24,8 @@ Caller = Callable[[Use], object]
 """Tells whether the result was real. An error is raised."""
 
 _TOKEN = "benchmark"
+_UNINDEXED = {"KBQA_AUTO_INDEX": "false"}
+"""After each load a server would build the index and the embedding, while the next load is timed."""
 # Playwright's own waiting polls, which would round the time up.
 _SHOW = """address => new Promise(resolve => {
   const main = document.querySelector("main");
@@ -86,7 +88,7 @@ def http(folder: Path) -> Iterator[Caller]:
             send(path, json.dumps(given).encode()) if is_posted else send(f"{path}?{urlencode(given)}")
         )
 
-    with serving(folder, KBQA_WRITE_TOKEN=_TOKEN) as server:
+    with serving(folder, KBQA_WRITE_TOKEN=_TOKEN, **_UNINDEXED) as server:
         yield call
 
 
@@ -107,7 +109,7 @@ def mcp(folder: Path) -> Iterator[Caller]:
 def page(folder: Path) -> Iterator[Caller]:
     from playwright.sync_api import sync_playwright
 
-    with serving(folder) as server, sync_playwright() as playwright:
+    with serving(folder, **_UNINDEXED) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         tab = browser.new_page()
         tab.goto(f"http://127.0.0.1:{server.port}/#explore")
