@@ -85,7 +85,7 @@ class Answerer:
             for forward in (True, False):
                 self.paths.warm_up(Step(relation.key, forward), graph)
         self.paths.warm_up_wide(graph, _WIDE_STEPS_A_RELATION * count)
-        self.parser(self.executor(graph))
+        self.parser(self.executor(graph)).schema.warm_up(graph, self.paths.index, relations)
         if self._plain:
             self._plain._resident = self._resident
             self._plain.warm_up(graph, count)

@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from kbqa.limits import checkpoint
 from kbqa.parsing.lazy_mapping import LazyMapping
 from kbqa.query.execution import Executor
 from kbqa.query.implied import Implied
+from kbqa.query.index import GraphIndex
 from kbqa.query.ontology import SUBCLASS_OF, Ontology
 from kbqa.query.schema import Profile, label_stems
 from kbqa.query.tree import Instances
 from kbqa.store.protocol import NodeKind, Relation, Snapshot, Step
+from kbqa.store.reading import in_pages
 from kbqa.tables import stored_tables
 from kbqa.values import ValueKind
 from kbqa.vocabulary import Role, property_of, role_of
@@ -26,7 +29,7 @@ _VALUES_SAMPLE = 400
 """A relation's examples miss the rarer of its values."""
 _FEW_RELATIONS, _WIDER_SAMPLE = 40, 96
 """A sparse graph's things have different relations, and a table's rows the same."""
-_UNPACKED_ENDS = 512
+_UNPACKED_ENDS, _WARMED_TOGETHER = 512, 50
 
 
 class Shape(NamedTuple):
@@ -113,6 +116,13 @@ class SchemaGraph:
                     self._steps_of_type.setdefault(type, set()).add(step.reversed())
             self._learn_values(executor, relation, facts[relation.key])
         self._label_types(executor, self._steps_of_type)
+
+    def warm_up(self, graph: Snapshot, index: GraphIndex, relations: Iterable[Relation]) -> None:
+        """A few at a time, since an executor keeps every node that it has read."""
+        for keys in in_pages(
+            (each.key for each in relations if each.key in self.relations), _WARMED_TOGETHER
+        ):
+            self.learn(Executor(graph, index, checkpoint), keys)
 
     def shape_of(self, executor: Executor, nodes: Collection[int]) -> Shape:
         sampled = sorted(nodes)[:_SAMPLED]
