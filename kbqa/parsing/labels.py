@@ -48,7 +48,7 @@ def _new_vector(word: str, networks: Networks) -> Floats:
 
 
 _label = lru_cache(maxsize=2048)(Label)
-_vector = lru_cache(maxsize=4096)(_new_vector)
+_vector = lru_cache(maxsize=2048)(_new_vector)
 
 
 def _cosines(vectors: Floats, networks: Networks, word: str) -> Floats:

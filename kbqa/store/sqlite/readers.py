@@ -18,7 +18,7 @@ from kbqa.store.sqlite.snapshot import SqliteSnapshot
 _MAX_IDLE = 8
 _MAX_VERIFIED_BYTES = 16 << 20
 """SQLite skips some damaged rows in silence, so a database this small is looked through when first opened."""
-_CACHE_KIB = 3000
+_CACHE_KIB = 1000
 """Each connection has its own cache. The system's file cache, which is shared, does the rest."""
 
 
