@@ -1,5 +1,6 @@
 """Links every name in a question. CFO's linking looks closely only at what may be the subject."""
 
+from collections.abc import Set
 from operator import attrgetter
 
 from kbqa import english, names
@@ -25,12 +26,14 @@ from kbqa.store.protocol import NodeKind, Snapshot
 _MORE_NEAR_SPANS = 3
 
 
-def link_all(question: Question, graph: Snapshot, schema: Schema, tagged: Links | None = None) -> Links:
-    """`tagged` is what `link` found, if it has run."""
+def link_all(
+    question: Question, graph: Snapshot, schema: Schema, labelled: Set[str], tagged: Links | None
+) -> Links:
+    """`labelled` holds the stems of the graph's labels. `tagged` is what `link` found, if it has run."""
     links = link(question, graph, "ngram") | (link(question, graph) if tagged is None else tagged)
     drop_false_codes(links, question)
     _add_plurals(links, question, graph)
-    add_short_forms(links, question, graph, schema)
+    add_short_forms(links, question, graph, schema, labelled)
     if spans := {*_unlinked_names(links, question), *_plurals_within_names(links, question, graph, schema)}:
         add_near(question, graph, sorted(spans)[:_MORE_NEAR_SPANS], links, is_hasty=True)
     _join_parts_of_plurals(links, question)

@@ -1,6 +1,6 @@
 """Links words to the codes and abbreviations that a graph stores for them: "Germany" to DE."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from enum import Enum, auto
 from functools import lru_cache
 from operator import attrgetter
@@ -46,10 +46,12 @@ class _Candidate(NamedTuple):
     found: NameMatch
 
 
-def add_short_forms(links: Links, question: Question, graph: Snapshot, schema: Schema) -> None:
-    """Changes `links` in place."""
+def add_short_forms(
+    links: Links, question: Question, graph: Snapshot, schema: Schema, labelled: Set[str]
+) -> None:
+    """Changes `links` in place. `labelled` holds the stems of the relations' and the types' labels."""
     candidates = [
-        each for each in _candidates(links, question, graph) if _is_free(each, links, question, schema)
+        each for each in _candidates(links, question, graph) if _is_free(each, links, question, labelled)
     ]
     if not candidates:
         return
@@ -117,22 +119,13 @@ def _is_spelled(form: _Form, found: NameMatch) -> bool:
     )
 
 
-def _is_free(candidate: _Candidate, links: Links, question: Question, schema: Schema) -> bool:
+def _is_free(candidate: _Candidate, links: Links, question: Question, labelled: Set[str]) -> bool:
     """Whether its words have no better explanation."""
     span, rule = candidate.span, candidate.form.rule
-    are_labels = [
-        question.content[at] in _stems_of_labels(schema) for at in span.places if at in question.content
-    ]
+    are_labels = [question.content[at] in labelled for at in span.places if at in question.content]
     if rule is _Rule.INITIALS:
         return not (any(are_labels) or any(map(span.overlaps, links)))
     return not (are_labels and all(are_labels))
-
-
-@lru_cache(maxsize=4)
-def _stems_of_labels(schema: Schema) -> frozenset[str]:
-    labels = [each.label for each in schema.relations.values()]
-    labels += [each.subjects.noun for each in [*schema.profiles.values()]]
-    return frozenset[str]().union(*map(label_stems, labels))
 
 
 def _fits(candidate: _Candidate, holders: list[Profile], question: Question) -> bool:

@@ -114,7 +114,7 @@ class Gatherer:
     def _links(self, tagged: dict[Span, list[Link]] | None, literals: set[Span | None]) -> list[Link]:
         """The surest first. A stored number is compared as a literal, and needs no link."""
         question, graph = self._question, self._executor.graph
-        links = link_all(question, graph, self._schema.profiles, tagged)
+        links = link_all(question, graph, self._schema.profiles, self._schema.label_stems, tagged)
         found = [
             each
             for span, own in links.items()

@@ -105,8 +105,8 @@ class Labels:
         return np.asarray(fits / 2, np.float32)
 
     def fit(self, question: Question, text: str) -> float:
-        nearest = (self.of(text).vectors @ self._words(question).T).max(axis=1)
-        return float(nearest.max() + nearest.mean()) / 2
+        nearest: list[float] = [*map(max, self.of(text).vectors.dot(self._words(question).T).tolist())]
+        return (max(nearest) + sum(nearest) / len(nearest)) / 2
 
     def _words_of(self, question: Question) -> Floats:
         return np.stack([_vector(word, self._networks) for word in _telling_words(question)])

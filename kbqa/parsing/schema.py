@@ -92,6 +92,9 @@ class SchemaGraph:
         if len(self.relations) <= _LEARNED_AT_ONCE or tables:
             self.learn(executor, self.relations)
             self._find_joins({link.relation for table in tables for link in table.links})
+        labels = [*(each.label for each in self.profiles.relations.values()), *self.type_labels.values()]
+        self.label_stems = frozenset[str]().union(*map(label_stems, labels))
+        """Of the relations, and of the types that are known before any question."""
 
     def learn(self, executor: Executor, relations: Collection[int]) -> None:
         new = [self.relations[key] for key in relations if (key, True) not in self._ends]

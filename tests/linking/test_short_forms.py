@@ -43,7 +43,8 @@ def linked(kb, text):
     with kb.store.snapshot() as graph:
         answerer = kb.answerer(graph)
         question = Question(text, answerer.model.networks)
-        links = link_all(question, graph, answerer.paths.schema)
+        schema = answerer.parser(answerer.executor(graph)).schema
+        links = link_all(question, graph, schema.profiles, schema.label_stems, None)
         return {
             (question.as_typed(span), each.name)
             for span, found in links.items()
