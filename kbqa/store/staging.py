@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from kbqa.errors import StoreError
 from kbqa.store.shelf import TEXT_BYTES, Shelf
 from kbqa.store.sorting import SortedRows, Spool
 
@@ -38,6 +39,10 @@ class Stage:
     """
 
     def __init__(self, folder: Path) -> None:
+        try:
+            str(folder).encode()
+        except UnicodeEncodeError:
+            raise StoreError("A folder's name on the way to the graph is not UTF-8. Rename it.") from None
         self._folder, self._opened, self._bytes, self._lock = folder, ExitStack(), 0, RLock()
         database = _take_database()
         self._opened.callback(self._release, database)

@@ -141,3 +141,8 @@ def test_a_stage_inherits_nothing_from_the_last(tmp_path_factory, rows):
     with closing(Stage(folder := tmp_path_factory.mktemp("second"))) as stage:
         assert (stage.rows("SHOW ALL TABLES"), stage.rows(settings)) == ([], usual)
         assert stage.rows("SELECT current_setting('temp_directory')") == [(str(folder / "spill"),)]
+
+
+def test_a_folder_whose_name_is_not_utf_8_is_refused_in_words(tmp_path):
+    with pytest.raises(StoreError, match="not UTF-8"):
+        Stage(tmp_path / "a\udcff")
