@@ -43,7 +43,7 @@ from kbqa.store.sqlite.resident import Resident, held_if_small
 EARLY_EXIT = 0.9
 """A one-fact reading that is this sure is answered without the parser."""
 _HARDER = 0.1
-"""After a first look that is less sure, the transformer would not make the reading sure either."""
+"""A first look that is less sure goes straight to the parser: a second would not make it sure."""
 _WIDE_STEPS_A_RELATION = 10
 
 
@@ -180,7 +180,8 @@ class Answerer:
             if ranking and _may_exit(ranking, search):
                 best = Candidate.of_reading(ranking.best, search.executor)
                 return Analysis(search, [(ranking.confidence, best)], ranking)
-            is_harder = bool(ranking and ranking.confidence < _HARDER)
+            if ranking and ranking.confidence < _HARDER:
+                break
         if shorter := without_qualifier(search, self.parser(search.executor).schema):
             return self.analysis(shorter[0], graph, deadline, shorter[1])
         parsed = self.candidates(search, ranking)

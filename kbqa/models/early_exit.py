@@ -39,6 +39,8 @@ class ExitInputs(NamedTuple):
     """For each piece of the question."""
     topics: Floats
     """[width, 2]: the word vectors of the relation's label and of what it leads to."""
+    meanings: Floats
+    """[2, width]: the transformer's vectors of the question (zeros if it has not run) and of the path."""
 
 
 class EarlyExit:
@@ -48,11 +50,12 @@ class EarlyExit:
 
     def chance(self, question: Embedded, inputs: ExitInputs) -> float:
         """That the reading is right."""
-        row, marks, topics = inputs
+        row, marks, topics, meanings = inputs
         named = {
             "vectors": question.vectors,
             "marks": MARK_ROWS.take(marks, 0)[None],
             "topics": topics[None],
+            "meanings": meanings[None],
             "row": np.fromiter(row, np.float32, len(row))[None],
             "neighbours": neighbours(len(marks)),
         }

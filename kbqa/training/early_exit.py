@@ -87,6 +87,7 @@ def inputs_of(batch: Sequence[ExitExample], words: WordVectors, hidden: float = 
         "vectors": torch.from_numpy(words[pieces]) * is_shown[..., None],
         "marks": torch.from_numpy(MARK_ROWS[marks]),
         "topics": torch.from_numpy(np.stack([each.inputs.topics for each in batch])),
+        "meanings": torch.from_numpy(np.stack([each.inputs.meanings for each in batch])),
         "row": torch.from_numpy(np.array([each.inputs.row for each in batch], np.float32)),
         "neighbours": torch.from_numpy(neighbours(pieces.shape[1])),
     }

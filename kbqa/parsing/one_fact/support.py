@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from math import log
 from typing import NamedTuple
 
+import numpy as np
+
+from kbqa.embedding.word_vectors import Floats
 from kbqa.linking.question import span_of
 from kbqa.models.early_exit import ExitInputs, Mark
 from kbqa.parsing.one_fact.features import PRIORS, Features
@@ -53,8 +56,13 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
         *_left_over(best, features, unexplained, labels),
     ]
     is_lacking = lead > 0 and best.transformer + lead > bar
-    inputs = ExitInputs(row, _marks(search, best, unexplained, labels), best.profile.topics)
+    inputs = ExitInputs(row, _marks(search, best, unexplained, labels), best.profile.topics, _meanings(best))
     return Support(inputs, lacking if is_lacking else None, misses_type, is_narrowed)
+
+
+def _meanings(best: Reading) -> Floats:
+    path, question = best.profile.meanings[0, -len(best.profile.topics) :], best.understanding.transformer
+    return np.array([question.meaning if question else np.zeros_like(path), path])
 
 
 def _of_path(best: Reading) -> list[float]:
