@@ -66,8 +66,8 @@ class ParserEncoder(nn.Module):
         """[texts, heads, tokens, tokens] for each layer, from one product that needs no transposing."""
         pairs = torch.cat([is_kind, cosines[:, None].to(is_kind.dtype)], dim=1)
         weights = self.biases.transpose(1, 2).flatten(0, 1) * _BIAS_SCALE
-        barriers = (weights @ pairs.flatten(2)).unflatten(2, cosines.shape[1:])
-        return (barriers + (present[:, None, None, :] - 1) * 1e4).split(_HEADS, dim=1)
+        barriers = torch.unflatten(weights @ pairs.flatten(2), 2, cosines.shape[1:])
+        return torch.split(barriers + (present[:, None, None, :] - 1) * 1e4, _HEADS, dim=1)
 
 
 class ParserDecoder(nn.Module):

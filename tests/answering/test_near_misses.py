@@ -182,3 +182,39 @@ def test_one_example_does_not_show_that_all_are_so(kb_of, question):
     )
     assert labels(kb.ask(question)) in ([], ["no"])
     assert labels(kb.ask("Is any tanker longer than 10 m?")) == ["yes"]
+
+
+FAULTS = """Fault,Severity,Reported,Trades
+Leaking tap,Low,2024-03-01,Plumber
+Loose rail,Medium,2024-03-04,Joiner; Painter
+Broken boiler,High,2024-03-09,Plumber; Electrician
+Dead socket,High,2024-04-02,Electrician
+Cracked pane,Low,2024-04-05,Joiner; Glazier
+Damp wall,Medium,2024-04-11,Plumber; Painter
+"""
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which faults have a severity above Low?",
+        "How many faults are Medium or worse?",
+        "faults with severity at least Medium",
+        "When was the Broken boiler repaired?",
+        "Who reported the Dead socket?",
+    ],
+)
+def test_an_order_of_words_or_an_event_that_the_table_lacks_is_declined(kb_of, question):
+    assert kb_of("faults.csv", FAULTS).ask(question).answers == []
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which faults have a severity of Low?", ["Cracked pane", "Leaking tap"]),
+        ("When was the Broken boiler reported?", ["2024-03-09"]),
+        ("Which faults only need the trade Plumber?", ["Leaking tap"]),
+    ],
+)
+def test_their_twins_are_answered(kb_of, question, expected):
+    assert labels(kb_of("faults.csv", FAULTS).ask(question)) == expected
