@@ -64,6 +64,8 @@ class Oracle:
         match tree:
             case t.Follow():
                 return self._path(tree, scope)
+            case t.Where(t.Things(keys)) if keys[1:] and not self._is_one_item(keys):
+                raise Unwritable("narrows namesakes, of which a pointer takes one")
             case t.Where(source, condition):
                 shape = self._extended(source, scope)
                 for each in t.conjuncts(condition):
@@ -102,6 +104,9 @@ class Oracle:
             case _:
                 raise Unwritable(type(tree).__name__)
         return Shape()
+
+    def _is_one_item(self, keys: tuple[int, ...]) -> bool:
+        return any(set(keys).issubset(item.nodes) for item in self._options.items)
 
     def _extended(self, source: t.Expression, scope: Scope) -> Shape:
         if (shape := self._open(source, scope)).kind is None:

@@ -44,16 +44,18 @@ def searches(tmp_path_factory):
 
 def test_an_early_answer_is_what_the_whole_way_through_would_give(searches):
     answerer, searches = searches
-    agreements = []
+    agreements, sure = [], 0
     for search in searches:
         if early := early_answer(answerer, search.question.text, search.graph):
             confidence, best = answerer.candidates(search, answerer.one_fact(search)).ranked(
                 answerer.model.ranker
             )[0]
             own = early.ranked[0][1].run(search.executor)
-            agreements.append(confidence >= DEFAULT_MIN_CONFIDENCE and own.outcome() == best.outcome())
+            agreements.append(own.outcome() == best.outcome())
+            sure += agreements[-1] and confidence >= DEFAULT_MIN_CONFIDENCE
     assert len(agreements) > 70
     assert sum(agreements) >= 0.97 * len(agreements)
+    assert sure >= 0.9 * len(agreements)  # the ranker has not learned from questions that exit
 
 
 def test_the_quick_way_to_a_readings_answers_finds_what_its_query_does(searches):

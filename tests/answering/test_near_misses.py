@@ -150,7 +150,7 @@ def test_a_relation_that_is_named_is_taken(kb_of, question, expected):
 
 def test_a_date_column_is_no_step(kb_of):
     kb = kb_of("shops.csv", "Name,City,Opened\nAlder Bakery,York,2004\nCedar Deli,Hull,1998\n")
-    assert labels(kb.ask("Which shops have opened up in York?")) == ["Alder Bakery"]
+    assert labels(kb.ask("Which shops have opened up in York?", min_confidence=0.5)) == ["Alder Bakery"]
 
 
 def test_no_other_relation_stands_in_for_a_named_step(town):

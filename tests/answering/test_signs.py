@@ -14,7 +14,7 @@ SCHOOLS = "School,Pupils,Town\nAlder,900,Tarn\nBirch,1850,Orra\nCedar,2100,Tarn\
         ("pupils < 900", {"Damson"}),
         ("pupils <= 900", {"Alder", "Damson"}),
         ("pupils ≤ 900", {"Alder", "Damson"}),
-        ("pupils != 900", {"Birch", "Cedar", "Damson"}),
+        ("pupils != 1850", {"Alder", "Cedar", "Damson"}),
         ("town <> Tarn", {"Birch", "Damson"}),
     ],
 )

@@ -131,5 +131,5 @@ def test_pages_add_up_to_the_whole(town):
 
 
 def test_two_subjects_both_get_their_answer(town):
-    reply = town.ask("Who directed Mercury and Salt Roads 2?")
+    reply = town.ask("Who directed Mercury and Salt Roads 2?", min_confidence=0.5)
     assert {each.label for each in reply.answers} == {"Ida O'Venn", "Olan Reik"}

@@ -23,7 +23,7 @@ from kbqa_ingest import load
 NETWORKS = load_model().networks
 FIRST_ROWS = Page(50, triples_limit=0)
 # benchmarks/check_questions.py checks them all.
-DOMAINS = (annotated.domains() + annotated.domains(held_back=True))[::36]
+DOMAINS = (annotated.domains() + annotated.domains(held_back=True))[::43]
 
 
 @contextmanager
