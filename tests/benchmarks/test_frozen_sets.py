@@ -11,12 +11,12 @@ FROZEN = Path(__file__).parents[2] / "benchmarks/frozen"
 @pytest.mark.parametrize(
     ("name", "least_right", "most_wrong"),
     [
-        ("database", 84, 3),
+        ("database", 86, 3),
         ("ledger", 86, 3),
-        ("ontology", 83, 2),
+        ("ontology", 86, 2),
         ("catalogue", 95, 3),
-        ("table", 81, 3),
-        ("sheet", 80, 7),
+        ("table", 81, 2),
+        ("sheet", 81, 5),
         ("register", 62, 3),
     ],
 )
