@@ -212,11 +212,10 @@ class _Reader:
 
     def _step(self, source: _Read, how: str, relation: ast.expr) -> _Read:
         *owner, label = ast.unparse(relation).split(".")
-        if isinstance(source.tree, t.Things) and not how.endswith("inv"):
+        forward = not how.endswith("inv")
+        if forward and isinstance(source.tree, t.Things):
             source = _Read(*self._resolver.subjects(source.tree))
-        step, ends = self._resolver.step(
-            source.sample, label, not how.endswith("inv"), how == "claim", *owner
-        )
+        step, ends = self._resolver.step(source.sample, label, forward, how == "claim", *owner)
         walk = t.Follow(source.tree, (step,), repeats=how.startswith("all"))
         walk = replace(walk, to_mediators=self._resolver.are_mediators(ends))
         if owner:  # in RDF, several types may share the relation

@@ -4,13 +4,10 @@ from random import Random
 
 import pytest
 
-from kbqa import KnowledgeBase
 from kbqa.notation.reading import read_query
-from kbqa.query.execution import Executor
 from kbqa.training.domains import COMMON
 from kbqa.training.near_misses import near_misses
 from kbqa.training.parser_data import Annotated, Annotation
-from kbqa_ingest import load
 
 GUIDES = """@prefix : <http://example.org/> .
 :Ann a :Guide; :grade "Silver"; :speaks "Welsh", "Greek" .
@@ -19,13 +16,8 @@ GUIDES = """@prefix : <http://example.org/> .
 
 
 @pytest.fixture(scope="module")
-def executor(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("guides")
-    (folder / "guides.ttl").write_text(GUIDES)
-    with KnowledgeBase(folder / "kb") as kb:
-        load(kb, folder / "guides.ttl")
-        with kb.store.snapshot() as graph:
-            yield Executor(graph)
+def executor(executor_of):
+    return executor_of(GUIDES)
 
 
 def changed(executor, text, notation):

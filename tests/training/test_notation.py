@@ -2,12 +2,10 @@
 
 import pytest
 
-from kbqa import KnowledgeBase
 from kbqa.errors import InputError
 from kbqa.notation.reading import read_query
 from kbqa.query import tree as t
-from kbqa.query.execution import Executor, Page
-from kbqa_ingest import load
+from kbqa.query.execution import Page
 
 NAMESAKES = """
 @prefix : <http://example.org/> .
@@ -19,13 +17,8 @@ NAMESAKES = """
 
 
 @pytest.fixture(scope="module")
-def executor(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("namesakes")
-    (folder / "graph.ttl").write_text(NAMESAKES)
-    with KnowledgeBase(folder / "graph.kb") as kb:
-        load(kb, folder / "graph.ttl")
-        with kb.store.snapshot() as graph:
-            yield Executor(graph)
+def executor(executor_of):
+    return executor_of(NAMESAKES)
 
 
 @pytest.mark.parametrize(

@@ -56,12 +56,15 @@ def support_of(best: Reading, features: Features, ranked: Sequence[tuple[float, 
         *_left_over(best, features, unexplained, labels),
     ]
     is_lacking = lead > 0 and best.transformer + lead > bar
-    inputs = ExitInputs(row, _marks(search, best, unexplained, labels), best.profile.topics, _meanings(best))
+    inputs = ExitInputs(
+        row, _marks(search, best, unexplained, labels), best.profile.topics, _meanings(search, best)
+    )
     return Support(inputs, lacking if is_lacking else None, misses_type, is_narrowed)
 
 
-def _meanings(best: Reading) -> Floats:
-    path, question = best.profile.meanings[0, -len(best.profile.topics) :], best.understanding.transformer
+def _meanings(search: Search, best: Reading) -> Floats:
+    path = best.profile.meanings[0, -search.paths.networks.words.width :]
+    question = best.understanding.transformer
     return np.array([question.meaning if question else np.zeros_like(path), path])
 
 
